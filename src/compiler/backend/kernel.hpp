@@ -1,0 +1,55 @@
+// The back end's interface: a function without intrinsics goes in, and something that runs it comes out.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "compiler/ir/function.hpp"
+#include "util/settings.hpp"
+
+namespace pumice::backend {
+
+/// What the Call opcode calls: a kernel, or C++. It must not throw.
+class Callable {
+ public:
+  virtual ~Callable() = default;
+  virtual void run(const void* context, void* work) const noexcept = 0;
+};
+
+/// Runs its function once per `run`, with every lane active at the start. The caller holds a FloatMode.
+///
+/// Whatever follows from `Constants` and kInvariant loads alone is computed by `prepare`, once for many runs, into
+/// a table. That table is the context of `run`.
+class Kernel : public Callable {
+ public:
+  virtual uint32_t tableBytes() const = 0;
+  /// `table` is aligned to 8 bytes. `constants` must outlive the runs.
+  virtual void prepare(const void* constants, void* table) const = 0;
+};
+
+struct KernelOptions {
+  std::string name = "kernel";  ///< For profiles and dumps.
+  /// How many copies of the function one `run` interleaves, switching at each Barrier.
+  uint32_t fibers = 1;
+  /// Without a preamble there is no table, and `run` takes the constants as its context.
+  bool preamble = true;
+  /// A word that loops poll: once it is not zero, `run` returns early. It must outlive the kernel.
+  const volatile uint32_t* cancel = nullptr;
+};
+
+struct KernelReport {
+  uint32_t linearInstructions = 0;
+  uint32_t codeBytes = 0;
+  uint32_t spills = 0;
+  uint32_t reloads = 0;
+  std::string assembly;  ///< Empty for the interpreter.
+};
+
+constexpr uint32_t lanesOf(Backend backend) { return backend == Backend::Avx2 ? 8 : 16; }
+
+/// Optimises and compiles a function that was built for `lanesOf(settings.backend)` lanes.
+std::unique_ptr<Kernel> compile(ir::Function function, const Settings& settings, const KernelOptions& options = {},
+                                KernelReport* report = nullptr);
+
+}  // namespace pumice::backend

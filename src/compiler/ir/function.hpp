@@ -1,0 +1,166 @@
+// The IR: one function as a flat list of scalar instructions, with structured control flow as bracketing
+// instructions. A value is the index of its instruction. Passes never edit a function; they build a new one.
+//
+// A value may be used wherever its instruction dominates. In SSA form (after `promoteToSsa`) it is also used only
+// inside the construct, or the arm of an If, that defines it: whatever leaves a construct does so through a phi.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace pumice::ir {
+
+/// Types say only how wide a value is; opcodes say whether it is an integer or a float. Values of 8 and 16 bits
+/// live in an I32. Mask and Vec occur in linear IR alone.
+enum class Type : uint8_t { Void, Bool, I32, I64, Tuple, Mask, Vec };
+
+enum class Op : uint8_t {
+#define OP(name, ...) name,
+#define ALU OP
+#include "compiler/ir/opcodes.def"
+#undef ALU
+#undef OP
+};
+
+enum OpFlag : uint32_t {
+  kPure = 1 << 0,      ///< A function of its operands: may be merged, moved and run speculatively.
+  kFloating = 1 << 1,  ///< Belongs to no construct.
+  kReads = 1 << 2,     ///< Stays in place, but goes if unused.
+  kWrites = 1 << 3,    ///< Writes the Var or Array that is its first operand, and goes if nothing reads that.
+  kEffect = 1 << 4,    ///< Always stays.
+  kControl = 1 << 5,
+  kIntrinsic = 1 << 6,  ///< Must be expanded before the back end.
+  kLinear = 1 << 7,
+  kAlu = 1 << 8,
+  kCommutative = 1 << 9,  ///< In its first two operands.
+  k64 = 1 << 10,
+  kOnly64 = 1 << 11,
+  kBool = 1 << 12,
+  kShift = 1 << 13,  ///< The second operand is an I32 whatever the first is.
+  kFloat = 1 << 14,
+  kPacked = 1 << 15,
+};
+
+/// The type of an ALU opcode's result. `Given` is for all other opcodes.
+enum class ResultRule : uint8_t { Given, Same, Second, Bool, I32, I64 };
+
+inline constexpr int kAny = -1;
+
+struct OpInfo {
+  std::string_view name;
+  int operands;
+  ResultRule result;
+  uint32_t flags;
+};
+
+inline constexpr OpInfo kOpInfo[] = {
+#define OP(name, operands, flags) {#name, operands, ResultRule::Given, flags},
+#define ALU(name, operands, result, flags, ...) {#name, operands, ResultRule::result, kPure | kAlu | (flags)},
+#include "compiler/ir/opcodes.def"
+#undef ALU
+#undef OP
+};
+
+constexpr const OpInfo& info(Op op) { return kOpInfo[static_cast<size_t>(op)]; }
+/// Whether the opcode has any of the flags.
+constexpr bool has(Op op, uint32_t flags) { return (info(op).flags & flags) != 0; }
+
+using Value = uint32_t;
+inline constexpr Value kNoValue = ~Value{0};
+
+enum InstFlag : uint8_t {
+  kContract = 1 << 0,  ///< FAdd, FSub, FMul: may fuse with a neighbour that has the flag too.
+  kCold = 1 << 1,      ///< If: the first arm is rarely taken.
+  kRolled = 1 << 2,    ///< Loop: never unroll.
+  kGlobal = 1 << 3,    ///< Var, Array: stays in memory; `promoteToSsa` leaves it alone.
+};
+
+struct Inst {
+  Op op = Op::Undef;
+  Type type = Type::Void;  ///< Of the result. For a Var, of what it holds.
+  uint8_t flags = 0;
+  uint8_t argCount = 0;
+  uint32_t firstArg = 0;  ///< In Function::operands.
+  uint64_t imm = 0;
+};
+
+/// Loads may read, and ignore, this many bytes before and after what they are allowed to reach. Memory that
+/// kernels read in vectors is padded by as much.
+inline constexpr uint32_t kOverread = 1024;
+/// A kShared pointer has this many bytes on either side, in which stray accesses land harmlessly.
+inline constexpr uint32_t kSharedWindow = 384 * 1024;
+
+enum AccessFlag : uint8_t {
+  kReadOnly = 1 << 0,   ///< Does not change during Kernel::run, so equal loads merge.
+  kInvariant = 1 << 1,  ///< Does not change after Kernel::prepare, and may be read even where control never goes.
+  kVolatile = 1 << 2,   ///< Another thread may write it: never merged or grouped.
+  kRobust = 1 << 3,     ///< A load out of bounds gives zero. Without this it gives anything, harmlessly.
+  kAnyLane = 1 << 4,    ///< No size is given, but the address is valid in inactive lanes too, and they get their value.
+  kShared = 1 << 5,     ///< Workgroup memory of at most 64 KiB: takes no size, and no other thread touches it.
+};
+
+enum class AtomicOp : uint8_t {
+  Add,
+  And,
+  Or,
+  Xor,
+  UMin,
+  UMax,
+  SMin,
+  SMax,
+  FAdd,
+  FMin,
+  FMax,
+  Exchange,
+  CompareExchange
+};
+
+/// The immediate of Load, Store and Atomic.
+struct Access {
+  uint8_t bytes = 4;  ///< 1, 2 or 4 for an I32, zero-extended when loaded; 8 for an I64.
+  uint8_t flags = 0;
+  AtomicOp atomic = AtomicOp::Add;
+  uint8_t unused = 0;
+
+  constexpr uint64_t encode() const { return std::bit_cast<uint32_t>(*this); }
+  static constexpr Access decode(uint64_t imm) { return std::bit_cast<Access>(static_cast<uint32_t>(imm)); }
+};
+
+inline constexpr uint32_t kMaxLanes = 16;
+using Pattern = std::array<uint32_t, kMaxLanes>;
+
+/// Constructs nest at most this deep, and a function has at most this many instructions.
+inline constexpr uint32_t kMaxNesting = 4096;
+inline constexpr uint32_t kMaxInstructions = 1 << 24;
+
+struct Function {
+  std::vector<Inst> insts;
+  std::vector<Value> operands;
+  std::vector<Pattern> patterns;  ///< Per-lane constants of linear IR.
+
+  Value size() const { return static_cast<Value>(insts.size()); }
+  const Inst& operator[](Value value) const { return insts[value]; }
+  std::span<const Value> args(Value value) const {
+    return {operands.data() + insts[value].firstArg, insts[value].argCount};
+  }
+  Value arg(Value value, uint32_t index) const { return operands[insts[value].firstArg + index]; }
+
+  /// The End of a Block, Loop or If.
+  Value endOf(Value opener) const {
+    const auto next = static_cast<Value>(insts[opener].imm);
+    return insts[next].op == Op::Else ? static_cast<Value>(insts[next].imm) : next;
+  }
+};
+
+constexpr bool opensConstruct(Op op) { return op == Op::Block || op == Op::Loop || op == Op::If; }
+
+/// Whether the instruction is a function of its operands alone, wherever it stands.
+constexpr bool isPure(const Inst& inst) {
+  return has(inst.op, kPure) || (inst.op == Op::Load && (Access::decode(inst.imm).flags & kInvariant) != 0);
+}
+
+}  // namespace pumice::ir

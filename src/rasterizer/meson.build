@@ -1,0 +1,16 @@
+rasterizer_sources = []
+rasterizer_deps = [compiler_dep, vulkan_headers, dependency('tbb')]
+
+subdir('device')
+subdir('formats')
+subdir('images')
+subdir('sampling')
+subdir('kernels')
+subdir('transfer')
+subdir('compute')
+subdir('geometry')
+subdir('tiles')
+subdir('draw')
+
+rasterizer_lib = static_library('rasterizer', rasterizer_sources, dependencies: rasterizer_deps)
+rasterizer_dep = declare_dependency(link_with: rasterizer_lib, dependencies: rasterizer_deps)

@@ -1,0 +1,8 @@
+util_deps = [dependency('libxxhash').partial_dependency(compile_args: true, includes: true), dependency('threads')]
+util_lib = static_library(
+  'util',
+  files('hash.cpp', 'log.cpp', 'settings.cpp'),
+  include_directories: source_root,
+  dependencies: util_deps,
+)
+util_dep = declare_dependency(link_with: util_lib, include_directories: source_root, dependencies: util_deps)

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+
+namespace pumice {
+
+enum class Backend : uint8_t { Avx512, Avx2, Interpreter };
+
+/// The words of PUMICE_DEBUG.
+enum class Debug : uint8_t {
+  Ir,        ///< Print each kernel's IR as it reaches the back end, and once linear.
+  Asm,       ///< Print each kernel's machine code.
+  Validate,  ///< Validate the IR after each pass, and check each register allocation.
+  Perf,      ///< Name generated code for `perf`.
+  Stats,     ///< Print each kernel's size, spills and compile time.
+  NoUsedFunctions,
+  NoReachability,
+  NoPromotion,
+  NoDeadVariables,
+  NoGrafting,
+  NoFastPaths,  ///< Take the general path wherever a faster one gives the same bits.
+};
+
+/// What the PUMICE_* environment variables ask for, with this machine's defaults for the rest.
+struct Settings {
+  Backend backend = Backend::Interpreter;
+  uint32_t threads = 0;  ///< Zero means every CPU that the process may use.
+  uint32_t debugBits = 0;
+
+  bool debug(Debug flag) const { return (debugBits >> static_cast<uint32_t>(flag) & 1) != 0; }
+  void set(Debug flag) { debugBits |= 1u << static_cast<uint32_t>(flag); }
+
+  /// Throws an Error that names a bad setting.
+  static Settings fromEnvironment();
+};
+
+bool cpuSupports(Backend backend);
+
+}  // namespace pumice

@@ -1,0 +1,10 @@
+gtest_dep = dependency('gtest', main: true)
+
+subdir('util')
+subdir('ir')
+subdir('backend')
+subdir('spirv')
+subdir('images')
+subdir('draw')
+subdir('api')
+subdir('conformance')
