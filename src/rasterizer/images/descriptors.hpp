@@ -1,0 +1,90 @@
+// Image views, texel buffers and samplers as descriptor sets hold them: plain bytes that kernels read. Each starts
+// with its key, which is all that generated code depends on. A descriptor of zero bytes is a null descriptor.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <type_traits>
+
+#include "rasterizer/images/image.hpp"
+
+namespace pumice::rast {
+
+inline constexpr uint32_t kSubTexelBits = 8;
+inline constexpr uint32_t kMipmapBits = 8;
+inline constexpr float kMaxAnisotropy = 16;
+inline constexpr float kMaxLodBias = 16;
+inline constexpr uint32_t kMaxTexelBufferElements = 1U << 27;
+
+/// Any 32 bits are a key that can be compiled, so a stale descriptor does no harm until it is used.
+struct ImageKey {
+  uint32_t format : 8 = 0;    ///< formatIndex of the viewed plane; zero for a null descriptor.
+  uint32_t swizzle : 12 = 0;  ///< A VkComponentSwizzle in each three bits; IDENTITY wherever it applies.
+  uint32_t mipmapped : 1 = 0;
+  uint32_t powerOfTwo : 1 = 0;  ///< In every dimension that wraps.
+  uint32_t ycbcr : 1 = 0;
+  uint32_t ycbcrModel : 3 = 0;
+  uint32_t narrowRange : 1 = 0;
+  uint32_t midpointX : 1 = 0;
+  uint32_t midpointY : 1 = 0;
+  uint32_t linearChroma : 1 = 0;
+  uint32_t unused : 2 = 0;
+
+  bool operator==(const ImageKey&) const = default;
+};
+
+/// An image view, or a texel buffer as an image of one row.
+struct ImageDescriptor {
+  ImageKey key;
+  uint32_t levels = 0;
+  std::byte* data = nullptr;
+  uint32_t width = 0;  ///< Of the first level.
+  uint32_t height = 0;
+  uint32_t layers = 0;  ///< Array layers, cube faces or depth slices.
+  uint32_t samples = 0;
+  /// By level; for a YCbCr view, by plane.
+  std::array<uint32_t, kMaxLevels + 1> offsets{};
+  std::array<uint32_t, kMaxLevels + 1> rowPitches{};
+};
+
+struct SamplerKey {
+  uint32_t magLinear : 1 = 0;
+  uint32_t minLinear : 1 = 0;
+  uint32_t mipLinear : 1 = 0;
+  uint32_t addressU : 3 = 0;  ///< VkSamplerAddressMode
+  uint32_t addressV : 3 = 0;
+  uint32_t addressW : 3 = 0;
+  uint32_t compareOp : 3 = 0;
+  uint32_t reduction : 2 = 0;  ///< VkSamplerReductionMode
+  uint32_t anisotropic : 1 = 0;
+  uint32_t unnormalized : 1 = 0;
+  uint32_t nonSeamless : 1 = 0;
+  uint32_t baseLevelOnly : 1 = 0;  ///< The LOD clamps allow no other level.
+  uint32_t customBorder : 1 = 0;   ///< The border may hold other values than zero and one.
+  uint32_t unused : 10 = 0;
+
+  bool operator==(const SamplerKey&) const = default;
+};
+
+struct SamplerDescriptor {
+  SamplerKey key;
+  float lodBias = 0;
+  float minLod = 0;
+  float maxLod = 0;
+  float maxAnisotropy = 0;
+  uint32_t unused = 0;
+  std::array<uint32_t, 4> border{};  ///< Integers, or the bits of floats.
+};
+
+static_assert(sizeof(ImageKey) == 4 && std::has_unique_object_representations_v<ImageKey>);
+static_assert(sizeof(SamplerKey) == 4 && std::has_unique_object_representations_v<SamplerKey>);
+
+/// The image must be bound. `conversion` is that of the view, if it has one.
+ImageDescriptor describeImageView(const Image& image, const VkImageViewCreateInfo& view,
+                                  const VkSamplerYcbcrConversionCreateInfo* conversion = nullptr);
+ImageDescriptor describeTexelBuffer(std::byte* data, uint64_t bytes, VkFormat format);
+ImageDescriptor describeSurface(const Surface& surface);
+/// Reads the reduction mode and a custom border colour from the chain.
+SamplerDescriptor describeSampler(const VkSamplerCreateInfo& info);
+
+}  // namespace pumice::rast

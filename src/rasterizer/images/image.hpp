@@ -1,0 +1,84 @@
+// How an image lies in memory. Planes follow each other, then levels, then layers or depth slices, then samples, and
+// each of those is a row-major picture with a padded pitch. The layout follows from the block size, not the format.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "rasterizer/formats/format.hpp"
+
+namespace pumice::rast {
+
+inline constexpr uint32_t kMaxImageSide = 16384;
+inline constexpr uint32_t kMaxImageSide3d = 4096;
+inline constexpr uint32_t kMaxImageLayers = 2048;
+inline constexpr uint32_t kMaxLevels = 15;
+inline constexpr VkSampleCountFlags kSampleCounts = 1 | 2 | 4 | 8;
+/// Kernels address an image with 32-bit offsets. Creating a larger one must fail.
+inline constexpr uint64_t kMaxImageBytes = 0xfff00000;
+inline constexpr uint32_t kImageAlignment = 64;
+/// So many rows past the last of any picture may be read, and ignored.
+inline constexpr uint32_t kSlackRows = 7;
+
+struct ImageShape {
+  VkImageType type = VK_IMAGE_TYPE_2D;
+  VkFormat format = VK_FORMAT_UNDEFINED;
+  VkExtent3D extent{1, 1, 1};
+  uint32_t levels = 1;
+  uint32_t layers = 1;
+  uint32_t samples = 1;
+
+  static ImageShape of(const VkImageCreateInfo& info) {
+    return {info.imageType, info.format,      info.extent,
+            info.mipLevels, info.arrayLayers, static_cast<uint32_t>(info.samples)};
+  }
+};
+
+/// One level of one plane: what is rendered to, copied and cleared.
+struct Surface {
+  std::byte* data = nullptr;
+  VkFormat format = VK_FORMAT_UNDEFINED;  ///< Never planar.
+  uint32_t width = 0;                     ///< In texels.
+  uint32_t height = 0;
+  uint32_t layers = 0;  ///< Array layers, or depth slices.
+  uint32_t samples = 1;
+  uint32_t blockBytes = 0;
+  uint32_t rowPitch = 0;
+  uint32_t samplePitch = 0;  ///< The row pitch times the number of rows.
+  uint32_t layerPitch = 0;   ///< The sample pitch times the number of samples.
+
+  /// `x` and `y` count blocks.
+  std::byte* at(uint32_t x, uint32_t y, uint32_t layer = 0, uint32_t sample = 0) const {
+    return data + size_t{layer} * layerPitch + size_t{sample} * samplePitch + size_t{y} * rowPitch +
+           size_t{x} * blockBytes;
+  }
+};
+
+/// An image's layout, and its memory once bound. Linear and optimal tiling are the same.
+class Image {
+ public:
+  Image() = default;
+  explicit Image(const ImageShape& shape);
+
+  const ImageShape& shape() const { return shape_; }
+  uint64_t bytes() const { return bytes_; }
+  void bind(std::byte* memory) { memory_ = memory; }
+  std::byte* memory() const { return memory_; }
+
+  VkSubresourceLayout subresourceLayout(const VkImageSubresource& subresource) const;
+  /// The level's layers, or depth slices, from `firstLayer` on.
+  Surface surface(VkImageAspectFlags aspect, uint32_t level, uint32_t firstLayer = 0) const;
+  /// One aspect of a view's first level, in the view's format, as an attachment.
+  Surface surface(const VkImageViewCreateInfo& view, VkImageAspectFlags aspect) const;
+
+ private:
+  Surface planeSurface(uint32_t plane, uint32_t level) const;
+
+  ImageShape shape_;
+  std::byte* memory_ = nullptr;
+  uint64_t bytes_ = 0;
+  std::array<std::array<uint32_t, kMaxLevels>, kMaxPlanes> offsets_{};
+};
+
+}  // namespace pumice::rast
