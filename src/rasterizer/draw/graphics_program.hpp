@@ -3,6 +3,8 @@
 
 #include <memory>
 
+#include "rasterizer/kernels/descriptors.hpp"
+
 namespace pumice::spirv {
 struct Shader;
 }
@@ -25,7 +27,7 @@ class ProgramVariants;
 /// Cheap to make: kernels are compiled at the first draw that needs them. Any number of threads may draw with it.
 class GraphicsProgram {
  public:
-  GraphicsProgram(Device& device, GraphicsStages stages);
+  GraphicsProgram(Device& device, GraphicsStages stages, const PipelineLayout& layout);
   ~GraphicsProgram();
 
   ProgramVariants& variants() const { return *variants_; }

@@ -11,18 +11,18 @@
 
 #include "rasterizer/draw/graphics_program.hpp"
 #include "rasterizer/draw/graphics_state.hpp"
+#include "rasterizer/images/image.hpp"
 
 namespace pumice::rast {
 
 struct Bindings;
-struct ImageView;
 
 struct Attachment {
-  const ImageView* view = nullptr;  ///< Null if unused.
-  bool clear = false;               ///< Otherwise its contents are loaded.
-  bool store = true;                ///< False lets the end of the pass leave the render area undefined.
+  Surface surface;     ///< Without data if unused.
+  bool clear = false;  ///< Otherwise its contents are loaded.
+  bool store = true;   ///< False lets the end of the pass leave the render area undefined.
   VkClearValue clearValue{};
-  const ImageView* resolveView = nullptr;
+  Surface resolveSurface;
   VkResolveModeFlagBits resolveMode = VK_RESOLVE_MODE_NONE;
 };
 
@@ -31,7 +31,6 @@ struct PassDescription {
   uint32_t layers = 1;  ///< Ignored with a view mask.
   uint32_t viewMask = 0;
   std::array<Attachment, kMaxColorAttachments> colors;
-  /// Each uses its own aspect of its view, so both may name the same one.
   Attachment depth;
   Attachment stencil;
 };
