@@ -1,9 +1,99 @@
 #include "util/settings.hpp"
 
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstdlib>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "util/error.hpp"
+#include "util/text.hpp"
+
 namespace pumice {
+namespace {
 
-bool cpuSupports(Backend backend) { return backend == Backend::Interpreter; }
+/// In the order of their enums, which for back ends is the order of preference.
+constexpr auto kBackendNames = std::to_array<std::string_view>({"avx512", "avx2", "interpreter"});
+constexpr auto kDebugNames = std::to_array<std::string_view>({
+    "ir",
+    "asm",
+    "validate",
+    "perf",
+    "stats",
+    "no-used-functions",
+    "no-reachability",
+    "no-promotion",
+    "no-dead-variables",
+    "no-grafting",
+    "no-fast-paths",
+    "trace",
+});
+static_assert(kDebugNames.size() == static_cast<size_t>(Debug::Trace) + 1);
 
-Settings Settings::fromEnvironment() { return {}; }
+constexpr uint32_t kMaxThreads = 1024;
+
+size_t indexOfWord(std::string_view setting, std::string_view word, std::span<const std::string_view> words) {
+  const auto found = std::find(words.begin(), words.end(), word);
+  if (found != words.end()) return static_cast<size_t>(found - words.begin());
+  std::string known;
+  for (const std::string_view name : words) known += concat(known.empty() ? "" : ", ", name);
+  fail(setting, ": '", printable(word), "' is not one of ", known);
+}
+
+Backend chooseBackend(std::string_view text) {
+  if (text.empty()) {
+    if (cpuSupports(Backend::Avx512)) return Backend::Avx512;
+    return cpuSupports(Backend::Avx2) ? Backend::Avx2 : Backend::Interpreter;
+  }
+  const auto backend = static_cast<Backend>(indexOfWord("PUMICE_BACKEND", text, kBackendNames));
+  if (!cpuSupports(backend)) fail("PUMICE_BACKEND: this CPU cannot run ", text);
+  return backend;
+}
+
+uint32_t parseThreads(std::string_view text) {
+  if (text.empty()) return 0;
+  uint32_t threads = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), threads);
+  if (error != std::errc() || end != text.data() + text.size() || threads > kMaxThreads) {
+    fail("PUMICE_THREADS: '", printable(text), "' is not a number from 0 (automatic) to ", kMaxThreads);
+  }
+  return threads;
+}
+
+}  // namespace
+
+std::string_view environmentVariable(const char* name) {
+  // A set-user-ID program must not take its settings, and the paths among them, from its caller.
+  const char* value = secure_getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::string_view nameOf(Backend backend) { return kBackendNames[static_cast<size_t>(backend)]; }
+
+bool cpuSupports(Backend backend) {
+  if (backend == Backend::Interpreter) return true;
+#if defined(__x86_64__)
+  // These also check that the operating system saves the registers. Every such CPU has F16C and LZCNT as well.
+  const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi") &&
+                    __builtin_cpu_supports("bmi2");
+  if (backend == Backend::Avx2) return avx2;
+  return avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+         __builtin_cpu_supports("avx512cd") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+#else
+  return false;
+#endif
+}
+
+Settings Settings::fromEnvironment() {
+  Settings settings;
+  settings.backend = chooseBackend(environmentVariable("PUMICE_BACKEND"));
+  settings.threads = parseThreads(environmentVariable("PUMICE_THREADS"));
+  for (const std::string_view word : split(environmentVariable("PUMICE_DEBUG"), ", ")) {
+    settings.set(static_cast<Debug>(indexOfWord("PUMICE_DEBUG", word, kDebugNames)));
+  }
+  return settings;
+}
 
 }  // namespace pumice

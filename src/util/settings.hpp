@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 namespace pumice {
 
@@ -19,6 +20,7 @@ enum class Debug : uint8_t {
   NoDeadVariables,
   NoGrafting,
   NoFastPaths,  ///< Take the general path wherever a faster one gives the same bits.
+  Trace,        ///< Write a timeline of the driver's work in Chrome's trace format.
 };
 
 /// What the PUMICE_* environment variables ask for, with this machine's defaults for the rest.
@@ -35,5 +37,10 @@ struct Settings {
 };
 
 bool cpuSupports(Backend backend);
+/// As PUMICE_BACKEND spells it.
+std::string_view nameOf(Backend backend);
+
+/// Empty if it is not set.
+std::string_view environmentVariable(const char* name);
 
 }  // namespace pumice

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+
+#include "rasterizer/device/device.hpp"
+#include "rasterizer/device/kernel_cache.hpp"
+#include "rasterizer/kernels/descriptors.hpp"
+#include "rasterizer/kernels/resources.hpp"
+
+namespace pumice::rast {
+
+inline constexpr uint32_t kMaxWorkgroupInvocations = 1024;
+inline constexpr uint32_t kMaxWorkgroupBytes = 64 * 1024;
+
+struct Dispatch {
+  std::array<uint32_t, 3> base{};
+  std::array<uint32_t, 3> count{};
+};
+
+/// A compute shader, and the kernels that it has become for the images and samplers that it has met.
+class ComputeProgram {
+ public:
+  /// Throws an Error if the shader exceeds a limit or does not fit the layout.
+  ComputeProgram(Device& device, std::shared_ptr<const spirv::Shader> shader, const PipelineLayout& layout);
+
+  /// Runs the workgroups and waits for them. May be called from several threads at once.
+  void dispatch(const Bindings& bindings, const Dispatch& dispatch) const;
+
+ private:
+  Device& device_;
+  std::shared_ptr<const spirv::Shader> shader_;
+  ShaderResources resources_;
+  KernelCache<ResourceKey> kernels_;
+};
+
+}  // namespace pumice::rast

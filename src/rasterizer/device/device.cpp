@@ -1,0 +1,124 @@
+#include "rasterizer/device/device.hpp"
+
+#include <tbb/global_control.h>
+#include <tbb/info.h>
+#include <tbb/task_arena.h>
+#include <tbb/task_group.h>
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+#include <mutex>
+#include <optional>
+
+#include "util/bits.hpp"
+#include "util/cpu_count.hpp"
+#include "util/float_mode.hpp"
+
+namespace pumice::rast {
+namespace {
+
+/// Enough ranges that the last to finish leaves the other threads idle only briefly.
+constexpr uint64_t kRangesPerThread = 32;
+
+using Task = FunctionRef<void(uint32_t index, uint32_t worker)>;
+
+/// One call of parallelFor. Workers take indices from a counter, which keeps them in order and balances uneven tasks.
+class Job {
+ public:
+  Job(const Device& device, uint32_t count, Task task) : device_(device), count_(count), task_(task) {}
+
+  void work(uint32_t worker) noexcept {
+    const FloatMode mode;
+    try {
+      for (uint64_t index = take(); index < count_ && !device_.cancelled(); index = take()) {
+        task_(static_cast<uint32_t>(index), worker);
+      }
+    } catch (...) {
+      next_.store(count_, std::memory_order_relaxed);
+      if (!failed_.exchange(true)) error_ = std::current_exception();
+    }
+  }
+
+  void rethrow() const {
+    if (error_) std::rethrow_exception(error_);
+  }
+
+ private:
+  uint64_t take() { return next_.fetch_add(1, std::memory_order_relaxed); }
+
+  const Device& device_;
+  uint32_t count_;
+  Task task_;
+  std::atomic<bool> failed_ = false;
+  std::exception_ptr error_;
+  alignas(64) std::atomic<uint64_t> next_ = 0;
+};
+
+}  // namespace
+
+/// Starts no thread until the first job that needs one.
+class Device::Workers {
+ public:
+  explicit Workers(uint32_t threads) : threads_(static_cast<int>(threads)) {}
+
+  void run(Job& job, uint32_t workers) {
+    std::call_once(started_, [this] { start(); });
+    arena_.execute([&] {
+      tbb::task_group helpers;
+      for (uint32_t worker = 1; worker < workers; ++worker) helpers.run([&job, worker] { job.work(worker); });
+      job.work(0);
+      helpers.wait();
+    });
+  }
+
+ private:
+  void start() {
+    // TBB gives no more threads than cores unless told to. This leaves the size of the application's arenas alone.
+    if (threads_ > tbb::info::default_concurrency()) {
+      permission_.emplace(tbb::global_control::max_allowed_parallelism, threads_);
+    }
+    arena_.initialize(threads_);
+  }
+
+  int threads_;
+  std::once_flag started_;
+  std::optional<tbb::global_control> permission_;
+  tbb::task_arena arena_;
+};
+
+Device::Device(const Settings& settings)
+    : settings_(settings),
+      threads_(settings.threads != 0 ? settings.threads : usableCpuCount()),
+      workers_(std::make_unique<Workers>(threads_)) {}
+
+Device::~Device() = default;
+
+void Device::parallelFor(uint32_t count, Task task) {
+  Job job(*this, count, task);
+  if (const uint32_t workers = std::min(count, threads_); workers > 1) {
+    workers_->run(job, workers);
+  } else {
+    job.work(0);
+  }
+  job.rethrow();
+}
+
+void Device::parallelRanges(uint64_t count, uint64_t grain,
+                            FunctionRef<void(uint64_t first, uint64_t limit, uint32_t worker)> task) {
+  if (count == 0) return;
+  const uint64_t most = threads_ == 1 ? 1 : threads_ * kRangesPerThread;
+  const uint64_t size = divideRoundingUp(count, std::clamp<uint64_t>(count / std::max<uint64_t>(grain, 1), 1, most));
+  parallelFor(static_cast<uint32_t>(divideRoundingUp(count, size)), [&](uint32_t index, uint32_t worker) {
+    task(index * size, std::min(count, (index + uint64_t{1}) * size), worker);
+  });
+}
+
+std::unique_ptr<backend::Kernel> Device::compile(ir::Function function, backend::KernelOptions options,
+                                                 backend::KernelReport* report) const {
+  const FloatMode mode;
+  options.cancel = &cancel_;
+  return backend::compile(std::move(function), settings_, options, report);
+}
+
+}  // namespace pumice::rast

@@ -1,0 +1,52 @@
+// What all work on one logical device shares: its settings, its threads and its compiler.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "compiler/backend/kernel.hpp"
+#include "util/function_ref.hpp"
+#include "util/settings.hpp"
+
+namespace pumice::rast {
+
+/// Every member may be called from several threads at once.
+class Device {
+ public:
+  explicit Device(const Settings& settings);
+  ~Device();
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+
+  const Settings& settings() const { return settings_; }
+  uint32_t lanes() const { return backend::lanesOf(settings_.backend); }
+  uint32_t threads() const { return threads_; }
+
+  /// Runs `task` for each index below `count`, starting them in rising order, and waits. The caller takes part, and
+  /// one index runs inline. `worker` is below `threads()`, and no two tasks of one call that run at once share it.
+  /// Each task is in the driver's FloatMode. The first exception stops the rest and is rethrown here.
+  void parallelFor(uint32_t count, FunctionRef<void(uint32_t index, uint32_t worker)> task);
+
+  /// As `parallelFor`, over ranges of at least `grain` items, the last aside. Make `grain` some ten microseconds of
+  /// work: less than two grains run inline. The ranges depend on the number of threads.
+  void parallelRanges(uint64_t count, uint64_t grain,
+                      FunctionRef<void(uint64_t first, uint64_t limit, uint32_t worker)> task);
+
+  /// Compiles a function that was built for `lanes()`. Its loops poll this device's cancel word.
+  std::unique_ptr<backend::Kernel> compile(ir::Function function, backend::KernelOptions options = {},
+                                           backend::KernelReport* report = nullptr) const;
+
+  /// Makes running kernels return and tasks not start, for good. For a device that is lost or being destroyed.
+  void cancel() { __atomic_store_n(&cancel_, 1, __ATOMIC_RELAXED); }
+  bool cancelled() const { return __atomic_load_n(&cancel_, __ATOMIC_RELAXED) != 0; }
+
+ private:
+  class Workers;
+
+  Settings settings_;
+  uint32_t threads_;
+  std::unique_ptr<Workers> workers_;
+  alignas(64) uint32_t cancel_ = 0;
+};
+
+}  // namespace pumice::rast

@@ -1,0 +1,99 @@
+// Descriptor sets as plain memory: where each descriptor lies, and what a draw or dispatch has bound.
+//
+// An element of a binding is, by its type:
+//   uniform or storage buffer, dynamic or not          a BufferDescriptor
+//   sampler                                            a SamplerDescriptor
+//   sampled or storage image, input attachment,
+//   uniform or storage texel buffer                    an ImageDescriptor
+//   combined image sampler                             an ImageDescriptor, then at `samplerOffset` a SamplerDescriptor
+//   inline uniform block                               one byte
+// All are copied as bytes.
+#pragma once
+
+#include <vulkan/vulkan_core.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+namespace pumice::rast {
+
+inline constexpr uint32_t kMaxDescriptorSets = 8;
+inline constexpr uint32_t kMaxPushConstantBytes = 256;
+/// Of the memory of a set, which must also be padded as `allocateForKernels` does.
+inline constexpr uint32_t kSetAlignment = 16;
+
+struct BufferDescriptor {
+  const void* address;  ///< Never null.
+  uint32_t size;
+  uint32_t unused = 0;
+
+  /// Reads as zero and ignores writes.
+  static BufferDescriptor null();
+};
+
+struct BindingLayout {
+  uint32_t binding = 0;
+  VkDescriptorType type = VK_DESCRIPTOR_TYPE_SAMPLER;
+  uint32_t count = 0;  ///< The upper bound if it is variable.
+  VkDescriptorBindingFlags flags = 0;
+
+  // SetLayout fills in the rest.
+  uint32_t offset = 0;
+  uint32_t stride = 0;
+  uint32_t samplerOffset = 0;
+  uint32_t firstDynamicOffset = 0;  ///< Among those of its set.
+
+  bool isDynamic() const {
+    return type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC || type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC;
+  }
+  bool hasVariableCount() const { return (flags & VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT) != 0; }
+  size_t offsetOf(uint32_t element) const { return offset + size_t{element} * stride; }
+};
+
+class SetLayout {
+ public:
+  /// Takes the bindings in any order. Throws an Error if a set would not fit in 2 GiB.
+  explicit SetLayout(std::vector<BindingLayout> bindings);
+
+  /// Sorted by binding number.
+  std::span<const BindingLayout> bindings() const { return bindings_; }
+  const BindingLayout* find(uint32_t binding) const;
+  uint32_t dynamicOffsetCount() const { return dynamicOffsetCount_; }
+
+  /// The size of a set, a multiple of kSetAlignment. `variableCount` is ignored without such a binding.
+  size_t bytes(uint32_t variableCount) const;
+  /// Fills a new set with null descriptors, and notes its variable count.
+  void initialise(std::byte* set, uint32_t variableCount) const;
+
+  /// For sizing pools: a set takes at most `kSetOverhead`, and for each binding `count * strideOf(type)` rounded up to
+  /// kSetAlignment. Only an inline uniform block needs that rounding.
+  static uint32_t strideOf(VkDescriptorType type);
+  static constexpr uint32_t kSetOverhead = kSetAlignment;
+  /// Where a set keeps its variable count.
+  static constexpr uint32_t kVariableCountOffset = 0;
+
+ private:
+  std::vector<BindingLayout> bindings_;
+  uint32_t dynamicOffsetCount_ = 0;
+};
+
+/// Null for a set that is not there. Programs copy what they need of it.
+using PipelineLayout = std::array<std::shared_ptr<const SetLayout>, kMaxDescriptorSets>;
+
+struct BoundSet {
+  const std::byte* descriptors = nullptr;
+  const uint32_t* dynamicOffsets = nullptr;  ///< The set's own, in binding order.
+};
+
+/// What shaders can reach. It and all that it points to stay as they are until the draw or dispatch has run, and
+/// it lies in memory that is padded for kernels.
+struct Bindings {
+  std::array<BoundSet, kMaxDescriptorSets> sets;
+  alignas(16) std::array<std::byte, kMaxPushConstantBytes> pushConstants{};
+};
+
+}  // namespace pumice::rast
