@@ -1,0 +1,1 @@
+"""The parts of run.py: listing, choosing, running and reporting dEQP-VK cases."""
