@@ -4,15 +4,13 @@
 #include <cstdint>
 #include <memory>
 
+#include "rasterizer/compute/workgroup_plan.hpp"
 #include "rasterizer/device/device.hpp"
 #include "rasterizer/device/kernel_cache.hpp"
 #include "rasterizer/kernels/descriptors.hpp"
 #include "rasterizer/kernels/resources.hpp"
 
 namespace pumice::rast {
-
-inline constexpr uint32_t kMaxWorkgroupInvocations = 1024;
-inline constexpr uint32_t kMaxWorkgroupBytes = 64 * 1024;
 
 struct Dispatch {
   std::array<uint32_t, 3> base{};
@@ -28,10 +26,16 @@ class ComputeProgram {
   /// Runs the workgroups and waits for them. May be called from several threads at once.
   void dispatch(const Bindings& bindings, const Dispatch& dispatch) const;
 
+  /// Compiles a kernel only to describe it. Its images are reached through calls, as their formats are not known.
+  backend::KernelReport describe() const;
+
  private:
+  std::unique_ptr<backend::Kernel> compile(ResourceKey key, backend::KernelReport* report) const;
+
   Device& device_;
   std::shared_ptr<const spirv::Shader> shader_;
   ShaderResources resources_;
+  WorkgroupPlan plan_;
   KernelCache<ResourceKey> kernels_;
 };
 

@@ -94,6 +94,11 @@ Device::Device(const Settings& settings)
 
 Device::~Device() = default;
 
+uint32_t Device::newPartIndex() {
+  static std::atomic<uint32_t> next = 0;
+  return next++;
+}
+
 void Device::parallelFor(uint32_t count, Task task) {
   Job job(*this, count, task);
   if (const uint32_t workers = std::min(count, threads_); workers > 1) {

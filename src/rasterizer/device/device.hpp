@@ -1,8 +1,10 @@
 // What all work on one logical device shares: its settings, its threads and its compiler.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 
 #include "compiler/backend/kernel.hpp"
 #include "util/function_ref.hpp"
@@ -40,12 +42,28 @@ class Device {
   void cancel() { __atomic_store_n(&cancel_, 1, __ATOMIC_RELAXED); }
   bool cancelled() const { return __atomic_load_n(&cancel_, __ATOMIC_RELAXED) != 0; }
 
+  /// The device's one T, such as a cache of kernels, which is built as T(device) on first use.
+  template <typename T>
+  T& part() {
+    static const uint32_t kIndex = newPartIndex();
+    Part& slot = parts_.at(kIndex);
+    std::call_once(slot.built, [&] { slot.object = std::make_shared<T>(*this); });
+    return *static_cast<T*>(slot.object.get());
+  }
+
  private:
   class Workers;
+  struct Part {
+    std::once_flag built;
+    std::shared_ptr<void> object;
+  };
+
+  static uint32_t newPartIndex();
 
   Settings settings_;
   uint32_t threads_;
   std::unique_ptr<Workers> workers_;
+  std::array<Part, 32> parts_;
   alignas(64) uint32_t cancel_ = 0;
 };
 

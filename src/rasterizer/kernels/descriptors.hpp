@@ -50,6 +50,10 @@ struct BindingLayout {
   bool isDynamic() const {
     return type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC || type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC;
   }
+  bool holdsBuffers() const {
+    return type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER || type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER || isDynamic();
+  }
+  bool isPartiallyBound() const { return (flags & VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT) != 0; }
   bool hasVariableCount() const { return (flags & VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT) != 0; }
   size_t offsetOf(uint32_t element) const { return offset + size_t{element} * stride; }
 };
@@ -72,7 +76,7 @@ class SetLayout {
   /// For sizing pools: a set takes at most `kSetOverhead`, and for each binding `count * strideOf(type)` rounded up to
   /// kSetAlignment. Only an inline uniform block needs that rounding.
   static uint32_t strideOf(VkDescriptorType type);
-  static constexpr uint32_t kSetOverhead = kSetAlignment;
+  static constexpr uint32_t kSetOverhead = 256;
   /// Where a set keeps its variable count.
   static constexpr uint32_t kVariableCountOffset = 0;
 
@@ -83,6 +87,12 @@ class SetLayout {
 
 /// Null for a set that is not there. Programs copy what they need of it.
 using PipelineLayout = std::array<std::shared_ptr<const SetLayout>, kMaxDescriptorSets>;
+
+/// Where a variable of a shader lies.
+struct DescriptorLocation {
+  uint32_t set = 0;
+  BindingLayout binding;
+};
 
 struct BoundSet {
   const std::byte* descriptors = nullptr;

@@ -1,4 +1,4 @@
-// How a shader of any stage reaches descriptors, push constants and images.
+// How a shader of any stage reaches descriptors, push constants, images and the clock.
 //
 //   creating a program:  ShaderResources resources(device, shader, layout);
 //   at each execution:   key.resources = resources.keyFor(bindings);
@@ -12,6 +12,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "compiler/ir/values.hpp"
 #include "rasterizer/device/device.hpp"
@@ -23,9 +24,13 @@ struct Shader;
 
 namespace pumice::rast {
 
+class ResourceKeys;
+
 /// Names one combination of formats, filters and the like among a shader's images and samplers. It means something
 /// only to the ShaderResources that gave it.
-enum class ResourceKey : uint32_t {};
+enum class ResourceKey : uint32_t {
+  Generic = ~uint32_t{0},  ///< Suits any descriptors, and is slower.
+};
 
 /// Where the resources that one shader uses lie in a pipeline layout. It must outlive the kernels built with it.
 class ShaderResources {
@@ -34,28 +39,42 @@ class ShaderResources {
   ShaderResources(Device& device, const spirv::Shader& shader, const PipelineLayout& layout);
   ~ShaderResources();
 
-  /// Reads the bound descriptors, so call it at execution. It takes no lock while the key stays the same.
+  /// Reads the bound descriptors, so call it at execution. It takes no lock for a key that it has seen.
   ResourceKey keyFor(const Bindings& bindings) const;
-
-  struct State;
 
  private:
   friend class ResourceExpander;
-  std::unique_ptr<State> state_;
+
+  Device& device_;
+  const spirv::Shader& shader_;
+  std::vector<DescriptorLocation> locations_;  ///< Parallel to Shader::descriptors.
+  std::unique_ptr<ResourceKeys> keys_;
 };
 
 class ResourceExpander {
  public:
   /// `bindings` points to a Bindings, and should follow from `constantsPointer` by kInvariant loads alone.
   ResourceExpander(ir::Builder& b, const ShaderResources& resources, ResourceKey key, ir::Pointer bindings);
-  ~ResourceExpander();
 
   /// An ir::Builder::Expander: gives kNoValue for an instruction that is none of its business.
   ir::Value operator()(const ir::Inst& inst, std::span<const ir::Value> args) const;
 
  private:
-  class Implementation;
-  std::unique_ptr<Implementation> implementation_;
+  ir::Address boundSetField(const DescriptorLocation& location, uint32_t offset) const;
+  ir::Pointer setPointer(const DescriptorLocation& location) const;
+  ir::U32 count(const DescriptorLocation& location) const;
+  ir::U32 clampElement(const DescriptorLocation& location, ir::U32 element) const;
+  ir::Address descriptor(const DescriptorLocation& location, ir::U32 element) const;
+  ir::Value buffer(const DescriptorLocation& location, ir::U32 element) const;
+  ir::Value image(const ir::Inst& inst, std::span<const ir::Value> args) const;
+  ir::Value load(const ir::Inst& inst, std::span<const ir::Value> args) const;
+  ir::Value clock() const;
+
+  ir::Builder& b_;
+  const ShaderResources& resources_;
+  ResourceKey key_;
+  ir::Pointer bindings_;
+  bool buffersMayBeStale_;
 };
 
 }  // namespace pumice::rast

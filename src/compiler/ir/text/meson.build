@@ -1,0 +1,1 @@
+compiler_sources += files('parser.cpp', 'printer.cpp', 'type_rules.cpp', 'validate.cpp')

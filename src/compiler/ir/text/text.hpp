@@ -1,4 +1,12 @@
-// The IR as text, for dumps and tests.
+// The IR as text, for dumps and tests. One instruction a line:
+//
+//   %3 = LaneId.i32                         a name if it has a result or is a label; the opcode; the type
+//   %5 = FMul.i32 %4 0.5f contract          operands, then flags; a constant stands as 7, 0xff, -1L, 0.5f, 0.5 or true
+//   %6 = Load.i32 %0 %5 [4 read-only]       an Access: its bytes, its flags and what an atomic does
+//   %7 = Result.i32 %2 #1                   any other immediate
+//   %exit = Block                           names are free, and `;` starts a comment
+//     Break %exit
+//   End
 #pragma once
 
 #include <string>
@@ -9,6 +17,8 @@
 namespace pumice::ir {
 
 std::string print(const Function& function);
+/// One line, without indentation or newline.
+std::string print(const Function& function, Value value);
 
 /// Reads what `print` writes, without simplifying it. Throws an Error that names the line.
 Function parse(std::string_view text);

@@ -1,0 +1,24 @@
+// The words that the printer and the parser share, in the order of their enums or of their bits.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "compiler/ir/function.hpp"
+
+namespace pumice::ir {
+
+inline constexpr auto kTypeWords =
+    std::to_array<std::string_view>({"void", "bool", "i32", "i64", "tuple", "mask", "vec"});
+inline constexpr auto kInstFlagWords =
+    std::to_array<std::string_view>({"contract", "cold", "rolled", "global", "flag4", "flag5", "flag6", "flag7"});
+inline constexpr auto kAccessFlagWords = std::to_array<std::string_view>(
+    {"read-only", "invariant", "volatile", "robust", "any-lane", "shared", "flag6", "flag7"});
+inline constexpr auto kAtomicWords =
+    std::to_array<std::string_view>({"add", "and", "or", "xor", "umin", "umax", "smin", "smax", "fadd", "fmin", "fmax",
+                                     "exchange", "compare-exchange"});
+
+constexpr bool hasAccess(Op op) { return op == Op::Load || op == Op::Store || op == Op::Atomic; }
+constexpr bool hasPattern(Op op) { return op == Op::Pattern || op == Op::Permute; }
+
+}  // namespace pumice::ir

@@ -1,0 +1,80 @@
+#include "rasterizer/kernels/descriptors.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "compiler/spirv/shader.hpp"
+#include "rasterizer/images/descriptors.hpp"
+#include "util/bits.hpp"
+#include "util/error.hpp"
+
+namespace pumice::rast {
+namespace {
+
+constexpr uint32_t kHeaderBytes = kSetAlignment;
+constexpr uint32_t kImageStride = alignUp(sizeof(ImageDescriptor), kSetAlignment);
+constexpr uint32_t kSamplerStride = alignUp(sizeof(SamplerDescriptor), kSetAlignment);
+
+static_assert(SetLayout::kSetOverhead >= kHeaderBytes + kImageStride + kSamplerStride);
+static_assert(kMaxPushConstantBytes == spirv::kPushConstantBytes);
+
+/// A binding of variable count keeps one element at least, for indices out of range to land on.
+uint32_t storedCount(const BindingLayout& binding, uint32_t variableCount) {
+  return binding.hasVariableCount() ? std::max(variableCount, 1U) : binding.count;
+}
+
+}  // namespace
+
+BufferDescriptor BufferDescriptor::null() {
+  alignas(64) static const std::array<std::byte, size_t{2} * ir::kOverread + 64> kNothing{};
+  return {kNothing.data() + ir::kOverread, 0};
+}
+
+SetLayout::SetLayout(std::vector<BindingLayout> bindings) : bindings_(std::move(bindings)) {
+  std::sort(bindings_.begin(), bindings_.end(), [](const auto& a, const auto& b) { return a.binding < b.binding; });
+  uint64_t offset = kHeaderBytes;
+  for (BindingLayout& binding : bindings_) {
+    binding.offset = static_cast<uint32_t>(offset);
+    binding.stride = strideOf(binding.type);
+    binding.samplerOffset = binding.type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER ? kImageStride : 0;
+    binding.firstDynamicOffset = dynamicOffsetCount_;
+    if (binding.isDynamic()) dynamicOffsetCount_ += binding.count;
+    offset = alignUp(binding.offsetOf(binding.count), kSetAlignment);
+    if (offset > INT32_MAX) fail("descriptor binding ", binding.binding, " takes its set beyond 2 GiB");
+  }
+}
+
+const BindingLayout* SetLayout::find(uint32_t binding) const {
+  const auto found = std::partition_point(bindings_.begin(), bindings_.end(),
+                                          [&](const BindingLayout& candidate) { return candidate.binding < binding; });
+  return found != bindings_.end() && found->binding == binding ? &*found : nullptr;
+}
+
+size_t SetLayout::bytes(uint32_t variableCount) const {
+  if (bindings_.empty()) return kHeaderBytes;
+  return alignUp(bindings_.back().offsetOf(storedCount(bindings_.back(), variableCount)), kSetAlignment);
+}
+
+void SetLayout::initialise(std::byte* set, uint32_t variableCount) const {
+  std::memset(set, 0, bytes(variableCount));
+  std::memcpy(set + kVariableCountOffset, &variableCount, sizeof variableCount);
+  const BufferDescriptor null = BufferDescriptor::null();
+  for (const BindingLayout& binding : bindings_) {
+    if (!binding.holdsBuffers()) continue;
+    for (uint32_t element = 0; element < storedCount(binding, variableCount); ++element) {
+      std::memcpy(set + binding.offsetOf(element), &null, sizeof null);
+    }
+  }
+}
+
+uint32_t SetLayout::strideOf(VkDescriptorType type) {
+  if (BindingLayout{.type = type}.holdsBuffers()) return sizeof(BufferDescriptor);
+  switch (type) {
+    case VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK: return 1;
+    case VK_DESCRIPTOR_TYPE_SAMPLER: return kSamplerStride;
+    case VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER: return kImageStride + kSamplerStride;
+    default: return kImageStride;
+  }
+}
+
+}  // namespace pumice::rast

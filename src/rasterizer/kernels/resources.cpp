@@ -1,0 +1,185 @@
+#include "rasterizer/kernels/resources.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+#include "compiler/spirv/shader.hpp"
+#include "rasterizer/kernels/resource_keys.hpp"
+#include "rasterizer/sampling/image_access.hpp"
+#include "util/error.hpp"
+
+namespace pumice::rast {
+namespace {
+
+using ir::Pointer;
+using ir::U32;
+using ir::Value;
+using spirv::DescriptorKind;
+
+bool suits(DescriptorKind kind, const BindingLayout& binding) {
+  const bool inlineBlock = binding.type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK;
+  const bool combined = binding.type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
+  const bool sampler = binding.type == VK_DESCRIPTOR_TYPE_SAMPLER;
+  switch (kind) {
+    case DescriptorKind::UniformBuffer: return binding.holdsBuffers() || inlineBlock;
+    case DescriptorKind::StorageBuffer: return binding.holdsBuffers();
+    case DescriptorKind::Sampler: return sampler || combined;
+    case DescriptorKind::CombinedImageSampler: return combined;
+    default: return !binding.holdsBuffers() && !inlineBlock && !sampler;
+  }
+}
+
+DescriptorLocation locate(const spirv::Descriptor& descriptor, const PipelineLayout& layout) {
+  const SetLayout* set = descriptor.set < layout.size() ? layout[descriptor.set].get() : nullptr;
+  const BindingLayout* binding = set != nullptr ? set->find(descriptor.binding) : nullptr;
+  const bool missing = binding == nullptr || binding->count == 0;
+  if (missing || !suits(descriptor.kind, *binding)) {
+    fail("the shader uses set ", descriptor.set, ", binding ", descriptor.binding, ", which the pipeline layout ",
+         missing ? "lacks" : "gives another type");
+  }
+  return {descriptor.set, *binding};
+}
+
+bool isPartiallyBoundUniform(const DescriptorLocation& location) {
+  const VkDescriptorType type = location.binding.type;
+  return location.binding.isPartiallyBound() &&
+         (type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER || type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC);
+}
+
+/// Vulkan makes no write of the same draw or dispatch visible through these.
+bool isOnlyRead(DescriptorKind kind) {
+  return kind == DescriptorKind::SampledImage || kind == DescriptorKind::CombinedImageSampler ||
+         kind == DescriptorKind::UniformTexelBuffer;
+}
+
+template <typename Key>
+DescriptorRef<Key> refer(const ir::Address& address, std::optional<ResourceKeys::Known> known) {
+  if (!known) return {address};
+  return {address, std::bit_cast<Key>(known->word), known->guessed};
+}
+
+/// Gives the nanoseconds of the monotonic clock, low word first.
+class Clock : public backend::Callable {
+ public:
+  void run(const void* /*context*/, void* work) const noexcept override {
+    const auto now = static_cast<uint64_t>(std::chrono::steady_clock::now().time_since_epoch().count());
+    auto* slots = static_cast<uint32_t*>(work);
+    std::fill_n(slots, ir::kMaxLanes, static_cast<uint32_t>(now));
+    std::fill_n(slots + ir::kMaxLanes, ir::kMaxLanes, static_cast<uint32_t>(now >> 32));
+  }
+};
+
+}  // namespace
+
+ShaderResources::ShaderResources(Device& device, const spirv::Shader& shader, const PipelineLayout& layout)
+    : device_(device), shader_(shader) {
+  locations_.reserve(shader.descriptors.size());
+  for (const spirv::Descriptor& descriptor : shader.descriptors) locations_.push_back(locate(descriptor, layout));
+  keys_ = std::make_unique<ResourceKeys>(shader.function, locations_);
+}
+
+ShaderResources::~ShaderResources() = default;
+
+ResourceKey ShaderResources::keyFor(const Bindings& bindings) const { return keys_->keyFor(bindings); }
+
+ResourceExpander::ResourceExpander(ir::Builder& b, const ShaderResources& resources, ResourceKey key, Pointer bindings)
+    : b_(b),
+      resources_(resources),
+      key_(key),
+      bindings_(bindings),
+      buffersMayBeStale_(
+          std::any_of(resources.locations_.begin(), resources.locations_.end(), isPartiallyBoundUniform)) {}
+
+Value ResourceExpander::operator()(const ir::Inst& inst, std::span<const Value> args) const {
+  switch (inst.op) {
+    case ir::Op::Buffer: return buffer(resources_.locations_[inst.imm], U32(b_, args[0]));
+    case ir::Op::PushConstants: return (bindings_ + offsetof(Bindings, pushConstants)).in(b_);
+    case ir::Op::ImageRead:
+    case ir::Op::ImageWrite: return image(inst, args);
+    case ir::Op::Load: return load(inst, args);
+    case ir::Op::Clock: return clock();
+    default: return ir::kNoValue;
+  }
+}
+
+ir::Address ResourceExpander::boundSetField(const DescriptorLocation& location, uint32_t offset) const {
+  return {bindings_, offsetof(Bindings, sets) + location.set * sizeof(BoundSet) + offset, ir::kInvariant};
+}
+
+Pointer ResourceExpander::setPointer(const DescriptorLocation& location) const {
+  return ir::load<Pointer>(b_, boundSetField(location, offsetof(BoundSet, descriptors)));
+}
+
+U32 ResourceExpander::count(const DescriptorLocation& location) const {
+  if (!location.binding.hasVariableCount()) return location.binding.count;
+  return ir::load<U32>(b_, {setPointer(location), SetLayout::kVariableCountOffset, ir::kInvariant});
+}
+
+U32 ResourceExpander::clampElement(const DescriptorLocation& location, U32 element) const {
+  if (location.binding.count == 1 || element.constant() == 0) return 0;
+  return min(element, max(count(location), U32(1)) - 1);
+}
+
+/// With its element clamped, a descriptor can be read anywhere, and it never changes under a shader that uses it.
+ir::Address ResourceExpander::descriptor(const DescriptorLocation& location, U32 element) const {
+  const U32 offset = clampElement(location, element) * location.binding.stride + location.binding.offset;
+  return {setPointer(location), offset, ir::kInvariant};
+}
+
+Value ResourceExpander::buffer(const DescriptorLocation& location, U32 element) const {
+  const auto tuple = [&](Pointer pointer, U32 size) {
+    return b_.emit(ir::Op::Tuple, ir::Type::Tuple, {pointer.in(b_), size.in(b_)});
+  };
+  const BindingLayout& binding = location.binding;
+  if (!binding.holdsBuffers()) return tuple(setPointer(location) + binding.offset, count(location));
+
+  const ir::Address address = descriptor(location, element);
+  auto pointer = ir::load<Pointer>(b_, address + offsetof(BufferDescriptor, address));
+  const auto size = ir::load<U32>(b_, address + offsetof(BufferDescriptor, size));
+  if (binding.isDynamic()) {
+    const auto offsets = ir::load<Pointer>(b_, boundSetField(location, offsetof(BoundSet, dynamicOffsets)));
+    const U32 index = clampElement(location, element) + binding.firstDynamicOffset;
+    // A null descriptor ignores its offset.
+    pointer += widen(select(size == 0, U32(0), ir::load<U32>(b_, {offsets, index * 4, ir::kInvariant})));
+  }
+  return tuple(pointer, size);
+}
+
+Value ResourceExpander::image(const ir::Inst& inst, std::span<const Value> args) const {
+  ImageAccess access{.op = spirv::ImageOp::decode(inst.imm)};
+  const auto known = [&](uint32_t index, bool isSampler, Value element) {
+    return resources_.keys_->lookUp(key_, {index, isSampler, b_.constantOf(element)});
+  };
+  const Value imageElement = args[spirv::kImageElement];
+  access.image = refer<ImageKey>(descriptor(resources_.locations_[access.op.image], U32(b_, imageElement)),
+                                 known(access.op.image, false, imageElement));
+  if (usesSampler(access.op)) {
+    const DescriptorLocation& location = resources_.locations_[access.op.sampler];
+    const Value element = args[spirv::kSamplerElement];
+    access.sampler = refer<SamplerKey>(descriptor(location, U32(b_, element)) + location.binding.samplerOffset,
+                                       known(access.op.sampler, true, element));
+  }
+  const DescriptorKind kind = resources_.shader_.descriptors[access.op.image].kind;
+  access.readOnly = isOnlyRead(kind) || (kind != DescriptorKind::InputAttachment && !access.op.isVolatile &&
+                                         !resources_.shader_.interface.usesStores);
+  const Texel texel = buildImageAccess(b_, resources_.device_, access, args);
+  return b_.emit(ir::Op::Tuple, ir::Type::Tuple, {texel[0].in(b_), texel[1].in(b_), texel[2].in(b_), texel[3].in(b_)});
+}
+
+/// A partially bound descriptor may point to a buffer that is gone, so nothing may be read through it ahead of time.
+Value ResourceExpander::load(const ir::Inst& inst, std::span<const Value> args) const {
+  auto access = ir::Access::decode(inst.imm);
+  const bool sized = args.size() == 3;
+  if (!buffersMayBeStale_ || !sized || (access.flags & ir::kInvariant) == 0) return ir::kNoValue;
+  access.flags = (access.flags & ~ir::kInvariant) | ir::kReadOnly;
+  return b_.emit(inst.op, inst.type, args, access.encode(), inst.flags);
+}
+
+Value ResourceExpander::clock() const {
+  static const Clock kClock;
+  std::array<U32, 2> words;
+  ir::call(b_, reinterpret_cast<uintptr_t>(&kClock), 0, {}, words);
+  return pack64(words[0], words[1]).in(b_);
+}
+
+}  // namespace pumice::rast
