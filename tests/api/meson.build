@@ -1,0 +1,30 @@
+if not get_option('bench')
+  message('The API tests are left out, as they need bench/kit')
+  subdir_done()
+endif
+
+# Every *_test.cpp here is built. After adding one, touch this file.
+api_tests = run_command(python, '-c', 'import glob, sys; print(*sorted(glob.glob("*_test.cpp", root_dir=sys.argv[1])))',
+                        meson.current_source_dir(), check: true).stdout().split()
+
+api_test = executable(
+  'api_test',
+  ['glsl.cpp', 'harness.cpp', 'main.cpp', api_tests],
+  dependencies: [dependency('gtest'), kit_dep, util_dep, dependency('spirv'), cpp.find_library('glslang-default-resource-limits')],
+  override_options: ['optimization=0'],
+)
+
+foreach backend : ['avx512', 'avx2', 'interpreter']
+  test(
+    'api-' + backend,
+    api_test,
+    protocol: 'gtest',
+    timeout: 600,
+    env: {
+      'PUMICE_BACKEND': backend,
+      'PUMICE_CACHE': 'off',
+      'VK_ICD_FILENAMES': meson.project_build_root() / 'icd/pumice_icd.json',
+      'VK_LOADER_LAYERS_DISABLE': '~implicit~',
+    },
+  )
+endforeach

@@ -1,4 +1,4 @@
-"""The list of all cases. deqp-vk takes minutes to print it, so it is kept on disk, one file for each group."""
+"""The list of all cases. deqp-vk takes long to print it, so it is kept on disk, one file for each group."""
 
 import fcntl
 import hashlib
@@ -44,7 +44,7 @@ def cache_folder(deqp: Path) -> Path:
 
 
 def _write_lists(deqp: Path, folder: Path) -> None:
-    print("Listing the cases of this deqp-vk. That takes a few minutes, once.", file=sys.stderr)
+    print("Listing the cases of this deqp-vk. That takes a while, once.", file=sys.stderr)
     command = [str(deqp), "--deqp-runmode=stdout-caselist", f"--deqp-case={PACKAGE}*",
                f"--deqp-log-filename={os.devnull}", "--deqp-duplicate-case-name-check=disable"]
     with subprocess.Popen(command, cwd=deqp.parent, stdout=subprocess.PIPE, text=True) as process:

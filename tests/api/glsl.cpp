@@ -1,0 +1,46 @@
+#include "glsl.hpp"
+
+#include <glslang/Public/ResourceLimits.h>
+#include <glslang/Public/ShaderLang.h>
+#include <glslang/SPIRV/GlslangToSpv.h>
+
+#include <bit>
+#include <spirv-tools/libspirv.hpp>
+#include <stdexcept>
+
+namespace api {
+
+kit::Spirv compileGlsl(VkShaderStageFlagBits stage, const std::string& source) {
+  [[maybe_unused]] static const bool initialized = glslang::InitializeProcess();
+  // glslang numbers the stages in the order of Vulkan's bits.
+  const auto language = EShLanguage(std::countr_zero(uint32_t(stage)));
+  const auto rules = EShMessages(EShMsgSpvRules | EShMsgVulkanRules);
+  const std::string text = source.find("#version") == std::string::npos ? "#version 460\n#line 1\n" + source : source;
+  const char* characters = text.c_str();
+
+  glslang::TShader shader(language);
+  shader.setStrings(&characters, 1);
+  shader.setEnvInput(glslang::EShSourceGlsl, language, glslang::EShClientVulkan, 100);
+  shader.setEnvClient(glslang::EShClientVulkan, glslang::EShTargetVulkan_1_3);
+  shader.setEnvTarget(glslang::EShTargetSpv, glslang::EShTargetSpv_1_6);
+  if (!shader.parse(GetDefaultResources(), 460, false, rules)) throw std::runtime_error(shader.getInfoLog());
+  glslang::TProgram program;
+  program.addShader(&shader);
+  if (!program.link(rules)) throw std::runtime_error(program.getInfoLog());
+  kit::Spirv words;
+  glslang::GlslangToSpv(*program.getIntermediate(language), words);
+  return words;
+}
+
+kit::Spirv assembleSpirv(const std::string& source) {
+  spvtools::SpirvTools tools(SPV_ENV_VULKAN_1_3);
+  std::string problem;
+  tools.SetMessageConsumer([&](spv_message_level_t, const char*, const spv_position_t& position, const char* message) {
+    problem = "line " + std::to_string(position.line + 1) + ": " + message;
+  });
+  kit::Spirv words;
+  if (!tools.Assemble(source, &words)) throw std::runtime_error(problem);
+  return words;
+}
+
+}  // namespace api

@@ -1,0 +1,14 @@
+// Runs the API tests, or skips them all if PUMICE_BACKEND names an instruction set that this CPU lacks.
+#include <gtest/gtest.h>
+
+#include "util/settings.hpp"
+
+int main(int argc, char** argv) {
+  using pumice::Backend;
+  constexpr int kSkipped = 77;
+  for (const Backend backend : {Backend::Avx512, Backend::Avx2}) {
+    if (pumice::environmentVariable("PUMICE_BACKEND") == nameOf(backend) && !cpuSupports(backend)) return kSkipped;
+  }
+  testing::InitGoogleTest(&argc, argv);
+  return RUN_ALL_TESTS();
+}
