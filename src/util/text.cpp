@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstdint>
+#include <cctype>
+#include <charconv>
 
 namespace pumice {
 namespace {
@@ -57,6 +58,19 @@ std::string printable(std::string_view text) {
     text.remove_prefix(std::max<size_t>(length, 1));
   }
   return result;
+}
+
+std::optional<uint64_t> parseByteCount(std::string_view text) {
+  uint64_t count = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  std::string_view unit = text.substr(end - text.data());
+  const size_t prefix =
+      unit.empty() ? std::string_view::npos
+                   : std::string_view("KMG").find(static_cast<char>(std::toupper(static_cast<uint8_t>(unit[0]))));
+  const size_t shift = prefix == std::string_view::npos ? 0 : 10 * (prefix + 1);
+  if (shift != 0) unit.remove_prefix(unit.substr(1) == "iB" ? 2 : 1);
+  if (error != std::errc() || !(unit.empty() || unit == "B") || count > UINT64_MAX >> shift) return std::nullopt;
+  return count << shift;
 }
 
 }  // namespace pumice

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,5 +14,8 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 /// A user's text made safe for a terminal: control characters, marks that reorder text and bytes that are not UTF-8
 /// become \xNN.
 std::string printable(std::string_view text);
+
+/// Reads a number of bytes, or with K, M or G (B or iB may follow) of powers of 1,024.
+std::optional<uint64_t> parseByteCount(std::string_view text);
 
 }  // namespace pumice

@@ -55,6 +55,7 @@ ComputeProgram::ComputeProgram(Device& device, std::shared_ptr<const spirv::Shad
 void ComputeProgram::dispatch(const Bindings& bindings, const Dispatch& dispatch) const {
   const Steps steps(dispatch, plan_);
   if (steps.count() == 0) return;
+  const TraceSpan span("dispatch", steps.count());
   const FloatMode mode;
   const ResourceKey key = resources_.keyFor(bindings);
   const backend::Kernel& kernel = kernels_.get(key, [&] { return compile(key, nullptr); });

@@ -5,6 +5,8 @@
 #include <tbb/task_arena.h>
 #include <tbb/task_group.h>
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <atomic>
 #include <exception>
@@ -13,7 +15,9 @@
 
 #include "util/bits.hpp"
 #include "util/cpu_count.hpp"
+#include "util/error.hpp"
 #include "util/float_mode.hpp"
+#include "util/trace.hpp"
 
 namespace pumice::rast {
 namespace {
@@ -32,6 +36,7 @@ class Job {
     const FloatMode mode;
     try {
       for (uint64_t index = take(); index < count_ && !device_.cancelled(); index = take()) {
+        const TraceSpan span(name_, index);
         task_(static_cast<uint32_t>(index), worker);
       }
     } catch (...) {
@@ -50,10 +55,17 @@ class Job {
   const Device& device_;
   uint32_t count_;
   Task task_;
+  const char* name_ = TraceSpan::current();
   std::atomic<bool> failed_ = false;
   std::exception_ptr error_;
   alignas(64) std::atomic<uint64_t> next_ = 0;
 };
+
+std::unique_ptr<TraceSession> startTrace(const Settings& settings) {
+  if (!settings.debug(Debug::Trace)) return nullptr;
+  const std::string_view path = environmentVariable("PUMICE_TRACE_FILE");
+  return std::make_unique<TraceSession>(path.empty() ? concat("pumice-trace-", getpid(), ".json") : std::string(path));
+}
 
 }  // namespace
 
@@ -90,6 +102,7 @@ class Device::Workers {
 Device::Device(const Settings& settings)
     : settings_(settings),
       threads_(settings.threads != 0 ? settings.threads : usableCpuCount()),
+      trace_(startTrace(settings)),
       workers_(std::make_unique<Workers>(threads_)) {}
 
 Device::~Device() = default;
@@ -122,6 +135,7 @@ void Device::parallelRanges(uint64_t count, uint64_t grain,
 std::unique_ptr<backend::Kernel> Device::compile(ir::Function function, backend::KernelOptions options,
                                                  backend::KernelReport* report) const {
   const FloatMode mode;
+  const TraceSpan span("compile kernel", function.size());
   options.cancel = &cancel_;
   return backend::compile(std::move(function), settings_, options, report);
 }

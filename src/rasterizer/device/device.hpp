@@ -9,6 +9,7 @@
 #include "compiler/backend/kernel.hpp"
 #include "util/function_ref.hpp"
 #include "util/settings.hpp"
+#include "util/trace.hpp"
 
 namespace pumice::rast {
 
@@ -27,6 +28,7 @@ class Device {
   /// Runs `task` for each index below `count`, starting them in rising order, and waits. The caller takes part, and
   /// one index runs inline. `worker` is below `threads()`, and no two tasks of one call that run at once share it.
   /// Each task is in the driver's FloatMode. The first exception stops the rest and is rethrown here.
+  /// On the timeline, tasks take the name of the caller's TraceSpan.
   void parallelFor(uint32_t count, FunctionRef<void(uint32_t index, uint32_t worker)> task);
 
   /// As `parallelFor`, over ranges of at least `grain` items, the last aside. Make `grain` some ten microseconds of
@@ -62,6 +64,7 @@ class Device {
 
   Settings settings_;
   uint32_t threads_;
+  std::unique_ptr<TraceSession> trace_;
   std::unique_ptr<Workers> workers_;
   std::array<Part, 32> parts_;
   alignas(64) uint32_t cancel_ = 0;

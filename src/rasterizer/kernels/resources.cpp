@@ -1,7 +1,6 @@
 #include "rasterizer/kernels/resources.hpp"
 
 #include <algorithm>
-#include <chrono>
 
 #include "compiler/spirv/shader.hpp"
 #include "rasterizer/kernels/resource_keys.hpp"
@@ -62,7 +61,7 @@ DescriptorRef<Key> refer(const ir::Address& address, std::optional<ResourceKeys:
 class Clock : public backend::Callable {
  public:
   void run(const void* /*context*/, void* work) const noexcept override {
-    const auto now = static_cast<uint64_t>(std::chrono::steady_clock::now().time_since_epoch().count());
+    const uint64_t now = monotonicNanoseconds();
     auto* slots = static_cast<uint32_t*>(work);
     std::fill_n(slots, ir::kMaxLanes, static_cast<uint32_t>(now));
     std::fill_n(slots + ir::kMaxLanes, ir::kMaxLanes, static_cast<uint32_t>(now >> 32));

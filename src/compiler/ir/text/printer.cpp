@@ -43,10 +43,6 @@ std::string literal(const Inst& constant, bool asFloat) {
          (wide ? "L" : "");
 }
 
-bool takesFloats(Op op) {
-  return has(op, kFloat) && op != Op::SToF && op != Op::UToF && op != Op::SToDouble && op != Op::HalfToF;
-}
-
 std::string operand(const Function& function, Value value, Op user) {
   if (value < function.size() && function[value].op == Op::Const && function[value].type <= Type::I64) {
     return literal(function[value], takesFloats(user));

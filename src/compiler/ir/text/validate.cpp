@@ -113,7 +113,7 @@ class Validator {
     const int operands = info(inst.op).operands;
     require(operands == kAny || operands == inst.argCount, "has the wrong number of operands");
     require(!hasPattern(inst.op) || inst.imm < function_.patterns.size(), "names no pattern");
-    if (!has(inst.op, kFloating)) {
+    if (!has(inst.op, kFloating) && inst.op != Op::Array) {
       require(here_ != DominatorTree::kUnreachable || inst.op == Op::Else || inst.op == Op::End, "is unreachable");
       facts_[value_].node = here_;
       facts_[value_].arm = open_.empty() ? kNoValue : open_.back().arm;
@@ -141,7 +141,7 @@ class Validator {
     if (op == Op::Get && (function_[function_.arg(value_, 0)].flags & kGlobal) == 0) {
       require(!std::exchange(facts_[function_.arg(value_, 0)].isRead, true), "reads a phi a second time");
       require(atMerge_, "reads a phi away from its merge");
-    } else if (!isPure(function_[value_]) && op != Op::Var) {
+    } else if (!isPure(function_[value_]) && op != Op::Var && op != Op::Array) {
       atMerge_ = op == Op::End || op == Op::Loop;
     }
   }

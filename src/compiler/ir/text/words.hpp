@@ -20,5 +20,8 @@ inline constexpr auto kAtomicWords =
 
 constexpr bool hasAccess(Op op) { return op == Op::Load || op == Op::Store || op == Op::Atomic; }
 constexpr bool hasPattern(Op op) { return op == Op::Pattern || op == Op::Permute; }
+constexpr bool takesFloats(Op op) {
+  return has(op, kFloat) && op != Op::SToF && op != Op::UToF && op != Op::SToDouble && op != Op::HalfToF;
+}
 
 }  // namespace pumice::ir

@@ -1,0 +1,42 @@
+// A compiled shader with the record of how it was made: what every cache holds.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "compiler/spirv/compile.hpp"
+
+namespace pumice::cache {
+
+/// What a listing needs. It can be read without the rest.
+struct Summary {
+  Hash128 key;
+  Hash128 build;
+  Hash128 module;
+  spirv::Stage stage = spirv::Stage::Compute;
+  uint32_t instructions = 0;
+  uint64_t compileNanoseconds = 0;
+  std::string entryPoint;  ///< Any bytes, like `sourceName`.
+  std::string sourceName;  ///< Empty if the module does not say.
+};
+
+struct PassRecord {
+  std::string name;
+  uint32_t instructions = 0;  ///< After it.
+  uint64_t nanoseconds = 0;
+};
+
+struct Entry {
+  Summary summary;
+  bool robustBuffers = false;
+  std::vector<spirv::Specialization> specialization;
+  std::vector<PassRecord> passes;
+  spirv::Shader shader;
+};
+
+/// As spirv::compile.
+Entry compileEntry(const spirv::Module& module, const spirv::Options& options, const Settings& settings,
+                   passes::Observer* observer = nullptr);
+
+}  // namespace pumice::cache

@@ -1,0 +1,228 @@
+#include "compiler/cache/entry_format.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+#include <type_traits>
+
+#include "compiler/cache/key.hpp"
+#include "compiler/cache/validate_shader.hpp"
+#include "util/error.hpp"
+
+namespace pumice::cache {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+constexpr std::array<char, 8> kMagic = {'P', 'U', 'M', 'I', 'C', 'E', 'S', '1'};
+constexpr size_t kMaxNameBytes = 400;
+
+/// The summary follows it, and then the body.
+struct Header {
+  std::array<char, 8> magic = kMagic;
+  Hash128 summaryChecksum;  ///< From the next field to the end of the summary.
+  Hash128 bodyChecksum;
+  uint32_t summaryBytes = 0;
+  uint32_t bodyBytes = 0;
+};
+constexpr size_t kChecksummedFrom = offsetof(Header, bodyChecksum);
+
+template <typename T>
+concept Plain = std::is_trivially_copyable_v<T>;
+
+// The fields of each struct in order, for a Writer and a Reader alike. Unpacking them fails to compile when a struct
+// gains a field that is missing here.
+
+template <typename Archive, typename T>
+void fields(Archive& archive, T& value) {
+  using Struct = std::remove_const_t<T>;
+  if constexpr (std::is_same_v<Struct, Summary>) {
+    auto& [key, build, module, stage, instructions, nanoseconds, entryPoint, sourceName] = value;
+    archive(key, build, module, stage, instructions, nanoseconds, entryPoint, sourceName);
+  } else if constexpr (std::is_same_v<Struct, Entry>) {
+    auto& [summary, robustBuffers, specialization, passes, shader] = value;
+    archive(robustBuffers, specialization, passes, shader);
+  } else if constexpr (std::is_same_v<Struct, spirv::Shader>) {
+    auto& [function, interface, descriptors, feedback, variables, statistics] = value;
+    archive(function, interface, descriptors, feedback, variables, statistics);
+  } else {
+    auto& [first, second, third] = value;
+    archive(first, second, third);
+  }
+}
+
+class Writer {
+ public:
+  explicit Writer(Bytes& bytes) : bytes_(bytes) {}
+
+  template <typename... Values>
+  void operator()(const Values&... values) {
+    (write(values), ...);
+  }
+
+ private:
+  void append(std::span<const std::byte> data) { bytes_.insert(bytes_.end(), data.begin(), data.end()); }
+
+  template <typename T>
+  void write(const T& value) {
+    if constexpr (Plain<T>) {
+      append(std::as_bytes(std::span(&value, 1)));
+    } else if constexpr (requires { value.data(); }) {
+      write(static_cast<uint32_t>(value.size()));
+      if constexpr (Plain<typename T::value_type>) {
+        append(std::as_bytes(std::span(value)));
+      } else {
+        for (const auto& element : value) write(element);
+      }
+    } else {
+      fields(*this, value);
+    }
+  }
+
+  Bytes& bytes_;
+};
+
+class Reader {
+ public:
+  explicit Reader(std::span<const std::byte> bytes) : rest_(bytes) {}
+
+  template <typename... Values>
+  void operator()(Values&... values) {
+    (read(values), ...);
+  }
+
+  template <typename T>
+  T readAll() {
+    T value{};
+    read(value);
+    if (!rest_.empty()) fail("it has bytes left over");
+    return value;
+  }
+
+ private:
+  void need(size_t bytes) const {
+    if (bytes > rest_.size()) fail("a field runs past its end");
+  }
+  void take(std::span<std::byte> into) {
+    need(into.size());
+    std::copy_n(rest_.begin(), into.size(), into.begin());
+    rest_ = rest_.subspan(into.size());
+  }
+
+  template <typename T>
+  void read(T& value) {
+    if constexpr (Plain<T>) {
+      take(std::as_writable_bytes(std::span(&value, 1)));
+    } else if constexpr (requires { value.data(); }) {
+      uint32_t count = 0;
+      read(count);
+      if constexpr (Plain<typename T::value_type>) {
+        need(count * sizeof(typename T::value_type));
+        value.resize(count);
+        take(std::as_writable_bytes(std::span(value)));
+      } else {
+        while (value.size() < count) read(value.emplace_back());
+      }
+    } else {
+      fields(*this, value);
+    }
+  }
+
+  std::span<const std::byte> rest_;
+};
+
+Hash128 checksum(std::span<const std::byte> bytes) { return hash128(bytes.data(), bytes.size()); }
+
+Hash128 summaryChecksum(std::span<const std::byte> bytes, const Header& header) {
+  return checksum(bytes.first(sizeof header + header.summaryBytes).subspan(kChecksummedFrom));
+}
+
+/// Gives what is wrong, or null.
+const char* readHeader(std::span<const std::byte> bytes, Header& header) {
+  if (!mayBeEntry(bytes)) return "it does not start as an entry does";
+  if (bytes.size() < sizeof header) return bytes.empty() ? "it is empty" : "it is cut off in its header";
+  std::memcpy(&header, bytes.data(), sizeof header);
+  if (header.summaryBytes > kSummaryBytes - sizeof header) return "its header is damaged";
+  if (header.summaryBytes > bytes.size() - sizeof header) return "it is cut off in its summary";
+  return summaryChecksum(bytes, header) != header.summaryChecksum ? "its summary does not match its checksum" : nullptr;
+}
+
+size_t totalBytes(const Header& header) { return sizeof header + header.summaryBytes + header.bodyBytes; }
+
+Summary readSummary(std::span<const std::byte> bytes, Header& header) {
+  if (const char* fault = readHeader(bytes, header)) fail(fault);
+  auto summary = Reader(bytes.subspan(sizeof header, header.summaryBytes)).readAll<Summary>();
+  if (summary.stage > spirv::Stage::Compute) fail("its stage is unknown");
+  return summary;
+}
+
+std::pair<Summary, std::span<const std::byte>> unwrap(std::span<const std::byte> bytes) {
+  Header header;
+  Summary summary = readSummary(bytes, header);
+  if (bytes.size() != totalBytes(header)) {
+    fail(bytes.size() < totalBytes(header) ? "it is cut off: " : "it is too long: ", bytes.size(), " bytes instead of ",
+         totalBytes(header));
+  }
+  const std::span<const std::byte> body = bytes.last(header.bodyBytes);
+  if (checksum(body) != header.bodyChecksum) fail("its body does not match its checksum");
+  if (summary.build != buildId()) throw StaleEntry("another build of Pumice wrote it");
+  return {std::move(summary), body};
+}
+
+}  // namespace
+
+Bytes encode(const Entry& entry) {
+  Summary summary = entry.summary;
+  summary.entryPoint.resize(std::min(summary.entryPoint.size(), kMaxNameBytes));
+  summary.sourceName.erase(0, summary.sourceName.size() - std::min(summary.sourceName.size(), kMaxNameBytes));
+
+  Header header;
+  Bytes bytes(sizeof header);
+  Writer write(bytes);
+  write(summary);
+  const size_t bodyStart = bytes.size();
+  write(entry);
+  header.summaryBytes = static_cast<uint32_t>(bodyStart - sizeof header);
+  header.bodyBytes = static_cast<uint32_t>(bytes.size() - bodyStart);
+  header.bodyChecksum = checksum(std::span(bytes).subspan(bodyStart));
+  std::memcpy(bytes.data(), &header, sizeof header);
+  header.summaryChecksum = summaryChecksum(bytes, header);
+  std::memcpy(bytes.data(), &header, sizeof header);
+  return bytes;
+}
+
+Summary decodeSummary(std::span<const std::byte> bytes) {
+  Header header;
+  return readSummary(bytes, header);
+}
+
+Entry decode(std::span<const std::byte> bytes) {
+  auto [summary, body] = unwrap(bytes);
+  auto entry = Reader(body).readAll<Entry>();
+  if (entry.shader.interface.stage != summary.stage) fail("its summary and its body name different stages");
+  entry.summary = std::move(summary);
+  validateShader(entry.shader);
+  return entry;
+}
+
+std::optional<Hash128> keyIfIntact(std::span<const std::byte> bytes) {
+  try {
+    return unwrap(bytes).first.key;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+std::optional<size_t> claimedSize(std::span<const std::byte> bytes) {
+  Header header;
+  return readHeader(bytes, header) == nullptr ? std::optional(totalBytes(header)) : std::nullopt;
+}
+
+bool mayBeEntry(std::span<const std::byte> bytes) {
+  const size_t length = std::min(bytes.size(), kMagic.size());
+  return std::equal(bytes.begin(), bytes.begin() + static_cast<ptrdiff_t>(length),
+                    std::as_bytes(std::span(kMagic)).begin());
+}
+
+}  // namespace pumice::cache

@@ -1,0 +1,52 @@
+#include "compiler/cache/key.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cinttypes>
+#include <cstdio>
+#include <vector>
+
+namespace pumice::cache {
+namespace {
+
+/// Leaves out the words of PUMICE_DEBUG that only watch, or that act after the cache.
+uint32_t switchesThatChangeIr(const Settings& settings) {
+  Settings switches;
+  for (const Debug flag : {Debug::NoUsedFunctions, Debug::NoReachability, Debug::NoPromotion, Debug::NoDeadVariables,
+                           Debug::NoGrafting, Debug::NoFastPaths}) {
+    switches.set(flag);
+  }
+  return settings.debugBits & switches.debugBits;
+}
+
+}  // namespace
+
+Hash128 keyOf(const spirv::Module& module, const spirv::Options& options, const Settings& settings) {
+  std::vector<uint64_t> words;
+  for (const Hash128 hash : {buildId(), module.hash(), hash128(options.entryPoint.data(), options.entryPoint.size())}) {
+    words.insert(words.end(), {hash.low, hash.high});
+  }
+  words.insert(words.end(), {static_cast<uint64_t>(options.stage), options.subgroupSize,
+                             options.robustBuffers ? 1U : 0U, switchesThatChangeIr(settings)});
+  std::vector<spirv::Specialization> constants(options.specialization.begin(), options.specialization.end());
+  std::stable_sort(constants.begin(), constants.end(), [](const auto& a, const auto& b) { return a.id < b.id; });
+  for (const auto& [id, bits] : constants) words.insert(words.end(), {id, bits});
+  return hash128(words.data(), words.size() * sizeof(uint64_t));
+}
+
+std::string toHex(Hash128 hash) {
+  std::array<char, 33> text{};
+  std::snprintf(text.data(), text.size(), "%016" PRIx64 "%016" PRIx64, hash.high, hash.low);
+  return text.data();
+}
+
+std::optional<Hash128> fromHex(std::string_view text) {
+  if (text.size() != 32 || text.find_first_not_of("0123456789abcdef") != std::string_view::npos) return std::nullopt;
+  Hash128 hash;
+  std::from_chars(text.data(), text.data() + 16, hash.high, 16);
+  std::from_chars(text.data() + 16, text.data() + 32, hash.low, 16);
+  return hash;
+}
+
+}  // namespace pumice::cache

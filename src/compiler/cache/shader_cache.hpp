@@ -1,0 +1,51 @@
+// Where a device gets its shaders: from the application's cache, from a pipeline that is still alive, from disk, or
+// else from the compiler.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "compiler/cache/folder.hpp"
+#include "compiler/cache/pipeline_cache.hpp"
+
+namespace pumice::cache {
+
+/// Only `Application` counts as a hit in pipeline creation feedback.
+enum class Source : uint8_t { Compiler, Application, Memory, Disk };
+
+struct Found {
+  std::shared_ptr<const Entry> entry;  ///< Null if it would have had to be compiled, and that was not allowed.
+  Source source = Source::Compiler;
+
+  std::shared_ptr<const spirv::Shader> shader() const { return {entry, entry ? &entry->shader : nullptr}; }
+};
+
+/// Safe for any number of threads. It touches no file and starts no thread until it is asked for a shader.
+class ShaderCache {
+ public:
+  ShaderCache(const Settings& settings, FolderSettings folder);
+  /// Finishes the writes that are pending.
+  ~ShaderCache();
+
+  /// `application` may be null; otherwise it has the shader afterwards. Throws what spirv::compile throws.
+  Found get(const spirv::Module& module, const spirv::Options& options, PipelineCache* application,
+            bool mayCompile = true);
+
+ private:
+  class DiskWriter;
+
+  std::shared_ptr<const Entry> findAlive(Hash128 key);
+  void noteAlive(const std::shared_ptr<const Entry>& entry);
+  Found find(Hash128 key, const PipelineCache* application);
+
+  Settings settings_;
+  Folder folder_;
+  std::unique_ptr<DiskWriter> writer_;  ///< Null if the disk cache is off.
+
+  std::mutex mutex_;
+  std::map<Hash128, std::weak_ptr<const Entry>> alive_;
+  size_t sweepAt_ = 0;
+};
+
+}  // namespace pumice::cache

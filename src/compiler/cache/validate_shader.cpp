@@ -1,0 +1,82 @@
+#include "compiler/cache/validate_shader.hpp"
+
+#include "compiler/ir/text/text.hpp"
+#include "compiler/ir/text/validate.hpp"
+#include "compiler/spirv/image_op.hpp"
+#include "util/error.hpp"
+
+namespace pumice::cache {
+namespace {
+
+using ir::Op;
+using spirv::DescriptorKind;
+using spirv::Stage;
+
+bool namesBuffer(const spirv::Shader& shader, uint64_t index) {
+  return index < shader.descriptors.size() && shader.descriptors[index].kind <= DescriptorKind::StorageBuffer;
+}
+
+bool namesImageOrSampler(const spirv::Shader& shader, uint64_t index) {
+  return index < shader.descriptors.size() && !namesBuffer(shader, index);
+}
+
+bool isValid(const spirv::Shader& shader, spirv::ImageOp op) {
+  return namesImageOrSampler(shader, op.image) && namesImageOrSampler(shader, op.sampler) &&
+         op.action <= spirv::ImageAction::QueryLod && op.atomic <= ir::AtomicOp::CompareExchange &&
+         op.dim <= spirv::ImageDim::kAttachment && op.texel <= spirv::TexelKind::Unsigned;
+}
+
+bool belongs(const spirv::Shader& shader, const ir::Inst& inst) {
+  const spirv::Interface& interface = shader.interface;
+  switch (inst.op) {
+    case Op::Constants:
+    case Op::Work:
+    case Op::Fiber:
+    case Op::Call: return false;
+    case Op::Input: return interface.inputs[inst.imm];
+    case Op::Output: return interface.outputs[inst.imm];
+    case Op::InputAtCentroid:
+    case Op::InputAtSample:
+    case Op::InputAtOffset:
+    case Op::Demote:
+    case Op::IsHelper: return interface.stage == Stage::Fragment;
+    case Op::ReadOutput: return interface.stage == Stage::TessControl;
+    case Op::EmitVertex:
+    case Op::EndPrimitive: return interface.stage == Stage::Geometry && inst.imm < spirv::kMaxStreams;
+    case Op::SharedMemory: return interface.stage == Stage::Compute;
+    case Op::Buffer: return namesBuffer(shader, inst.imm);
+    case Op::ImageRead:
+    case Op::ImageWrite: return isValid(shader, spirv::ImageOp::decode(inst.imm));
+    default: return true;
+  }
+}
+
+bool hasValidReflection(const spirv::Shader& shader) {
+  const spirv::Interface& interface = shader.interface;
+  bool valid =
+      interface.inputPrimitive <= spirv::Primitive::Quads && interface.outputPrimitive <= spirv::Primitive::Quads &&
+      interface.spacing <= spirv::Spacing::FractionalOdd && interface.winding <= spirv::Winding::CounterClockwise &&
+      interface.depthPromise <= spirv::DepthPromise::Unchanged && interface.sharedBytes <= spirv::kMaxSharedBytes;
+  for (const uint8_t stream : interface.stream) valid &= stream < spirv::kMaxStreams;
+  for (const spirv::Descriptor& descriptor : shader.descriptors)
+    valid &= descriptor.kind <= DescriptorKind::InputAttachment;
+  for (const spirv::FeedbackWord& word : shader.feedback) {
+    valid &=
+        word.slot < spirv::slot::kCount && word.buffer < spirv::kMaxFeedbackBuffers && word.stream < spirv::kMaxStreams;
+  }
+  return valid;
+}
+
+}  // namespace
+
+void validateShader(const spirv::Shader& shader) {
+  if (!hasValidReflection(shader)) fail("its reflection is out of range");
+  ir::validate(shader.function);
+  if (ir::isLinear(shader.function)) fail("it holds linear IR");
+  for (ir::Value value = 0; value < shader.function.size(); ++value) {
+    if (!belongs(shader, shader.function[value]))
+      fail("`", ir::print(shader.function, value), "` does not fit its shader");
+  }
+}
+
+}  // namespace pumice::cache

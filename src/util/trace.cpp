@@ -1,0 +1,122 @@
+#include "util/trace.hpp"
+
+#include <unistd.h>
+
+#include <chrono>
+#include <cinttypes>
+#include <cstdio>
+#include <cstdlib>
+#include <mutex>
+#include <string_view>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+#include "util/error.hpp"
+#include "util/text.hpp"
+
+namespace pumice {
+namespace {
+
+/// Events are written when this many have gathered, and when a session ends.
+constexpr size_t kBatch = 1 << 16;
+/// After each batch the file ends with this, so it is always whole JSON.
+constexpr std::string_view kEnding = "\n]}\n";
+
+struct Event {
+  const char* name;
+  uint64_t number;
+  uint64_t start;
+  uint64_t duration;
+  pid_t thread;
+};
+
+class Recorder {
+ public:
+  /// Never destroyed, as workers may still run while the process exits.
+  static Recorder& instance() {
+    static auto* recorder = new Recorder;
+    return *recorder;
+  }
+
+  void open(const std::string& path) {
+    const std::lock_guard lock(mutex_);
+    if (file_ != nullptr) return;
+    file_ = std::fopen(path.c_str(), "we");
+    if (file_ == nullptr)
+      fail("cannot write the trace ", printable(path), ": ", std::generic_category().message(errno));
+    events_.reserve(kBatch);
+    origin_ = monotonicNanoseconds();
+    std::fprintf(file_, R"({"traceEvents":[{"name":"process_name","ph":"M","pid":%d,"args":{"name":"Pumice"}})",
+                 getpid());
+    writeEvents();
+    std::atexit([] { instance().flush(); });
+  }
+
+  void add(const Event& event) {
+    const std::lock_guard lock(mutex_);
+    events_.push_back(event);
+    if (events_.size() == kBatch) writeEvents();
+  }
+
+  void flush() {
+    const std::lock_guard lock(mutex_);
+    writeEvents();
+  }
+
+ private:
+  void writeEvents() {
+    const pid_t process = getpid();
+    for (const Event& event : events_) {
+      // Integers only, since the application's locale may have a decimal comma.
+      const uint64_t start = event.start - origin_;
+      std::fprintf(file_,
+                   ",\n{\"name\":\"%s\",\"ph\":\"X\",\"pid\":%d,\"tid\":%d,\"ts\":%" PRIu64 ".%03" PRIu64
+                   ",\"dur\":%" PRIu64 ".%03" PRIu64 ",\"args\":{\"n\":%" PRIu64 "}}",
+                   event.name, process, event.thread, start / 1000, start % 1000, event.duration / 1000,
+                   event.duration % 1000, event.number);
+    }
+    events_.clear();
+    std::fwrite(kEnding.data(), 1, kEnding.size(), file_);
+    std::fseek(file_, -static_cast<long>(kEnding.size()), SEEK_CUR);
+  }
+
+  std::mutex mutex_;
+  std::FILE* file_ = nullptr;
+  uint64_t origin_ = 0;
+  std::vector<Event> events_;
+};
+
+thread_local const char* innermostName = nullptr;
+
+}  // namespace
+
+uint64_t monotonicNanoseconds() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+TraceSession::TraceSession(const std::string& path) {
+  Recorder::instance().open(path);
+  ++sessions;
+}
+
+TraceSession::~TraceSession() {
+  --sessions;
+  Recorder::instance().flush();
+}
+
+const char* TraceSpan::current() { return innermostName != nullptr ? innermostName : "task"; }
+
+void TraceSpan::begin(const char* name) {
+  name_ = name;
+  outer_ = std::exchange(innermostName, name);
+  start_ = monotonicNanoseconds();
+}
+
+void TraceSpan::end() {
+  thread_local const pid_t kThread = gettid();
+  innermostName = outer_;
+  Recorder::instance().add({name_, number_, start_, monotonicNanoseconds() - start_, kThread});
+}
+
+}  // namespace pumice

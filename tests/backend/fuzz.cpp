@@ -1,0 +1,120 @@
+// Compares the back ends with the reference on many random programs, and prints each failure as the smallest IR that
+// still shows it. Each check runs in a child process, so a crash or a hang is shrunk like any other failure.
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <cstdio>
+#include <cstring>
+#include <fstream>
+#include <sstream>
+
+#include "compiler/ir/text/text.hpp"
+#include "compiler/ir/text/validate.hpp"
+#include "random_program.hpp"
+#include "reference.hpp"
+#include "shrink.hpp"
+#include "util/error.hpp"
+
+namespace pumice::test {
+namespace {
+
+constexpr unsigned kSecondsPerCheck = 3;
+constexpr int kIllDefined = 3;
+
+struct Verdict {
+  int status = 0;  ///< From waitpid.
+  std::string message;
+};
+
+Verdict check(Testbed& testbed, const Program& program, Backend backend) {
+  static auto* message = static_cast<std::array<char, 1024>*>(
+      mmap(nullptr, sizeof(std::array<char, 1024>), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
+  message->fill(0);
+  const pid_t child = fork();
+  if (child < 0) fail("cannot fork: ", std::strerror(errno));
+  if (child == 0) {
+    alarm(kSecondsPerCheck);
+    try {
+      _exit(testbed.mismatch(program, checkedSettings(backend)).copy(message->data(), message->size() - 1) != 0 ? 1
+                                                                                                                : 0);
+    } catch (const IllDefined& error) {
+      concat("the program is ill-defined: ", error.what()).copy(message->data(), message->size() - 1);
+      _exit(kIllDefined);
+    }
+  }
+  int status = 0;
+  waitpid(child, &status, 0);
+  return {status, WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : message->data()};
+}
+
+/// Gives whether all back ends pass.
+bool fuzz(uint64_t seed, uint32_t statements) {
+  Testbed testbed(seed);
+  for (const Backend backend : supportedBackends()) {
+    Program program =
+        randomProgram(seed, backend::lanesOf(backend), statements != 0 ? statements : statementsFor(seed));
+    ir::validate(program.function);
+    const Verdict verdict = check(testbed, program, backend);
+    if (verdict.status == 0) continue;
+    program.function = shrink(program.function, [&](const ir::Function& candidate) {
+      const Verdict again = check(testbed, {candidate, program.fibers}, backend);
+      return again.status == verdict.status && again.message.compare(0, 8, verdict.message, 0, 8) == 0;
+    });
+    fmt::print("; PUMICE_BACKEND={} --first {} --fibers {}\n{}{}\n\n", nameOf(backend), seed, program.fibers,
+               ir::print(program.function), check(testbed, program, backend).message);
+    std::fflush(stdout);
+    return false;
+  }
+  return true;
+}
+
+/// In this process, for a debugger.
+bool replay(const std::string& path, uint64_t seed, uint32_t fibers) {
+  std::stringstream text;
+  text << std::ifstream(path).rdbuf();
+  const Program program{ir::parse(text.str()), fibers};
+  ir::validate(program.function);
+  const std::string mismatch = Testbed(seed).mismatch(program, checkedSettings(Settings::fromEnvironment().backend));
+  fmt::print("{}\n", mismatch.empty() ? "passes" : mismatch);
+  return mismatch.empty();
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Compares Pumice's back ends with a plain evaluator on random programs.");
+  uint64_t first = 0;
+  uint64_t count = 1000;
+  uint32_t statements = 0;
+  uint32_t fibers = 1;
+  uint32_t maxFailures = 3;
+  std::string path;
+  app.add_option("--first", first, "The first seed");
+  app.add_option("--count", count, "How many seeds");
+  app.add_option("--statements", statements, "The size of every program, instead of a mix");
+  app.add_option("--max-failures", maxFailures, "Stop after this many");
+  app.add_option("--replay", path, "Run this IR on PUMICE_BACKEND, with the memory of the first seed")
+      ->check(CLI::ExistingFile);
+  app.add_option("--fibers", fibers, "For --replay");
+  CLI11_PARSE(app, argc, argv);
+  if (!path.empty()) return replay(path, first, fibers) ? 0 : 1;
+
+  uint32_t failures = 0;
+  uint64_t done = 0;
+  for (; done < count && failures < maxFailures; ++done) failures += fuzz(first + done, statements) ? 0 : 1;
+  fmt::print("{} programs, {} failures\n", done, failures);
+  return failures == 0 ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace pumice::test
+
+int main(int argc, char** argv) {
+  try {
+    return pumice::test::run(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 2;
+  }
+}
