@@ -14,6 +14,7 @@ add_project_arguments(
   # The folder, the interpreter and the rasterizer must round exactly as generated code does.
   '-ffp-contract=off',
   '-fno-math-errno',
+  '-fno-trapping-math',
   '-fvisibility=hidden',
   '-fvisibility-inlines-hidden',
   # Vulkan structs are meant to be filled in part, and vector types never cross a library boundary.

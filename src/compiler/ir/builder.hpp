@@ -43,6 +43,9 @@ class Builder {
     return function_[value].op == Op::Const ? std::optional(function_[value].imm) : std::nullopt;
   }
 
+  /// A number that a 32-bit value, seen as unsigned, does not exceed in any lane.
+  uint32_t upperBound(Value value) const { return facts_[value].upperBound; }
+
   Value declare(Type type, uint8_t flags = 0) { return emit(Op::Var, type, {}, 0, flags); }
   Value get(Value var) { return emit(Op::Get, typeOf(var), {var}); }
   void set(Value var, Value value) { emit(Op::Set, Type::Void, {var, value}); }
@@ -58,7 +61,7 @@ class Builder {
   /// False after a Break or a Loop, until an End that some path reaches.
   bool reachable() const { return reachable_; }
   /// Whether `value` may be used here in SSA form: its construct, and arm, are still open.
-  bool inScope(Value value) const { return scopeIsOpen_[scopeOf_[value]] != 0; }
+  bool inScope(Value value) const { return scopeIsOpen_[facts_[value].scope] != 0; }
 
   /// Offered each instruction of an inlined function, but for control flow, with its operands already copied.
   /// Gives the value to use for it (any, if it has no result), or kNoValue to have it copied.
@@ -70,8 +73,13 @@ class Builder {
   struct Construct {
     Value opener;  ///< kNoValue if control could not reach it.
     Value lastMarker;
-    uint32_t outerScope;
-    bool endIsReached;
+    uint32_t firstScope;  ///< In openScopes_.
+    uint32_t entries;     ///< How many paths lead to the End, so far.
+  };
+
+  struct Facts {
+    uint32_t scope;
+    uint32_t upperBound;
   };
 
   Value append(Op op, Type type, std::span<const Value> args, uint64_t imm, uint8_t flags);
@@ -79,13 +87,15 @@ class Builder {
   void rehash(size_t slots);
   Value open(Op op, std::span<const Value> args, uint8_t flags);
   void enterScope();
+  void closeScopes(uint32_t first);
+  bool dissolve(Construct& block);
 
   Function function_;
   uint32_t lanes_;
   bool reachable_ = true;
   std::vector<Construct> constructs_;
-  uint32_t scope_ = 0;
-  std::vector<uint32_t> scopeOf_;
+  std::vector<Facts> facts_;
+  std::vector<uint32_t> openScopes_;
   std::vector<uint8_t> scopeIsOpen_;
 
   struct Slot {

@@ -1,0 +1,10 @@
+compiler_sources += files(
+  'construct_summary.cpp',
+  'graft_trees.cpp',
+  'hoist_invariants.cpp',
+  'optimise.cpp',
+  'promote_to_ssa.cpp',
+  'remove_dead_code.cpp',
+  'split_arrays.cpp',
+  'trip_count.cpp',
+)

@@ -8,9 +8,11 @@
 
 namespace pumice::passes {
 
-/// Turns Vars into SSA values and phis. On the way it follows constant branches, unrolls short loops with a known
-/// count, and turns short pure branches into selects.
-ir::Function promoteToSsa(const ir::Function& function);
+enum class Rewrites : uint8_t { All, KeepControlFlow };
+
+/// Turns Vars into SSA values and phis, and follows constant branches. Unless told to keep the control flow, it
+/// also unrolls short loops with a known count and turns short pure branches into selects.
+ir::Function promoteToSsa(const ir::Function& function, Rewrites rewrites = Rewrites::All);
 
 /// Turns each Array that is only indexed by constants into Vars. Returns whether there was one.
 bool splitArrays(ir::Function& function);

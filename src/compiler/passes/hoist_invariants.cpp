@@ -1,0 +1,54 @@
+// Loop-invariant code motion. A pure instruction moves to just before the outermost loop that all its operands
+// are defined outside of. Nothing leaves a cold arm, where it may never run.
+#include <algorithm>
+
+#include "compiler/ir/reorder.hpp"
+#include "compiler/passes/passes.hpp"
+
+namespace pumice::passes {
+
+using namespace ir;
+
+Function hoistInvariants(const Function& function) {
+  // Each instruction goes just before its place, which is itself unless it moves.
+  std::vector<Value> placeOf(function.size());
+  std::vector<uint32_t> firstAt(function.size() + 1);
+  std::vector<Value> loops;
+  std::vector<Value> coldArms;
+  for (Value value = 0; value < function.size(); ++value) {
+    const Inst& inst = function[value];
+    Value place = value;
+    if (has(inst.op, kFloating)) {
+      place = 0;
+    } else if (isPure(inst) && !loops.empty()) {
+      Value earliest = coldArms.empty() ? 0 : coldArms.back();
+      for (const Value arg : function.args(value)) earliest = std::max(earliest, placeOf[arg]);
+      const auto loop = std::lower_bound(loops.begin(), loops.end(), earliest);
+      if (loop != loops.end()) place = *loop;
+    } else if (inst.op == Op::Loop) {
+      loops.push_back(value);
+    } else if (inst.op == Op::If && (inst.flags & kCold) != 0) {
+      coldArms.push_back(value);
+    } else if (!loops.empty() && value == function[loops.back()].imm) {
+      loops.pop_back();
+    } else if (!coldArms.empty() && value == function[coldArms.back()].imm) {
+      coldArms.pop_back();
+    }
+    placeOf[value] = place;
+    ++firstAt[place + 1];
+  }
+
+  for (Value place = 0; place < function.size(); ++place) firstAt[place + 1] += firstAt[place];
+  std::vector<Value> order(function.size());
+  for (Value value = 0; value < function.size(); ++value) {
+    if (placeOf[value] == value) {
+      order[firstAt[value + 1] - 1] = value;
+    }
+  }
+  for (Value value = 0; value < function.size(); ++value) {
+    if (placeOf[value] != value) order[firstAt[placeOf[value]]++] = value;
+  }
+  return reorder(function, order);
+}
+
+}  // namespace pumice::passes
