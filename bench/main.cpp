@@ -1,0 +1,172 @@
+// Times one scene on the driver that the Vulkan loader finds. One scene a process keeps peak memory and start-up
+// honest. compare.py runs this program for many scenes and drivers.
+#define XXH_INLINE_ALL
+#include <fmt/core.h>
+#include <xxhash.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <chrono>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "picture.hpp"
+#include "scene.hpp"
+
+namespace bench {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+constexpr int kUnsupportedStatus = 77;
+
+struct Options {
+  std::string scene;
+  std::pair<uint32_t, uint32_t> size{1920, 1080};
+  double seconds = 1;
+  std::string output;
+  std::string expected;
+  bool json = false;
+  bool validate = false;
+  bool list = false;
+};
+
+std::vector<Scene> allScenes() {
+  std::vector<Scene> scenes;
+  for (const auto& group : {meshScenes(), multipassScenes(), screenScenes(), numericKernels(), integerKernels(),
+                            imageKernels(), transferScenes(), latencyScenes(), compilerScenes(), demoScenes()}) {
+    scenes.insert(scenes.end(), group.begin(), group.end());
+  }
+  return scenes;
+}
+
+Scene findScene(const std::string& name) {
+  for (const Scene& scene : allScenes()) {
+    if (scene.name == name || scene.name.ends_with("/" + name)) return scene;
+  }
+  throw std::runtime_error("there is no scene '" + name + "'; --list names them");
+}
+
+double millisecondsSince(Clock::time_point start) {
+  return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+}
+
+// getrusage() would also count the process that started this one.
+double peakMebibytes() {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != "VmHWM:") {
+  }
+  double kibibytes = 0;
+  status >> kibibytes;
+  return kibibytes / 1024;
+}
+
+// Sorted. There are at least three.
+std::vector<double> timeSteps(const Workload& workload, double seconds) {
+  std::vector<double> times;
+  const Clock::time_point start = Clock::now();
+  while (times.size() < workload.maxSteps && (times.size() < 3 || millisecondsSince(start) < seconds * 1000)) {
+    const Clock::time_point before = Clock::now();
+    workload.step(uint32_t(times.size()) + 1);
+    times.push_back(millisecondsSince(before));
+  }
+  std::sort(times.begin(), times.end());
+  return times;
+}
+
+[[noreturn]] void stopOnValidationMessage(const char* message) {
+  fmt::print(stderr, "{}\n", message);
+  std::_Exit(1);
+}
+
+nlohmann::json measure(const Options& options, Clock::time_point processStart) {
+  const Scene scene = findScene(options.scene);
+  const Instance instance(options.validate ? stopOnValidationMessage : nullptr);
+  Context context(instance, options.size.first, options.size.second);
+  const Workload workload = scene.setUp(context);
+  workload.step(0);
+  nlohmann::json result{{"scene", scene.name},
+                        {"device", instance.properties.deviceName},
+                        {"ms", millisecondsSince(processStart)},
+                        {"steps", 0}};
+  if (options.seconds > 0 && workload.maxSteps > 0) {
+    const std::vector<double> times = timeSteps(workload, options.seconds);
+    result["ms"] = times[times.size() / 2];
+    result["steps"] = times.size();
+    workload.step(0);  // What is checked comes after what was timed.
+  }
+  result["peak_mib"] = peakMebibytes();
+  result["hash"] = fmt::format("{:016x}", XXH3_64bits(workload.output.mapped, workload.output.size));
+  if (workload.verify) workload.verify();
+  result["picture"] = workload.picture.width != 0;
+  if (workload.picture.width == 0) return result;
+  if (!options.output.empty()) savePicture(workload, options.output);
+  if (!options.expected.empty()) {
+    const Difference difference = comparePicture(workload, options.expected);
+    result["mean_error"] = difference.mean;
+    result["outliers"] = difference.outliers;
+  }
+  return result;
+}
+
+void describe(const nlohmann::json& result, const Options& options) {
+  const size_t steps = result["steps"];
+  fmt::print("{} on {}: {:.3f} ms {}, peak memory {:.0f} MiB\n", result["scene"].get<std::string>(),
+             result["device"].get<std::string>(), result["ms"].get<double>(),
+             steps ? fmt::format("a frame (median of {})", steps) : "from the start to the first result",
+             result["peak_mib"].get<double>());
+  if (!result["picture"]) {
+    if (!options.output.empty() || !options.expected.empty()) fmt::print("This scene draws no picture\n");
+    return;
+  }
+  if (!options.expected.empty()) {
+    fmt::print("Mean error {:.2f} of 255, and {:.2f}% of the pixels are far off\n", result["mean_error"].get<double>(),
+               result["outliers"].get<double>() * 100);
+  }
+  if (!options.output.empty()) fmt::print("Wrote {}\n", options.output);
+}
+
+int runProgram(int argc, char** argv) {
+  const Clock::time_point processStart = Clock::now();
+  Options options;
+  CLI::App app("Times a scene on the Vulkan driver that VK_ICD_FILENAMES names.");
+  auto* choice = app.add_option_group("What to do")->require_option(1);
+  choice->add_option("scene", options.scene, "A scene's name, with or without its group");
+  choice->add_flag("--list", options.list, "Name the scenes");
+  app.add_option("--size", options.size, "Of the picture (default: 1920x1080)")
+      ->delimiter('x')
+      ->type_name("WxH")
+      ->check(CLI::Range(16, 16384));
+  app.add_option("--seconds", options.seconds, "How long to repeat it (default: 1); 0 runs it once")
+      ->check(CLI::Range(0.0, 3600.0));
+  app.add_option("-o,--output", options.output, "Write the picture to this .png or .jpg");
+  app.add_option("--expect", options.expected, "Compare the picture with this one")->check(CLI::ExistingFile);
+  app.add_flag("--validate", options.validate, "Run under the validation layer");
+  app.add_flag("--json", options.json, "Print the result as JSON");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+
+  if (options.list) {
+    for (const Scene& scene : allScenes()) fmt::print("{}\n", scene.name);
+  } else if (options.json) {
+    fmt::print("{}\n", measure(options, processStart).dump());
+  } else {
+    describe(measure(options, processStart), options);
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int argc, char** argv) {
+  try {
+    return bench::runProgram(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "pumice-bench: %s\n", error.what());
+    return dynamic_cast<const bench::Unsupported*>(&error) ? bench::kUnsupportedStatus : 1;
+  }
+}

@@ -1,0 +1,35 @@
+#!/usr/bin/env python3
+"""Checks that Pumice gives the same bytes for each scene on every back end and thread count. Exits with 1 if not."""
+
+import argparse
+import sys
+
+from driver import Driver, add_common_arguments, choose_cases
+
+BACKENDS = ["avx512", "avx2", "interpreter"]
+THREADS = ["1", "2", "7"]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_common_arguments(parser, sizes="333x217")
+    parser.add_argument("--quick", action="store_true", help="give each back end one thread count instead of all")
+    arguments = parser.parse_intermixed_args()
+    pairs = zip(BACKENDS, THREADS) if arguments.quick else ((b, t) for b in BACKENDS for t in THREADS)
+    drivers = [Driver(f"{backend}/{threads}", arguments.icd, {"PUMICE_BACKEND": backend, "PUMICE_THREADS": threads})
+               for backend, threads in pairs]
+    failures = 0
+    for case in choose_cases(parser, arguments):
+        results = {driver.name: driver.measure(arguments.program, case, "--seconds", "0") for driver in drivers}
+        results = {name: result for name, result in results.items() if "this CPU cannot run" not in result.problem}
+        outcomes = {name: result.problem or result.hash for name, result in results.items()}
+        if len(set(outcomes.values())) == 1 and not any(result.problem for result in results.values()):
+            print(f"{case}: same", flush=True)
+        else:
+            failures += 1
+            print(f"{case}: DIFFERENT", *(f"  {name}: {outcome}" for name, outcome in outcomes.items()), sep="\n")
+    return int(failures > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,48 @@
+#include "scene.hpp"
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <filesystem>
+#include <fstream>
+
+namespace bench {
+
+Context::Context(const Instance& instance, uint32_t width, uint32_t height)
+    : Device(instance), width(width), height(height) {
+  vkGetPhysicalDeviceFeatures2(instance.physical, &features);
+}
+
+Spirv Context::code(const std::string& name) {
+  const auto path = std::filesystem::canonical("/proc/self/exe").parent_path() / "shaders" / (name + ".spv");
+  Spirv words(std::filesystem::file_size(path) / 4);
+  if (!std::ifstream(path, std::ios::binary).read(reinterpret_cast<char*>(words.data()), long(words.size() * 4))) {
+    throw std::runtime_error("cannot read " + path.string());
+  }
+  return words;
+}
+
+std::vector<float> Context::randomFloats(size_t count) {
+  std::vector<float> values(count);
+  for (float& value : values) value = random(-1, 1);
+  return values;
+}
+
+std::vector<uint32_t> Context::randomWords(size_t count) {
+  std::vector<uint32_t> values(count);
+  for (uint32_t& value : values) value = randomBits();
+  return values;
+}
+
+void require(bool supported, const char* feature) {
+  if (!supported) throw Unsupported(fmt::format("the driver lacks {}", feature));
+}
+
+void expectNear(double actual, double expected, double tolerance, size_t index) {
+  if (std::abs(actual - expected) <= tolerance) return;
+  throw std::runtime_error(fmt::format("result {} is {}, but should be {}", index, actual, expected));
+}
+
+std::vector<uint32_t> variation(uint32_t frame) { return {std::bit_cast<uint32_t>(1.0F) + frame}; }
+
+}  // namespace bench

@@ -1,0 +1,4 @@
+#include "scene.hpp"
+namespace bench {
+std::vector<Scene> demoScenes() { return {}; }
+}  // namespace bench

@@ -1,0 +1,27 @@
+#include "scenes/kernel.hpp"
+
+namespace bench {
+
+Kernel::Kernel(Context& context, const std::string& shader, const std::vector<Binding>& bindings)
+    : set(makeSet(context, bindings)), pipeline(makePipeline(context, ComputeInfo{context.shader(shader), {set}})) {}
+
+Step repeat(Context& context, const std::function<void(Commands&)>& record) {
+  return [&context, record](uint32_t /*frame*/) { run(context, record); };
+}
+
+Step repeat(Context& context, const Dispatch& dispatch) {
+  const Kernel kernel(context, dispatch.shader, dispatch.bindings);
+  return repeat(context, [=](Commands& commands) { kernel.dispatch(commands, dispatch.groups, dispatch.pushed); });
+}
+
+Step repeatWithNewPipelines(Context& context, const Dispatch& dispatch) {
+  const Spirv code = Context::code(dispatch.shader);
+  const Kernel first(context, dispatch.shader, dispatch.bindings);
+  return [=, &context](uint32_t frame) {
+    Kernel kernel = first;
+    kernel.pipeline = makePipeline(context, ComputeInfo{makeModule(context, code), {kernel.set}, variation(frame)});
+    run(context, [&](Commands& commands) { kernel.dispatch(commands, dispatch.groups, dispatch.pushed); });
+  };
+}
+
+}  // namespace bench

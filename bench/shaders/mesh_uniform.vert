@@ -1,0 +1,7 @@
+#version 450
+#extension GL_GOOGLE_include_directive : require
+#include "mesh_outputs.glsl"
+
+layout(set = 2, binding = 0) uniform Object { Placement object; };
+
+void main() { place(object); }
