@@ -1,0 +1,90 @@
+// Atomic instructions, on memory and on texels.
+#include "compiler/spirv/images.hpp"
+#include "compiler/spirv/integers.hpp"
+#include "compiler/spirv/memory.hpp"
+#include "compiler/spirv/translate.hpp"
+
+namespace pumice::spirv {
+namespace {
+
+using ir::AtomicOp;
+
+AtomicOp operationOf(spv::Op op) {
+  switch (op) {
+    case spv::OpAtomicExchange: return AtomicOp::Exchange;
+    case spv::OpAtomicCompareExchange: return AtomicOp::CompareExchange;
+    case spv::OpAtomicIIncrement:
+    case spv::OpAtomicIDecrement:
+    case spv::OpAtomicISub:
+    case spv::OpAtomicIAdd: return AtomicOp::Add;
+    case spv::OpAtomicSMin: return AtomicOp::SMin;
+    case spv::OpAtomicUMin: return AtomicOp::UMin;
+    case spv::OpAtomicSMax: return AtomicOp::SMax;
+    case spv::OpAtomicUMax: return AtomicOp::UMax;
+    case spv::OpAtomicAnd: return AtomicOp::And;
+    case spv::OpAtomicOr: return AtomicOp::Or;
+    case spv::OpAtomicXor: return AtomicOp::Xor;
+    case spv::OpAtomicFAddEXT: return AtomicOp::FAdd;
+    case spv::OpAtomicFMinEXT: return AtomicOp::FMin;
+    case spv::OpAtomicFMaxEXT: return AtomicOp::FMax;
+    default: unsupported();
+  }
+}
+
+Operand valueOf(Context& c, Instruction inst, ir::Type type) {
+  if (inst.op() == spv::OpAtomicIIncrement) return {nullptr, 1, type};
+  if (inst.op() == spv::OpAtomicIDecrement) return {nullptr, type == ir::Type::I64 ? UINT64_MAX : UINT32_MAX, type};
+  const Object object = c.object(inst[inst.op() == spv::OpAtomicCompareExchange ? 7 : 6]);
+  const Operand value = object[0];
+  if (value.type != type) fail("the value does not fit the pointer");
+  return inst.op() == spv::OpAtomicISub ? integerOperation(spv::OpSNegate, object.type().bits, value, value) : value;
+}
+
+Operand update(Context& c, Instruction inst, const Place& place) {
+  if (place.type->bits < 32 || place.type->kind == Kind::Bool) fail("atomics take 32 or 64 bits");
+  const AtomicOp op = operationOf(inst.op());
+  const Operand value = valueOf(c, inst, leavesOf(c, *place.type)[0]);
+  const Operand comparator = op == AtomicOp::CompareExchange ? c.object(inst[8])[0] : value;
+  if (comparator.type != value.type) fail("the comparator does not fit the pointer");
+  if (place.space == Space::Texel) return accessTexel(c, *place.texel, ImageAction::Atomic, op, value, comparator);
+  const ir::Address address = addressOf(c, place);
+  if ((address.flags & ir::kReadOnly) != 0) fail("it writes read-only memory");
+  return atomic(c.b, op, address, value, comparator);
+}
+
+Item perform(Context& c, Instruction inst, const Place& place) {
+  const bool isTexel = place.space == Space::Texel;
+  if (inst.op() == spv::OpAtomicStore) {
+    const Object value = c.object(inst[4]);
+    if (isTexel) {
+      accessTexel(c, *place.texel, ImageAction::Write, AtomicOp::Add, value[0], value[0]);
+    } else {
+      storeTo(c, place, value);
+    }
+    return {};
+  }
+  if (inst.op() != spv::OpAtomicLoad) return generate(c, *place.type, [&](uint32_t) { return update(c, inst, place); });
+  if (!isTexel) return loadFrom(c, place);
+  return generate(c, *place.type, [&](uint32_t) {
+    return accessTexel(c, *place.texel, ImageAction::Read, AtomicOp::Add, U32(), U32());
+  });
+}
+
+}  // namespace
+
+Item translateAtomic(Context& c, Instruction inst) {
+  constexpr uint32_t kOrdering = uint32_t{spv::MemorySemanticsAcquireMask} | spv::MemorySemanticsReleaseMask |
+                                 spv::MemorySemanticsAcquireReleaseMask |
+                                 spv::MemorySemanticsSequentiallyConsistentMask;
+  const uint32_t first = inst.grammar().firstOperand();
+  Place place = placeOf(c, inst[first]);
+  if (!place.type->isScalar()) fail("atomics work on scalars");
+  place.isVolatile = true;
+  const bool orders = (c.object(inst[first + 2])[0].constant().value_or(kOrdering) & kOrdering) != 0;
+  if (orders) c.b.emit(ir::Op::Fence, ir::Type::Void);
+  const Item result = perform(c, inst, place);
+  if (orders) c.b.emit(ir::Op::Fence, ir::Type::Void);
+  return result;
+}
+
+}  // namespace pumice::spirv

@@ -1,0 +1,341 @@
+// Image instructions, brought to the one form that image_op.hpp describes.
+#include "compiler/spirv/images.hpp"
+
+#include "compiler/spirv/memory.hpp"
+#include "compiler/spirv/numbers.hpp"
+#include "compiler/spirv/stage_io.hpp"
+#include "compiler/spirv/translate.hpp"
+
+namespace pumice::spirv {
+
+struct TexelPointer {
+  Item image;
+  Item coordinate;
+  Item sample;
+};
+
+namespace {
+
+using Texel = std::array<U32, 4>;
+
+ImageDim dimOf(uint32_t dim) {
+  switch (dim) {
+    case spv::Dim1D: return ImageDim::k1D;
+    case spv::Dim2D: return ImageDim::k2D;
+    case spv::Dim3D: return ImageDim::k3D;
+    case spv::DimCube: return ImageDim::kCube;
+    case spv::DimBuffer: return ImageDim::kBuffer;
+    case spv::DimSubpassData: return ImageDim::kAttachment;
+    default: fail("the image's dimensionality is not supported");
+  }
+}
+
+/// A float as a 32-bit float, or an integer as a 32-bit integer.
+U32 wordOf(const Object& object, uint32_t index, bool isSigned = true) {
+  const Type& type = object.type();
+  return U32(type.isFloat ? convertFloat(object[index], 32) : convertInteger(object[index], type.bits, 32, isSigned));
+}
+
+/// One operation on an image, as it is put together.
+class Access {
+ public:
+  Access(Context& c, const Object& image, ImageAction action) : c_(c) {
+    const bool hasSampler = image.type().kind == Kind::SampledImage;
+    const Type& type = hasSampler ? *image.type().element : image.type();
+    if (type.kind != Kind::Image || (samples(action) && !hasSampler))
+      fail("its operand is not the right kind of image");
+    const Type& channel = c.type(type.definition[2]);
+    op_.action = action;
+    op_.dim = dimOf(type.definition[3]);
+    op_.arrayed = type.definition[5] != 0;
+    op_.multisampled = type.definition[6] != 0;
+    op_.texel = channel.isFloat ? TexelKind::Float : channel.isSigned ? TexelKind::Signed : TexelKind::Unsigned;
+    op_.wide = channel.bits == 64;
+    op_.sampler = op_.image = descriptorOf(image[0]);
+    operands_[kImageElement] = U32(image[1]);
+    if (samples(action)) {
+      op_.sampler = descriptorOf(image[2]);
+      operands_[kSamplerElement] = U32(image[3]);
+    }
+  }
+
+  ImageOp& op() { return op_; }
+  void set(ImageOperand operand, Id id) { operands_[operand] = wordOf(c_.object(id), 0); }
+  void set(ImageOperand operand, U32 value) { operands_[operand] = value; }
+
+  /// Of a size. A sampled cube's coordinate has one more.
+  uint32_t axes() const {
+    return op_.dim == ImageDim::k3D ? 3 : op_.dim == ImageDim::k1D || op_.dim == ImageDim::kBuffer ? 1 : 2;
+  }
+
+  void setCoordinate(const Object& coordinate, bool projective = false) {
+    const uint32_t count = directions();
+    for (uint32_t i = 0; i < count; ++i) operands_[kCoordinate + i] = wordOf(coordinate, i);
+    const bool hasLayer = op_.arrayed || (op_.dim == ImageDim::kCube && !samples(op_.action));
+    if (hasLayer && op_.action != ImageAction::QueryLod) operands_[kLayer] = wordOf(coordinate, count);
+    if (projective) project(F32(wordOf(coordinate, count)));
+    if (op_.dim == ImageDim::kAttachment) addFragmentPosition();
+  }
+
+  /// Reads the optional operands, of which `words` starts with the mask.
+  void setOptions(std::span<const uint32_t> words) {
+    if (words.empty()) return;
+    size_t next = 1;
+    const auto take = [&] {
+      if (next == words.size()) fail("an image operand is missing");
+      return words[next++];
+    };
+    for (uint32_t mask = words[0]; mask != 0; mask &= mask - 1) setOption(std::countr_zero(mask), take);
+  }
+
+  void setTexel(const Object& texel) {
+    if (op_.wide) return setWords(kTexel, texel[0]);
+    for (uint32_t i = 0; i < std::min(texel.size(), 4u); ++i) {
+      operands_[kTexel + i] = wordOf(texel, i, op_.texel == TexelKind::Signed);
+    }
+  }
+
+  void setWords(uint32_t first, const Operand& value) {
+    const bool isWide = value.type == ir::Type::I64;
+    operands_[first] = isWide ? low32(U64(value)) : as<U32>(value);
+    if (isWide) operands_[first + 1] = high32(U64(value));
+  }
+
+  Texel run() {
+    if (!gatherOffsets_) return runForEachDescriptor();
+    Texel texel;
+    for (uint32_t i = 0; i < texel.size(); ++i) {
+      for (uint32_t axis = 0; axis < 2; ++axis) operands_[kOffset + axis] = as<U32>((*gatherOffsets_)[2 * i + axis]);
+      texel[i] = runForEachDescriptor()[3];
+    }
+    return texel;
+  }
+
+  Item runForTexel(const Type& type) {
+    const Texel texel = run();
+    if (type.scalars > texel.size() || type.bits == 0) fail("its result is not a texel");
+    return generate(c_, type, [&](uint32_t i) -> Operand {
+      if (op_.wide) return i == 0 ? pack64(texel[0], texel[1]) : U64(i == 3 ? 1 : 0);
+      if (type.isFloat) return convertFloat(texel[i], type.bits);
+      return convertInteger(texel[i], 32, type.bits, op_.texel == TexelKind::Signed);
+    });
+  }
+
+ private:
+  static bool samples(ImageAction action) {
+    return action == ImageAction::Sample || action == ImageAction::Gather || action == ImageAction::QueryLod;
+  }
+
+  uint32_t directions() const { return op_.dim == ImageDim::kCube && samples(op_.action) ? 3 : axes(); }
+
+  uint16_t descriptorOf(const Operand& handle) const {
+    const auto index = handle.constant();
+    if (!index || *index >= c_.shader.descriptors.size() ||
+        c_.shader.descriptors[*index].kind < DescriptorKind::Sampler) {
+      fail("which image or sampler variable it uses is not known");
+    }
+    return static_cast<uint16_t>(*index);
+  }
+
+  void project(F32 divisor) {
+    for (uint32_t i = 0; i < directions(); ++i)
+      operands_[kCoordinate + i] = U32(F32(operands_[kCoordinate + i]) / divisor);
+    if (op_.compare) operands_[kReference] = U32(F32(operands_[kReference]) / divisor);
+  }
+
+  void addFragmentPosition() {
+    requireStage(c_, Stage::Fragment);
+    for (uint32_t i = 0; i < 2; ++i)
+      operands_[kCoordinate + i] += U32(truncateToInt(F32(readSlot(c_, slot::kFragCoord + i))));
+    operands_[kLayer] = readSlot(c_, slot::kAttachmentLayer);
+    op_.arrayed = true;
+  }
+
+  void setVector(ImageOperand first, Id id, uint32_t count) {
+    for (uint32_t i = 0; i < count; ++i) operands_[first + i] = wordOf(c_.object(id), i);
+  }
+
+  void setOption(int option, FunctionRef<Id()> take) {
+    switch (option) {
+      case spv::ImageOperandsBiasShift:
+        if (op_.lod == LodMode::Implicit) op_.lod = LodMode::Bias;
+        return set(kLod, take());
+      case spv::ImageOperandsLodShift: return set(kLod, take());
+      case spv::ImageOperandsGradShift:
+        op_.lod = LodMode::Gradient;
+        setVector(kGradientX, take(), directions());
+        return setVector(kGradientY, take(), directions());
+      case spv::ImageOperandsConstOffsetShift:
+      case spv::ImageOperandsOffsetShift: op_.hasOffset = true; return setVector(kOffset, take(), axes());
+      case spv::ImageOperandsConstOffsetsShift:
+      case spv::ImageOperandsOffsetsShift:
+        op_.hasOffset = true;
+        gatherOffsets_ = c_.object(take());
+        return;
+      case spv::ImageOperandsSampleShift: return set(kSample, take());
+      case spv::ImageOperandsMinLodShift: op_.hasMinLod = true; return set(kMinLod, take());
+      case spv::ImageOperandsMakeTexelAvailableShift:
+      case spv::ImageOperandsMakeTexelVisibleShift: take(); [[fallthrough]];
+      case spv::ImageOperandsVolatileTexelShift: op_.isVolatile = true; return;
+      case spv::ImageOperandsSignExtendShift: op_.texel = TexelKind::Signed; return;
+      case spv::ImageOperandsZeroExtendShift: op_.texel = TexelKind::Unsigned; return;
+      case spv::ImageOperandsNonPrivateTexelShift:
+      case spv::ImageOperandsNontemporalShift: return;
+      default: fail("image operand ", option, " is not supported");
+    }
+  }
+
+  Texel emit(U32 imageElement, U32 samplerElement) {
+    std::array<ir::Value, kImageOperandCount> args{};
+    args.fill(c_.b.constant(ir::Type::I32, 0));
+    for (size_t i = kCoordinate; i < args.size(); ++i) {
+      if (operands_[i].builder != nullptr || operands_[i].payload != 0) args[i] = operands_[i].in(c_.b);
+    }
+    args[kImageElement] = imageElement.in(c_.b);
+    args[kSamplerElement] = samplerElement.in(c_.b);
+    const bool onlyWrites = op_.action == ImageAction::Write;
+    const ir::Op opcode = onlyWrites || op_.action == ImageAction::Atomic ? ir::Op::ImageWrite : ir::Op::ImageRead;
+    const ir::Value tuple = c_.b.emit(opcode, onlyWrites ? ir::Type::Void : ir::Type::Tuple, args, op_.encode());
+    Texel texel;
+    for (uint32_t i = 0; i < texel.size() && !onlyWrites; ++i) {
+      texel[i] = {c_.b, c_.b.emit(ir::Op::Result, ir::Type::I32, {tuple}, i)};
+    }
+    return texel;
+  }
+
+  /// NonUniform is often left out where it is needed, so only what is plainly uniform is trusted to be.
+  Texel runForEachDescriptor() {
+    const U32 image = operands_[kImageElement];
+    const U32 sampler = operands_[kSamplerElement];
+    if (isPlainlyUniform(c_, image) && isPlainlyUniform(c_, sampler)) return emit(image, sampler);
+    const auto forEach = [&](U32 element, FunctionRef<void(U32)> body) {
+      isPlainlyUniform(c_, element) ? body(element) : forEachDistinct(c_.b, element, body);
+    };
+    const bool isCombined = image.in(c_.b) == sampler.in(c_.b);
+    Texel texel;
+    forEach(image, [&](U32 imageElement) {
+      if (isCombined) {
+        texel = emit(imageElement, imageElement);
+      } else {
+        forEach(sampler, [&](U32 samplerElement) { texel = emit(imageElement, samplerElement); });
+      }
+    });
+    return texel;
+  }
+
+  Context& c_;
+  ImageOp op_;
+  std::array<U32, kImageOperandCount> operands_;
+  std::optional<Object> gatherOffsets_;
+};
+
+enum SampleForm : uint8_t { kImplicit = 1, kCompare = 2, kProjective = 4 };
+
+Item sample(Context& c, Instruction inst, uint32_t form) {
+  Access access(c, c.object(inst[3]), ImageAction::Sample);
+  if ((form & kImplicit) != 0 && c.options.stage == Stage::Fragment) access.op().lod = LodMode::Implicit;
+  access.op().compare = (form & kCompare) != 0;
+  if (access.op().compare) access.set(kReference, inst[5]);
+  access.setCoordinate(c.object(inst[4]), (form & kProjective) != 0);
+  access.setOptions(inst.from(access.op().compare ? 6 : 5));
+  return access.runForTexel(c.type(inst[1]));
+}
+
+Item gatherTexels(Context& c, Instruction inst) {
+  Access access(c, c.object(inst[3]), ImageAction::Gather);
+  access.op().compare = inst.op() == spv::OpImageDrefGather;
+  if (access.op().compare) {
+    access.set(kReference, inst[5]);
+  } else {
+    access.op().component = c.constantValue(inst[5]) & 3;
+  }
+  access.setCoordinate(c.object(inst[4]));
+  access.setOptions(inst.from(6));
+  return access.runForTexel(c.type(inst[1]));
+}
+
+Item read(Context& c, Instruction inst, ImageAction action) {
+  Access access(c, c.object(inst[3]), action);
+  if (action == ImageAction::QueryLod) {
+    requireStage(c, Stage::Fragment);
+    access.op().lod = LodMode::Implicit;
+  }
+  access.setCoordinate(c.object(inst[4]));
+  access.setOptions(inst.from(5));
+  return access.runForTexel(c.type(inst[1]));
+}
+
+Item write(Context& c, Instruction inst) {
+  Access access(c, c.object(inst[1]), ImageAction::Write);
+  access.setCoordinate(c.object(inst[2]));
+  access.setOptions(inst.from(4));
+  access.setTexel(c.object(inst[3]));
+  access.run();
+  return {};
+}
+
+Item query(Context& c, Instruction inst, ImageAction action) {
+  Access access(c, c.object(inst[3]), action);
+  if (inst.op() == spv::OpImageQuerySizeLod) access.set(kLod, inst[4]);
+  const Texel answer = access.run();
+  const uint32_t bits = c.type(inst[1]).bits;
+  return generate(c, inst,
+                  [&](uint32_t i) { return convertInteger(answer[i < access.axes() ? i : 3], 32, bits, false); });
+}
+
+Item combine(Context& c, Instruction inst) {
+  const Object image = c.object(inst[3]);
+  const Object sampler = c.object(inst[4]);
+  return generate(c, inst, [&](uint32_t i) { return i < 2 ? image[i] : sampler[i - 2]; });
+}
+
+}  // namespace
+
+Item texelPointer(Context& c, Instruction inst) {
+  const TexelPointer& texel =
+      c.scratch.make<TexelPointer>({loadFrom(c, placeOf(c, inst[3])), c.item(inst[4]), c.item(inst[5])});
+  const Type& type = c.type(inst[1]);
+  return {&type, nullptr,
+          &c.scratch.make<Place>({.space = Space::Texel, .type = &pointeeOf(c, type), .texel = &texel})};
+}
+
+Operand accessTexel(Context& c, const TexelPointer& texel, ImageAction action, ir::AtomicOp atomic,
+                    const Operand& value, const Operand& comparator) {
+  Access access(c, c.object(texel.image), action);
+  access.op().atomic = atomic;
+  access.op().isVolatile = true;
+  access.setCoordinate(c.object(texel.coordinate));
+  if (access.op().multisampled) access.set(kSample, asIndex(c.object(texel.sample)));
+  access.setWords(kTexel, value);
+  if (atomic == ir::AtomicOp::CompareExchange) access.setWords(kTexel + 2, comparator);
+  const Texel old = access.run();
+  return access.op().wide ? Operand(pack64(old[0], old[1])) : Operand(old[0]);
+}
+
+Item translateImage(Context& c, Instruction inst) {
+  switch (inst.op()) {
+    case spv::OpSampledImage: return combine(c, inst);
+    case spv::OpImage: return generate(c, inst, [&](uint32_t i) { return c.object(inst[3])[i]; });
+    case spv::OpImageSampleImplicitLod: return sample(c, inst, kImplicit);
+    case spv::OpImageSampleExplicitLod: return sample(c, inst, 0);
+    case spv::OpImageSampleDrefImplicitLod: return sample(c, inst, kCompare | kImplicit);
+    case spv::OpImageSampleDrefExplicitLod: return sample(c, inst, kCompare);
+    case spv::OpImageSampleProjImplicitLod: return sample(c, inst, kProjective | kImplicit);
+    case spv::OpImageSampleProjExplicitLod: return sample(c, inst, kProjective);
+    case spv::OpImageSampleProjDrefImplicitLod: return sample(c, inst, kProjective | kCompare | kImplicit);
+    case spv::OpImageSampleProjDrefExplicitLod: return sample(c, inst, kProjective | kCompare);
+    case spv::OpImageGather:
+    case spv::OpImageDrefGather: return gatherTexels(c, inst);
+    case spv::OpImageFetch: return read(c, inst, ImageAction::Fetch);
+    case spv::OpImageRead: return read(c, inst, ImageAction::Read);
+    case spv::OpImageQueryLod: return read(c, inst, ImageAction::QueryLod);
+    case spv::OpImageWrite: return write(c, inst);
+    case spv::OpImageQuerySizeLod:
+    case spv::OpImageQuerySize: return query(c, inst, ImageAction::QuerySize);
+    case spv::OpImageQueryLevels: return query(c, inst, ImageAction::QueryLevels);
+    case spv::OpImageQuerySamples: return query(c, inst, ImageAction::QuerySamples);
+    default: unsupported();
+  }
+}
+
+}  // namespace pumice::spirv

@@ -1,0 +1,54 @@
+// Pointers. They are worked out while translating, so that only the parts of an address that really vary cost
+// instructions.
+#pragma once
+
+#include "compiler/spirv/variables.hpp"
+
+namespace pumice::spirv {
+
+struct TexelPointer;
+
+struct Place {
+  Space space = Space::Memory;
+  bool needsElement = false;  ///< The next index picks a descriptor or a vertex.
+  bool isVolatile = false;
+  bool isNonUniform = false;  ///< The descriptor may differ by lane.
+  const Type* type = nullptr;
+  Variable* variable = nullptr;  ///< Null for a pointer that was made from scalars.
+  U32 element;
+
+  /// The place is `offset + dynamic` bytes into memory, or that many scalars into any other space.
+  uint32_t offset = 0;
+  U32 dynamic;
+  /// Outside memory, a valid `dynamic` is a multiple of `step` and at most `reach`.
+  uint32_t step = 0;
+  uint32_t reach = 0;
+
+  MatrixLayout matrix;
+  uint32_t componentStride = 0;  ///< Of a column of a row-major matrix.
+
+  // Of a pointer that was made from scalars.
+  uint32_t storage = 0;
+  ir::Value base = ir::kNoValue;
+  ir::Value size = ir::kNoValue;
+
+  const TexelPointer* texel = nullptr;
+};
+
+/// What a pointer points to. Its variable counts as accessed from now on.
+Place placeOf(Context& c, Id pointer);
+Item pointerAsScalars(Context& c, const Item& pointer);
+/// Of a place in memory.
+ir::Address addressOf(Context& c, const Place& place);
+
+/// Moves a place to a member, element, column or component.
+void enter(Place& place, U32 index);
+
+Item accessChain(Context& c, Instruction inst);
+Item comparePointers(Context& c, Instruction inst);
+Item arrayLength(Context& c, Instruction inst);
+
+/// Whether a value is the same in all lanes, as far as a short look can tell.
+bool isPlainlyUniform(const Context& c, const Operand& value);
+
+}  // namespace pumice::spirv

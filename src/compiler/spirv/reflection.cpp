@@ -1,0 +1,163 @@
+#include "compiler/spirv/reflection.hpp"
+
+#include "compiler/spirv/image_op.hpp"
+#include "compiler/spirv/numbers.hpp"
+#include "compiler/spirv/stage_io.hpp"
+
+namespace pumice::spirv {
+namespace {
+
+using ir::Op;
+
+void forEachMode(const Context& c, const EntryPoint& entry, FunctionRef<void(const Note&)> visit) {
+  c.module.forEachNote(entry.function, [&](const Note& note) {
+    if (note.decoration == Note::kExecutionMode) visit(note);
+  });
+}
+
+/// Floats of 32 and 64 bits flush denormals, those of 16 keep them, and all round to nearest even.
+void checkFloatMode(uint32_t mode, uint32_t bits) {
+  const bool holds =
+      mode == spv::ExecutionModeDenormPreserve ? bits == 16 : mode == spv::ExecutionModeDenormFlushToZero && bits != 16;
+  if (!holds) fail(nameOfExecutionMode(mode), " is not supported for ", bits, " bits");
+}
+
+void applyMode(Context& c, const Note& note) {
+  Interface& to = c.shader.interface;
+  const uint32_t mode = note.operand();
+  switch (mode) {
+    case spv::ExecutionModeLocalSize: to.workgroupSize = {note.operand(1), note.operand(2), note.operand(3)}; break;
+    case spv::ExecutionModeLocalSizeId:
+      for (uint32_t axis = 0; axis < 3; ++axis) to.workgroupSize[axis] = c.constantValue(note.operand(1 + axis));
+      break;
+    case spv::ExecutionModeEarlyFragmentTests: to.earlyFragmentTests = true; break;
+    case spv::ExecutionModePostDepthCoverage: to.postDepthCoverage = true; break;
+    case spv::ExecutionModeDepthGreater: to.depthPromise = DepthPromise::Greater; break;
+    case spv::ExecutionModeDepthLess: to.depthPromise = DepthPromise::Less; break;
+    case spv::ExecutionModeDepthUnchanged: to.depthPromise = DepthPromise::Unchanged; break;
+    case spv::ExecutionModeInvocations: to.invocations = note.operand(1); break;
+    case spv::ExecutionModeOutputVertices: to.outputVertices = note.operand(1); break;
+    case spv::ExecutionModeInputPoints: to.inputPrimitive = Primitive::Points; break;
+    case spv::ExecutionModeIsolines:
+    case spv::ExecutionModeInputLines: to.inputPrimitive = Primitive::Lines; break;
+    case spv::ExecutionModeInputLinesAdjacency: to.inputPrimitive = Primitive::LinesAdjacency; break;
+    case spv::ExecutionModeTriangles: to.inputPrimitive = Primitive::Triangles; break;
+    case spv::ExecutionModeInputTrianglesAdjacency: to.inputPrimitive = Primitive::TrianglesAdjacency; break;
+    case spv::ExecutionModeQuads: to.inputPrimitive = Primitive::Quads; break;
+    case spv::ExecutionModeOutputPoints: to.outputPrimitive = Primitive::Points; break;
+    case spv::ExecutionModeOutputLineStrip: to.outputPrimitive = Primitive::Lines; break;
+    case spv::ExecutionModeOutputTriangleStrip: to.outputPrimitive = Primitive::Triangles; break;
+    case spv::ExecutionModeSpacingEqual: to.spacing = Spacing::Equal; break;
+    case spv::ExecutionModeSpacingFractionalEven: to.spacing = Spacing::FractionalEven; break;
+    case spv::ExecutionModeSpacingFractionalOdd: to.spacing = Spacing::FractionalOdd; break;
+    case spv::ExecutionModeVertexOrderCw: to.winding = Winding::Clockwise; break;
+    case spv::ExecutionModeVertexOrderCcw: to.winding = Winding::CounterClockwise; break;
+    case spv::ExecutionModePointMode: to.pointMode = true; break;
+    case spv::ExecutionModeDenormPreserve:
+    case spv::ExecutionModeDenormFlushToZero:
+    case spv::ExecutionModeRoundingModeRTZ: checkFloatMode(mode, note.operand(1)); break;
+    case spv::ExecutionModeSignedZeroInfNanPreserve: c.preservesSpecialValues = true; break;
+    case spv::ExecutionModeRoundingModeRTE:
+    case spv::ExecutionModeOriginUpperLeft:
+    case spv::ExecutionModeDepthReplacing:
+    case spv::ExecutionModeStencilRefReplacingEXT:
+    case spv::ExecutionModeSubgroupUniformControlFlowKHR:
+    case spv::ExecutionModeXfb: break;
+    default: fail("the execution mode ", nameOfExecutionMode(mode), " (", mode, ") is not supported");
+  }
+}
+
+void reflectWorkgroupSize(Context& c) {
+  auto& size = c.shader.interface.workgroupSize;
+  const Id builtIn = c.module.workgroupSize();
+  if (builtIn != 0 && c.module.info(builtIn).kind == IdKind::Constant) {
+    for (uint32_t axis = 0; axis < 3; ++axis) size[axis] = asIndex(c.object(builtIn), axis).constant().value_or(0);
+  }
+  uint64_t invocations = 1;
+  for (const uint32_t extent : size) invocations *= std::min(extent, kMaxWorkgroupInvocations + 1);
+  if (invocations == 0 || invocations > kMaxWorkgroupInvocations) {
+    fail("a workgroup of ", size[0], " x ", size[1], " x ", size[2], " is not between 1 and ", kMaxWorkgroupInvocations,
+         " invocations");
+  }
+}
+
+/// Being in the interface is enough for such an input to count, however little of it the code reads.
+bool asksForSampleShading(Context& c, Id variable) {
+  const Instruction definition = c.module.definition(variable);
+  if (definition[3] != spv::StorageClassInput) return false;
+  bool asks = false;
+  const auto check = [&](const Note& note) {
+    const uint32_t builtIn = note.decoration == spv::DecorationBuiltIn ? note.operand() : kNone;
+    asks |= note.decoration == spv::DecorationSample || builtIn == spv::BuiltInSampleId ||
+            builtIn == spv::BuiltInSamplePosition;
+  };
+  c.module.forEachNote(variable, check);
+  c.module.forEachNote(pointeeOf(c, c.type(definition[1])).innermost().id(), check);
+  return asks;
+}
+
+void reflectInstruction(const ir::Inst& inst, Interface& to) {
+  switch (inst.op) {
+    case Op::Input:
+    case Op::InputAtCentroid:
+    case Op::InputAtSample:
+    case Op::InputAtOffset: to.inputs.set(inst.imm); break;
+    case Op::Output:
+    case Op::ReadOutput: to.outputs.set(inst.imm); break;
+    case Op::Demote: to.usesDiscard = true; break;
+    case Op::PushConstants: to.usesPushConstants = true; break;
+    case Op::Barrier: to.usesBarriers = true; break;
+    case Op::Store:
+    case Op::Atomic: to.usesStores |= (ir::Access::decode(inst.imm).flags & ir::kShared) == 0; break;
+    case Op::ImageWrite: to.usesStores = true; break;
+    case Op::ImageRead: {
+      const ImageOp op = ImageOp::decode(inst.imm);
+      to.usesDerivatives |= op.lod == LodMode::Implicit || op.lod == LodMode::Bias;
+      to.readsAttachments |= op.dim == ImageDim::kAttachment;
+      break;
+    }
+    default: break;
+  }
+}
+
+void reflectFeedback(Context& c) {
+  for (const Variable* variable : c.variables) {
+    for (const IoScalar& io : variable->io) {
+      if (io.feedbackOffset == kNone || io.slot == kNone || !c.shader.interface.outputs[io.slot]) continue;
+      for (uint32_t word = 0; word < io.words(); ++word) {
+        c.shader.feedback.push_back(
+            {static_cast<uint16_t>(io.slot + word), io.feedbackBuffer, io.stream, io.feedbackOffset + 4 * word});
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void reflectDeclarations(Context& c, const EntryPoint& entry) {
+  Interface& interface = c.shader.interface;
+  interface.stage = c.options.stage;
+  interface.subgroupSize = static_cast<uint8_t>(c.options.subgroupSize);
+  forEachMode(c, entry, [&](const Note& note) {
+    c.current = note.instruction;
+    applyMode(c, note);
+  });
+  c.current = {};
+  if (interface.stage == Stage::Compute) {
+    reflectWorkgroupSize(c);
+  } else {
+    interface.workgroupSize = {1, 1, 1};
+  }
+  if (interface.stage == Stage::Fragment) {
+    for (const Id id : entry.interface) interface.perSample |= asksForSampleShading(c, id);
+  }
+}
+
+void reflectFunction(Context& c, const EntryPoint& entry) {
+  for (const ir::Inst& inst : c.shader.function.insts) reflectInstruction(inst, c.shader.interface);
+  forEachMode(c, entry, [&](const Note& note) {
+    if (note.operand() == spv::ExecutionModeXfb) reflectFeedback(c);
+  });
+}
+
+}  // namespace pumice::spirv

@@ -1,0 +1,98 @@
+#include "compiler/spirv/translate.hpp"
+
+#include "compiler/spirv/stage_io.hpp"
+
+namespace pumice::spirv {
+namespace {
+
+/// Newer than the oldest headers that we build with. It is only ever non-semantic.
+constexpr uint32_t kOpExtInstWithForwardRefs = 4433;
+
+/// Once a whole quad is helpers nothing needs it, and it must not stay in a loop that waits on its own stores.
+void demote(Context& c) {
+  requireStage(c, Stage::Fragment);
+  c.b.emit(ir::Op::Demote, ir::Type::Void);
+  if (c.loopStart == 0) return;
+  const U32 live = ballot(c.b, isActive(c.b) & !isHelper(c));
+  c.b.breakIf(((live >> (laneId(c.b) & ~3u) & 15) == 0).in(c.b), c.exit);
+}
+
+uint32_t streamOf(Context& c, Instruction inst) {
+  requireStage(c, Stage::Geometry);
+  const uint64_t stream = inst.size() > 1 ? c.constantValue(inst[1]) : 0;
+  if (stream >= kMaxStreams) fail("there is no stream ", stream);
+  return static_cast<uint32_t>(stream);
+}
+
+Item readClock(Context& c, Instruction inst) {
+  const U64 time(c.b, c.b.emit(ir::Op::Clock, ir::Type::I64));
+  if (c.type(inst[1]).scalars == 1) return generate(c, inst, [&](uint32_t) { return time; });
+  return generate(c, inst, [&](uint32_t i) { return i == 0 ? low32(time) : high32(time); });
+}
+
+Item translateOther(Context& c, Instruction inst) {
+  switch (static_cast<uint32_t>(inst.op())) {
+    case spv::OpNop:
+    case spv::OpLine:
+    case spv::OpNoLine:
+    case spv::OpSelectionMerge:
+    case spv::OpLoopMerge:
+    case spv::OpAssumeTrueKHR:
+    case kOpExtInstWithForwardRefs: break;
+    case spv::OpUndef: return c.zero(c.type(inst[1]));
+    case spv::OpExpectKHR: return c.item(inst[3]);
+    case spv::OpExtInst: {
+      const IdKind set = c.module.info(inst[3]).kind;
+      if (set == IdKind::GlslSet) return translateGlsl(c, inst);
+      if (set != IdKind::IgnoredSet) fail("its instruction set is not supported");
+      break;
+    }
+    case spv::OpControlBarrier:
+      if (c.constantValue(inst[1]) == spv::ScopeWorkgroup) {
+        synchronise(c);
+        break;
+      }
+      [[fallthrough]];
+    case spv::OpMemoryBarrier: c.b.emit(ir::Op::Fence, ir::Type::Void); break;
+    case spv::OpEmitVertex:
+    case spv::OpEmitStreamVertex: {
+      const uint32_t stream = streamOf(c, inst);
+      emitOutputs(c, stream);
+      c.b.emit(ir::Op::EmitVertex, ir::Type::Void, {}, stream);
+      break;
+    }
+    case spv::OpEndPrimitive:
+    case spv::OpEndStreamPrimitive: c.b.emit(ir::Op::EndPrimitive, ir::Type::Void, {}, streamOf(c, inst)); break;
+    case spv::OpDemoteToHelperInvocation: demote(c); break;
+    case spv::OpIsHelperInvocationEXT: return generate(c, inst, [&](uint32_t) { return isHelper(c); });
+    case spv::OpReadClockKHR: return readClock(c, inst);
+    default: unsupported();
+  }
+  return {};
+}
+
+}  // namespace
+
+Item translate(Context& c, Instruction inst) {
+  switch (inst.grammar().family) {
+    case Family::Arithmetic:
+    case Family::Bit:
+    case Family::Relational: return translateArithmetic(c, inst);
+    case Family::Atomic: return translateAtomic(c, inst);
+    case Family::Composite: return translateComposite(c, inst);
+    case Family::Conversion: return translateConversion(c, inst);
+    case Family::Derivative: return translateDerivative(c, inst);
+    case Family::Image: return translateImage(c, inst);
+    case Family::Memory: return translateMemory(c, inst);
+    case Family::Subgroup: return translateSubgroup(c, inst);
+    default: return translateOther(c, inst);
+  }
+}
+
+bool isFoldable(Instruction inst) {
+  const Family family = inst.grammar().family;
+  return family == Family::Arithmetic || family == Family::Bit || family == Family::Relational ||
+         family == Family::Composite || family == Family::Conversion;
+}
+
+}  // namespace pumice::spirv

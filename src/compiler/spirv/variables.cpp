@@ -1,0 +1,177 @@
+#include "compiler/spirv/variables.hpp"
+
+#include "compiler/spirv/globals_to_locals.hpp"
+#include "compiler/spirv/memory.hpp"
+#include "compiler/spirv/stage_io.hpp"
+#include "util/bits.hpp"
+
+namespace pumice::spirv {
+namespace {
+
+/// A longer array is zeroed by a loop, and so is never split.
+constexpr uint32_t kMaxUnrolledZeroing = 256;
+
+bool hasInitialiser(Instruction inst) { return inst.size() > 4; }
+
+void zeroArray(Context& c, const Variable& variable) {
+  const auto leaves = leavesOf(c, *variable.type);
+  const auto zero = [&](U32 slot, ir::Type type) {
+    c.b.emit(ir::Op::StoreArray, ir::Type::Void, {variable.array, slot.in(c.b), c.b.constant(type, 0)});
+  };
+  if (leaves.size() <= kMaxUnrolledZeroing) {
+    for (uint32_t slot = 0; slot < leaves.size(); ++slot) zero(slot, leaves[slot]);
+    return;
+  }
+  const ir::Type widest = std::max(ir::Type::I32, *std::max_element(leaves.begin(), leaves.end()));
+  forRange(c.b, 0, leaves.size(), 1, [&](U32 slot) { zero(slot, widest); });
+}
+
+/// Gives each invocation its own copy.
+void allocate(Context& c, Variable& variable, bool zeroed) {
+  const uint8_t flags = storageFlags(c.settings);
+  const auto leaves = leavesOf(c, *variable.type);
+  if (variable.type->holdsArray && variable.storage != spv::StorageClassOutput && !leaves.empty()) {
+    variable.space = Space::Array;
+    variable.array = c.b.emit(ir::Op::Array, ir::Type::Void, {}, leaves.size(), flags);
+    if (zeroed) zeroArray(c, variable);
+    return;
+  }
+  variable.cells = declareCells(c, *variable.type, flags);
+  for (size_t i = 0; zeroed && i < leaves.size(); ++i) variable.cells[i].set(c, c.b.constant(leaves[i], 0));
+}
+
+DescriptorKind kindOfHandle(const Type& type) {
+  if (type.kind == Kind::Sampler) return DescriptorKind::Sampler;
+  if (type.kind != Kind::Image && type.kind != Kind::SampledImage) fail("a uniform constant must be opaque");
+  const Instruction image = type.kind == Kind::Image ? type.definition : type.element->definition;
+  const bool isStorage = image[7] == 2;
+  if (image[3] == spv::DimSubpassData) return DescriptorKind::InputAttachment;
+  if (image[3] == spv::DimBuffer) {
+    return isStorage ? DescriptorKind::StorageTexelBuffer : DescriptorKind::UniformTexelBuffer;
+  }
+  if (type.kind == Kind::SampledImage) return DescriptorKind::CombinedImageSampler;
+  return isStorage ? DescriptorKind::StorageImage : DescriptorKind::SampledImage;
+}
+
+DescriptorKind kindOfBlock(const Context& c, const Variable& variable) {
+  const Type& block = variable.type->innermost();
+  if (block.kind != Kind::Struct) fail("a buffer must be a structure");
+  const bool isStorage = variable.storage == spv::StorageClassStorageBuffer ||
+                         c.module.isDecorated(block.id(), spv::DecorationBufferBlock);
+  return isStorage ? DescriptorKind::StorageBuffer : DescriptorKind::UniformBuffer;
+}
+
+void addDescriptor(Context& c, Variable& variable, DescriptorKind kind) {
+  Descriptor descriptor{.kind = kind, .isArray = variable.type->kind == Kind::Array};
+  c.module.forEachNote(variable.id, [&](const Note& note) {
+    if (note.decoration == spv::DecorationDescriptorSet) descriptor.set = note.operand();
+    if (note.decoration == spv::DecorationBinding) descriptor.binding = note.operand();
+    if (note.decoration == spv::DecorationInputAttachmentIndex) descriptor.attachment = note.operand();
+    variable.isVolatile |= note.decoration == spv::DecorationVolatile || note.decoration == spv::DecorationCoherent;
+  });
+  const Type* type = variable.type;
+  for (; type->kind == Kind::Array; type = type->element) descriptor.count *= type->length;
+  if (type->kind == Kind::Image) descriptor.format = type->definition[8];
+  variable.descriptor = static_cast<uint32_t>(c.shader.descriptors.size());
+  if (variable.descriptor > UINT16_MAX) fail("the shader uses more than ", UINT16_MAX, " descriptor variables");
+  c.shader.descriptors.push_back(descriptor);
+}
+
+/// Gives the variable's offset. Blocks, which have an explicit layout, all alias each other.
+uint32_t allocateShared(Context& c, const Variable& variable) {
+  requireStage(c, Stage::Compute);
+  uint32_t& total = c.shader.interface.sharedBytes;
+  const Type& type = *variable.type;
+  const bool isBlock = c.module.isDecorated(type.innermost().id(), spv::DecorationBlock);
+  const uint32_t offset = isBlock ? 0 : alignUp(total, type.alignment);
+  total = std::max(total, alignUp(offset + type.bytes, 4u));
+  if (total > kMaxSharedBytes) fail("workgroup memory exceeds ", kMaxSharedBytes, " bytes");
+  return offset;
+}
+
+Variable& newVariable(Context& c, Instruction inst) {
+  return c.scratch.make<Variable>({.id = inst[2], .storage = inst[3], .type = &pointeeOf(c, c.type(inst[1]))});
+}
+
+Item pointTo(Context& c, Instruction inst, Variable& variable, uint32_t offset = 0) {
+  const bool isArray = variable.descriptor != kNone && variable.type->kind == Kind::Array;
+  const Place& place = c.scratch.make<Place>({.space = variable.space,
+                                              .needsElement = isArray || variable.isPerVertex,
+                                              .isVolatile = variable.isVolatile,
+                                              .type = variable.type,
+                                              .variable = &variable,
+                                              .offset = offset});
+  if (hasInitialiser(inst) && variable.space != Space::Memory) {
+    storeTo(c, place, c.object(inst[4]));
+    if (variable.space == Space::ControlOutput) c.b.emit(ir::Op::Barrier, ir::Type::Void);
+  }
+  return {&c.type(inst[1]), nullptr, &place};
+}
+
+void requireOutermost(const Context& c) {
+  if (c.isInBody) fail("no reachable block was seen to use it");
+}
+
+}  // namespace
+
+Item makeGlobal(Context& c, Instruction inst) {
+  Variable& variable = newVariable(c, inst);
+  c.variables.push_back(&variable);
+  switch (variable.storage) {
+    case spv::StorageClassPrivate:
+      requireOutermost(c);
+      allocate(c, variable, !hasInitialiser(inst));
+      break;
+    case spv::StorageClassInput:
+      variable.space = Space::Input;
+      assignSlots(c, variable);
+      break;
+    case spv::StorageClassOutput:
+      requireOutermost(c);
+      assignSlots(c, variable);
+      if (c.options.stage == Stage::TessControl) {
+        variable.space = Space::ControlOutput;
+      } else {
+        allocate(c, variable, true);
+      }
+      break;
+    case spv::StorageClassUniformConstant:
+      variable.space = Space::Handles;
+      addDescriptor(c, variable, kindOfHandle(variable.type->innermost()));
+      break;
+    case spv::StorageClassUniform:
+    case spv::StorageClassStorageBuffer:
+      variable.space = Space::Memory;
+      addDescriptor(c, variable, kindOfBlock(c, variable));
+      break;
+    case spv::StorageClassPushConstant: variable.space = Space::Memory; break;
+    case spv::StorageClassWorkgroup:
+      variable.space = Space::Memory;
+      return pointTo(c, inst, variable, allocateShared(c, variable));
+    default: fail("the storage class ", nameOfStorageClass(variable.storage), " is not supported");
+  }
+  return pointTo(c, inst, variable);
+}
+
+Item makeLocal(Context& c, Instruction inst) {
+  if (inst[3] != spv::StorageClassFunction) fail("a function's variables must be of the Function storage class");
+  Variable& variable = newVariable(c, inst);
+  allocate(c, variable, !hasInitialiser(inst));
+  return pointTo(c, inst, variable);
+}
+
+void initialiseSharedMemory(Context& c) {
+  const auto asksForZero = [&](const Variable* variable) {
+    return variable->storage == spv::StorageClassWorkgroup && hasInitialiser(c.module.definition(variable->id));
+  };
+  if (std::none_of(c.variables.begin(), c.variables.end(), asksForZero)) return;
+  const ir::Pointer shared(c.b, c.b.emit(ir::Op::SharedMemory, ir::Type::I64));
+  const U32 first = readSlot(c, slot::kLocalInvocationIndex) * 4;
+  forRange(c.b, 0, c.shader.interface.sharedBytes, 4 * workgroupInvocations(c), [&](U32 round) {
+    const U32 offset = round + first;
+    when(offset < c.shader.interface.sharedBytes, [&] { store(c.b, {shared, offset, ir::kShared}, U32(0)); });
+  });
+  synchronise(c);
+}
+
+}  // namespace pumice::spirv
