@@ -1,0 +1,7 @@
+rasterizer_sources += files(
+  'draw_queue.cpp',
+  'draw_state.cpp',
+  'fragment_strategy.cpp',
+  'program_variants.cpp',
+  'render_pass.cpp',
+)

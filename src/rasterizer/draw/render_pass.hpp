@@ -4,61 +4,18 @@
 
 #include <vulkan/vulkan_core.h>
 
-#include <array>
 #include <cstdint>
 #include <memory>
 #include <span>
 
+#include "rasterizer/draw/draw_call.hpp"
 #include "rasterizer/draw/graphics_program.hpp"
 #include "rasterizer/draw/graphics_state.hpp"
-#include "rasterizer/images/image.hpp"
+#include "rasterizer/draw/pass_description.hpp"
 
 namespace pumice::rast {
 
 struct Bindings;
-
-struct Attachment {
-  Surface surface;     ///< Without data if unused.
-  bool clear = false;  ///< Otherwise its contents are loaded.
-  bool store = true;   ///< False lets the end of the pass leave the render area undefined.
-  VkClearValue clearValue{};
-  Surface resolveSurface;
-  VkResolveModeFlagBits resolveMode = VK_RESOLVE_MODE_NONE;
-};
-
-struct PassDescription {
-  VkRect2D area{};
-  uint32_t layers = 1;  ///< Ignored with a view mask.
-  uint32_t viewMask = 0;
-  std::array<Attachment, kMaxColorAttachments> colors;
-  Attachment depth;
-  Attachment stencil;
-};
-
-/// Null, with no size, reads as zeros.
-struct BufferRange {
-  const void* data = nullptr;
-  uint64_t size = 0;
-};
-
-struct DrawCall {
-  uint32_t count = 0;  ///< Of vertices, or of indices.
-  uint32_t first = 0;
-  uint32_t instanceCount = 1;
-  uint32_t firstInstance = 0;
-  int32_t vertexOffset = 0;
-  uint32_t drawIndex = 0;
-  uint32_t indexBytes = 0;  ///< 1, 2 or 4, or 0 if the draw is not indexed.
-  BufferRange indices;
-};
-
-/// What queries count. It only ever grows: a query is the difference of two readings.
-struct DrawCounters {
-  uint64_t samplesPassed = 0;
-  uint64_t primitivesGenerated = 0;
-  /// Element n belongs to bit n of VkQueryPipelineStatisticFlagBits.
-  std::array<uint64_t, 10> statistics{};
-};
 
 /// One object serves a queue's passes one after another, and keeps its memory between them. It is for one thread.
 ///

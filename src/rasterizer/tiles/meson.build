@@ -1,0 +1,11 @@
+rasterizer_sources += files(
+  'color_output.cpp',
+  'coverage_kernel.cpp',
+  'depth_stencil.cpp',
+  'fragment_kernel.cpp',
+  'interpolation.cpp',
+  'plane_copy.cpp',
+  'stamp_queue.cpp',
+  'tile_memory.cpp',
+  'tile_worker.cpp',
+)

@@ -1,0 +1,120 @@
+#include "rasterizer/draw/fragment_strategy.hpp"
+
+#include <algorithm>
+
+#include "compiler/spirv/shader.hpp"
+
+namespace pumice::rast {
+namespace {
+
+namespace slot = spirv::slot;
+
+bool usesCentroid(const spirv::Shader& shader) {
+  const auto& interpolation = shader.interface.interpolation;
+  return std::ranges::any_of(interpolation, [](uint8_t flags) { return (flags & spirv::kCentroid) != 0; }) ||
+         std::ranges::any_of(shader.function.insts, [](const ir::Inst& i) { return i.op == ir::Op::InputAtCentroid; });
+}
+
+/// Fills in all of the key but its tests.
+void describeOutput(const FragmentTraits& shader, const GraphicsState& state,
+                    const FragmentCircumstances& circumstances, FragmentStrategy& strategy) {
+  const MultisampleState& multisample = state.multisample;
+  const RenderTargets& targets = circumstances.targets;
+  FragmentKey& key = strategy.shading;
+  key.planes = targets.planes;
+  key.planes.samples = static_cast<uint8_t>(circumstances.samples);
+  const bool ratePerSample =
+      multisample.sampleShading && multisample.minSampleShading * static_cast<float>(circumstances.samples) > 1;
+  key.perSample = circumstances.samples > 1 && (shader.perSample || ratePerSample);
+  key.alphaToCoverage = multisample.alphaToCoverage && shader.writesAlpha;
+  key.alphaToOne = multisample.alphaToOne;
+  key.smoothLines = circumstances.drawState.lineShape == LineShape::Smooth;
+
+  AttachmentMask overwritten = 0;
+  for (uint32_t i = 0; (targets.present & shader.colors) >> i != 0; ++i) {
+    if (((targets.present & shader.colors) >> i & 1) == 0) continue;
+    key.colors[i] = ColorKey::of(state.blend, i, allFormats()[key.planes.colorFormats[i]]);
+    strategy.plan.written |= key.colors[i].writeMask != 0 ? 1 << i : 0;
+    overwritten |= key.colors[i].overwrites() ? 1 << i : 0;
+  }
+  strategy.plan.hides = overwritten != 0 && overwritten == (targets.present & kColorAttachments);
+}
+
+/// A test that is safe ahead of the real one, because depth moves only one way under this comparison.
+DepthStencilKey earlyRejection(const DepthStencilKey& tests) {
+  if (tests.usesStencil() || tests.depthCompare == VK_COMPARE_OP_NOT_EQUAL ||
+      tests.depthCompare == VK_COMPARE_OP_ALWAYS) {
+    return {};
+  }
+  return {
+      .depthFormat = tests.depthFormat, .depthCompare = tests.depthCompare, .severalViewports = tests.severalViewports};
+}
+
+}  // namespace
+
+FragmentTraits FragmentTraits::of(const spirv::Shader& shader) {
+  const spirv::Interface& interface = shader.interface;
+  FragmentTraits traits{.exists = true};
+  for (uint32_t i = 0; i < 4 * kMaxColorAttachments; ++i) {
+    traits.colors |= interface.outputs[slot::kGeneric + i] ? 1 << i / 4 : 0;
+  }
+  traits.writesAlpha = interface.outputs[slot::kGeneric + 3];
+  traits.changesCoverage = interface.usesDiscard || interface.outputs[slot::kSampleMask];
+  traits.exportsDepth = interface.outputs[slot::kFragDepth];
+  traits.exportsStencil = interface.outputs[slot::kStencilRef];
+  traits.writesMemory = interface.usesStores;
+  traits.forcesEarlyTests = interface.earlyFragmentTests;
+  traits.perSample = interface.perSample;
+  traits.seesCoverage = interface.inputs[slot::kSampleMask] || usesCentroid(shader);
+  traits.seesNeighbours = interface.usesSubgroups;
+  traits.readsAttachments = interface.readsAttachments;
+  return traits;
+}
+
+FragmentStrategy chooseStrategy(const FragmentTraits& shader, const GraphicsState& state,
+                                const FragmentCircumstances& circumstances) {
+  const RenderTargets& targets = circumstances.targets;
+  FragmentStrategy strategy;
+  FragmentPlan& plan = strategy.plan;
+  describeOutput(shader, state, circumstances, strategy);
+
+  DepthStencilKey tests = DepthStencilKey::of(state.depthStencil, targets.targets[kDepthAttachment].surface.format,
+                                              (targets.present >> kStencilAttachment & 1) != 0);
+  tests.countsSamples = circumstances.counts;
+  tests.severalViewports = tests.usesDepth() && circumstances.drawState.lastViewport != 0;
+
+  const bool changesCoverage = shader.changesCoverage || strategy.shading.alphaToCoverage;
+  const bool exports = (shader.exportsDepth && tests.usesDepth()) || (shader.exportsStencil && tests.usesStencil());
+  const bool seesCoverage = shader.seesCoverage && circumstances.samples > 1 && !strategy.shading.perSample;
+  const bool testsLast =
+      !shader.forcesEarlyTests && (exports || shader.writesMemory || (changesCoverage && tests.hasEffects()));
+  plan.testsInShader =
+      tests != DepthStencilKey() && (testsLast || seesCoverage || (shader.exists && !circumstances.fastPaths));
+  if (plan.testsInShader) {
+    strategy.shading.tests = tests;
+    strategy.shading.testsFirst = !testsLast;
+    const bool mayReject = circumstances.fastPaths && !exports && !shader.writesMemory && !seesCoverage;
+    if (mayReject) strategy.coverage.tests = earlyRejection(tests);
+  } else {
+    strategy.coverage.tests = tests;
+  }
+
+  const bool mustRun = shader.writesMemory || plan.testsInShader || (shader.exists && circumstances.counts);
+  strategy.coverage.queuesStamps = mustRun || plan.written != 0;
+  strategy.coverage.samples = static_cast<uint8_t>(circumstances.samples);
+  strategy.coverage.sampleMask = static_cast<uint8_t>(state.multisample.sampleMask & lowBits(circumstances.samples));
+  strategy.coverage.wholePixels =
+      circumstances.samples > 1 && circumstances.drawState.lineShape != LineShape::Rectangle;
+
+  plan.samples = circumstances.samples;
+  plan.perSample = strategy.shading.perSample;
+  plan.hides &= circumstances.fastPaths && !changesCoverage && !plan.testsInShader;
+  plan.canBeHidden = !mustRun && !seesCoverage && !shader.seesNeighbours;
+  plan.used = plan.written | (tests.usesDepth() ? 1 << kDepthAttachment : 0) |
+              (tests.usesStencil() ? 1 << kStencilAttachment : 0);
+  plan.written |=
+      (tests.writesDepth ? 1 << kDepthAttachment : 0) | (tests.writesStencil() ? 1 << kStencilAttachment : 0);
+  return strategy;
+}
+
+}  // namespace pumice::rast

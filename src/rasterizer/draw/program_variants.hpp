@@ -1,0 +1,56 @@
+// Links a program's stages, and compiles their kernels as states call for them.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "rasterizer/device/kernel_cache.hpp"
+#include "rasterizer/draw/fragment_strategy.hpp"
+#include "rasterizer/draw/graphics_program.hpp"
+#include "rasterizer/geometry/geometry_worker.hpp"
+#include "rasterizer/geometry/vertex_kernel.hpp"
+
+namespace pumice::rast {
+
+class ProgramVariants {
+ public:
+  ProgramVariants(Device& device, GraphicsStages stages, const PipelineLayout& layout);
+
+  const FragmentTraits& fragmentTraits() const { return fragmentTraits_; }
+  const OutputLayout& lastOutputs() const { return outputs_; }
+  /// Bit n is set if the vertex shader reads location n.
+  uint32_t attributesRead() const { return attributesRead_; }
+  bool geometryWritesMemory() const;
+
+  /// These fill in the key's resources.
+  GeometryPlan planGeometry(VertexKey& key, const Bindings& bindings) const;
+  FragmentPlan planFragments(FragmentStrategy& strategy, const Bindings& bindings) const;
+
+ private:
+  struct FragmentVariant {
+    std::unique_ptr<backend::Kernel> shadeQuads;
+    mutable std::atomic<uint32_t> wholeVectors = 0;
+    mutable std::atomic<const backend::Kernel*> shadeVectors = nullptr;
+  };
+
+  void link();
+  std::unique_ptr<backend::Kernel> compileFragments(const FragmentKey& key) const;
+
+  Device& device_;
+  GraphicsStages stages_;
+  ShaderResources vertexResources_;
+  std::optional<ShaderResources> fragmentResources_;
+  FragmentTraits fragmentTraits_;
+  OutputLayout outputs_;
+  uint32_t attributesRead_ = 0;
+  bool needsPrimitiveIds_ = false;
+
+  KernelCache<VertexKey> vertexKernels_;
+  KernelCache<FragmentKey, FragmentVariant> fragmentVariants_;
+  KernelCache<FragmentKey> vectorKernels_;
+};
+
+}  // namespace pumice::rast

@@ -1,0 +1,131 @@
+#include "rasterizer/geometry/bins.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace pumice::rast {
+namespace {
+
+/// Finds the tiles in a triangle's box that lie wholly outside one of its edges.
+class TileRejection {
+ public:
+  explicit TileRejection(const Triangle& triangle) {
+    const int64_t originX = triangle.originX >> kFlagBits;
+    const std::array<int64_t, 4> x{0, triangle.cornerX[0], triangle.cornerX[1], 0};
+    const std::array<int64_t, 4> y{0, triangle.cornerY[0], triangle.cornerY[1], 0};
+    for (size_t i = 0; i < 3; ++i) {
+      const int64_t perX = y[i] - y[i + 1];
+      const int64_t perY = x[i + 1] - x[i];
+      Edge& edge = edges_[i];
+      edge.perColumn = perX * kTileWidth * kSubPixels;
+      edge.perRow = perY * kTileHeight * kSubPixels;
+      edge.greatestInFirstTile = std::max<int64_t>(edge.perColumn, 0) + std::max<int64_t>(edge.perRow, 0) -
+                                 perX * (originX + x[i]) - perY * (triangle.originY + y[i]);
+    }
+  }
+
+  bool rejects(int64_t column, int64_t row) const {
+    int64_t signs = 0;
+    for (const Edge& edge : edges_) signs |= edge.greatestInFirstTile + column * edge.perColumn + row * edge.perRow;
+    return signs < 0;
+  }
+
+ private:
+  struct Edge {
+    int64_t perColumn;
+    int64_t perRow;
+    int64_t greatestInFirstTile;
+  };
+  std::array<Edge, 3> edges_{};
+};
+
+}  // namespace
+
+TileGrid TileGrid::of(const PixelBox& area, uint32_t layers) {
+  if (area.empty()) return {area, 0, 0, layers};
+  return {area, static_cast<uint32_t>(area.maxX / kTileWidth + 1), static_cast<uint32_t>(area.maxY / kTileHeight + 1),
+          layers};
+}
+
+PixelBox TileGrid::boxOf(uint32_t tile) const {
+  const auto x = static_cast<int32_t>(tile % columns) * kTileWidth;
+  const auto y = static_cast<int32_t>(tile / columns % rows) * kTileHeight;
+  return {x, y, x + kTileWidth - 1, y + kTileHeight - 1};
+}
+
+void Binner::beginJob(const TileGrid& grid, JobRuns& runs) {
+  grid_ = grid;
+  runs_ = &runs;
+  runs.clear();
+  pendingCount_ = 0;
+}
+
+void Binner::addToSeveral(const Triangle* triangle, const PixelBox& box, uint32_t layer) {
+  const PixelBox tiles{box.minX / kTileWidth, box.minY / kTileHeight, box.maxX / kTileWidth, box.maxY / kTileHeight};
+  const uint32_t offset = triangle != nullptr ? cursor_.heap().offsetOf(triangle) : 0;
+  const auto addUnless = [&](const auto& rejects) {
+    for (int32_t row = tiles.minY; row <= tiles.maxY; ++row) {
+      for (int32_t column = tiles.minX; column <= tiles.maxX; ++column) {
+        if (!rejects(column, row)) push((layer * grid_.rows + row) * grid_.columns + column, offset);
+      }
+    }
+  };
+  if (triangle == nullptr || tiles.minX == tiles.maxX || tiles.minY == tiles.maxY) {
+    addUnless([](int32_t, int32_t) { return false; });
+  } else {
+    const TileRejection rejection(*triangle);
+    addUnless([&](int32_t column, int32_t row) { return rejection.rejects(column, row); });
+  }
+}
+
+// A counting sort that visits only the tiles that occur.
+void Binner::sortPending() {
+  const std::span pending(pending_.data(), pendingCount_);
+  if (pending.empty()) return;
+  sorted_ += pendingCount_;
+  pendingCount_ = 0;
+  const size_t tileLimit = size_t{grid_.tilesPerLayer()} * grid_.layers;
+  if (placeOfTile_.size() < tileLimit) {
+    const uint32_t greatest = std::ranges::max(pending, {}, &Pending::tile).tile;
+    if (placeOfTile_.size() <= greatest) placeOfTile_.resize(std::min(tileLimit, 2 * size_t{greatest} + 1024));
+  }
+  auto* const entries = cursor_.allocate<BinEntry>(pending.size());
+  auto* const runs = reinterpret_cast<BinRun*>(cursor_.reserve(pending.size() * sizeof(BinRun)));
+
+  uint32_t* const places = placeOfTile_.data();
+  uint32_t runCount = 0;
+  for (const Pending& item : pending) {
+    tiles_[runCount] = item.tile;
+    runCount += places[item.tile]++ == 0 ? 1 : 0;
+  }
+  uint32_t place = 0;
+  for (uint32_t i = 0; i < runCount; ++i) {
+    const uint32_t count = std::exchange(places[tiles_[i]], place);
+    runs[i] = {tiles_[i], cursor_.heap().offsetOf(entries + place), count, 0};
+    place += count;
+  }
+  for (const Pending& item : pending) entries[places[item.tile]++] = item.entry;
+  for (uint32_t i = 0; i < runCount; ++i) places[tiles_[i]] = 0;
+
+  cursor_.commit(runCount * sizeof(BinRun));
+  runs_->emplace_back(runs, runCount);
+}
+
+void Bins::clear() {
+  for (const uint32_t tile : tiles_) bins_[tile] = {};
+  tiles_.clear();
+}
+
+void Bins::prepend(const GeometryHeap& heap, const JobRuns& runs) {
+  for (auto sorted = runs.rbegin(); sorted != runs.rend(); ++sorted) {
+    for (BinRun& run : *sorted) {
+      if (run.tile >= bins_.size()) bins_.resize(2 * size_t{run.tile} + 1);
+      Bin& bin = bins_[run.tile];
+      if (bin.firstRun == 0) tiles_.push_back(run.tile);
+      run.next = std::exchange(bin.firstRun, heap.offsetOf(&run));
+      bin.entryCount += run.count;
+    }
+  }
+}
+
+}  // namespace pumice::rast

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "compiler/spirv/slots.hpp"
+#include "util/bits.hpp"
+
+namespace pumice::rast {
+
+/// Where the slots that pass from one stage to the next lie in a vertex's record.
+class SlotLayout {
+ public:
+  /// Appends those of the slots that are not there yet.
+  void add(const spirv::SlotSet& slots) {
+    for (uint32_t slot = 0; slot < spirv::slot::kCount; ++slot) {
+      if (slots[slot] && !has(slot)) places_[slot] = static_cast<uint16_t>(++words_);
+    }
+  }
+
+  bool has(uint32_t slot) const { return places_[slot] != 0; }
+  uint32_t offsetOf(uint32_t slot) const { return (places_[slot] - 1U) * 4; }
+  /// Records are read and written four words at a time.
+  uint32_t stride() const { return alignUp(words_, 4) * 4; }
+
+ private:
+  std::array<uint16_t, spirv::slot::kCount> places_{};
+  uint32_t words_ = 0;
+};
+
+}  // namespace pumice::rast

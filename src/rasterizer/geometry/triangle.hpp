@@ -1,0 +1,68 @@
+// What the geometry stage hands to the tiles. Points, lines and clipped polygons all become such triangles.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "rasterizer/geometry/draw_constants.hpp"
+
+namespace pumice::rast {
+
+inline constexpr int32_t kTileWidth = 64;
+inline constexpr int32_t kTileHeight = 64;
+
+/// Corners lie in this guard band, so an edge spans under 2^23 steps, and its function under 2^30 across a tile.
+inline constexpr int32_t kGuardLow = -7600 * kSubPixels;
+inline constexpr int32_t kGuardHigh = static_cast<int32_t>(kMaxFramebufferSize) * kSubPixels - kGuardLow;
+
+/// A linear function of the distance from a triangle's origin, in sub-pixel steps.
+struct Plane {
+  float perX;
+  float perY;
+  float atOrigin;
+};
+
+/// The low byte of Triangle::originX.
+enum TriangleFlag : uint32_t {
+  kViewportBits = kMaxViewports - 1,
+  kFrontFacing = 1 << 4,
+  kScissored = 1 << 5,      ///< It may cover pixels outside its box.
+  kNeedsClipping = 1 << 6,  ///< Only `primitive` is valid. Such a record never reaches a bin.
+};
+inline constexpr uint32_t kFlagBits = 8;
+
+/// One of a primitive's vertices, and the function that weighs it.
+struct VertexWeight {
+  Plane plane;
+  uint32_t varyings;  ///< An offset in the geometry heap.
+};
+
+/// Varyings are never clipped or copied: a pixel weighs those of the whole primitive's vertices.
+struct alignas(32) Triangle {
+  int32_t originX;  ///< The first corner. Shifted left, above the flags.
+  int32_t originY;
+  float depth;  ///< At the origin.
+  uint32_t primitive;
+
+  /// The other two corners, from the origin, in the order that gives a positive area.
+  std::array<int32_t, 2> cornerX;
+  std::array<int32_t, 2> cornerY;
+
+  std::array<uint16_t, 2> boxMin;
+  std::array<uint16_t, 2> boxMax;
+  float depthPerX;
+  float depthPerY;
+
+  /// The first is the provoking vertex, with 1 / w as its plane. The others have their barycentric coordinate over w.
+  /// A point has its own coordinates in their place, and a smooth line the distance from its axis in the last.
+  std::array<VertexWeight, 3> vertices;
+
+  PixelBox box() const { return {boxMin[0], boxMin[1], boxMax[0], boxMax[1]}; }
+  void setBox(const PixelBox& box) {
+    boxMin = {static_cast<uint16_t>(box.minX), static_cast<uint16_t>(box.minY)};
+    boxMax = {static_cast<uint16_t>(box.maxX), static_cast<uint16_t>(box.maxY)};
+  }
+};
+static_assert(sizeof(Triangle) == 96);
+
+}  // namespace pumice::rast

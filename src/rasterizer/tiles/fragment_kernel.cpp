@@ -1,0 +1,323 @@
+#include "rasterizer/tiles/fragment_kernel.hpp"
+
+#include <optional>
+#include <vector>
+
+#include "compiler/spirv/shader.hpp"
+#include "rasterizer/tiles/interpolation.hpp"
+
+namespace pumice::rast {
+namespace {
+
+using ir::Bool;
+using ir::F32;
+using ir::I32;
+using ir::U32;
+using ir::Value;
+namespace slot = spirv::slot;
+
+/// What stays the same throughout a kernel.
+struct KernelContext {
+  ir::Builder& b;
+  const spirv::Shader& shader;
+  const SlotLayout& varyings;
+  const FragmentKey& key;
+  Fields state;
+  Fields work;
+  const ResourceExpander& expandResource;
+  ir::Variable<U32> samplesPassed;
+};
+
+/// One vector of stamps.
+struct StampVector {
+  Fields stamp;
+  U32 first;  ///< The stamp's first pixel.
+  U32 lane;   ///< From there.
+
+  U32 pixel() const { return first + lane; }
+  Bool covers(const FragmentKey& key, U32 sample) const {
+    const uint32_t maskOffset = StampLayout::of(key.planes.samples).maskOffset;
+    const U32 word = stamp.get(maskOffset & ~3U);
+    const U32 pair = key.planes.samples <= 2 ? word : stamp.at((sample >> 1) * 4).get(maskOffset);
+    const bool startsBlock = !key.packed && stamp.b.lanes() == kBlockPixels;
+    const U32 bits = pair >> ((sample & 1) * 16 + maskOffset % 4 * 8 + (startsBlock ? U32(0) : first % kBlockPixels));
+    return key.packed ? (bits & U32(1) << lane) != 0 : laneBit(stamp.b, bits);
+  }
+};
+
+/// One run of the shader: for all the samples of each lane's pixel, or for one of them.
+class Invocation {
+ public:
+  Invocation(const KernelContext& context, const StampVector& stamps, std::optional<U32> sample)
+      : context_(context),
+        b_(context.b),
+        key_(context.key),
+        interface_(context.shader.interface),
+        sample_(sample),
+        triangle_(TriangleFields::in(b_, context.work.pointer(offsetof(FragmentWork, heap)), stamps.stamp.get(0))),
+        interpolator_(triangle_, context.varyings),
+        pixels_{b_, context.work.pointer(offsetof(FragmentWork, planes)), stamps.pixel(), key_.packed},
+        x_(context.work.integer(offsetof(FragmentWork, tileX)) + I32(pixelX(stamps.first)) + I32(pixelX(stamps.lane))),
+        y_(context.work.integer(offsetof(FragmentWork, tileY)) + I32(pixelY(stamps.first)) + I32(pixelY(stamps.lane))),
+        centre_(triangle_.toCentre(x_, y_)),
+        demoted_(b_, false) {
+    for (uint32_t i = 0; i < (sample ? 1 : key_.planes.samples); ++i) {
+      const U32 index = sample.value_or(i);
+      samples_.push_back({index, stamps.covers(key_, index), 0.0F});
+    }
+    rasterized_ = samples_;
+  }
+
+  void build() {
+    if (key_.testsFirst) runTests();
+    const bool mayBeEmpty = key_.testsFirst || sample_.has_value();
+    when(mayBeEmpty ? any(anyCovered()) : Bool(true), [&] {
+      runShader();
+      applyShaderCoverage();
+      when(interface_.usesDiscard ? any(anyCovered()) : Bool(true), [&] {
+        if (!key_.testsFirst) runTests();
+        writeColors();
+      });
+    });
+  }
+
+ private:
+  Bool anyCovered() const {
+    Bool covered = false;
+    for (const TestedSample& sample : samples_) covered |= sample.covered;
+    return covered;
+  }
+  Bool isHelper() const { return demoted_.get() | !anyCovered(); }
+  bool writes(uint32_t index) const { return interface_.outputs[index]; }
+
+  ScreenOffset offsetOfSample(U32 sample) const {
+    return key_.planes.samples == 1 ? ScreenOffset() : sampleOffset(context_.state, sample % key_.planes.samples);
+  }
+  F32 depthOfSample(U32 sample) const {
+    const F32 depth = triangle_.depthAt(centre_);
+    return key_.planes.samples == 1 ? depth : depth + triangle_.depthChange(offsetOfSample(sample));
+  }
+
+  void runTests() {
+    const bool exports = !key_.testsFirst;
+    for (TestedSample& sample : samples_) {
+      sample.depth =
+          exports && writes(slot::kFragDepth) ? F32(outputs_[slot::kFragDepth]) : depthOfSample(sample.index);
+      if (exports && writes(slot::kStencilRef)) sample.stencilReference = outputs_[slot::kStencilRef];
+      sample.covered = testDepthAndStencil(key_.tests, key_.planes.samples, context_.state, triangle_, pixels_, sample);
+      if (key_.tests.countsSamples) {
+        context_.samplesPassed.set(context_.samplesPassed.get() + countLanes(b_, sample.covered));
+      }
+    }
+  }
+
+  void runShader() {
+    position_ = interpolator_.locate(sample_ ? centre_ + offsetOfSample(*sample_) : centre_);
+    centroid_ = samples_.size() == 1 ? position_ : interpolator_.locate(centre_ + centroidOffset());
+    const auto inlineShader = [&] {
+      b_.inlineFunction(context_.shader.function,
+                        [&](const ir::Inst& inst, std::span<const Value> args) { return expand(inst, args); });
+    };
+    // Helpers' atomics give no result, so a loop that waits on one is safer without helpers that serve nothing.
+    if (!interface_.usesStores || interface_.usesDerivatives || interface_.usesSubgroups) {
+      inlineShader();
+      return;
+    }
+    std::vector<std::pair<uint32_t, ir::Variable<U32>>> results;
+    for (uint32_t i = 0; i < slot::kCount; ++i) {
+      if (writes(i)) results.emplace_back(i, ir::Variable<U32>(b_));
+    }
+    when(anyCovered(), [&] {
+      inlineShader();
+      for (const auto& result : results) result.second.set(outputs_[result.first]);
+    });
+    for (const auto& result : results) outputs_[result.first] = result.second.get();
+  }
+
+  /// The centre of a pixel that is covered wholly or not at all, and otherwise its first covered sample.
+  ScreenOffset centroidOffset() const {
+    ScreenOffset offset;
+    Bool whole = true;
+    for (auto sample = rasterized_.rbegin(); sample != rasterized_.rend(); ++sample) {
+      const ScreenOffset own = offsetOfSample(sample->index);
+      offset = {select(sample->covered, own.x, offset.x), select(sample->covered, own.y, offset.y)};
+      whole &= sample->covered;
+    }
+    return {select(whole, F32(), offset.x), select(whole, F32(), offset.y)};
+  }
+
+  Value expand(const ir::Inst& inst, std::span<const Value> args) {
+    const auto index = static_cast<uint32_t>(inst.imm);
+    const auto at = [&](const ScreenOffset& offset) { return varying(index, interpolator_.locate(centre_ + offset)); };
+    switch (inst.op) {
+      case ir::Op::Input: return input(index).in(b_);
+      case ir::Op::InputAtCentroid: return varying(index, centroid_).in(b_);
+      case ir::Op::InputAtSample: return at(offsetOfSample(U32(b_, args[0]))).in(b_);
+      case ir::Op::InputAtOffset: return at({F32(b_, args[0]) * kSubPixels, F32(b_, args[1]) * kSubPixels}).in(b_);
+      case ir::Op::Output: outputs_[index] = U32(b_, args[0]); return args[0];
+      case ir::Op::Demote: demoted_.set(true); return b_.undef(ir::Type::I32);
+      case ir::Op::IsHelper: return isHelper().in(b_);
+      case ir::Op::Store:
+      case ir::Op::Atomic:
+      case ir::Op::ImageWrite: return expandEffect(inst, args);
+      default: return context_.expandResource(inst, args);
+    }
+  }
+
+  /// Keeps helpers from writing to memory.
+  Value expandEffect(const ir::Inst& inst, std::span<const Value> args) {
+    const bool isTuple = inst.type == ir::Type::Tuple;
+    const ir::Type type = isTuple ? ir::Type::I32 : inst.type;
+    std::vector<Value> results(isTuple ? 4 : type != ir::Type::Void ? 1 : 0);
+    for (Value& variable : results) {
+      variable = b_.declare(type);
+      b_.set(variable, b_.constant(type, 0));
+    }
+    when(!isHelper(), [&] {
+      Value result = context_.expandResource(inst, args);
+      if (result == ir::kNoValue) result = b_.emit(inst.op, inst.type, args, inst.imm, inst.flags);
+      for (size_t i = 0; i < results.size(); ++i) {
+        b_.set(results[i], isTuple ? b_.emit(ir::Op::Result, type, {result}, i) : result);
+      }
+    });
+    for (Value& variable : results) variable = b_.get(variable);
+    if (isTuple) return b_.emit(ir::Op::Tuple, ir::Type::Tuple, results);
+    return results.empty() ? b_.undef(ir::Type::I32) : results[0];
+  }
+
+  U32 varying(uint32_t index, const Barycentrics& at) const {
+    if (!context_.varyings.has(index)) return 0;
+    const uint32_t flags = interface_.interpolation[index];
+    const bool isInteger = index == slot::kLayer || index == slot::kViewportIndex || index == slot::kPrimitiveId;
+    if (isInteger || (flags & spirv::kFlat) != 0) return interpolator_.flat(index);
+    return U32(interpolator_.interpolate(index, at, (flags & spirv::kNoPerspective) == 0));
+  }
+
+  U32 input(uint32_t index) const {
+    const ScreenOffset offset = sample_ ? offsetOfSample(*sample_) : ScreenOffset();
+    const auto inPixel = [](F32 fromCentre) { return fma(fromCentre, F32(1.0F / kSubPixels), F32(0.5F)); };
+    switch (index) {
+      case slot::kFragCoord: return U32(toFloat(x_) + inPixel(offset.x));
+      case slot::kFragCoord + 1: return U32(toFloat(y_) + inPixel(offset.y));
+      case slot::kFragCoord + 2: return U32(sample_ ? depthOfSample(*sample_) : triangle_.depthAt(centre_));
+      case slot::kFragCoord + 3: return U32(position_.inverseW());
+      case slot::kPointCoord:
+      case slot::kPointCoord + 1: return U32(position_.weights[index - slot::kPointCoord]);
+      case slot::kFrontFacing: return triangle_.flags() & kFrontFacing;
+      case slot::kSampleId: return sample_.value_or(0);
+      case slot::kSamplePosition: return U32(inPixel(offset.x));
+      case slot::kSamplePosition + 1: return U32(inPixel(offset.y));
+      case slot::kSampleMask: return sampleMask(interface_.postDepthCoverage ? samples_ : rasterized_);
+      case slot::kViewIndex: return context_.work.get(offsetof(FragmentWork, view));
+      case slot::kAttachmentLayer: return context_.work.get(offsetof(FragmentWork, layer));
+      default: break;
+    }
+    if (index == slot::kPrimitiveId && !context_.varyings.has(index))
+      return triangle_.get(offsetof(Triangle, primitive));
+    return varying(index, (interface_.interpolation[index] & spirv::kCentroid) != 0 ? centroid_ : position_);
+  }
+
+  static U32 sampleMask(const std::vector<TestedSample>& samples) {
+    U32 mask;
+    for (const TestedSample& sample : samples) mask |= select(sample.covered, U32(1) << sample.index, U32(0));
+    return mask;
+  }
+
+  void applyShaderCoverage() {
+    constexpr uint32_t kAlpha = slot::kGeneric + 3;
+    if (key_.smoothLines) {
+      const F32 reach = fma(context_.state.real(offsetof(DrawState, lineWidth)), F32(0.5F), F32(0.5F));
+      outputs_[kAlpha] = U32(F32(outputs_[kAlpha]) * clamp(reach - abs(position_.planes[2]), F32(0.0F), F32(1.0F)));
+    }
+    for (TestedSample& sample : samples_) {
+      sample.covered &= !demoted_.get();
+      if (writes(slot::kSampleMask)) sample.covered &= (outputs_[slot::kSampleMask] >> sample.index & 1) != 0;
+      if (key_.alphaToCoverage) {
+        sample.covered &= F32(outputs_[kAlpha]) * key_.planes.samples >= toFloat(I32(sample.index)) + 0.5F;
+      }
+    }
+  }
+
+  Texel outputColor(uint32_t firstSlot, const Format& format) const {
+    Texel texel;
+    for (uint32_t i = 0; i < 4; ++i) texel[i] = outputs_[firstSlot + i];
+    if (!writes(firstSlot + 3) || (key_.alphaToOne && !format.isInteger())) texel[3] = oneOf(format);
+    return texel;
+  }
+
+  void writeColors() const {
+    for (uint32_t attachment = 0; attachment < kMaxColorAttachments; ++attachment) {
+      if (key_.colors[attachment].writeMask == 0) continue;
+      const Format& format = allFormats()[key_.planes.colorFormats[attachment]];
+      const FragmentColor color{outputColor(slot::kGeneric + 4 * attachment, format),
+                                outputColor(slot::kSecondColor, format)};
+      for (const TestedSample& sample : samples_) {
+        writeColor(key_.colors[attachment], format, context_.state, color, pixels_,
+                   sample.index * wordsOf(format) + key_.planes.firstPlane(attachment), sample.covered);
+      }
+    }
+  }
+
+  const KernelContext& context_;
+  ir::Builder& b_;
+  const FragmentKey& key_;
+  const spirv::Interface& interface_;
+  std::optional<U32> sample_;
+  TriangleFields triangle_;
+  Interpolator interpolator_;
+  TilePixels pixels_;
+  I32 x_;
+  I32 y_;
+  ScreenOffset centre_;
+  ir::Variable<Bool> demoted_;
+  std::vector<TestedSample> rasterized_;
+  std::vector<TestedSample> samples_;  ///< Those that are still alive.
+  Barycentrics position_;
+  Barycentrics centroid_;
+  std::array<U32, slot::kCount> outputs_;
+};
+
+/// Runs `body` at least once, in a loop that is never unrolled.
+void repeat(ir::Builder& b, U32 limit, uint32_t step, FunctionRef<void(U32)> body) {
+  const ir::Variable<U32> counter(b, 0);
+  block(b, [&](ir::Exit exit) {
+    b.beginLoop(ir::kRolled);
+    const U32 current = counter.get();
+    body(current);
+    counter.set(current + step);
+    exit.takeIf(current + step >= limit);
+    b.end();
+  });
+}
+
+}  // namespace
+
+ir::Function buildFragmentKernel(const spirv::Shader& shader, const ShaderResources& resources,
+                                 const SlotLayout& varyings, const FragmentKey& key, uint32_t lanes) {
+  ir::Builder b(lanes);
+  b.reserve(shader.function.size() + 512);
+  const Fields constants = Fields::constants(b);
+  const Fields work = Fields::work(b);
+  const ResourceExpander expandResource(b, resources, key.resources,
+                                        constants.pointer(offsetof(DrawConstants, bindings)));
+  const KernelContext context{b,    shader,         varyings, key, constants.follow(offsetof(DrawConstants, state)),
+                              work, expandResource, {b, 0}};
+
+  const uint32_t stampBytes = StampLayout::of(key.planes.samples).bytes;
+  const uint32_t lanesPerStamp = key.packed ? 4 : lanes;
+  repeat(b, work.get(offsetof(FragmentWork, stampBytes)), lanes / lanesPerStamp * stampBytes, [&](U32 offset) {
+    const U32 own = key.packed ? offset + (laneId(b) >> 2) * stampBytes : offset;
+    const Fields stamp = work.follow(offsetof(FragmentWork, stamps)).indexed(own);
+    const StampVector stamps{stamp, stamp.get(StampLayout::kPixelOffset) & (kTilePixels - lanesPerStamp),
+                             key.packed ? laneId(b) & 3 : laneId(b)};
+    if (key.perSample) {
+      repeat(b, key.planes.samples, 1, [&](U32 sample) { Invocation(context, stamps, sample).build(); });
+    } else {
+      Invocation(context, stamps, std::nullopt).build();
+    }
+  });
+  if (key.tests.countsSamples) work.set(offsetof(FragmentWork, samplesPassed), context.samplesPassed.get());
+  return b.finish();
+}
+
+}  // namespace pumice::rast

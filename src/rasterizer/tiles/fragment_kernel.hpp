@@ -1,0 +1,46 @@
+// The kernel that shades a list of stamps: interpolation, the shader, any tests that could not run before, blending.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "rasterizer/geometry/slot_layout.hpp"
+#include "rasterizer/kernels/resources.hpp"
+#include "rasterizer/tiles/color_output.hpp"
+#include "rasterizer/tiles/depth_stencil.hpp"
+
+namespace pumice::rast {
+
+struct FragmentKey {
+  ResourceKey resources{};
+  PlaneLayout planes;
+  std::array<ColorKey, kMaxColorAttachments> colors;
+  DepthStencilKey tests;
+  bool testsFirst = false;  ///< Before the shader.
+  bool perSample = false;
+  bool alphaToCoverage = false;
+  bool alphaToOne = false;
+  bool smoothLines = false;
+  /// Each quad of a vector has a stamp of its own. Otherwise a stamp fills a vector, whose triangle is then uniform.
+  bool packed = true;
+  std::array<uint8_t, 3> unused{};
+};
+
+/// No two of the stamps cover the same sample. Packed ones are padded to a whole vector.
+struct FragmentWork {
+  const std::byte* heap;
+  std::byte* planes;
+  const std::byte* stamps;
+  uint32_t stampBytes;
+  int32_t tileX;
+  int32_t tileY;
+  uint32_t layer;
+  uint32_t view;
+  uint32_t samplesPassed;  ///< The result.
+};
+
+ir::Function buildFragmentKernel(const spirv::Shader& shader, const ShaderResources& resources,
+                                 const SlotLayout& varyings, const FragmentKey& key, uint32_t lanes);
+
+}  // namespace pumice::rast

@@ -1,0 +1,48 @@
+#include "rasterizer/tiles/interpolation.hpp"
+
+namespace pumice::rast {
+namespace {
+
+using ir::F32;
+using ir::U32;
+
+Fields weightOf(const TriangleFields& triangle, size_t vertex) {
+  return triangle.at(offsetof(Triangle, vertices) + vertex * sizeof(VertexWeight));
+}
+
+}  // namespace
+
+Interpolator::Interpolator(const TriangleFields& triangle, const SlotLayout& varyings)
+    : triangle_(triangle), varyings_(varyings) {
+  for (size_t i = 0; i < 3; ++i) vertices_[i] = weightOf(triangle, i).get(offsetof(VertexWeight, varyings));
+}
+
+Barycentrics Interpolator::locate(const ScreenOffset& position) const {
+  Barycentrics result;
+  for (size_t i = 0; i < 3; ++i) {
+    const Fields plane = weightOf(triangle_, i).at(offsetof(VertexWeight, plane));
+    result.planes[i] = fma(plane.real(offsetof(Plane, perX)), position.x,
+                           fma(plane.real(offsetof(Plane, perY)), position.y, plane.real(offsetof(Plane, atOrigin))));
+  }
+  const F32 w = 1.0F / result.inverseW();
+  result.weights = {result.planes[1] * w, result.planes[2] * w};
+  return result;
+}
+
+U32 Interpolator::vertexWord(size_t vertex, uint32_t slot) const {
+  const ir::Address address{triangle_.address.pointer, vertices_[vertex], triangle_.address.flags};
+  return ir::load<U32>(triangle_.b, address + varyings_.offsetOf(slot));
+}
+
+// Differences from the first vertex keep a varying that is the same at all three exact.
+F32 Interpolator::interpolate(uint32_t slot, const Barycentrics& at, bool perspective) const {
+  const F32 first(vertexWord(0, slot));
+  F32 value = first;
+  for (size_t vertex = 1; vertex < 3; ++vertex) {
+    const F32 weight = perspective ? at.weights[vertex - 1] : at.planes[vertex] * F32(vertexWord(vertex, kClipWSlot));
+    value = fma(F32(vertexWord(vertex, slot)) - first, weight, value);
+  }
+  return value;
+}
+
+}  // namespace pumice::rast

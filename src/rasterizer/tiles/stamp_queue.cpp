@@ -1,0 +1,218 @@
+#include "rasterizer/tiles/stamp_queue.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <span>
+
+#include "rasterizer/device/memory.hpp"
+
+namespace pumice::rast {
+namespace {
+
+constexpr size_t kLargestStamp = sizeof(Stamp<Mask128>);
+/// The lists that go to the fragment kernels are run when they hold so many.
+constexpr size_t kListStamps = 256;
+constexpr size_t kListBytes = (kListStamps + 8) * kLargestStamp;
+
+template <typename Mask>
+using BlockMasks = std::array<Mask, kTileBlocks>;
+
+/// The pixels of a block that have any sample in the mask.
+template <typename Mask>
+uint32_t pixelsOf(Mask mask) {
+  for (uint32_t bits = sizeof(Mask) * 4; bits >= kBlockPixels; bits /= 2) mask |= mask >> bits;
+  return static_cast<uint16_t>(mask);
+}
+
+template <typename Mask>
+uint32_t invocationsOf(Mask mask, bool perSample) {
+  if (!perSample) return std::popcount(pixelsOf(mask));
+  return std::popcount(static_cast<uint64_t>(mask)) + std::popcount(static_cast<uint64_t>(Mask128{mask} >> 64));
+}
+
+void addAtomically(uint64_t& counter, uint64_t amount) { __atomic_fetch_add(&counter, amount, __ATOMIC_RELAXED); }
+
+/// Shades the stamps of one draw. It sorts them into those that fill a vector and the quads of the rest.
+template <typename Mask, uint32_t kLanes>
+class Packer {
+ public:
+  Packer(const TileDraw& draw, const FragmentWork& work, std::byte* lists)
+      : draw_(draw),
+        work_(work),
+        vectors_(reinterpret_cast<Stamp<Mask>*>(lists)),
+        quads_(reinterpret_cast<Stamp<Mask>*>(lists + kListBytes)) {}
+
+  /// Stamps that may overlap are cut into batches that do not, within which their order is free.
+  void shadeInOrder(std::span<const Stamp<Mask>> stamps) {
+    BlockMasks<Mask> taken{};
+    size_t first = 0;
+    for (size_t i = 0; i < stamps.size(); ++i) {
+      Mask& block = taken[stamps[i].pixel / kBlockPixels];
+      if ((block & stamps[i].mask) != 0) {
+        shade(stamps.subspan(first, i - first));
+        for (; first < i; ++first) taken[stamps[first].pixel / kBlockPixels] = 0;
+      }
+      block |= stamps[i].mask;
+    }
+    shade(stamps.subspan(first));
+  }
+
+  void shade(std::span<const Stamp<Mask>> stamps) {
+    const bool hasVectorKernel = draw_.plan->shadeVectors != nullptr;
+    Stamp<Mask>* vector = vectors_;
+    Stamp<Mask>* quad = quads_;
+    uint32_t wholeVectors = 0;
+    for (const Stamp<Mask> stamp : stamps) {
+      const uint32_t pixels = pixelsOf(stamp.mask);
+      // Bit 3 of each nibble tells whether that quad has a pixel.
+      const uint32_t used = (((pixels & 0x7777) + 0x7777) | pixels) & 0x8888;
+      for (uint32_t part = 0; part < kBlockPixels; part += kLanes) {
+        constexpr uint32_t kAllQuads = 0x8888 >> (kBlockPixels - kLanes);
+        const bool whole = (used >> part & kAllQuads) == kAllQuads;
+        wholeVectors += whole ? 1 : 0;
+        if (whole && hasVectorKernel) {
+          *vector = stamp;
+          vector++->pixel += part;
+          continue;
+        }
+#pragma GCC unroll 4
+        for (uint32_t pixel = part; pixel < part + kLanes; pixel += 4) {
+          *quad = stamp;
+          quad->pixel = static_cast<uint16_t>(stamp.pixel + pixel);
+          quad += used >> (pixel + 3) & 1;
+        }
+      }
+      if (vector >= vectors_ + kListStamps) vector = runVectors(vector);
+      if (quad >= quads_ + kListStamps) quad = runQuads(quad);
+    }
+    runVectors(vector);
+    runQuads(quad);
+    if (!hasVectorKernel && wholeVectors != 0)
+      draw_.plan->wholeVectors->fetch_add(wholeVectors, std::memory_order_relaxed);
+  }
+
+ private:
+  Stamp<Mask>* runVectors(Stamp<Mask>* end) {
+    if (end != vectors_) run(*draw_.plan->shadeVectors, draw_.vectorTable, vectors_, end);
+    return vectors_;
+  }
+
+  Stamp<Mask>* runQuads(Stamp<Mask>* end) {
+    if (end == quads_) return quads_;
+    std::fill_n(end, kLanes / 4 - 1, Stamp<Mask>{end[-1].triangle, end[-1].pixel, 0});
+    run(*draw_.plan->shadeQuads, draw_.quadTable, quads_, end);
+    return quads_;
+  }
+
+  void run(const backend::Kernel& kernel, const void* table, const Stamp<Mask>* begin, const Stamp<Mask>* end) {
+    work_.stamps = reinterpret_cast<const std::byte*>(begin);
+    work_.stampBytes = static_cast<uint32_t>((end - begin) * sizeof(Stamp<Mask>));
+    work_.samplesPassed = 0;
+    kernel.run(table, &work_);
+    if (draw_.counters != nullptr) addAtomically(draw_.counters->samplesPassed, work_.samplesPassed);
+  }
+
+  const TileDraw& draw_;
+  FragmentWork work_;
+  Stamp<Mask>* vectors_;
+  Stamp<Mask>* quads_;
+};
+
+template <typename Mask>
+std::span<Stamp<Mask>> stampsBetween(std::byte* stamps, uint32_t first, uint32_t limit) {
+  return {reinterpret_cast<Stamp<Mask>*>(stamps + first), reinterpret_cast<Stamp<Mask>*>(stamps + limit)};
+}
+
+}  // namespace
+
+StampQueue::StampQueue(uint32_t lanes)
+    : lanes_(lanes),
+      stamps_(allocateForKernels(kLimitBytes + (kTileBlocks + 1) * kLargestStamp)),
+      packed_(allocateForKernels(2 * kListBytes)) {}
+
+void StampQueue::append(const TileDraw& draw, uint32_t limit) {
+  if (limit == bytes()) return;
+  if (lastDraw() == &draw) {
+    spans_.back().limit = limit;
+  } else {
+    spans_.push_back({&draw, bytes(), limit});
+  }
+}
+
+template <typename Mask>
+bool StampQueue::removeHidden(const PixelBox& area) {
+  const auto lastOpaque =
+      std::find_if(spans_.rbegin(), spans_.rend(), [](const Span& s) { return s.draw->plan->hides; });
+  if (lastOpaque == spans_.rend()) return false;
+
+  BlockMasks<Mask> hidden{};
+  for (auto span = lastOpaque; span != spans_.rend(); ++span) {
+    const FragmentPlan& plan = *span->draw->plan;
+    const std::span stamps = stampsBetween<Mask>(stamps_.data(), span->first, span->limit);
+    const Mask hides = plan.hides ? ~Mask{} : Mask{};
+    const Mask canBeHidden = plan.canBeHidden ? ~Mask{} : Mask{};
+    // What is left moves to the end of the span.
+    size_t first = stamps.size();
+    for (size_t i = stamps.size(); i-- > 0;) {
+      const Stamp<Mask> stamp = stamps[i];
+      Mask& block = hidden[stamp.pixel / kBlockPixels];
+      const Mask visible = stamp.mask & ~(block & canBeHidden);
+      block |= stamp.mask & hides;
+      stamps[first - 1] = stamp;
+      stamps[first - 1].mask = visible;
+      first -= visible != 0 ? 1 : 0;
+    }
+    span->first += static_cast<uint32_t>(first * sizeof(Stamp<Mask>));
+  }
+
+  const uint32_t samples = lastOpaque->draw->plan->samples;
+  const auto everySample = static_cast<Mask>(~Mask128{} >> (128 - samples * kBlockPixels));
+  Mask everywhere = everySample;
+  for (int32_t row = area.minY / kBlockSide; row <= area.maxY / kBlockSide && everywhere == everySample; ++row) {
+    for (int32_t column = area.minX / kBlockSide; column <= area.maxX / kBlockSide; ++column) {
+      everywhere &= hidden[row * kBlocksPerRow + column];
+    }
+  }
+  return everywhere == everySample;
+}
+
+template <typename Mask>
+void StampQueue::drainAs(TileMemory& memory, const FragmentWork& work) {
+  AttachmentMask used = 0;
+  for (const Span& span : spans_) used |= span.draw->plan->used;
+  if (removeHidden<Mask>(memory.area())) memory.acquireUndefined(used & kColorAttachments);
+  memory.acquire(used);
+
+  for (const Span& span : spans_) {
+    const TileDraw& draw = *span.draw;
+    const std::span<const Stamp<Mask>> stamps = stampsBetween<Mask>(stamps_.data(), span.first, span.limit);
+    if (stamps.empty()) continue;
+    memory.markWritten(draw.plan->written);
+    if (draw.counters != nullptr) {
+      uint64_t invocations = 0;
+      for (const Stamp<Mask>& stamp : stamps) invocations += invocationsOf(stamp.mask, draw.plan->perSample);
+      addAtomically((*draw.counters)[Statistic::FragmentInvocations], invocations);
+    }
+    const auto shade = [&](auto packer) {
+      const bool disjoint = draw.plan->hides && draw.plan->canBeHidden;
+      disjoint ? packer.shade(stamps) : packer.shadeInOrder(stamps);
+    };
+    if (lanes_ == kBlockPixels) {
+      shade(Packer<Mask, kBlockPixels>(draw, work, packed_.data()));
+    } else {
+      shade(Packer<Mask, kBlockPixels / 2>(draw, work, packed_.data()));
+    }
+  }
+}
+
+void StampQueue::drain(TileMemory& memory, const FragmentWork& work) {
+  if (spans_.empty()) return;
+  switch (StampLayout::of(lastDraw()->plan->samples).bytes) {
+    case sizeof(Stamp<uint16_t>): drainAs<uint16_t>(memory, work); break;
+    case sizeof(Stamp<uint64_t>): drainAs<uint64_t>(memory, work); break;
+    default: drainAs<Mask128>(memory, work);
+  }
+  spans_.clear();
+}
+
+}  // namespace pumice::rast

@@ -1,0 +1,39 @@
+// A draw as the tiles see it.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "compiler/backend/kernel.hpp"
+#include "rasterizer/draw/draw_call.hpp"
+#include "rasterizer/tiles/tile_memory.hpp"
+
+namespace pumice::rast {
+
+/// How a draw's fragments are treated.
+struct FragmentPlan {
+  const backend::Kernel* coverage = nullptr;
+  const backend::Kernel* shadeQuads = nullptr;  ///< Null if nothing is shaded.
+  /// Faster where one triangle fills a vector. Null until `wholeVectors` shows that it is worth compiling.
+  const backend::Kernel* shadeVectors = nullptr;
+  std::atomic<uint32_t>* wholeVectors = nullptr;
+
+  uint32_t samples = 1;
+  AttachmentMask used = 0;
+  AttachmentMask written = 0;
+  bool perSample = false;
+  bool hides = false;        ///< Its fragments leave nothing of earlier ones' colours.
+  bool canBeHidden = false;  ///< Its shading has no effect but colours.
+  bool testsInShader = false;
+};
+
+struct TileDraw {
+  const AttachmentClear* clear;  ///< If it is a clear and not a draw.
+  const FragmentPlan* plan;
+  const DrawState* state;
+  void* quadTable;
+  void* vectorTable;
+  DrawCounters* counters;
+};
+
+}  // namespace pumice::rast

@@ -1,0 +1,150 @@
+#include "rasterizer/tiles/tile_memory.hpp"
+
+#include <bit>
+
+#include "rasterizer/device/memory.hpp"
+#include "rasterizer/tiles/plane_copy.hpp"
+
+namespace pumice::rast {
+namespace {
+
+constexpr PixelBox kWholeTile{0, 0, kTileWidth - 1, kTileHeight - 1};
+
+template <typename Visit>
+void forEach(AttachmentMask attachments, const Visit& visit) {
+  for (; attachments != 0; attachments &= attachments - 1) visit(static_cast<uint32_t>(std::countr_zero(attachments)));
+}
+
+/// A tile's worth of texels in our own memory.
+Surface surfaceAt(std::byte* data, const Surface& like, uint32_t samples, uint32_t samplePitch) {
+  return {data,       like.format, kTileWidth, kTileHeight, 1, samples, like.blockBytes, kTileWidth * like.blockBytes,
+          samplePitch};
+}
+
+}  // namespace
+
+RenderTargets::RenderTargets(Device& device, const PassDescription& description)
+    : grid(TileGrid::of(PixelBox::of(description.area),
+                        description.viewMask != 0 ? std::bit_width(description.viewMask) : description.layers)),
+      viewMask(description.viewMask) {
+  for (uint32_t i = 0; i < kAttachmentCount; ++i) {
+    const Attachment& given = i < kDepthAttachment    ? description.colors[i]
+                              : i == kDepthAttachment ? description.depth
+                                                      : description.stencil;
+    const Surface& surface = given.surface;
+    if (surface.data == nullptr) continue;
+    Target& target = targets[i];
+    target.surface = surface;
+    present |= 1 << i;
+    kept |= given.store ? 1 << i : 0;
+    planes.samples = static_cast<uint8_t>(surface.samples);
+    if (i < kDepthAttachment) planes.colorFormats[i] = formatIndex(surface.format);
+    if (given.clear) {
+      toClear |= 1 << i;
+      target.clearValue = packClearValue(formatOf(surface.format), given.clearValue);
+    }
+    if (given.resolveSurface.data != nullptr && given.resolveMode != VK_RESOLVE_MODE_NONE) {
+      resolved |= 1 << i;
+      target.resolveSurface = given.resolveSurface;
+      target.resolver.emplace(device, surface.format, surface.samples, given.resolveMode);
+    }
+  }
+  forEach(present, [&](uint32_t i) { targets[i].firstPlane = planes.firstPlane(i); });
+}
+
+void TileMemory::begin(const RenderTargets& targets, uint32_t tile) {
+  targets_ = &targets;
+  tileBox_ = targets.grid.boxOf(tile);
+  area_ = (tileBox_ & targets.grid.area).moved(-tileBox_.minX, -tileBox_.minY);
+  layer_ = targets.grid.layerOf(tile);
+  held_ = 0;
+  written_ = 0;
+
+  const size_t planeBytes = size_t{targets.planes.planeCount()} * kPlaneBytes;
+  const size_t spareBytes = targets.resolved != 0 ? size_t{targets.planes.samples} * 4 * kPlaneBytes : 0;
+  if (memory_.size() < planeBytes + spareBytes) memory_ = allocateForKernels(planeBytes + spareBytes);
+  spare_ = planes() + planeBytes;
+}
+
+std::byte* TileMemory::plane(uint32_t attachment, uint32_t sample) const {
+  const RenderTargets::Target& target = targets_->targets[attachment];
+  return planes() + size_t{target.firstPlane + sample * divideRoundingUp(target.surface.blockBytes, 4)} * kPlaneBytes;
+}
+
+void TileMemory::fill(uint32_t attachment, const PixelBox& box, const TexelBytes& value) {
+  const Surface& surface = targets_->targets[attachment].surface;
+  for (uint32_t sample = 0; sample < surface.samples; ++sample) {
+    for (size_t word = 0; 4 * word < surface.blockBytes; ++word) {
+      fillPlane(plane(attachment, sample) + word * kPlaneBytes, box, value[word]);
+    }
+  }
+}
+
+void TileMemory::acquire(AttachmentMask attachments) {
+  forEach(attachments & ~held_, [&](uint32_t attachment) {
+    const RenderTargets::Target& target = targets_->targets[attachment];
+    if ((targets_->toClear >> attachment & 1) != 0) {
+      fill(attachment, kWholeTile, target.clearValue);
+      written_ |= 1 << attachment;
+      return;
+    }
+    const Surface& surface = target.surface;
+    for (uint32_t sample = 0; sample < surface.samples; ++sample) {
+      loadPlanes({surface.at(tileBox_.minX, tileBox_.minY, layer_, sample), surface.rowPitch, surface.blockBytes,
+                  plane(attachment, sample), area_});
+    }
+  });
+  held_ |= attachments;
+}
+
+void TileMemory::clear(const AttachmentClear& clear) {
+  const AttachmentMask attachment = 1 << clear.attachment;
+  const PixelBox box = clear.box.moved(-tileBox_.minX, -tileBox_.minY) & area_;
+  if (box == area_) acquireUndefined(attachment);
+  acquire(attachment);
+  fill(clear.attachment, box == area_ ? kWholeTile : box, clear.value);
+  markWritten(attachment);
+}
+
+void TileMemory::resolve(uint32_t attachment) {
+  const RenderTargets::Target& target = targets_->targets[attachment];
+  if (!target.resolver) return;
+  const Surface& surface = target.surface;
+  const Surface& resolved = target.resolveSurface;
+  const VkRect2D rect = area_.moved(tileBox_.minX, tileBox_.minY).rect();
+  if (!holds(1 << attachment)) {
+    target.resolver->run(surface, layer_, rect, resolved, layer_, rect.offset);
+  } else if (surface.blockBytes == 4) {
+    // A resolve treats all pixels alike, so their order does not matter to it.
+    target.resolver->run(surfaceAt(plane(attachment, 0), surface, surface.samples, kPlaneBytes), 0, kWholeTile.rect(),
+                         surfaceAt(spare_, surface, 1, 0), 0, {});
+    storePlanes({resolved.at(tileBox_.minX, tileBox_.minY, layer_), resolved.rowPitch, 4, spare_, area_});
+  } else {
+    const Surface rows = surfaceAt(spare_, surface, surface.samples, kTilePixels * surface.blockBytes);
+    for (uint32_t sample = 0; sample < surface.samples; ++sample) {
+      storePlanes({rows.at(0, 0, 0, sample), rows.rowPitch, rows.blockBytes, plane(attachment, sample), area_});
+    }
+    target.resolver->run(rows, 0, area_.rect(), resolved, layer_, rect.offset);
+  }
+}
+
+void TileMemory::finish(bool endsPass) {
+  if (endsPass) {
+    acquire(targets_->resolved & targets_->toClear);
+    forEach(targets_->resolved, [&](uint32_t attachment) { resolve(attachment); });
+  }
+  const AttachmentMask kept = endsPass ? targets_->kept : targets_->present;
+  forEach(kept & targets_->toClear & ~written_, [&](uint32_t attachment) {
+    const RenderTargets::Target& target = targets_->targets[attachment];
+    clearRect(target.surface, layer_, area_.moved(tileBox_.minX, tileBox_.minY).rect(), target.clearValue);
+  });
+  forEach(kept & written_, [&](uint32_t attachment) {
+    const Surface& surface = targets_->targets[attachment].surface;
+    for (uint32_t sample = 0; sample < surface.samples; ++sample) {
+      storePlanes({surface.at(tileBox_.minX, tileBox_.minY, layer_, sample), surface.rowPitch, surface.blockBytes,
+                   plane(attachment, sample), area_});
+    }
+  });
+}
+
+}  // namespace pumice::rast

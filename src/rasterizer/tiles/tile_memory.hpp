@@ -1,0 +1,79 @@
+// One tile's share of the attachments. Each is loaded or cleared when it is first needed, and written back only if
+// it changed and will be used, so a depth buffer that is cleared and not stored never touches its image.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "rasterizer/draw/pass_description.hpp"
+#include "rasterizer/geometry/bins.hpp"
+#include "rasterizer/tiles/tile_layout.hpp"
+#include "rasterizer/transfer/surface_ops.hpp"
+#include "util/aligned_memory.hpp"
+
+namespace pumice::rast {
+
+struct RenderTargets {
+  struct Target {
+    Surface surface;
+    TexelBytes clearValue{};
+    uint32_t firstPlane = 0;
+    Surface resolveSurface;
+    std::optional<Resolver> resolver;
+  };
+
+  RenderTargets(Device& device, const PassDescription& description);
+
+  std::array<Target, kAttachmentCount> targets;
+  PlaneLayout planes;
+  TileGrid grid;
+  uint32_t viewMask;
+  AttachmentMask present = 0;
+  AttachmentMask kept = 0;  ///< Beyond the end of the pass.
+  AttachmentMask resolved = 0;
+  AttachmentMask toClear = 0;  ///< Their images do not hold their clear value yet.
+};
+
+/// A clear within a pass.
+struct AttachmentClear {
+  uint32_t attachment;
+  TexelBytes value;
+  PixelBox box;
+};
+
+class TileMemory {
+ public:
+  void begin(const RenderTargets& targets, uint32_t tile);
+
+  std::byte* planes() const { return memory_.data(); }
+  const PixelBox& tileBox() const { return tileBox_; }
+  /// The part of the tile that is in the render area, from the tile's corner.
+  const PixelBox& area() const { return area_; }
+  uint32_t layer() const { return layer_; }
+
+  bool holds(AttachmentMask attachments) const { return (attachments & ~held_) == 0; }
+  void acquire(AttachmentMask attachments);
+  /// As `acquire`, for attachments whose every sample is about to be overwritten.
+  void acquireUndefined(AttachmentMask attachments) { held_ |= attachments; }
+  void markWritten(AttachmentMask attachments) { written_ |= attachments; }
+  void clear(const AttachmentClear& clear);
+
+  void finish(bool endsPass);
+
+ private:
+  std::byte* plane(uint32_t attachment, uint32_t sample) const;
+  void fill(uint32_t attachment, const PixelBox& box, const TexelBytes& value);
+  void resolve(uint32_t attachment);
+
+  const RenderTargets* targets_ = nullptr;
+  AlignedMemory memory_;
+  std::byte* spare_ = nullptr;
+  PixelBox tileBox_;
+  PixelBox area_;
+  uint32_t layer_ = 0;
+  AttachmentMask held_ = 0;
+  AttachmentMask written_ = 0;
+};
+
+}  // namespace pumice::rast

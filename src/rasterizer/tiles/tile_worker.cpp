@@ -1,0 +1,60 @@
+#include "rasterizer/tiles/tile_worker.hpp"
+
+namespace pumice::rast {
+
+void TileWorker::run(const TileJob& job, uint32_t tile) {
+  memory_.begin(job.targets, tile);
+  queue_.discard();
+  const PixelBox& box = memory_.tileBox();
+  coverage_ = {job.heap.base(), memory_.planes(), queue_.stamps(), StampQueue::kLimitBytes, box.minX, box.minY};
+  shading_ = {.heap = job.heap.base(),
+              .planes = memory_.planes(),
+              .tileX = box.minX,
+              .tileY = box.minY,
+              .layer = memory_.layer(),
+              .view = job.targets.viewMask != 0 ? memory_.layer() : 0};
+
+  for (uint32_t offset = job.bins.firstRun(tile); offset != 0;) {
+    const BinRun& run = *job.heap.at<BinRun>(offset);
+    offset = run.next;
+    coverage_.entry = run.entries;
+    coverage_.entryLimit = run.entries + run.count * static_cast<uint32_t>(sizeof(BinEntry));
+    while (coverage_.entry != coverage_.entryLimit) {
+      const uint32_t entry = coverage_.entry;
+      coverage_.draw = job.heap.at<BinEntry>(entry)->draw;
+      const TileDraw& draw = job.draws[coverage_.draw];
+      if (draw.clear != nullptr) {
+        drain();
+        memory_.clear(*draw.clear);
+        coverage_.entry += sizeof(BinEntry);
+      } else {
+        cover(draw);
+        // The kernel gets nowhere only if the device has been cancelled.
+        if (coverage_.entry == entry) return;
+      }
+    }
+  }
+  drain();
+  memory_.finish(job.endsPass);
+}
+
+void TileWorker::cover(const TileDraw& draw) {
+  const FragmentPlan& plan = *draw.plan;
+  if (const TileDraw* last = queue_.lastDraw(); last != nullptr) {
+    // Tests that wait in the queue must see the tile as it is before this draw's, and leave it as those expect it.
+    const bool waitsOnTests = last != &draw && last->plan->testsInShader;
+    if (waitsOnTests || last->plan->samples != plan.samples || queue_.bytes() > StampQueue::kLimitBytes) drain();
+  }
+  const AttachmentMask tested = plan.used & ~kColorAttachments;
+  if (!memory_.holds(tested)) memory_.acquire(tested);
+  memory_.markWritten(plan.written & tested);
+
+  coverage_.stampBytes = queue_.bytes();
+  plan.coverage->run(draw.state, &coverage_);
+  queue_.append(draw, coverage_.stampBytes);
+  if (draw.counters != nullptr) {
+    __atomic_fetch_add(&draw.counters->samplesPassed, coverage_.samplesPassed, __ATOMIC_RELAXED);
+  }
+}
+
+}  // namespace pumice::rast

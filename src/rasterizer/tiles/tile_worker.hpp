@@ -1,0 +1,39 @@
+// One thread's way through a tile: its bin entries in the order of the API, then its stores and resolves.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "rasterizer/geometry/bins.hpp"
+#include "rasterizer/tiles/coverage_kernel.hpp"
+#include "rasterizer/tiles/stamp_queue.hpp"
+#include "rasterizer/tiles/tile_draw.hpp"
+
+namespace pumice::rast {
+
+/// All that has been binned.
+struct TileJob {
+  const RenderTargets& targets;
+  const GeometryHeap& heap;
+  const Bins& bins;
+  std::span<const TileDraw> draws;
+  bool endsPass;
+};
+
+class TileWorker {
+ public:
+  explicit TileWorker(uint32_t lanes) : queue_(lanes) {}
+
+  void run(const TileJob& job, uint32_t tile);
+
+ private:
+  void cover(const TileDraw& draw);
+  void drain() { queue_.drain(memory_, shading_); }
+
+  TileMemory memory_;
+  StampQueue queue_;
+  CoverageWork coverage_{};
+  FragmentWork shading_{};
+};
+
+}  // namespace pumice::rast
