@@ -9,27 +9,16 @@
 namespace pumice::spirv {
 namespace {
 
-const EntryPoint& entryPointOf(const ModuleIndex& module, const Options& options) {
-  constexpr std::array kStageNames{"vertex", "tessellation control", "tessellation evaluation", "geometry", "fragment",
-                                   "compute"};
-  static_assert(static_cast<int>(Stage::Compute) == spv::ExecutionModelGLCompute);
-  const auto model = static_cast<uint32_t>(options.stage);
-  const EntryPoint* entry = module.findEntryPoint(options.entryPoint, model);
-  if (entry == nullptr)
-    fail("the module has no ", kStageNames[model], " entry point named \"", options.entryPoint, "\"");
-  return *entry;
-}
-
-ir::Function translateEntryPoint(Context& c, const EntryPoint& entry) {
-  const uint32_t function = c.module.functionIndex(entry.function);
-  reflectDeclarations(c, entry);
+ir::Function translateEntryPoint(Context& c) {
+  const uint32_t function = c.module.functionIndex(c.entry.function);
+  reflectDeclarations(c);
   const Usage usage = findUsedFunctions(c, function);
   c.shader.statistics.functionsEmitted = usage.functions;
   c.shader.statistics.functionsTotal = static_cast<uint32_t>(c.module.functions().size());
   c.b.reserve(usage.inlinedWords / 2);
 
   c.current = {};
-  declareLiveVariables(c, entry, usage);
+  declareLiveVariables(c, usage);
   initialiseSharedMemory(c);
   c.isInBody = true;
   c.exit = c.b.beginBlock();
@@ -50,13 +39,12 @@ Shader compile(const Module& module, const Options& options, const Settings& set
   const FloatMode mode;
   Context c(module.index(), options, settings);
   try {
-    const EntryPoint& entry = entryPointOf(c.module, options);
-    ir::Function function = translateEntryPoint(c, entry);
+    ir::Function function = translateEntryPoint(c);
     if (observer != nullptr) observer->afterPass("translate", function);
     c.shader.function = passes::optimise(std::move(function), settings, observer);
     if (!settings.debug(Debug::NoDeadVariables)) removeUnusedDescriptors(c.shader);
-    reflectFunction(c, entry);
-    c.shader.variables = reportVariables(c, entry);
+    reflectFunction(c);
+    c.shader.variables = reportVariables(c);
   } catch (const Error& error) {
     c.module.failAt(c.current, error);
   }

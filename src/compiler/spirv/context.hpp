@@ -91,6 +91,7 @@ class Context {
   const ModuleIndex& module;
   const Options& options;
   const Settings& settings;
+  const EntryPoint& entry;
   Scratch scratch;
   ir::Builder b;
   Shader shader;

@@ -46,10 +46,10 @@ std::string displayName(const ModuleIndex& module, Id id) {
 
 }  // namespace
 
-void declareLiveVariables(Context& c, const EntryPoint& entry, const Usage& usage) {
+void declareLiveVariables(Context& c, const Usage& usage) {
   const size_t before = bytesSoFar(c);
   const bool keepsAll = c.settings.debug(Debug::NoDeadVariables);
-  for (const Id id : entry.interface) {
+  for (const Id id : c.entry.interface) {
     const Instruction variable = variableDefinition(c.module, id);
     const bool isInitialisedOutput = variable[3] == spv::StorageClassOutput && variable.size() > 4;
     if (isInitialisedOutput || keepsAll) c.item(id);
@@ -59,7 +59,7 @@ void declareLiveVariables(Context& c, const EntryPoint& entry, const Usage& usag
   for (const Id id : keepsAll ? c.module.variables() : usage.variables) {
     const Instruction variable = c.module.definition(id);
     const bool isListed =
-        !namesOthers || std::find(entry.interface.begin(), entry.interface.end(), id) != entry.interface.end();
+        !namesOthers || std::find(c.entry.interface.begin(), c.entry.interface.end(), id) != c.entry.interface.end();
     const bool isShared = variable[3] == spv::StorageClassWorkgroup;
     if (isListed || (!isStageVariable(variable) && !isShared)) c.item(id);
   }
@@ -93,8 +93,8 @@ void removeUnusedDescriptors(Shader& shader) {
   shader.descriptors = std::move(used);
 }
 
-std::vector<VariableReport> reportVariables(const Context& c, const EntryPoint& entry) {
-  const auto listed = c.module.entryPoints().size() == 1 ? c.module.variables() : entry.interface;
+std::vector<VariableReport> reportVariables(const Context& c) {
+  const auto listed = c.module.entryPoints().size() == 1 ? c.module.variables() : c.entry.interface;
   std::vector<std::pair<Id, bool>> variables;
   for (const Id id : listed) variables.emplace_back(id, false);
   for (const Variable* variable : c.variables) {

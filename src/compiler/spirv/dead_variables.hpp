@@ -9,7 +9,7 @@
 namespace pumice::spirv {
 
 /// Declares and initialises the globals that are alive.
-void declareLiveVariables(Context& c, const EntryPoint& entry, const Usage& usage);
+void declareLiveVariables(Context& c, const Usage& usage);
 
 /// Removes each Output whose slot the shader never writes.
 void removeUnwrittenOutputs(const Context& c, ir::Function& function);
@@ -18,6 +18,6 @@ void removeUnwrittenOutputs(const Context& c, ir::Function& function);
 void removeUnusedDescriptors(Shader& shader);
 
 /// Lists the entry point's variables with whether they are used. A module with one entry point lists all it has.
-std::vector<VariableReport> reportVariables(const Context& c, const EntryPoint& entry);
+std::vector<VariableReport> reportVariables(const Context& c);
 
 }  // namespace pumice::spirv

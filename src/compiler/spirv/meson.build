@@ -16,6 +16,7 @@ compiler_sources += files(
   'control_flow.cpp',
   'conversions.cpp',
   'dead_variables.cpp',
+  'describe.cpp',
   'glsl.cpp',
   'images.cpp',
   'integers.cpp',

@@ -42,4 +42,6 @@ Module::Module(Module&& other) noexcept = default;
 Module& Module::operator=(Module&& other) noexcept = default;
 Module::~Module() = default;
 
+bool Module::dependsOnSubgroupSize() const { return index_->seesSubgroups(); }
+
 }  // namespace pumice::spirv

@@ -22,6 +22,8 @@ class Module {
 
   /// Of the words, in the host's byte order.
   Hash128 hash() const { return hash_; }
+  /// If not, Options::subgroupSize makes no difference to its shaders.
+  bool dependsOnSubgroupSize() const;
   const ModuleIndex& index() const { return *index_; }
 
  private:

@@ -65,8 +65,10 @@ class Indexer {
     IdInfo& info = slot(target);
     if (note.decoration == spv::DecorationNoContraction) info.flags |= kNoContraction;
     if (note.decoration == spv::DecorationNonUniform) info.flags |= kNonUniform;
-    if (note.decoration == spv::DecorationBuiltIn && note.operand() == spv::BuiltInWorkgroupSize) {
-      index_.workgroupSize_ = target;
+    if (note.decoration == spv::DecorationBuiltIn) {
+      if (note.operand() == spv::BuiltInWorkgroupSize) index_.workgroupSize_ = target;
+      index_.seesSubgroups_ |=
+          std::string_view(nameOfBuiltIn(note.operand())).find("Subgroup") != std::string_view::npos;
     }
     note.next = std::exchange(info.firstNote, static_cast<uint32_t>(index_.notes_.size()));
     index_.notes_.push_back(note);
@@ -90,7 +92,12 @@ class Indexer {
   void addToModule(Instruction inst) {
     switch (inst.op()) {
       case spv::OpName: inst.string(2); return addNote(inst[1], {Note::kName, kNone, inst, 2});
+      case spv::OpSource:
+        if (!index_.source_) index_.source_ = inst;
+        return;
       case spv::OpDecorate:
+        if (inst[2] == spv::DecorationSpecId) index_.specIds_.push_back(inst);
+        [[fallthrough]];
       case spv::OpDecorateId: return addNote(inst[1], {inst[2], kNone, inst, 3});
       case spv::OpMemberDecorate: return addNote(inst[1], {inst[3], inst[2], inst, 4});
       case spv::OpGroupDecorate: return applyGroup(inst, 1);
@@ -134,6 +141,7 @@ class Indexer {
     }
     const OpGrammar& grammar = inst.grammar();
     if (grammar.hasResult) define(inst[grammar.firstOperand() - 1], IdKind::Local, function.localCount++);
+    index_.seesSubgroups_ |= grammar.family == Family::Subgroup;
     if (inBlock_) return addToBlock(inst, index_.blocks_.back());
     if (op != spv::OpFunctionParameter && op != spv::OpLine && op != spv::OpNoLine && op != spv::OpExtInst) {
       fail("it stands outside a block");

@@ -126,6 +126,10 @@ class ModuleIndex {
   uint32_t globalCount() const { return globalCount_; }
   /// The constant that is decorated as the WorkgroupSize, or zero.
   Id workgroupSize() const { return workgroupSize_; }
+  /// The first OpSource, if any, and each OpDecorate that gives a SpecId.
+  Instruction source() const { return source_; }
+  std::span<const Instruction> specIds() const { return specIds_; }
+  bool seesSubgroups() const { return seesSubgroups_; }
   std::span<const uint32_t> words() const { return words_; }
 
   /// Puts the name and place of an instruction before an error's message.
@@ -145,6 +149,9 @@ class ModuleIndex {
   uint32_t typeCount_ = 0;
   uint32_t globalCount_ = 0;
   Id workgroupSize_ = 0;
+  Instruction source_;
+  std::vector<Instruction> specIds_;
+  bool seesSubgroups_ = false;
 };
 
 }  // namespace pumice::spirv

@@ -9,8 +9,8 @@ namespace {
 
 using ir::Op;
 
-void forEachMode(const Context& c, const EntryPoint& entry, FunctionRef<void(const Note&)> visit) {
-  c.module.forEachNote(entry.function, [&](const Note& note) {
+void forEachMode(const Context& c, FunctionRef<void(const Note&)> visit) {
+  c.module.forEachNote(c.entry.function, [&](const Note& note) {
     if (note.decoration == Note::kExecutionMode) visit(note);
   });
 }
@@ -134,11 +134,11 @@ void reflectFeedback(Context& c) {
 
 }  // namespace
 
-void reflectDeclarations(Context& c, const EntryPoint& entry) {
+void reflectDeclarations(Context& c) {
   Interface& interface = c.shader.interface;
   interface.stage = c.options.stage;
-  interface.subgroupSize = static_cast<uint8_t>(c.options.subgroupSize);
-  forEachMode(c, entry, [&](const Note& note) {
+  if (c.module.seesSubgroups()) interface.subgroupSize = static_cast<uint8_t>(c.options.subgroupSize);
+  forEachMode(c, [&](const Note& note) {
     c.current = note.instruction;
     applyMode(c, note);
   });
@@ -149,13 +149,13 @@ void reflectDeclarations(Context& c, const EntryPoint& entry) {
     interface.workgroupSize = {1, 1, 1};
   }
   if (interface.stage == Stage::Fragment) {
-    for (const Id id : entry.interface) interface.perSample |= asksForSampleShading(c, id);
+    for (const Id id : c.entry.interface) interface.perSample |= asksForSampleShading(c, id);
   }
 }
 
-void reflectFunction(Context& c, const EntryPoint& entry) {
+void reflectFunction(Context& c) {
   for (const ir::Inst& inst : c.shader.function.insts) reflectInstruction(inst, c.shader.interface);
-  forEachMode(c, entry, [&](const Note& note) {
+  forEachMode(c, [&](const Note& note) {
     if (note.operand() == spv::ExecutionModeXfb) reflectFeedback(c);
   });
 }

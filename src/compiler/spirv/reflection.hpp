@@ -6,7 +6,7 @@
 namespace pumice::spirv {
 
 /// The execution modes and the workgroup size. Translation needs them.
-void reflectDeclarations(Context& c, const EntryPoint& entry);
-void reflectFunction(Context& c, const EntryPoint& entry);
+void reflectDeclarations(Context& c);
+void reflectFunction(Context& c);
 
 }  // namespace pumice::spirv

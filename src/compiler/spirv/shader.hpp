@@ -70,7 +70,7 @@ struct Interface {
   std::array<uint8_t, slot::kCount> stream{};         ///< Of a geometry shader's outputs.
 
   Stage stage = Stage::Vertex;
-  uint8_t subgroupSize = 0;  ///< As in Options.
+  uint8_t subgroupSize = 0;  ///< As in Options, or zero if the module does not depend on it.
   bool usesPushConstants = false;
   bool usesDiscard = false;      ///< It has a Demote.
   bool usesStores = false;       ///< It writes a buffer or an image.

@@ -9,6 +9,9 @@ namespace {
 
 using ir::Op;
 
+/// Only a shader that asks about subgroups may depend on their size.
+constexpr uint32_t kMinSubgroupSize = 8;
+
 U32 localId(Context& c, uint32_t axis) {
   return c.shader.interface.workgroupSize[axis] == 1 ? U32(0) : readSlot(c, slot::kLocalInvocationId + axis);
 }
@@ -136,7 +139,7 @@ uint32_t workgroupInvocations(const Context& c) {
 }
 
 void synchronise(Context& c) {
-  const bool spansVectors = c.options.stage == Stage::TessControl || workgroupInvocations(c) > c.options.subgroupSize;
+  const bool spansVectors = c.options.stage == Stage::TessControl || workgroupInvocations(c) > kMinSubgroupSize;
   c.b.emit(spansVectors ? Op::Barrier : Op::Fence, ir::Type::Void);
 }
 
