@@ -13,7 +13,7 @@
 
 namespace bench {
 
-using namespace kit;  // NOLINT(google-build-using-namespace): scenes are mostly calls of the kit
+using namespace kit;  // Scenes are mostly calls of the kit.
 
 // The driver lacks a feature that the scene needs.
 struct Unsupported : std::runtime_error {
@@ -40,7 +40,7 @@ class Context : public Device {
   VkPhysicalDeviceFeatures2 features{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &features12};
 
  private:
-  std::mt19937 generator_{1};  // NOLINT(cert-msc32-c,cert-msc51-cpp): every run must do the same work
+  std::mt19937 generator_{1};  // Every run must do the same work.
 };
 
 // A scene that is set up and ready to be timed.

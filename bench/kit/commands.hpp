@@ -25,7 +25,7 @@ class Commands {
  public:
   explicit Commands(VkCommandBuffer handle) : handle_(handle) {}
 
-  operator VkCommandBuffer() const { return handle_; }  // NOLINT(google-explicit-constructor): for vkCmd* functions
+  operator VkCommandBuffer() const { return handle_; }  // For vkCmd* functions.
 
   // Begins dynamic rendering, with the viewport and the scissor on the whole of the first attachment.
   void beginPass(const Pass& pass);

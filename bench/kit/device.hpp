@@ -46,7 +46,7 @@ class Device {
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
 
-  operator VkDevice() const { return handle; }  // NOLINT(google-explicit-constructor): to be passed to vk* functions
+  operator VkDevice() const { return handle; }  // To be passed to vk* functions.
 
   // For example: create(vkCreateFence, vkDestroyFence, VkFenceCreateInfo{...}).
   template <class Info, class Handle>

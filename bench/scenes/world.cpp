@@ -163,8 +163,11 @@ void Canvas::draw(Commands& commands, const World& world, float time, const Pipe
 
 ShadowMap::ShadowMap(Context& context, const World& world, uint32_t size)
     : depth(makeTarget(context, kDepthFormat, {size, size})),
-      binding(sampled(depth, makeSampler(context, {.address = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE,
-                                                   .compare = VK_COMPARE_OP_LESS_OR_EQUAL}))) {
+      binding(sampled(depth, makeSampler(context, {.address = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER,
+                                                   .compare = VK_COMPARE_OP_LESS_OR_EQUAL,
+                                                   .edit = [](VkSamplerCreateInfo& info) {
+                                                     info.borderColor = VK_BORDER_COLOR_FLOAT_OPAQUE_WHITE;
+                                                   }}))) {
   GraphicsInfo info = world.describePipeline(context, "shadow.vert", "", {});
   info.colors = {};
   info.edit = [](GraphicsState& state) {

@@ -15,7 +15,7 @@
 
 namespace api {
 
-using namespace kit;  // NOLINT(google-build-using-namespace): tests read better without the prefix
+using namespace kit;  // Tests read better without the prefix.
 
 // The listener to give a kit::Instance of a test's own.
 void failTest(const char* message);

@@ -1,1 +1,1 @@
-test('conformance-runner', python, args: files('run_test.py'), timeout: 300)
+test('conformance-runner', python, args: [files('run_test.py'), '--verbose'], timeout: 300)

@@ -1,0 +1,56 @@
+# Shared by the scripts: the Debian packages that they need, and the build. All of it prints to standard error, so that
+# standard output belongs to the program that a script runs.
+# shellcheck shell=bash disable=SC2034
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$root/build
+
+# What `meson setup` looks for: first for the driver and its tool, then for the benchmark and the tests.
+build_packages=(
+  g++ meson ninja-build pkg-config python3
+  libvulkan-dev spirv-headers libtbb-dev libxxhash-dev libasmjit-dev
+  libxcb1-dev libxcb-shm0-dev libx11-xcb-dev libwayland-dev wayland-protocols
+  libcli11-dev nlohmann-json3-dev libfmt-dev libzydis-dev
+  glslang-tools glslang-dev spirv-tools libglm-dev libstb-dev libgtest-dev libgmock-dev librapidcheck-dev
+)
+test_packages=(vulkan-validationlayers vulkan-tools xvfb xauth)
+lint_packages=(clang-format clang-tidy flake8 mypy shellcheck git)
+
+install_packages() {
+  if ! command -v dpkg-query > /dev/null; then
+    echo "This is not Debian, so install the equivalents of these yourself: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2> /dev/null) == installed* ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -q >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -q -y --no-install-recommends "${missing[@]}" >&2
+}
+
+# configure FOLDER [MESON OPTIONS]
+configure() {
+  local folder=$1
+  shift
+  if [[ ! -f $folder/build.ninja ]]; then
+    meson setup "$@" "$folder" "$root" >&2
+  elif (($#)); then
+    meson configure "$@" "$folder" >&2
+  fi
+}
+
+# build_targets [NINJA TARGETS]
+build_targets() {
+  install_packages "${build_packages[@]}"
+  configure "$build"
+  ninja -C "$build" "$@" >&2
+}
+
+# Makes the built driver the only one that the Vulkan loader sees.
+use_pumice() {
+  export VK_ICD_FILENAMES=$build/icd/pumice_icd.json VK_DRIVER_FILES=$build/icd/pumice_icd.json
+}
