@@ -62,7 +62,7 @@ struct Format {
   bool isColor() const { return (aspects & VK_IMAGE_ASPECT_COLOR_BIT) != 0; }
   bool hasDepth() const { return (aspects & VK_IMAGE_ASPECT_DEPTH_BIT) != 0; }
   bool hasStencil() const { return (aspects & VK_IMAGE_ASPECT_STENCIL_BIT) != 0; }
-  bool hasChannel(uint32_t channel) const { return channels[channel].bits != 0; }
+  constexpr bool hasChannel(uint32_t channel) const { return channels[channel].bits != 0; }
   /// Whether it can be sampled only through a YCbCr conversion.
   bool isYcbcr() const { return encoding == Encoding::Interleaved422 || (encoding == Encoding::Planar && isColor()); }
 
@@ -78,7 +78,9 @@ struct Format {
 std::span<const Format> allFormats();
 /// A format's place in `allFormats`, for keys. Zero if it is unknown.
 uint8_t formatIndex(VkFormat format);
-inline const Format& formatOf(VkFormat format) { return allFormats()[formatIndex(format)]; }
+/// VK_FORMAT_UNDEFINED for an index past the end.
+const Format& formatAt(uint32_t index);
+inline const Format& formatOf(VkFormat format) { return formatAt(formatIndex(format)); }
 
 struct FormatFeatures {
   VkFormatFeatureFlags2 linear = 0;

@@ -1,0 +1,10 @@
+rasterizer_sources += files(
+  'astc.cpp',
+  'astc_integers.cpp',
+  'bptc.cpp',
+  'compressed.cpp',
+  'etc.cpp',
+  'features.cpp',
+  'format.cpp',
+  'texel.cpp',
+)

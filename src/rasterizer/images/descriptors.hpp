@@ -21,14 +21,13 @@ struct ImageKey {
   uint32_t format : 8 = 0;    ///< formatIndex of the viewed plane; zero for a null descriptor.
   uint32_t swizzle : 12 = 0;  ///< A VkComponentSwizzle in each three bits; IDENTITY wherever it applies.
   uint32_t mipmapped : 1 = 0;
-  uint32_t powerOfTwo : 1 = 0;  ///< In every dimension that wraps.
   uint32_t ycbcr : 1 = 0;
   uint32_t ycbcrModel : 3 = 0;
   uint32_t narrowRange : 1 = 0;
   uint32_t midpointX : 1 = 0;
   uint32_t midpointY : 1 = 0;
   uint32_t linearChroma : 1 = 0;
-  uint32_t unused : 2 = 0;
+  uint32_t unused : 3 = 0;
 
   bool operator==(const ImageKey&) const = default;
 };
@@ -60,8 +59,7 @@ struct SamplerKey {
   uint32_t unnormalized : 1 = 0;
   uint32_t nonSeamless : 1 = 0;
   uint32_t baseLevelOnly : 1 = 0;  ///< The LOD clamps allow no other level.
-  uint32_t customBorder : 1 = 0;   ///< The border may hold other values than zero and one.
-  uint32_t unused : 10 = 0;
+  uint32_t unused : 11 = 0;
 
   bool operator==(const SamplerKey&) const = default;
 };

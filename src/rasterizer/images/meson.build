@@ -1,0 +1,1 @@
+rasterizer_sources += files('descriptors.cpp', 'image.cpp')

@@ -1,0 +1,7 @@
+rasterizer_sources += files(
+  'blit.cpp',
+  'clear.cpp',
+  'copy.cpp',
+  'resolve.cpp',
+  'rows.cpp',
+)

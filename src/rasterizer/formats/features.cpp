@@ -1,0 +1,83 @@
+// What each format may be used for follows from what the builders can decode and encode.
+#include <bit>
+
+#include "rasterizer/formats/format.hpp"
+
+namespace pumice::rast {
+namespace {
+
+using Features = VkFormatFeatureFlags2;
+
+constexpr Features kCopies = VK_FORMAT_FEATURE_2_TRANSFER_SRC_BIT | VK_FORMAT_FEATURE_2_TRANSFER_DST_BIT;
+constexpr Features kReads = kCopies | VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_BIT | VK_FORMAT_FEATURE_2_BLIT_SRC_BIT;
+constexpr Features kFilters =
+    VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_LINEAR_BIT | VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_MINMAX_BIT;
+constexpr Features kUnformatted =
+    VK_FORMAT_FEATURE_2_STORAGE_READ_WITHOUT_FORMAT_BIT | VK_FORMAT_FEATURE_2_STORAGE_WRITE_WITHOUT_FORMAT_BIT;
+
+FormatFeatures ycbcrFeatures() {
+  constexpr Features kImage =
+      kCopies | VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_BIT | VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_LINEAR_BIT |
+      VK_FORMAT_FEATURE_2_MIDPOINT_CHROMA_SAMPLES_BIT | VK_FORMAT_FEATURE_2_COSITED_CHROMA_SAMPLES_BIT |
+      VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_YCBCR_CONVERSION_LINEAR_FILTER_BIT;
+  return {kImage, kImage, 0};
+}
+
+FormatFeatures depthStencilFeatures(const Format& format) {
+  Features image = kReads | VK_FORMAT_FEATURE_2_BLIT_DST_BIT | VK_FORMAT_FEATURE_2_DEPTH_STENCIL_ATTACHMENT_BIT;
+  if (format.hasDepth()) image |= kFilters | VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_DEPTH_COMPARISON_BIT;
+  return {0, image, 0};
+}
+
+FormatFeatures wideFeatures(const Format& format) {
+  if (format.bytes != 8 || !format.isInteger()) return {};
+  constexpr Features kImage =
+      kCopies | kUnformatted | VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT | VK_FORMAT_FEATURE_2_STORAGE_IMAGE_ATOMIC_BIT;
+  return {kImage, kImage,
+          kUnformatted | VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_BIT |
+              VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_ATOMIC_BIT};
+}
+
+FormatFeatures colorFeatures(const Format& format) {
+  const bool srgb = format.numeric == Numeric::Srgb;
+  Features image = kReads | VK_FORMAT_FEATURE_2_BLIT_DST_BIT;
+  Features buffer = 0;
+  image |= format.isInteger() ? VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_MINMAX_BIT : kFilters;
+  if (!srgb) buffer |= VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT;
+  if (format.encoding == Encoding::SharedExponent) return {image, image, buffer};
+
+  image |= VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT;
+  if (!format.isInteger()) image |= VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BLEND_BIT;
+  if (srgb) return {image, image, buffer};
+
+  buffer |= VK_FORMAT_FEATURE_2_VERTEX_BUFFER_BIT;
+  if (std::has_single_bit(format.bytes)) {
+    image |= VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT | kUnformatted;
+    buffer |= VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_BIT | kUnformatted;
+  }
+  if (format.bytes == 4 && format.channels[0].bits == 32) {
+    image |= VK_FORMAT_FEATURE_2_STORAGE_IMAGE_ATOMIC_BIT;
+    buffer |= VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_ATOMIC_BIT;
+  }
+  return {image, image, buffer};
+}
+
+}  // namespace
+
+FormatFeatures featuresOf(VkFormat id) {
+  const Format& format = formatOf(id);
+  // Without VK_EXT_rgba10x6_formats, the padded formats of four channels would need a conversion to be sampled.
+  const bool padded =
+      id == VK_FORMAT_R10X6G10X6B10X6A10X6_UNORM_4PACK16 || id == VK_FORMAT_R12X4G12X4B12X4A12X4_UNORM_4PACK16;
+  if (!format.isKnown() || padded) return {};
+  if (format.isYcbcr()) return ycbcrFeatures();
+  if (format.isCompressed()) return {kReads | kFilters, kReads | kFilters, 0};
+  if (!format.isColor()) return depthStencilFeatures(format);
+  if (format.channels[0].bits == 64) return wideFeatures(format);
+  if (format.numeric == Numeric::Uscaled || format.numeric == Numeric::Sscaled) {
+    return {0, 0, VK_FORMAT_FEATURE_2_VERTEX_BUFFER_BIT};
+  }
+  return colorFeatures(format);
+}
+
+}  // namespace pumice::rast

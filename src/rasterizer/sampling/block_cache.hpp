@@ -1,0 +1,20 @@
+// Texels of the formats that the host decodes. Each thread keeps the blocks that it decoded last. An entry is known by
+// the block's own bits, so no write to an image can make it stale.
+#pragma once
+
+#include <span>
+
+#include "rasterizer/formats/texel.hpp"
+
+namespace pumice::rast {
+
+struct BlockTexel {
+  ir::U32 blockOffset;
+  ir::U32 index;  ///< Along the rows of the block.
+};
+
+/// Gives up to four texels, in `decodedFormat(format)`, for one call.
+void loadThroughBlockCache(ir::Builder& b, const Format& format, ir::Pointer data, std::span<const BlockTexel> wanted,
+                           std::span<PackedTexel> texels);
+
+}  // namespace pumice::rast

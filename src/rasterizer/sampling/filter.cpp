@@ -1,0 +1,172 @@
+#include "rasterizer/sampling/filter.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "rasterizer/formats/packed_math.hpp"
+#include "rasterizer/images/descriptors.hpp"
+#include "util/bits.hpp"
+
+namespace pumice::rast {
+namespace {
+
+using ir::Bool;
+using ir::F32;
+using ir::I32;
+using ir::U32;
+
+constexpr uint32_t kWeightMask = (1 << kSubTexelBits) - 1;
+/// The four weights of a quad add up to exactly this.
+constexpr uint32_t kWeightOne = 1 << 14;
+/// What sRGB code 255 becomes in fixed point.
+constexpr uint32_t kLinearOne = 255 << 7;
+
+F32 shareOf(U32 weight) { return toFloat(I32(weight & kWeightMask)) * (1.0F / (kWeightMask + 1)); }
+
+/// Each channel must fit a signed half word as it lies, and its largest code must come out as exactly one.
+bool suitsFixedPoint(const Format& format) {
+  if (format.encoding != Encoding::Plain || (format.numeric != Numeric::Unorm && format.numeric != Numeric::Srgb))
+    return false;
+  return std::all_of(format.channels.begin(), format.channels.end(), [](Channel channel) {
+    const auto top = static_cast<float>(lowBits(channel.bits));
+    return channel.bits == 0 || (channel.bits < 16 && channel.offset % 16 + channel.bits <= 16 && top * (1 / top) == 1);
+  });
+}
+
+bool isSrgbChannel(const Format& format, uint32_t channel) { return format.numeric == Numeric::Srgb && channel < 3; }
+
+/// Takes a code in the high byte of each half. A quartic from the knee on adds to a line, within 0.12 of a code.
+U32 srgbToFixedPoint(U32 codes) {
+  constexpr uint32_t kKnee = 10 << 8;
+  const U32 t = ~addSaturated8(~codes, inBothHalves(kKnee));
+  const U32 cubic = sub16(inBothHalves(17866), mulHigh16(t, inBothHalves(4439)));
+  const U32 quadratic = add16(inBothHalves(19846), mulHigh16(t, cubic));
+  return add16(mulHigh16(mulHigh16(t, t), quadratic), mulHigh16(codes, inBothHalves(2537)));
+}
+
+/// One channel of two texels, in the low and the high half of a word.
+U32 channelPair(const Format& format, uint32_t index, const PackedTexel& top, const PackedTexel& bottom) {
+  const Channel channel = format.channels[index];
+  const U32 upper = top.words[channel.offset / 32];
+  const U32 lower = bottom.words[channel.offset / 32];
+  const U32 both = channel.offset % 32 < 16 ? (upper & UINT16_MAX) | lower << 16 : upper >> 16 | (lower & ~UINT16_MAX);
+  const uint32_t shift = channel.offset % 16;
+  if (isSrgbChannel(format, index))
+    return srgbToFixedPoint(shift == 0 ? shiftLeft16(both, 8) : both & inBothHalves(0xff00));
+  const U32 field = shiftRight16(both, shift);
+  return shift + channel.bits == 16 ? field : field & inBothHalves(lowBits(channel.bits));
+}
+
+Bool compare(VkCompareOp op, F32 reference, F32 depth) {
+  switch (op) {
+    case VK_COMPARE_OP_NEVER: return false;
+    case VK_COMPARE_OP_LESS: return reference < depth;
+    case VK_COMPARE_OP_EQUAL: return reference == depth;
+    case VK_COMPARE_OP_LESS_OR_EQUAL: return reference <= depth;
+    case VK_COMPARE_OP_GREATER: return reference > depth;
+    case VK_COMPARE_OP_NOT_EQUAL: return reference != depth;
+    case VK_COMPARE_OP_GREATER_OR_EQUAL: return reference >= depth;
+    default: return true;
+  }
+}
+
+}  // namespace
+
+Filter::Filter(const Format& format, bool bilinear, VkSamplerReductionMode reduction,
+               const std::optional<Comparison>& comparison)
+    : format_(format),
+      reduction_(reduction),
+      comparison_(comparison),
+      fixedPoint_(bilinear && !comparison && reduction == VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE &&
+                  suitsFixedPoint(format)) {
+  if (comparison_ && !format.isFloat()) comparison_->reference = clamp(comparison_->reference, 0, 1);
+}
+
+Texel Filter::decode(const PackedTexel& texel) const {
+  Texel decoded = decodeTexel(format_, texel);
+  if (comparison_)
+    decoded[0] = U32(select(compare(comparison_->op, comparison_->reference, F32(decoded[0])), F32(1), F32(0)));
+  return decoded;
+}
+
+F32 Filter::combine(F32 first, F32 second, F32 share) const {
+  if (reduction_ == VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE) return fma(share, second - first, first);
+  return select(share == 0, first,
+                reduction_ == VK_SAMPLER_REDUCTION_MODE_MIN ? min(first, second) : max(first, second));
+}
+
+Texel Filter::bilinearInFixedPoint(const Quad& quad, U32 weightX, U32 weightY) const {
+  constexpr uint32_t kStep = kWeightOne >> kSubTexelBits;
+  const U32 rows = add16(mul16(lowByteInBothHalves(weightY), halves(-kStep, kStep)), halves(kWeightOne, 0));
+  const U32 right = mulQ15(rows, shiftLeft16(lowByteInBothHalves(weightX), 15 - kSubTexelBits));
+  const U32 left = sub16(rows, right);
+  Texel sum;
+  for (uint32_t c = 0; c < 4; ++c) {
+    if (!format_.hasChannel(c)) continue;
+    sum[c] = U32(toFloat(dot16(channelPair(format_, c, quad[0], quad[2]), left) +
+                         dot16(channelPair(format_, c, quad[1], quad[3]), right)));
+  }
+  return sum;
+}
+
+Texel Filter::bilinear(const Quad& quad, U32 weightX, U32 weightY) const {
+  if (fixedPoint_) return bilinearInFixedPoint(quad, weightX, weightY);
+  const std::array<Texel, 4> texels{decode(quad[0]), decode(quad[1]), decode(quad[2]), decode(quad[3])};
+  const F32 shareX = shareOf(weightX);
+  const F32 shareY = shareOf(weightY);
+  Texel mixed;
+  for (uint32_t c = 0; c < 4; ++c) {
+    if (!format_.hasChannel(c)) continue;
+    const F32 top = combine(F32(texels[0][c]), F32(texels[1][c]), shareX);
+    const F32 bottom = combine(F32(texels[2][c]), F32(texels[3][c]), shareX);
+    mixed[c] = U32(combine(top, bottom, shareY));
+  }
+  return mixed;
+}
+
+Texel Filter::blend(ir::Builder& b, U32 count, FunctionRef<Tap(U32)> tap) const {
+  if (count.constant() == 1) return tap(0).texel;
+
+  float neutral = 0;
+  if (reduction_ != VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE) {
+    neutral = std::numeric_limits<float>::infinity() * (reduction_ == VK_SAMPLER_REDUCTION_MODE_MIN ? 1.0F : -1.0F);
+  }
+  const U32 start = U32(F32(neutral));
+  const auto channels = static_cast<uint32_t>(
+      std::count_if(format_.channels.begin(), format_.channels.end(), [](Channel c) { return c.bits != 0; }));
+  const TexelVariable blended(b, {start, start, start, start}, channels);
+  const ir::Variable<U32> counter(b, 0);
+
+  const ir::Value done = b.beginBlock();
+  b.beginLoop(ir::kRolled);
+  const U32 index = counter.get();
+  const Tap next = tap(index);
+  Texel sum = blended.get();
+  for (uint32_t c = 0; c < channels; ++c) {
+    sum[c] = select(index < count, U32(combine(F32(sum[c]), F32(next.texel[c]), next.share)), sum[c]);
+  }
+  blended.set(sum);
+  counter.set(index + 1);
+  b.breakIf((!any(isActive(b) & (index + 1 < count))).in(b), done);
+  b.end();
+  b.end();
+  return blended.get();
+}
+
+Texel Filter::blendPair(ir::Builder& b, U32 weight, FunctionRef<Texel(U32)> tap) const {
+  const U32 last = min(weight & kWeightMask, 1);
+  const F32 share = shareOf(weight);
+  return blend(b, last + 1, [&](U32 index) { return Tap{tap(index & last), select(index == 0, F32(1), share)}; });
+}
+
+Texel Filter::finish(const Texel& blended) const {
+  Texel texel{0, 0, 0, oneOf(format_)};
+  for (uint32_t c = 0; c < 4; ++c) {
+    if (!format_.hasChannel(c)) continue;
+    const auto top = static_cast<float>(isSrgbChannel(format_, c) ? kLinearOne : lowBits(format_.channels[c].bits));
+    texel[c] = fixedPoint_ ? U32(F32(blended[c]) * (1 / top / kWeightOne)) : blended[c];
+  }
+  return texel;
+}
+
+}  // namespace pumice::rast

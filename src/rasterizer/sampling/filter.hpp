@@ -1,0 +1,51 @@
+// How texels combine into a sample: bilinear weights, depth comparison, minimum and maximum, and the loop that blends
+// slices, levels and anisotropic taps.
+#pragma once
+
+#include <optional>
+
+#include "rasterizer/sampling/footprint.hpp"
+#include "util/function_ref.hpp"
+
+namespace pumice::rast {
+
+struct Comparison {
+  VkCompareOp op;
+  ir::F32 reference;
+};
+
+/// A sample that is still to be blended: in a unit of the filter's choice, until `Filter::finish`.
+struct Tap {
+  Texel texel;
+  ir::F32 share;  ///< Of all the taps up to this one.
+};
+
+class Filter {
+ public:
+  /// A filter that is `bilinear` takes quads, and any other single texels.
+  Filter(const Format& format, bool bilinear, VkSamplerReductionMode reduction = {},
+         const std::optional<Comparison>& comparison = {});
+
+  /// The texel's channels, or the outcome of the comparison.
+  Texel decode(const PackedTexel& texel) const;
+  /// The weights are as in Axis.
+  Texel bilinear(const Quad& quad, ir::U32 weightX, ir::U32 weightY) const;
+  /// Blends `tap(0)` to `tap(count - 1)`, in a loop that runs as long as any lane needs it. A lane ignores the taps
+  /// past its own count, which is at least one.
+  Texel blend(ir::Builder& b, ir::U32 count, FunctionRef<Tap(ir::U32 index)> tap) const;
+  /// Blends `tap(0)` with `tap(1)`, which has `weight` as in Axis. A lane whose weight is zero gets 0 as the index
+  /// twice.
+  Texel blendPair(ir::Builder& b, ir::U32 weight, FunctionRef<Texel(ir::U32 index)> tap) const;
+  Texel finish(const Texel& blended) const;
+
+ private:
+  Texel bilinearInFixedPoint(const Quad& quad, ir::U32 weightX, ir::U32 weightY) const;
+  ir::F32 combine(ir::F32 first, ir::F32 second, ir::F32 share) const;
+
+  Format format_;
+  VkSamplerReductionMode reduction_;
+  std::optional<Comparison> comparison_;
+  bool fixedPoint_;
+};
+
+}  // namespace pumice::rast

@@ -1,0 +1,41 @@
+// One image operation with everything that its builders need.
+#pragma once
+
+#include <array>
+
+#include "compiler/spirv/image_op.hpp"
+#include "rasterizer/images/descriptors.hpp"
+#include "rasterizer/sampling/cube.hpp"
+#include "rasterizer/sampling/texel_source.hpp"
+
+namespace pumice::rast {
+
+struct Operation {
+  ir::Builder& b;
+  spirv::ImageOp op;
+  ir::Address image;
+  ir::Address sampler;
+  ImageKey imageKey;
+  SamplerKey samplerKey;
+  std::array<ir::U32, spirv::kImageOperandCount> operands{};
+  bool readOnly = false;
+
+  const Format& format() const { return formatAt(imageKey.format); }
+  ImageFields fields() const { return {b, image}; }
+  ir::F32 real(uint32_t operand) const { return ir::F32(operands[operand]); }
+  Vector vector(uint32_t first) const { return {real(first), real(first + 1), real(first + 2)}; }
+  ir::F32 samplerField(size_t offset) const { return ir::load<ir::F32>(b, sampler + offset); }
+};
+
+/// Any operation, for the keys that it holds.
+Texel buildOperation(const Operation& operation);
+
+/// Sample and Gather.
+Texel buildSample(const Operation& operation);
+Texel buildLodQuery(const Operation& operation);
+/// Fetch, Read, Write and Atomic.
+Texel buildTexelAccess(const Operation& operation);
+/// QuerySize, QueryLevels and QuerySamples.
+Texel buildQuery(const Operation& operation);
+
+}  // namespace pumice::rast

@@ -1,0 +1,137 @@
+#include "rasterizer/sampling/routines.hpp"
+
+#include <atomic>
+#include <cstring>
+#include <exception>
+
+#include "rasterizer/device/device.hpp"
+#include "rasterizer/device/kernel_cache.hpp"
+#include "rasterizer/sampling/image_access.hpp"
+#include "util/log.hpp"
+
+namespace pumice::rast {
+namespace {
+
+using ir::U32;
+
+/// The arguments of a routine, whose context is the image descriptor. The four results take the first slots.
+enum Slot : uint32_t { kSamplerLow, kSamplerHigh, kIsActive, kFirstOperand };
+
+struct Signature {
+  uint64_t op;        ///< Without its descriptors.
+  uint64_t operands;  ///< A bit for each that is passed. The others are zero.
+};
+
+struct Keys {
+  ImageKey image;
+  SamplerKey sampler;
+
+  bool operator==(const Keys&) const = default;
+};
+
+struct Routine {
+  Keys keys;
+  std::unique_ptr<backend::Kernel> kernel;
+};
+
+ir::Function buildRoutine(uint32_t lanes, const Signature& signature, const Keys& keys) {
+  ir::Builder b(lanes);
+  const auto slot = [&](uint32_t index, U32 lane) {
+    return ir::Address{workPointer(b), lane * sizeof(uint32_t) + index * ir::kCallSlotBytes};
+  };
+  const ir::Pointer sampler = pack64(ir::load<U32>(b, slot(kSamplerLow, 0)), ir::load<U32>(b, slot(kSamplerHigh, 0)));
+  Operation operation{b,
+                      spirv::ImageOp::decode(signature.op),
+                      {constantsPointer(b), 0, ir::kReadOnly},
+                      {sampler, 0, ir::kReadOnly},
+                      keys.image,
+                      keys.sampler};
+  uint32_t next = kFirstOperand;
+  for (uint32_t i = 0; i < spirv::kImageOperandCount; ++i) {
+    if ((signature.operands >> i & 1) != 0) operation.operands[i] = ir::load<U32>(b, slot(next++, laneId(b)));
+  }
+  when(ir::load<U32>(b, slot(kIsActive, laneId(b))) != 0, [&] {
+    const Texel texel = buildOperation(operation);
+    for (uint32_t c = 0; c < texel.size(); ++c) store(b, slot(c, laneId(b)), texel[c]);
+  });
+  return b.finish();
+}
+
+class Dispatcher final : public backend::Callable {
+ public:
+  Dispatcher(Device& device, const Signature& signature) : device_(device), signature_(signature) {}
+
+  void run(const void* context, void* work) const noexcept override {
+    try {
+      if (!device_.cancelled()) find(keysOf(context, work)).kernel->run(context, work);
+    } catch (const std::exception& error) {
+      log(error.what());
+      device_.cancel();
+    }
+  }
+
+ private:
+  static constexpr uint32_t kRecentBits = 6;
+
+  Keys keysOf(const void* image, const void* work) const {
+    const spirv::ImageOp op = spirv::ImageOp::decode(signature_.op);
+    const auto* slots = static_cast<const std::array<uint32_t, ir::kMaxLanes>*>(work);
+    const uint64_t sampler = uint64_t{slots[kSamplerHigh][0]} << 32 | slots[kSamplerLow][0];
+    Keys keys;
+    if (usesImageKey(op)) keys.image = static_cast<const ImageDescriptor*>(image)->key;
+    if (usesSampler(op)) keys.sampler = std::bit_cast<const SamplerDescriptor*>(sampler)->key;
+    return keys;
+  }
+
+  /// Takes no lock for keys that it has met lately.
+  const Routine& find(const Keys& keys) const {
+    constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+    std::atomic<const Routine*>& recent = recent_[std::bit_cast<uint64_t>(keys) * kGoldenRatio >> (64 - kRecentBits)];
+    const Routine* routine = recent.load(std::memory_order_acquire);
+    if (routine != nullptr && routine->keys == keys) return *routine;
+    routine = &routines_.get(keys, [&] {
+      ir::Function function = buildRoutine(device_.lanes(), signature_, keys);
+      return std::make_unique<Routine>(
+          Routine{keys, device_.compile(std::move(function), {.name = "image", .preamble = false})});
+    });
+    recent.store(routine, std::memory_order_release);
+    return *routine;
+  }
+
+  Device& device_;
+  Signature signature_;
+  KernelCache<Keys, Routine> routines_;
+  mutable std::array<std::atomic<const Routine*>, 1 << kRecentBits> recent_{};
+};
+
+struct Dispatchers : KernelCache<Signature, Dispatcher> {
+  explicit Dispatchers(Device& /*device*/) {}
+};
+
+ir::Pointer pointerTo(const ir::Address& address) { return address.pointer + widen(address.offset); }
+
+}  // namespace
+
+Texel callRoutine(Device& device, const Operation& operation) {
+  spirv::ImageOp op = operation.op;
+  op.image = op.sampler = 0;
+  const ir::Pointer sampler = usesSampler(op) ? pointerTo(operation.sampler) : 0;
+  std::array<ir::Operand, size_t{kFirstOperand} + spirv::kImageOperandCount> arguments{
+      low32(sampler), high32(sampler), select(isActive(operation.b), U32(1), U32(0))};
+  size_t count = kFirstOperand;
+  Signature signature{op.encode(), 0};
+  for (uint32_t i = spirv::kCoordinate; i < spirv::kImageOperandCount; ++i) {
+    if (operation.operands[i].constant() == 0) continue;
+    signature.operands |= uint64_t{1} << i;
+    arguments[count++] = operation.operands[i];
+  }
+
+  const backend::Callable* dispatcher =
+      &device.part<Dispatchers>().get(signature, [&] { return std::make_unique<Dispatcher>(device, signature); });
+  Texel results;
+  ir::call(operation.b, reinterpret_cast<uintptr_t>(dispatcher), pointerTo(operation.image),
+           std::span(arguments).first(count), results);
+  return results;
+}
+
+}  // namespace pumice::rast

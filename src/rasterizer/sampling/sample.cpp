@@ -1,0 +1,185 @@
+// A sample from the outside in: levels, anisotropic taps, slices, and the quad of texels.
+#include <cstddef>
+
+#include "rasterizer/sampling/filter.hpp"
+#include "rasterizer/sampling/lod.hpp"
+#include "rasterizer/sampling/operation.hpp"
+#include "rasterizer/sampling/ycbcr.hpp"
+
+namespace pumice::rast {
+namespace {
+
+using ir::Bool;
+using ir::F32;
+using ir::I32;
+using ir::U32;
+using spirv::ImageDim;
+
+static_assert(kMipmapBits == kSubTexelBits, "Filter::blendPair takes the weights of levels and of slices alike");
+
+std::optional<Comparison> comparisonOf(const Operation& operation) {
+  if (!operation.op.compare) return std::nullopt;
+  return Comparison{static_cast<VkCompareOp>(operation.samplerKey.compareOp), operation.real(spirv::kReference)};
+}
+
+/// Samples one plane of texels.
+class Sampler {
+ public:
+  Sampler(const Operation& operation, const Format& format, Bool linear);
+
+  const Vector& coordinates() const { return coordinates_; }
+  Texel sample(const LevelChoice& choice) const;
+  Texel sampleAt(const Level& level, const Vector& at) const { return filter_.finish(sampleSlices(level, at)); }
+  Texel gather() const;
+
+ private:
+  VkSamplerAddressMode addressMode(uint32_t axis) const;
+  PackedTexel loadBorder() const;
+  Axis address(uint32_t axis, const Vector& at, U32 size) const;
+  Footprint footprint(const Level& level, const Vector& at) const;
+  Texel samplePicture(const Level& level, const Footprint& at) const;
+  Texel sampleSlices(const Level& level, const Vector& at) const;
+  Texel sampleTaps(const Level& level, const LevelChoice& choice) const;
+
+  const Operation& operation_;
+  TexelSource source_;
+  Bool linear_;
+  Filter filter_;
+  Vector coordinates_;
+  U32 picture_;
+  std::optional<U32> seamlessFace_;
+  PackedTexel border_;
+};
+
+// Addresses are clamped in every lane, whatever it holds, hence kAnyLane.
+Sampler::Sampler(const Operation& operation, const Format& format, Bool linear)
+    : operation_(operation),
+      source_(operation.b, format, operation.fields().data(), ir::kReadOnly | ir::kAnyLane),
+      linear_(linear),
+      filter_(source_.format(), linear.constant() != 0 && operation.op.action == spirv::ImageAction::Sample,
+              static_cast<VkSamplerReductionMode>(operation.samplerKey.reduction), comparisonOf(operation)),
+      coordinates_(operation.vector(spirv::kCoordinate)) {
+  const bool isCube = operation.op.dim == ImageDim::kCube;
+  const uint32_t faces = isCube ? kCubeFaces : 1;
+  if (operation.op.arrayed) {
+    const F32 last = toFloat(max(I32(operation.fields().layers() / faces) - 1, 0));
+    picture_ = U32(roundToInt(clamp(operation.real(spirv::kLayer), 0, last))) * faces;
+  }
+  if (isCube) {
+    const CubeFace face(coordinates_);
+    coordinates_ = face.coordinates();
+    picture_ += face.index();
+    if (operation.samplerKey.nonSeamless == 0) seamlessFace_ = face.index();
+  }
+  border_ = loadBorder();
+}
+
+VkSamplerAddressMode Sampler::addressMode(uint32_t axis) const {
+  if (seamlessFace_) return VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE;
+  const SamplerKey key = operation_.samplerKey;
+  return static_cast<VkSamplerAddressMode>(std::array{key.addressU, key.addressV, key.addressW}[axis]);
+}
+
+/// As the format would hold it, so that it takes the same way through the filter as any texel.
+PackedTexel Sampler::loadBorder() const {
+  const auto hasBorder = [&](uint32_t axis) { return addressMode(axis) == VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER; };
+  if (!hasBorder(0) && !hasBorder(1) && !hasBorder(2)) return {};
+  Texel color;
+  for (uint32_t c = 0; c < 4; ++c) {
+    color[c] = U32(operation_.samplerField(offsetof(SamplerDescriptor, border) + c * sizeof(uint32_t)));
+  }
+  return encodeTexel(source_.format(), color);
+}
+
+Axis Sampler::address(uint32_t axis, const Vector& at, U32 size) const {
+  const I32 offset(operation_.operands[spirv::kOffset + axis]);
+  return addressAxis({at[axis], size, offset, addressMode(axis), operation_.samplerKey.unnormalized != 0}, linear_);
+}
+
+Footprint Sampler::footprint(const Level& level, const Vector& at) const {
+  return {address(0, at, level.width), operation_.op.dim == ImageDim::k1D ? Axis{} : address(1, at, level.height),
+          picture_, false, seamlessFace_};
+}
+
+Texel Sampler::samplePicture(const Level& level, const Footprint& at) const {
+  if (linear_.constant() == 0) return filter_.decode(fetchNearest(source_, level, at, border_));
+  return filter_.bilinear(fetchQuad(source_, level, at, border_), at.x.weight, at.y.weight);
+}
+
+Texel Sampler::sampleSlices(const Level& level, const Vector& at) const {
+  Footprint flat = footprint(level, at);
+  if (operation_.op.dim != ImageDim::k3D) return samplePicture(level, flat);
+  const Axis z = address(2, at, level.depth);
+  return filter_.blendPair(operation_.b, z.weight, [&](U32 slice) {
+    flat.picture = select(slice == 0, z.texels[0], z.texels[1]);
+    flat.pictureIsBorder = select(slice == 0, z.isBorder[0], z.isBorder[1]);
+    return samplePicture(level, flat);
+  });
+}
+
+Texel Sampler::sampleTaps(const Level& level, const LevelChoice& choice) const {
+  if (choice.taps.constant() == 1) return sampleSlices(level, coordinates_);
+  const F32 step = 1.0F / toFloat(I32(choice.taps));
+  return filter_.blend(operation_.b, choice.taps, [&](U32 tap) {
+    const F32 along = fma(toFloat(I32(min(tap, choice.taps - 1))) + 0.5F, step, -0.5F);
+    const Vector at{fma(choice.tapSpan[0], along, coordinates_[0]), fma(choice.tapSpan[1], along, coordinates_[1]), 0};
+    return Tap{sampleSlices(level, at), 1.0F / toFloat(I32(tap) + 1)};
+  });
+}
+
+Texel Sampler::sample(const LevelChoice& choice) const {
+  return filter_.finish(filter_.blendPair(operation_.b, choice.nextLevelWeight, [&](U32 next) {
+    return sampleTaps(operation_.fields().level(choice.level + next), choice);
+  }));
+}
+
+Texel Sampler::gather() const {
+  const Level level = operation_.fields().level(0);
+  const Quad quad = fetchQuad(source_, level, footprint(level, coordinates_), border_);
+  const auto component = [&](const PackedTexel& packed) {
+    const Texel texel = filter_.decode(packed);
+    if (operation_.op.compare) return texel[0];
+    return swizzle(texel, operation_.imageKey.swizzle, source_.format())[operation_.op.component];
+  };
+  return {component(quad[2]), component(quad[3]), component(quad[1]), component(quad[0])};
+}
+
+/// Chroma is reconstructed implicitly: by sampling its smaller planes at the same place.
+Texel sampleYcbcrPlanes(const Operation& operation) {
+  const Format& format = operation.format();
+  const ImageKey key = operation.imageKey;
+  Texel texel{0, 0, 0, oneOf(format)};
+  for (const YcbcrPart& part : ycbcrParts(format)) {
+    const Sampler sampler(operation, part.format, operation.samplerKey.magLinear != 0);
+    Level level = operation.fields().plane(part.plane);
+    Vector at = sampler.coordinates();
+    const auto subsample = [](U32& size, F32& coordinate, bool midpoint) {
+      if (!midpoint) coordinate += 0.5F / toFloat(I32(size));
+      size = max(size >> 1, 1);
+    };
+    if (part.isChroma && format.chromaShiftX != 0) subsample(level.width, at[0], key.midpointX != 0);
+    if (part.isChroma && format.chromaShiftY != 0) subsample(level.height, at[1], key.midpointY != 0);
+    const Texel sampled = sampler.sampleAt(level, at);
+    for (uint32_t c = 0; c < part.targets.size(); ++c) {
+      if (part.format.hasChannel(c)) texel[part.targets[c]] = sampled[c];
+    }
+  }
+  return texel;
+}
+
+Texel sampleLevels(const Operation& operation) {
+  const LevelChoice choice = chooseLevels(operation);
+  return Sampler(operation, operation.format(), choice.linear).sample(choice);
+}
+
+}  // namespace
+
+Texel buildSample(const Operation& operation) {
+  const Format& format = operation.format();
+  if (operation.op.action == spirv::ImageAction::Gather) return Sampler(operation, format, true).gather();
+  const Texel sampled = format.isYcbcr() ? sampleYcbcrPlanes(operation) : sampleLevels(operation);
+  const Texel texel = swizzle(sampled, operation.imageKey.swizzle, format);
+  return operation.imageKey.ycbcr != 0 ? convertYcbcr(texel, operation.imageKey) : texel;
+}
+
+}  // namespace pumice::rast

@@ -1,0 +1,112 @@
+// Image operations without a sampler. Coordinates are tested, never clamped, so that the back end still sees their
+// lane patterns and moves whole rows. A read out of bounds decodes zeros, and a write there does nothing.
+#include "rasterizer/sampling/operation.hpp"
+
+namespace pumice::rast {
+namespace {
+
+using ir::Bool;
+using ir::U32;
+using spirv::ImageAction;
+using spirv::ImageDim;
+
+struct Target {
+  Level level;
+  TexelPosition position;
+  Bool inside;
+};
+
+Target locate(const Operation& operation) {
+  const spirv::ImageOp op = operation.op;
+  const ImageFields fields = operation.fields();
+  const auto coordinate = [&](uint32_t axis) {
+    return operation.operands[spirv::kCoordinate + axis] + operation.operands[spirv::kOffset + axis];
+  };
+  const U32 lod = operation.operands[spirv::kLod];
+  Target target{fields.level(operation.imageKey.mipmapped != 0 ? lod : 0), {coordinate(0), 0, 0}, true};
+  const auto checked = [&](U32 index, U32 limit) {
+    target.inside &= index < limit;
+    return index;
+  };
+
+  if (lod.constant() != 0) checked(lod, fields.levels());
+  checked(target.position.x, target.level.width);
+  if (op.dim != ImageDim::k1D && op.dim != ImageDim::kBuffer)
+    target.position.y = checked(coordinate(1), target.level.height);
+  if (op.dim == ImageDim::k3D) {
+    target.position.picture = checked(coordinate(2), target.level.depth);
+  } else if (const U32 layer = operation.operands[spirv::kLayer]; layer.constant() != 0) {
+    target.position.picture = checked(layer, fields.layers());
+  }
+  if (op.multisampled) {
+    const U32 sample = checked(operation.operands[spirv::kSample], fields.samples());
+    target.position.picture = target.position.picture * fields.samples() + sample;
+  }
+  return target;
+}
+
+uint8_t accessFlags(const Operation& operation) {
+  const spirv::ImageOp op = operation.op;
+  if (op.isVolatile) return ir::kVolatile;
+  const bool unchanging = op.action == ImageAction::Fetch ||
+                          (op.action == ImageAction::Read && operation.readOnly && op.dim != ImageDim::kAttachment);
+  return unchanging ? ir::kReadOnly : 0;
+}
+
+Texel read(const Operation& operation, const TexelSource& source, const Target& target) {
+  const TexelVariable packed(operation.b, {}, wordsOf(source.format()));
+  when(target.inside, [&] { packed.set(source.load(target.level, target.position).words); });
+  return swizzle(decodeTexel(source.format(), {packed.get()}), operation.imageKey.swizzle, source.format());
+}
+
+void write(const Operation& operation, const TexelSource& source, const Target& target) {
+  const U32* texel = &operation.operands[spirv::kTexel];
+  const PackedTexel packed = encodeTexel(source.format(), {texel[0], texel[1], texel[2], texel[3]});
+  when(target.inside,
+       [&] { storeTexel(operation.b, source.format(), source.address(target.level, target.position), packed); });
+}
+
+Texel modify(const Operation& operation, const TexelSource& source, const Target& target) {
+  const spirv::ImageOp op = operation.op;
+  if (source.format().bytes != (op.wide ? 8 : 4)) return {};
+  const auto operand = [&](uint32_t first) -> ir::Operand {
+    if (op.wide) return pack64(operation.operands[first], operation.operands[first + 1]);
+    return operation.operands[first];
+  };
+  std::optional<ir::Operand> comparator;
+  if (op.atomic == ir::AtomicOp::CompareExchange) comparator = operand(spirv::kTexel + 2);
+
+  const TexelVariable result(operation.b, {}, op.wide ? 2 : 1);
+  when(target.inside, [&] {
+    const ir::Operand old = ir::atomic(operation.b, op.atomic, source.address(target.level, target.position),
+                                       operand(spirv::kTexel), comparator);
+    result.set(op.wide ? Texel{low32(ir::U64(old)), high32(ir::U64(old))} : Texel{U32(old)});
+  });
+  return result.get();
+}
+
+}  // namespace
+
+Texel buildTexelAccess(const Operation& operation) {
+  const TexelSource source(operation.b, operation.format(), operation.fields().data(), accessFlags(operation));
+  const Target target = locate(operation);
+  switch (operation.op.action) {
+    case ImageAction::Write: write(operation, source, target); return {};
+    case ImageAction::Atomic: return modify(operation, source, target);
+    default: return read(operation, source, target);
+  }
+}
+
+Texel buildQuery(const Operation& operation) {
+  const ImageFields fields = operation.fields();
+  if (operation.op.action == ImageAction::QueryLevels) return {fields.levels()};
+  if (operation.op.action == ImageAction::QuerySamples) return {fields.samples()};
+
+  const U32 lod = operation.operands[spirv::kLod];
+  const Level level = fields.level(lod);
+  const auto sizeOrZero = [&](U32 size) { return lod.constant() == 0 ? size : select(lod < fields.levels(), size, 0); };
+  return {sizeOrZero(level.width), sizeOrZero(level.height), sizeOrZero(level.depth),
+          fields.layers() / (operation.op.dim == ImageDim::kCube ? kCubeFaces : 1)};
+}
+
+}  // namespace pumice::rast

@@ -1,0 +1,135 @@
+#include "rasterizer/sampling/texel_source.hpp"
+
+#include <cstddef>
+
+#include "rasterizer/formats/compressed.hpp"
+#include "rasterizer/images/addressing.hpp"
+#include "rasterizer/images/descriptors.hpp"
+#include "rasterizer/sampling/block_cache.hpp"
+#include "util/bits.hpp"
+
+namespace pumice::rast {
+
+using ir::U32;
+
+U32 ImageFields::word(size_t offset) const { return ir::load<U32>(b_, descriptor_ + offset); }
+
+ir::Pointer ImageFields::data() const {
+  return ir::load<ir::Pointer>(b_, descriptor_ + offsetof(ImageDescriptor, data));
+}
+U32 ImageFields::levels() const { return word(offsetof(ImageDescriptor, levels)); }
+U32 ImageFields::layers() const { return word(offsetof(ImageDescriptor, layers)); }
+U32 ImageFields::samples() const { return word(offsetof(ImageDescriptor, samples)); }
+
+U32 ImageFields::tableEntry(size_t table, U32 index) const {
+  constexpr uint32_t kEntries = kMaxLevels + 1;
+  if (const auto known = index.constant()) return word(table + *known % kEntries * sizeof(uint32_t));
+
+  ir::Address entries = descriptor_ + (laneId(b_) * sizeof(uint32_t) + table);
+  entries.flags |= ir::kAnyLane;
+  const U32 low = ir::load<U32>(b_, entries);
+  if (b_.lanes() == kEntries) return shuffle(low, index);
+  return U32::make(ir::Op::Shuffle2, {low, ir::load<U32>(b_, entries + b_.lanes() * sizeof(uint32_t)), index});
+}
+
+Level ImageFields::level(U32 index) const {
+  const auto shrunk = [&](size_t field) { return index.constant() == 0 ? word(field) : max(word(field) >> index, 1); };
+  return {tableEntry(offsetof(ImageDescriptor, offsets), index),
+          tableEntry(offsetof(ImageDescriptor, rowPitches), index), shrunk(offsetof(ImageDescriptor, width)),
+          shrunk(offsetof(ImageDescriptor, height)), shrunk(offsetof(ImageDescriptor, layers))};
+}
+
+Level ImageFields::plane(uint32_t index) const {
+  Level plane = level(0);
+  plane.offset = tableEntry(offsetof(ImageDescriptor, offsets), index);
+  plane.rowPitch = tableEntry(offsetof(ImageDescriptor, rowPitches), index);
+  return plane;
+}
+
+TexelSource::TexelSource(ir::Builder& b, const Format& stored, ir::Pointer data, uint8_t flags)
+    : b_(b), stored_(stored), decoded_(decodedFormat(stored)), data_(data), flags_(flags) {}
+
+ir::Address TexelSource::address(const Level& level, const TexelPosition& position) const {
+  const U32 rows = (level.height + (stored_.blockHeight - 1)) / stored_.blockHeight;
+  const U32 row = pictureRow(position.y / stored_.blockHeight, position.picture, rows);
+  return {data_, blockOffset(position.x / stored_.blockWidth, row, stored_.bytes, level.rowPitch) + level.offset,
+          flags_};
+}
+
+U32 TexelSource::indexInBlock(const TexelPosition& position) const {
+  const auto within = [](U32 coordinate, uint32_t side) {
+    return std::has_single_bit(side) ? coordinate & (side - 1) : coordinate % side;
+  };
+  return within(position.y, stored_.blockHeight) * stored_.blockWidth + within(position.x, stored_.blockWidth);
+}
+
+PackedTexel TexelSource::load(const Level& level, const TexelPosition& position) const {
+  PackedTexel texel;
+  load(level, {&position, 1}, {&texel, 1});
+  return texel;
+}
+
+void TexelSource::load(const Level& level, std::span<const TexelPosition> positions,
+                       std::span<PackedTexel> texels) const {
+  if (!isDecodedByBuilder(stored_)) {
+    std::array<BlockTexel, 4> wanted;
+    for (size_t i = 0; i < positions.size(); ++i) {
+      wanted[i] = {address(level, positions[i]).offset, indexInBlock(positions[i])};
+    }
+    return loadThroughBlockCache(b_, stored_, data_, std::span(wanted).first(positions.size()), texels);
+  }
+  for (size_t i = 0; i < positions.size(); ++i) {
+    texels[i] = loadTexel(b_, stored_, address(level, positions[i]));
+    if (stored_.isCompressed()) texels[i] = decodeBlockTexel(b_, stored_, texels[i], indexInBlock(positions[i]));
+  }
+}
+
+std::array<PackedTexel, 2> TexelSource::loadPair(const Level& level, const TexelPosition& position) const {
+  const ir::Address first = address(level, position);
+  const uint32_t bytes = stored_.bytes;
+  if (bytes >= 4) return {loadTexel(b_, stored_, first), loadTexel(b_, stored_, first + bytes)};
+
+  const auto mask = static_cast<uint32_t>(lowBits(8 * bytes));
+  const U32 word = ir::load<U32>(b_, first);
+  U32 next = word >> 8 * bytes;
+  if (bytes == 3) next |= ir::load<U32>(b_, first + 4) << 8;
+  return {PackedTexel{{word & mask}}, PackedTexel{{bytes == 2 ? next : next & mask}}};
+}
+
+PackedTexel select(ir::Bool condition, const PackedTexel& a, const PackedTexel& b) {
+  PackedTexel chosen;
+  for (uint32_t word = 0; word < 4; ++word) {
+    const bool unused = a.words[word].constant() == 0 && b.words[word].constant() == 0;
+    if (!unused) chosen.words[word] = select(condition, a.words[word], b.words[word]);
+  }
+  return chosen;
+}
+
+TexelVariable::TexelVariable(ir::Builder& b, const std::array<U32, 4>& initial, uint32_t words)
+    : b_(&b), words_(std::min(words, 4U)) {
+  for (uint32_t word = 0; word < words_; ++word) variables_[word] = b.declare(ir::Type::I32);
+  set(initial);
+}
+
+std::array<U32, 4> TexelVariable::get() const {
+  std::array<U32, 4> value;
+  for (uint32_t word = 0; word < words_; ++word) value[word] = U32(*b_, b_->get(variables_[word]));
+  return value;
+}
+
+void TexelVariable::set(const std::array<U32, 4>& value) const {
+  for (uint32_t word = 0; word < words_; ++word) b_->set(variables_[word], value[word].in(*b_));
+}
+
+Texel swizzle(const Texel& texel, uint32_t mapping, const Format& format) {
+  Texel swizzled = texel;
+  for (uint32_t c = 0; c < 4; ++c) {
+    const uint32_t source = mapping >> (3 * c) & 7;
+    if (source == VK_COMPONENT_SWIZZLE_ZERO) swizzled[c] = 0;
+    if (source == VK_COMPONENT_SWIZZLE_ONE) swizzled[c] = oneOf(format);
+    if (source >= VK_COMPONENT_SWIZZLE_R) swizzled[c] = texel[(source - VK_COMPONENT_SWIZZLE_R) % 4];
+  }
+  return swizzled;
+}
+
+}  // namespace pumice::rast

@@ -1,0 +1,97 @@
+// What a kernel reads from an image descriptor, and how it loads the texels behind it.
+#pragma once
+
+#include <span>
+
+#include "rasterizer/formats/texel.hpp"
+
+namespace pumice::rast {
+
+/// Where one level lies, and its size in texels.
+struct Level {
+  ir::U32 offset;
+  ir::U32 rowPitch;
+  ir::U32 width;
+  ir::U32 height;
+  ir::U32 depth;  ///< Of a 3D image.
+};
+
+class ImageFields {
+ public:
+  ImageFields(ir::Builder& b, const ir::Address& descriptor) : b_(b), descriptor_(descriptor) {}
+
+  ir::Pointer data() const;
+  ir::U32 levels() const;
+  ir::U32 layers() const;
+  ir::U32 samples() const;
+  /// `index` may differ by lane. Even past the last level, the result lies within the image. The sizes of a null
+  /// descriptor are zero at level zero.
+  Level level(ir::U32 index) const;
+  /// Of a YCbCr view, with the sizes of its first plane.
+  Level plane(uint32_t index) const;
+
+ private:
+  ir::U32 word(size_t offset) const;
+  ir::U32 tableEntry(size_t table, ir::U32 index) const;
+
+  ir::Builder& b_;
+  ir::Address descriptor_;
+};
+
+/// In texels. `picture` counts layers or slices, and within each the samples.
+struct TexelPosition {
+  ir::U32 x;
+  ir::U32 y;
+  ir::U32 picture;
+};
+
+class TexelSource {
+ public:
+  /// `flags` are the AccessFlags of the loads.
+  TexelSource(ir::Builder& b, const Format& stored, ir::Pointer data, uint8_t flags);
+
+  ir::Builder& builder() const { return b_; }
+  /// Of the texels that the loads give. It is never compressed.
+  const Format& format() const { return decoded_; }
+
+  /// Of the texel's block.
+  ir::Address address(const Level& level, const TexelPosition& position) const;
+  PackedTexel load(const Level& level, const TexelPosition& position) const;
+  /// Up to four.
+  void load(const Level& level, std::span<const TexelPosition> positions, std::span<PackedTexel> texels) const;
+
+  /// Whether `loadPair` works, which costs no more than one load.
+  bool loadsPairs() const { return !stored_.isCompressed() && stored_.bytes <= 8 && stored_.bytes != 6; }
+  /// A texel and whatever follows it in memory.
+  std::array<PackedTexel, 2> loadPair(const Level& level, const TexelPosition& position) const;
+
+ private:
+  ir::U32 indexInBlock(const TexelPosition& position) const;
+
+  ir::Builder& b_;
+  Format stored_;
+  Format decoded_;
+  ir::Pointer data_;
+  uint8_t flags_;
+};
+
+PackedTexel select(ir::Bool condition, const PackedTexel& a, const PackedTexel& b);
+
+/// A PackedTexel or a Texel that a branch or a loop may change.
+class TexelVariable {
+ public:
+  TexelVariable(ir::Builder& b, const std::array<ir::U32, 4>& initial, uint32_t words = 4);
+
+  std::array<ir::U32, 4> get() const;
+  void set(const std::array<ir::U32, 4>& value) const;
+
+ private:
+  ir::Builder* b_;
+  uint32_t words_;
+  std::array<ir::Value, 4> variables_{};
+};
+
+/// Applies `ImageKey::swizzle`.
+Texel swizzle(const Texel& texel, uint32_t mapping, const Format& format);
+
+}  // namespace pumice::rast

@@ -1,0 +1,173 @@
+// Blits sample the source as a shader would. Where each target pixel has a fixed place in the source, as in a format
+// conversion or a mip chain, the same texels are read in whole rows instead.
+#include <algorithm>
+#include <cstddef>
+#include <cstdlib>
+
+#include "rasterizer/device/device.hpp"
+#include "rasterizer/device/kernel_cache.hpp"
+#include "rasterizer/sampling/filter.hpp"
+#include "rasterizer/sampling/operation.hpp"
+#include "rasterizer/transfer/rows.hpp"
+#include "rasterizer/transfer/transfer.hpp"
+#include "util/float_mode.hpp"
+#include "util/trace.hpp"
+
+namespace pumice::rast {
+namespace {
+
+using ir::F32;
+using ir::I32;
+using ir::U32;
+
+enum class Mapping : uint32_t { SameSize, Halved, Flat, Volume };
+
+struct BlitKey {
+  VkFormat source;
+  VkFormat target;
+  Mapping mapping;
+  VkFilter filter;
+};
+
+struct BlitKernels : KernelCache<BlitKey> {
+  explicit BlitKernels(Device& /*device*/) {}
+};
+
+/// Along one axis, with the target running forwards.
+struct Span {
+  int32_t targetStart;
+  uint32_t count;
+  int32_t sourceStart;
+  int32_t sourceCount;  ///< Negative if the blit mirrors.
+  float step;
+};
+
+struct BlitConstants {
+  ImageDescriptor source;
+  ImageDescriptor target;
+  SamplerDescriptor sampler;
+  std::array<Span, 3> spans;
+};
+
+Span spanOf(int32_t sourceStart, int32_t sourceEnd, int32_t targetStart, int32_t targetEnd) {
+  if (targetEnd < targetStart) {
+    std::swap(sourceStart, sourceEnd);
+    std::swap(targetStart, targetEnd);
+  }
+  const int32_t count = targetEnd - targetStart;
+  const int32_t sourceCount = sourceEnd - sourceStart;
+  return {targetStart, static_cast<uint32_t>(count), sourceStart, sourceCount,
+          static_cast<float>(sourceCount) / static_cast<float>(std::max(count, 1))};
+}
+
+class BlitBuilder {
+ public:
+  BlitBuilder(uint32_t lanes, const BlitKey& key) : b_(lanes), key_(key) {}
+
+  ir::Function build() {
+    const ImageFields fields(b_, constants(offsetof(BlitConstants, target)));
+    const TexelSource target(b_, formatOf(key_.target), fields.data(), 0);
+    forEachPixel(b_, spanField(0, offsetof(Span, count)), [&](U32 x, U32 y, U32 z) {
+      const Texel texel = key_.mapping <= Mapping::Halved ? readRows({x, y, z}) : sample({x, y, z});
+      const auto start = [&](uint32_t axis) { return spanField(axis, offsetof(Span, targetStart)); };
+      const ir::Address address = target.address(fields.level(0), {x + start(0), y + start(1), z + start(2)});
+      storeTexel(b_, target.format(), address, encodeTexel(target.format(), texel));
+    });
+    return b_.finish();
+  }
+
+ private:
+  ir::Address constants(size_t offset) { return {constantsPointer(b_), offset, ir::kInvariant}; }
+  U32 spanField(uint32_t axis, size_t field) {
+    return constantAt<U32>(b_, offsetof(BlitConstants, spans) + axis * sizeof(Span) + field);
+  }
+
+  Texel readRows(const std::array<U32, 3>& pixel) {
+    const ImageFields fields(b_, constants(offsetof(BlitConstants, source)));
+    const TexelSource source(b_, formatOf(key_.source), fields.data(), ir::kReadOnly);
+    const bool halved = key_.mapping == Mapping::Halved;
+    const auto start = [&](uint32_t axis) { return spanField(axis, offsetof(Span, sourceStart)); };
+    const auto load = [&](uint32_t dx, uint32_t dy) {
+      const uint32_t scale = halved ? 2 : 1;
+      return source.load(fields.level(0),
+                         {pixel[0] * scale + start(0) + dx, pixel[1] * scale + start(1) + dy, pixel[2] + start(2)});
+    };
+    const Filter filter(source.format(), halved);
+    if (!halved) return filter.decode(load(0, 0));
+    constexpr uint32_t kHalf = 1 << (kSubTexelBits - 1);
+    return filter.finish(filter.bilinear({load(0, 0), load(1, 0), load(0, 1), load(1, 1)}, kHalf, kHalf));
+  }
+
+  Texel sample(const std::array<U32, 3>& pixel) {
+    const bool volume = key_.mapping == Mapping::Volume;
+    Operation operation{
+        b_, {}, constants(offsetof(BlitConstants, source)), constants(offsetof(BlitConstants, sampler))};
+    operation.op.dim = volume ? spirv::ImageDim::k3D : spirv::ImageDim::k2D;
+    operation.op.arrayed = !volume;
+    operation.imageKey.format = formatIndex(key_.source);
+    SamplerKey& sampler = operation.samplerKey;
+    sampler.magLinear = sampler.minLinear = key_.filter == VK_FILTER_LINEAR ? 1 : 0;
+    sampler.addressU = sampler.addressV = sampler.addressW = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE;
+    sampler.unnormalized = 1;
+    for (uint32_t axis = 0; axis < 3; ++axis) {
+      const F32 start = toFloat(I32(spanField(axis, offsetof(Span, sourceStart))));
+      const F32 step(spanField(axis, offsetof(Span, step)));
+      operation.operands[spirv::kCoordinate + axis] = U32(fma(toFloat(I32(pixel[axis])) + 0.5F, step, start));
+    }
+    operation.operands[spirv::kLayer] = U32(toFloat(I32(pixel[2] + spanField(2, offsetof(Span, sourceStart)))));
+    return buildOperation(operation);
+  }
+
+  ir::Builder b_;
+  BlitKey key_;
+};
+
+Mapping mappingOf(const std::array<Span, 3>& spans, VkFilter filter, const Settings& settings) {
+  const auto scales = [&](uint32_t axis, uint32_t factor) {
+    return spans[axis].sourceCount == static_cast<int32_t>(spans[axis].count * factor);
+  };
+  if (!scales(2, 1)) return Mapping::Volume;
+  if (scales(0, 1) && scales(1, 1)) return Mapping::SameSize;
+  const bool halves = scales(0, 2) && scales(1, 2) && filter == VK_FILTER_LINEAR;
+  return halves && !settings.debug(Debug::NoFastPaths) ? Mapping::Halved : Mapping::Flat;
+}
+
+void blitSurface(Device& device, const Surface& from, const Surface& to, const std::array<Span, 3>& spans,
+                 VkFilter filter) {
+  const Mapping mapping = mappingOf(spans, filter, device.settings());
+  const size_t rowBytes = size_t{spans[0].count} * to.blockBytes;
+  if (mapping == Mapping::SameSize && from.format == to.format) {
+    return copyBox(device, boxAt(from, {spans[0].sourceStart, spans[1].sourceStart, spans[2].sourceStart}),
+                   boxAt(to, {spans[0].targetStart, spans[1].targetStart, spans[2].targetStart}), rowBytes,
+                   spans[1].count, spans[2].count);
+  }
+  const BlitKey key{from.format, to.format, mapping, mapping == Mapping::SameSize ? VK_FILTER_NEAREST : filter};
+  const backend::Kernel& kernel = device.part<BlitKernels>().get(key, [&] {
+    return device.compile(BlitBuilder(device.lanes(), key).build(), {.name = "blit", .preamble = false});
+  });
+  const BlitConstants constants{describeSurface(from), describeSurface(to), {}, spans};
+  constexpr uint64_t kCostPerByte = 8;
+  forEachBand(device, spans[2].count, spans[1].count, rowBytes * kCostPerByte,
+              [&](Band band) { kernel.run(&constants, &band); });
+}
+
+}  // namespace
+
+void blitImage(Device& device, const Image& source, const Image& target, const VkImageBlit2& region, VkFilter filter) {
+  const FloatMode mode;
+  const TraceSpan span("blit");
+  const VkOffset3D* in = region.srcOffsets;
+  const VkOffset3D* out = region.dstOffsets;
+  forEachAspect(region.srcSubresource.aspectMask, [&](VkImageAspectFlags aspect) {
+    const Surface from = surfaceOf(source, region.srcSubresource, aspect);
+    const Surface to = surfaceOf(target, region.dstSubresource, aspect);
+    const bool hasDepth = source.shape().type == VK_IMAGE_TYPE_3D || target.shape().type == VK_IMAGE_TYPE_3D;
+    const auto layers = static_cast<int32_t>(from.layers);
+    blitSurface(device, from, to,
+                {spanOf(in[0].x, in[1].x, out[0].x, out[1].x), spanOf(in[0].y, in[1].y, out[0].y, out[1].y),
+                 hasDepth ? spanOf(in[0].z, in[1].z, out[0].z, out[1].z) : spanOf(0, layers, 0, layers)},
+                filter);
+  });
+}
+
+}  // namespace pumice::rast

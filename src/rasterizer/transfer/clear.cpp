@@ -1,0 +1,72 @@
+// Clears and fills repeat the bytes of one texel.
+#include <algorithm>
+#include <cstring>
+
+#include "rasterizer/transfer/rows.hpp"
+#include "rasterizer/transfer/surface_ops.hpp"
+#include "rasterizer/transfer/transfer.hpp"
+#include "util/trace.hpp"
+
+namespace pumice::rast {
+namespace {
+
+/// A run of equal texels to copy from, since the C library has the widest stores that this CPU offers.
+class Pattern {
+ public:
+  Pattern(const TexelBytes& texel, uint32_t texelBytes, size_t rowBytes) : rowBytes_(rowBytes) {
+    std::memcpy(bytes_.data(), texel.data(), sizeof texel);
+    const size_t wanted = std::min(rowBytes, bytes_.size());
+    for (size_t filled = texelBytes; filled < wanted; filled *= 2) {
+      std::memcpy(&bytes_[filled], bytes_.data(), std::min(filled, wanted - filled));
+    }
+  }
+
+  void fill(const Box& box, const Band& band) const {
+    for (uint32_t y = band.firstRow; y < band.rowLimit; ++y) {
+      std::byte* row = box.row(band.picture, y);
+      for (size_t done = 0; done < rowBytes_; done += bytes_.size()) {
+        std::memcpy(row + done, bytes_.data(), std::min(bytes_.size(), rowBytes_ - done));
+      }
+    }
+  }
+
+ private:
+  size_t rowBytes_;
+  alignas(64) std::array<std::byte, 1536> bytes_;  ///< A multiple of every size of texel.
+};
+
+void fillBox(Device& device, const Box& box, const Pattern& pattern, size_t rowBytes, uint32_t rows,
+             uint32_t pictures) {
+  const TraceSpan span("clear");
+  forEachBand(device, pictures, rows, rowBytes / 2 + 1, [&](const Band& band) { pattern.fill(box, band); });
+}
+
+}  // namespace
+
+void fillBuffer(Device& device, std::byte* target, size_t bytes, uint32_t word) {
+  constexpr size_t kRowBytes = size_t{48} * 1024;
+  const size_t rows = bytes / kRowBytes;
+  fillBox(device, {target, kRowBytes, 0}, Pattern({word}, sizeof word, kRowBytes), kRowBytes, rows, 1);
+  Pattern({word}, sizeof word, bytes % kRowBytes).fill({target + rows * kRowBytes, 0, 0}, {0, 0, 1});
+}
+
+void clearImage(Device& device, const Image& image, const VkClearValue& value, const VkImageSubresourceRange& range) {
+  const uint32_t levels = std::min(range.levelCount, image.shape().levels - range.baseMipLevel);
+  forEachAspect(range.aspectMask, [&](VkImageAspectFlags aspect) {
+    const TexelBytes texel = packClearValue(formatOf(image.shape().format).aspect(aspect), value);
+    for (uint32_t level = range.baseMipLevel; level < range.baseMipLevel + levels; ++level) {
+      const Surface surface = surfaceOf(image, {aspect, level, range.baseArrayLayer, range.layerCount}, aspect);
+      const size_t rowBytes = size_t{surface.width} * surface.blockBytes;
+      fillBox(device, boxAt(surface, {}), Pattern(texel, surface.blockBytes, rowBytes), rowBytes, surface.height,
+              surface.layers * surface.samples);
+    }
+  });
+}
+
+void clearRect(const Surface& surface, uint32_t layer, const VkRect2D& rect, const TexelBytes& value) {
+  const Pattern pattern(value, surface.blockBytes, size_t{rect.extent.width} * surface.blockBytes);
+  const Box box{surface.at(rect.offset.x, rect.offset.y, layer), surface.rowPitch, surface.samplePitch};
+  for (uint32_t sample = 0; sample < surface.samples; ++sample) pattern.fill(box, {sample, 0, rect.extent.height});
+}
+
+}  // namespace pumice::rast

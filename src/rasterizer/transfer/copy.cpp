@@ -1,0 +1,65 @@
+// Copies move blocks as bytes, whatever they hold.
+#include <cstring>
+
+#include "rasterizer/device/device.hpp"
+#include "rasterizer/transfer/rows.hpp"
+#include "rasterizer/transfer/transfer.hpp"
+#include "util/bits.hpp"
+#include "util/trace.hpp"
+
+namespace pumice::rast {
+namespace {
+
+uint32_t picturesOf(const Image& image, const Surface& surface, uint32_t depth) {
+  return (image.shape().type == VK_IMAGE_TYPE_3D ? depth : surface.layers) * surface.samples;
+}
+
+void copyExtent(Device& device, const Box& source, const Box& target, const Format& format, VkExtent3D extent,
+                uint32_t pictures) {
+  const TraceSpan span("copy");
+  copyBox(device, source, target, size_t{divideRoundingUp(extent.width, format.blockWidth)} * format.bytes,
+          divideRoundingUp(extent.height, format.blockHeight), pictures);
+}
+
+void copyWithBuffer(Device& device, const Image& image, std::byte* buffer, const VkBufferImageCopy2& region,
+                    bool toImage) {
+  const Surface surface = surfaceOf(image, region.imageSubresource, region.imageSubresource.aspectMask);
+  const Format& format = formatOf(surface.format);
+  const uint32_t width = region.bufferRowLength != 0 ? region.bufferRowLength : region.imageExtent.width;
+  const uint32_t height = region.bufferImageHeight != 0 ? region.bufferImageHeight : region.imageExtent.height;
+  const size_t rowPitch = divideRoundingUp(size_t{width}, format.blockWidth) * format.bytes;
+  const Box inBuffer{buffer + region.bufferOffset, rowPitch, rowPitch * divideRoundingUp(height, format.blockHeight)};
+  const Box inImage = boxAt(surface, region.imageOffset);
+  copyExtent(device, toImage ? inBuffer : inImage, toImage ? inImage : inBuffer, format, region.imageExtent,
+             picturesOf(image, surface, region.imageExtent.depth));
+}
+
+}  // namespace
+
+void copyBuffer(Device& device, const std::byte* source, std::byte* target, size_t bytes) {
+  constexpr size_t kRowBytes = 4096;
+  const TraceSpan span("copy");
+  const size_t rows = bytes / kRowBytes;
+  copyBox(device, {const_cast<std::byte*>(source), kRowBytes, 0}, {target, kRowBytes, 0}, kRowBytes, rows, 1);
+  std::memcpy(target + rows * kRowBytes, source + rows * kRowBytes, bytes % kRowBytes);
+}
+
+void copyBufferToImage(Device& device, const std::byte* buffer, const Image& image, const VkBufferImageCopy2& region) {
+  copyWithBuffer(device, image, const_cast<std::byte*>(buffer), region, true);
+}
+
+void copyImageToBuffer(Device& device, const Image& image, std::byte* buffer, const VkBufferImageCopy2& region) {
+  copyWithBuffer(device, image, buffer, region, false);
+}
+
+void copyImage(Device& device, const Image& source, const Image& target, const VkImageCopy2& region) {
+  const VkImageAspectFlags targetAspects = region.dstSubresource.aspectMask;
+  forEachAspect(region.srcSubresource.aspectMask, [&](VkImageAspectFlags aspect) {
+    const Surface from = surfaceOf(source, region.srcSubresource, aspect);
+    const Surface to = surfaceOf(target, region.dstSubresource, (targetAspects & aspect) != 0 ? aspect : targetAspects);
+    copyExtent(device, boxAt(from, region.srcOffset), boxAt(to, region.dstOffset), formatOf(from.format), region.extent,
+               picturesOf(source, from, region.extent.depth));
+  });
+}
+
+}  // namespace pumice::rast

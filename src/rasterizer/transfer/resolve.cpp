@@ -1,0 +1,116 @@
+// Resolves. A pixel whose samples are all alike, as most are, is copied without being decoded.
+#include <cstddef>
+#include <vector>
+
+#include "rasterizer/device/device.hpp"
+#include "rasterizer/device/kernel_cache.hpp"
+#include "rasterizer/images/addressing.hpp"
+#include "rasterizer/sampling/texel_source.hpp"
+#include "rasterizer/transfer/rows.hpp"
+#include "rasterizer/transfer/surface_ops.hpp"
+#include "rasterizer/transfer/transfer.hpp"
+#include "util/trace.hpp"
+
+namespace pumice::rast {
+namespace {
+
+using ir::F32;
+using ir::U32;
+
+struct ResolveKey {
+  VkFormat format;
+  uint32_t samples;
+  VkResolveModeFlagBits mode;
+};
+
+struct ResolveKernels : KernelCache<ResolveKey> {
+  explicit ResolveKernels(Device& /*device*/) {}
+};
+
+struct ResolveConstants {
+  const std::byte* source;
+  std::byte* target;
+  uint32_t sourcePitch;
+  uint32_t samplePitch;
+  uint32_t targetPitch;
+  uint32_t width;
+};
+
+U32 combine(const ResolveKey& key, U32 a, U32 b) {
+  const bool isInteger = formatOf(key.format).isInteger();
+  if (key.mode == VK_RESOLVE_MODE_MIN_BIT) return isInteger ? min(a, b) : U32(min(F32(a), F32(b)));
+  if (key.mode == VK_RESOLVE_MODE_MAX_BIT) return isInteger ? max(a, b) : U32(max(F32(a), F32(b)));
+  return U32(fma(F32(a), 0.5F, F32(b) * 0.5F));
+}
+
+/// `samples` has a power of two of them.
+Texel reduce(const ResolveKey& key, std::span<const PackedTexel> samples) {
+  std::vector<Texel> texels;
+  for (const PackedTexel& sample : samples) texels.push_back(decodeTexel(formatOf(key.format), sample));
+  for (size_t half = texels.size() / 2; half != 0; half /= 2) {
+    for (size_t i = 0; i < half; ++i) {
+      for (uint32_t c = 0; c < 4; ++c) texels[i][c] = combine(key, texels[i][c], texels[i + half][c]);
+    }
+  }
+  return texels[0];
+}
+
+ir::Function buildResolve(uint32_t lanes, const ResolveKey& key) {
+  const Format& format = formatOf(key.format);
+  ir::Builder b(lanes);
+  const auto word = [&](size_t offset) { return constantAt<U32>(b, offset); };
+  forEachPixel(b, word(offsetof(ResolveConstants, width)), [&](U32 x, U32 y, U32 /*picture*/) {
+    const ir::Address first{constantAt<ir::Pointer>(b, offsetof(ResolveConstants, source)),
+                            blockOffset(x, y, format.bytes, word(offsetof(ResolveConstants, sourcePitch)))};
+    std::vector<PackedTexel> samples;
+    U32 difference = 0;
+    for (uint32_t sample = 0; sample < key.samples; ++sample) {
+      samples.push_back(loadTexel(b, format, first + word(offsetof(ResolveConstants, samplePitch)) * sample));
+      for (uint32_t i = 0; i < 4; ++i) difference |= samples[sample].words[i] ^ samples[0].words[i];
+    }
+    const TexelVariable resolved(b, samples[0].words, wordsOf(format));
+    when(difference != 0, [&] { resolved.set(encodeTexel(format, reduce(key, samples)).words); });
+    const ir::Address target{constantAt<ir::Pointer>(b, offsetof(ResolveConstants, target)),
+                             blockOffset(x, y, format.bytes, word(offsetof(ResolveConstants, targetPitch)))};
+    storeTexel(b, format, target, {resolved.get()});
+  });
+  return b.finish();
+}
+
+}  // namespace
+
+Resolver::Resolver(Device& device, VkFormat format, uint32_t samples, VkResolveModeFlagBits mode) {
+  const bool averagesIntegers = mode == VK_RESOLVE_MODE_AVERAGE_BIT && formatOf(format).isInteger();
+  if (samples == 1 || mode <= VK_RESOLVE_MODE_SAMPLE_ZERO_BIT || averagesIntegers) return;
+  const ResolveKey key{format, samples, mode};
+  kernel_ = &device.part<ResolveKernels>().get(
+      key, [&] { return device.compile(buildResolve(device.lanes(), key), {.name = "resolve", .preamble = false}); });
+}
+
+void Resolver::run(const Surface& source, uint32_t sourceLayer, const VkRect2D& rect, const Surface& target,
+                   uint32_t targetLayer, VkOffset2D targetOffset) const {
+  const Box from = boxAt(source, {rect.offset.x, rect.offset.y, static_cast<int32_t>(sourceLayer)});
+  const Box to = boxAt(target, {targetOffset.x, targetOffset.y, static_cast<int32_t>(targetLayer)});
+  Band band{0, 0, rect.extent.height};
+  if (kernel_ == nullptr) return copyBand(from, to, size_t{rect.extent.width} * source.blockBytes, band);
+  const ResolveConstants constants{from.data,          to.data,         source.rowPitch,
+                                   source.samplePitch, target.rowPitch, rect.extent.width};
+  kernel_->run(&constants, &band);
+}
+
+void resolveImage(Device& device, const Image& source, const Image& target, const VkImageResolve2& region) {
+  const Surface from = surfaceOf(source, region.srcSubresource, VK_IMAGE_ASPECT_COLOR_BIT);
+  const Surface to = surfaceOf(target, region.dstSubresource, VK_IMAGE_ASPECT_COLOR_BIT);
+  const Resolver resolver(device, from.format, from.samples, VK_RESOLVE_MODE_AVERAGE_BIT);
+  const uint64_t rowCost = uint64_t{region.extent.width} * from.blockBytes * from.samples;
+  const TraceSpan span("resolve");
+  forEachBand(device, from.layers, region.extent.height, rowCost, [&](const Band& band) {
+    const auto y = static_cast<int32_t>(band.firstRow);
+    const VkRect2D rect{{region.srcOffset.x, region.srcOffset.y + y},
+                        {region.extent.width, band.rowLimit - band.firstRow}};
+    resolver.run(from, band.picture, rect, to, region.dstOffset.z + band.picture,
+                 {region.dstOffset.x, region.dstOffset.y + y});
+  });
+}
+
+}  // namespace pumice::rast

@@ -1,0 +1,65 @@
+#include "rasterizer/transfer/rows.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "rasterizer/device/device.hpp"
+#include "util/bits.hpp"
+
+namespace pumice::rast {
+
+void forEachBand(Device& device, uint32_t pictures, uint32_t rows, uint64_t rowCost,
+                 FunctionRef<void(const Band&)> task) {
+  constexpr uint64_t kGrainCost = uint64_t{256} * 1024;
+  if (rowCost == 0) return;
+  const uint64_t grain = divideRoundingUp(kGrainCost, rowCost);
+  device.parallelRanges(uint64_t{pictures} * rows, grain, [&](uint64_t first, uint64_t limit, uint32_t /*worker*/) {
+    while (first < limit) {
+      const auto firstRow = static_cast<uint32_t>(first % rows);
+      const auto count = static_cast<uint32_t>(std::min<uint64_t>(rows - firstRow, limit - first));
+      task({static_cast<uint32_t>(first / rows), firstRow, firstRow + count});
+      first += count;
+    }
+  });
+}
+
+Box boxAt(const Surface& surface, VkOffset3D texel) {
+  const Format& format = formatOf(surface.format);
+  return {surface.at(texel.x / format.blockWidth, texel.y / format.blockHeight, texel.z), surface.rowPitch,
+          surface.samplePitch};
+}
+
+void copyBand(const Box& source, const Box& target, size_t rowBytes, const Band& band) {
+  const bool contiguous = source.rowPitch == rowBytes && target.rowPitch == rowBytes;
+  const uint32_t rowsAtOnce = contiguous ? band.rowLimit - band.firstRow : 1;
+  for (uint32_t y = band.firstRow; y < band.rowLimit; y += rowsAtOnce) {
+    std::memcpy(target.row(band.picture, y), source.row(band.picture, y), rowBytes * rowsAtOnce);
+  }
+}
+
+void copyBox(Device& device, const Box& source, const Box& target, size_t rowBytes, uint32_t rows, uint32_t pictures) {
+  forEachBand(device, pictures, rows, rowBytes, [&](const Band& band) { copyBand(source, target, rowBytes, band); });
+}
+
+Surface surfaceOf(const Image& image, const VkImageSubresourceLayers& subresource, VkImageAspectFlags aspect) {
+  Surface surface = image.surface(aspect, subresource.mipLevel, subresource.baseArrayLayer);
+  if (image.shape().type != VK_IMAGE_TYPE_3D) surface.layers = std::min(surface.layers, subresource.layerCount);
+  return surface;
+}
+
+void forEachAspect(VkImageAspectFlags aspects, FunctionRef<void(VkImageAspectFlags)> task) {
+  for (; aspects != 0; aspects &= aspects - 1) task(aspects & -aspects);
+}
+
+void forEachPixel(ir::Builder& b, ir::U32 width, FunctionRef<void(ir::U32, ir::U32, ir::U32)> pixel) {
+  const auto field = [&](size_t offset) { return ir::load<ir::U32>(b, {workPointer(b), offset, ir::kReadOnly}); };
+  const ir::U32 picture = field(offsetof(Band, picture));
+  forRange(b, field(offsetof(Band, firstRow)), field(offsetof(Band, rowLimit)), 1, [&](ir::U32 y) {
+    forRange(b, 0, width, b.lanes(), [&](ir::U32 first) {
+      const ir::U32 x = first + laneId(b);
+      when(x < width, [&] { pixel(x, y, picture); });
+    });
+  });
+}
+
+}  // namespace pumice::rast

@@ -1,0 +1,55 @@
+// Work on boxes of rows: how it is spread over threads, and the loop of a kernel that does it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "compiler/ir/values.hpp"
+#include "rasterizer/images/image.hpp"
+#include "util/function_ref.hpp"
+
+namespace pumice::rast {
+
+class Device;
+
+/// Some rows of one picture.
+struct Band {
+  uint32_t picture;
+  uint32_t firstRow;
+  uint32_t rowLimit;
+};
+
+/// `rowCost` is what a row takes, as the number of bytes that a copy would move in that time.
+void forEachBand(Device& device, uint32_t pictures, uint32_t rows, uint64_t rowCost,
+                 FunctionRef<void(const Band&)> task);
+
+/// Rows of bytes, in pictures.
+struct Box {
+  std::byte* data;
+  size_t rowPitch;
+  size_t picturePitch;
+
+  std::byte* row(uint32_t picture, uint32_t y) const { return data + picture * picturePitch + y * rowPitch; }
+};
+
+/// From a texel on, with each sample of each layer as a picture.
+Box boxAt(const Surface& surface, VkOffset3D texel);
+
+void copyBand(const Box& source, const Box& target, size_t rowBytes, const Band& band);
+void copyBox(Device& device, const Box& source, const Box& target, size_t rowBytes, uint32_t rows, uint32_t pictures);
+
+/// The layers that a region names.
+Surface surfaceOf(const Image& image, const VkImageSubresourceLayers& subresource, VkImageAspectFlags aspect);
+/// Calls `task` with each bit of `aspects`.
+void forEachAspect(VkImageAspectFlags aspects, FunctionRef<void(VkImageAspectFlags)> task);
+
+/// Reads a field of the kernel's constants.
+template <typename T>
+T constantAt(ir::Builder& b, size_t offset) {
+  return ir::load<T>(b, {constantsPointer(b), offset, ir::kInvariant});
+}
+
+/// The body of a kernel whose work is a Band: `pixel` runs for each `x` below `width` in each of its rows.
+void forEachPixel(ir::Builder& b, ir::U32 width, FunctionRef<void(ir::U32 x, ir::U32 y, ir::U32 picture)> pixel);
+
+}  // namespace pumice::rast
