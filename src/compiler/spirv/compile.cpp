@@ -1,5 +1,6 @@
 #include "compiler/spirv/compile.hpp"
 
+#include "compiler/ir/text/validate.hpp"
 #include "compiler/spirv/control_flow.hpp"
 #include "compiler/spirv/dead_variables.hpp"
 #include "compiler/spirv/reflection.hpp"
@@ -29,6 +30,8 @@ ir::Function translateEntryPoint(Context& c) {
 
   ir::Function translated = c.b.finish();
   if (c.options.stage == Stage::Geometry) removeUnwrittenOutputs(c, translated);
+  // Types are checked on the way, but not that each definition dominates its uses.
+  if (c.shader.statistics.blocksEmitted > 1) ir::validate(translated);
   c.shader.statistics.translatedInstructions = translated.size();
   return translated;
 }
