@@ -1,0 +1,35 @@
+compiler_sources += files(
+  'access_groups.cpp',
+  'emulation.cpp',
+  'frame.cpp',
+  'interpreter.cpp',
+  'interpreter_steps.cpp',
+  'jit/allocate_registers.cpp',
+  'jit/check_allocation.cpp',
+  'jit/executable_memory.cpp',
+  'jit/liveness.cpp',
+  'kernel.cpp',
+  'lane_analysis.cpp',
+  'legalise.cpp',
+  'linearise.cpp',
+  'lower_loads.cpp',
+  'lower_operations.cpp',
+  'lower_private.cpp',
+  'lower_stores.cpp',
+  'lowering.cpp',
+  'preamble.cpp',
+)
+
+if host_machine.cpu_family() == 'x86_64'
+  compiler_sources += files(
+    'x86/encode_control.cpp',
+    'x86/encode_kernel.cpp',
+    'x86/encode_lanes.cpp',
+    'x86/encode_memory.cpp',
+    'x86/encode_places.cpp',
+    'x86/encode_scalar.cpp',
+    'x86/encode_vector.cpp',
+    'x86/select.cpp',
+  )
+  compiler_deps += cpp.find_library('asmjit')
+endif

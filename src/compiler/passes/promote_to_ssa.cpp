@@ -118,6 +118,8 @@ class Promoter {
   Merge listChanged(Value opener, Value position) {
     const size_t first = phis_.size();
     summary_.forEachChanged(opener, [&](Value variable) {
+      // A value that is defined inside may be left over from an earlier copy of an unrolled body.
+      if (function_[variable].op != Op::Var) current_[variable] = kNoValue;
       if (summary_.isReadAfter(variable, position)) phis_.push_back({variable, current_[variable]});
     });
     return {first, phis_.size()};

@@ -1,0 +1,195 @@
+#include "compiler/backend/emulation.hpp"
+
+#include "compiler/backend/linear.hpp"
+
+namespace pumice::backend {
+
+using namespace ir;
+
+namespace {
+
+struct Halves {
+  U32 low;
+  U32 high;
+
+  explicit Halves(const Operand& wide) : low(low32(U64(wide))), high(high32(U64(wide))) {}
+};
+
+Bool wideLess(const Halves& a, const Halves& b, bool isSigned) {
+  const Bool highIsLess = isSigned ? I32(a.high) < I32(b.high) : a.high < b.high;
+  return highIsLess | ((a.high == b.high) & (a.low < b.low));
+}
+
+U64 wideShift(Op op, const Halves& a, U32 count) {
+  const Bool crosses = (count & 32) != 0;
+  if (op == Op::Shl) {
+    const U32 low = a.low << count;
+    const U32 high = a.high << count | (a.low >> 1) >> ~count;
+    return pack64(select(crosses, U32(0), low), select(crosses, low, high));
+  }
+  const U32 high = U32::make(op, {a.high, count});
+  const U32 low = a.low >> count | (a.high << 1) << ~count;
+  const U32 fill = op == Op::AShr ? U32(I32(a.high) >> 31) : U32(0);
+  return pack64(select(crosses, high, low), select(crosses, fill, high));
+}
+
+Operand selectAny(Bool condition, Operand a, Operand b) {
+  if (a.type != Type::I64) return apply(Op::Select, {condition, a, b});
+  const Halves x(a), y(b);
+  return pack64(select(condition, x.low, y.low), select(condition, x.high, y.high));
+}
+
+F64 toDouble(U32 x) { return F64::make(Op::SToDouble, {x ^ 0x80000000}) + 0x1p31; }
+
+U32 leadingZeros(U32 x) {
+  // Clearing the bit below each set one keeps the conversion from rounding up to the next power of two.
+  return min(158 - (U32(toFloat(x & ~(x >> 1))) >> 23), U32(32));
+}
+
+constexpr Op aluOf(AtomicOp op) {
+  constexpr Op kOps[] = {Op::Add,  Op::And,  Op::Or,   Op::Xor,  Op::UMin, Op::UMax,
+                         Op::SMin, Op::SMax, Op::FAdd, Op::FMin, Op::FMax};
+  return kOps[static_cast<size_t>(op)];
+}
+
+Operand update(AtomicOp op, Operand old, Operand value, Operand comparator) {
+  if (op == AtomicOp::Exchange) return value;
+  if (op == AtomicOp::CompareExchange) return apply(Op::Select, {apply(Op::Eq, {old, comparator}), value, old});
+  const Operand updated = apply(aluOf(op), {value, old});
+  if (op != AtomicOp::FMin && op != AtomicOp::FMax) return updated;
+  return apply(Op::Select, {apply(Op::FNe, {old, old}), value, updated});
+}
+
+/// One atomic operation, with every operand uniform.
+Operand atomicOnce(Builder& b, AtomicOp op, const Address& address, Operand value, Operand comparator) {
+  const uint32_t bytes = value.type == Type::I64 ? 8 : 4;
+  const Address unchecked{address.pointer, address.offset, static_cast<uint8_t>((address.flags & kShared) | kVolatile)};
+  if ((address.flags & kShared) != 0) {
+    const Operand old = loadBytes(b, unchecked, bytes);
+    store(b, unchecked, update(op, old, value, comparator));
+    return old;
+  }
+  const uint64_t access = LinearAccess{.bytes = static_cast<uint16_t>(bytes)}.encode();
+  const Value pointer = address.pointer.in(b);
+  const Value offset = address.offset.in(b);
+  const auto swap = [&](Operand desired, Operand expected) {
+    return Operand{&b, b.emit(Op::CompareSwap, value.type, {pointer, offset, desired.in(b), expected.in(b)}, access),
+                   value.type};
+  };
+  if (op == AtomicOp::Add)
+    return {&b, b.emit(Op::FetchAdd, value.type, {pointer, offset, value.in(b)}, access), value.type};
+  if (op == AtomicOp::CompareExchange) return swap(value, comparator);
+  Operand old;
+  loop(b, [&](Exit exit) {
+    old = loadBytes(b, unchecked, bytes);
+    const Operand desired = update(op, old, value, comparator);
+    // Most minima and maxima change nothing, and need not take the cache line from other threads.
+    exit.takeIf(Bool(apply(Op::Eq, {desired, old})));
+    exit.takeIf(Bool(apply(Op::Eq, {swap(desired, old), old})));
+  });
+  return old;
+}
+
+/// The lanes combine their values first, and each is given what it would have seen had they gone in order.
+U32 atomicCombined(Builder& b, AtomicOp op, const Address& address, U32 value) {
+  constexpr uint32_t kIdentities[] = {0, UINT32_MAX, 0, 0, UINT32_MAX, 0, INT32_MAX, 0x80000000};
+  const U32 identity = kIdentities[static_cast<size_t>(op)];
+  const U32 lane = laneId(b);
+  const auto shifted = [&](U32 x, uint32_t by) { return select(lane >= by, shuffle(x, lane - by), identity); };
+  U32 scan = select(isActive(b), value, identity);
+  for (uint32_t by = 1; by < b.lanes(); by *= 2) scan = U32::make(aluOf(op), {scan, shifted(scan, by)});
+  const bool counts = op == AtomicOp::Add && value.constant();
+  const U32 total = counts ? popCount(ballot(b, isActive(b))) * value : shuffle(scan, b.lanes() - 1);
+  return U32::make(aluOf(op), {atomicOnce(b, op, address, total, total), shifted(scan, 1)});
+}
+
+}  // namespace
+
+Operand readLane(Operand value, U32 lane) {
+  if (value.type != Type::I64) return apply(Op::Shuffle, {value, lane});
+  const Halves halves(value);
+  return pack64(shuffle(halves.low, lane), shuffle(halves.high, lane));
+}
+
+Operand forEachLane(Builder& b, Bool wanted, Type type, FunctionRef<Operand(U32)> body) {
+  const Variable<U32> left(b, ballot(b, wanted & isActive(b)));
+  const Variable<U32> low(b, 0);
+  const Variable<U32> high(b, 0);
+  const auto result = [&]() -> Operand {
+    return type == Type::I64 ? Operand(pack64(low.get(), high.get())) : low.get();
+  };
+  loop(b, [&](Exit exit) {
+    const U32 bits = left.get();
+    exit.takeIf(bits == 0);
+    const Operand merged = selectAny(laneBit(b, bits & -bits), body(countTrailingZeros(bits)), result());
+    low.set(type == Type::I64 ? low32(U64(merged)) : U32(merged));
+    if (type == Type::I64) high.set(high32(U64(merged)));
+    left.set(bits & (bits - 1));
+  });
+  return result();
+}
+
+Operand emulateWide(Builder& b, Op op, std::span<const Operand> args) {
+  if (op == Op::Select) return selectAny(Bool(args[0]), args[1], args[2]);
+  const Halves x(args[0]);
+  if (op == Op::Not) return pack64(~x.low, ~x.high);
+  if (has(op, kShift)) return wideShift(op, x, U32(args[1]));
+  const Halves y(args[1]);
+  switch (op) {
+    case Op::Add: {
+      const U32 low = x.low + y.low;
+      return pack64(low, x.high + y.high + select(low < x.low, U32(1), U32(0)));
+    }
+    case Op::Sub: return pack64(x.low - y.low, x.high - y.high - select(x.low < y.low, U32(1), U32(0)));
+    case Op::Mul: return pack64(x.low * y.low, U32::make(Op::UMulHi, {x.low, y.low}) + x.low * y.high + x.high * y.low);
+    case Op::UDiv:
+      return forEachLane(b, true, Type::I64, [&](U32 lane) {
+        return apply(op, {readLane(args[0], lane), readLane(args[1], lane)});
+      });
+    case Op::Eq: return (x.low == y.low) & (x.high == y.high);
+    case Op::Ne: return (x.low != y.low) | (x.high != y.high);
+    case Op::ULt:
+    case Op::SLt: return wideLess(x, y, op == Op::SLt);
+    case Op::ULe:
+    case Op::SLe: return !wideLess(y, x, op == Op::SLe);
+    case Op::UMin:
+    case Op::SMin: return selectAny(wideLess(x, y, op == Op::SMin), args[0], args[1]);
+    case Op::UMax:
+    case Op::SMax: return selectAny(wideLess(x, y, op == Op::SMax), args[1], args[0]);
+    default: return pack64(U32::make(op, {x.low, y.low}), U32::make(op, {x.high, y.high}));
+  }
+}
+
+U32 emulateNarrow(Op op, std::span<const Operand> args) {
+  U32 x(args[0]);
+  switch (op) {
+    case Op::UDiv: {
+      const U32 divisor(args[1]);
+      const U32 quotient = U32::make(Op::FToS, {trunc(toDouble(x) / toDouble(divisor)) - 0x1p31}) ^ 0x80000000;
+      return select(divisor == 0, U32(UINT32_MAX), quotient);
+    }
+    case Op::Clz: return leadingZeros(x);
+    case Op::Ctz: return 32 - leadingZeros(~x & (x - 1));
+    default:
+      x -= x >> 1 & 0x55555555;
+      x = (x & 0x33333333) + (x >> 2 & 0x33333333);
+      return ((x + (x >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24;
+  }
+}
+
+Operand emulateAtomic(Builder& b, AtomicOp op, const Address& address, bool offsetIsUniform, Operand value,
+                      Operand comparator) {
+  const uint32_t slack = value.type == Type::I64 ? 7 : 3;
+  const Bool inBounds = address.size ? address.offset < max(*address.size, U32(slack)) - slack : Bool(true);
+  if (offsetIsUniform && value.type == Type::I32 && op <= AtomicOp::SMax) {
+    const Variable<U32> result(b, 0);
+    when(inBounds, [&] { result.set(atomicCombined(b, op, address, U32(value))); });
+    return result.get();
+  }
+  return forEachLane(b, inBounds, value.type, [&](U32 lane) {
+    const Address own{address.pointer, shuffle(address.offset, lane), address.flags};
+    return atomicOnce(b, op, own, readLane(value, lane), readLane(comparator, lane));
+  });
+}
+
+}  // namespace pumice::backend

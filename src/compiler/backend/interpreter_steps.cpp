@@ -1,0 +1,337 @@
+// Handlers are plain loops over the lanes, made from the opcode table, which the C++ compiler vectorises. ALU
+// handlers always compute kMaxLanes; lanes beyond the kernel's width are never looked at.
+#include "compiler/backend/interpreter_steps.hpp"
+
+#include <atomic>
+#include <cstring>
+
+#include "compiler/backend/kernel.hpp"
+#include "compiler/backend/linear.hpp"
+#include "compiler/ir/alu.hpp"
+#include "compiler/ir/evaluate.hpp"
+#include "util/error.hpp"
+
+namespace pumice::backend {
+
+using namespace ir;
+
+namespace {
+
+/// One step in one fiber.
+struct Context {
+  const Step& step;
+  FiberState& state;
+
+  const Pattern& lanes(uint32_t arg) const { return state.slot(step.args[arg]).lanes; }
+  uint64_t scalar(uint32_t arg) const { return state.slot(step.args[arg]).scalar; }
+  void give(uint64_t value) const { state.slot(step.result).scalar = value; }
+  template <typename Lane>
+  void giveLanes(Lane lane) const {
+    Pattern result;
+    for (uint32_t l = 0; l < kMaxLanes; ++l) result[l] = static_cast<uint32_t>(lane(l));
+    state.slot(step.result).lanes = result;
+  }
+  void broadcast(uint32_t value) const {
+    giveLanes([&](uint32_t) { return value; });
+  }
+
+  LinearAccess access() const { return LinearAccess::decode(step.imm); }
+  std::byte* address(uint32_t offset) const {
+    return std::bit_cast<std::byte*>(scalar(0)) + offset + access().displacement;
+  }
+  std::byte* address() const { return address(static_cast<uint32_t>(scalar(1))); }
+};
+
+using Body = void (*)(Context);
+
+template <Body body>
+[[gnu::flatten]] const Step* portable(const Step* step, FiberState& state) {
+  body({*step, state});
+  return step + 1;
+}
+
+#if defined(__x86_64__)
+template <Body body>
+[[gnu::flatten, gnu::target("avx2,fma")]] const Step* withAvx2(const Step* step, FiberState& state) {
+  body({*step, state});
+  return step + 1;
+}
+#endif
+
+/// For handlers that gain from the best vectors this CPU has.
+template <Body body>
+Step::Handler vectorised() {
+#if defined(__x86_64__)
+  if (cpuSupports(Backend::Avx2)) return withAvx2<body>;
+#endif
+  return portable<body>;
+}
+
+template <typename Word>
+Word read(const std::byte* address) {
+  Word word;
+  std::memcpy(&word, address, sizeof word);
+  return word;
+}
+
+template <typename Word>
+void write(std::byte* address, uint64_t value) {
+  const auto word = static_cast<Word>(value);
+  std::memcpy(address, &word, sizeof word);
+}
+
+uint32_t maskOf(bool holds) { return holds ? UINT32_MAX : 0; }
+
+template <Op op>
+void vectorAlu(Context c) {
+  const Pattern& x = c.lanes(0);
+  const Pattern& y = c.lanes(1);
+  const Pattern& z = c.lanes(2);
+  const uint64_t imm = c.step.imm;
+  c.giveLanes([&](uint32_t l) {
+    const auto result = static_cast<uint32_t>(alu::Semantics<op>::template apply<uint32_t>(x[l], y[l], z[l], imm));
+    return info(op).result == ResultRule::Bool ? -result : result;
+  });
+}
+
+template <Op op, Type type>
+void scalarAlu(Context c) {
+  using Word = std::conditional_t<type == Type::I64, uint64_t, uint32_t>;
+  const uint64_t result = alu::Semantics<op>::template apply<Word>(c.scalar(0), c.scalar(1), c.scalar(2), c.step.imm);
+  c.give(result & allOnes(resultType(op, type)));
+}
+
+template <Op op>
+Step::Handler aluHandler(Type type) {
+  if constexpr (!has(op, kFloat | kPacked)) {
+    if (type == Type::Bool) return portable<scalarAlu<op, Type::Bool>>;
+    if (type == Type::I32) return portable<scalarAlu<op, Type::I32>>;
+    if constexpr (has(op, k64 | kOnly64)) {
+      if (type == Type::I64) return portable<scalarAlu<op, Type::I64>>;
+    }
+  }
+  return vectorised<vectorAlu<op>>();
+}
+
+void doubleAlu(Context c) {
+  const auto op = static_cast<Op>(c.step.imm);
+  const Type type = has(op, k64 | kOnly64) ? Type::I64 : Type::I32;
+  const auto pair = [&](uint32_t arg, uint32_t l) {
+    return (uint64_t{c.lanes(arg)[l | 1]} << 32 | c.lanes(arg)[l & ~1u]) & allOnes(type);
+  };
+  c.giveLanes([&](uint32_t l) {
+    const uint64_t result = evaluate(op, type, pair(0, l), pair(1, l), pair(2, l), 0);
+    return info(op).result == ResultRule::Bool ? -result : result >> l % 2 * 32;
+  });
+}
+
+template <uint32_t lanes>
+uint32_t bitsOf(const Pattern& mask) {
+  uint32_t bits = 0;
+  for (uint32_t l = 0; l < lanes; ++l) bits |= mask[l] & 1u << l;
+  return bits;
+}
+
+template <uint32_t lanes>
+void shuffleTwo(Context c, const Pattern& indices) {
+  std::array<uint32_t, 2 * lanes> both;
+  std::copy_n(c.lanes(0).begin(), lanes, both.begin());
+  std::copy_n(c.lanes(1).begin(), lanes, both.begin() + lanes);
+  c.giveLanes([&](uint32_t l) { return both[indices[l] % (2 * lanes)]; });
+}
+
+/// The handlers that depend on the kernel's width.
+template <uint32_t lanes>
+struct Across {
+  static void any(Context c) { c.give(bitsOf<lanes>(c.lanes(0)) != 0 ? 1 : 0); }
+  static void ballot(Context c) { c.give(bitsOf<lanes>(c.lanes(0))); }
+  static void shuffle(Context c) {
+    c.giveLanes([&](uint32_t l) { return c.lanes(0)[c.lanes(1)[l] % lanes]; });
+  }
+  static void shuffle2(Context c) { shuffleTwo<lanes>(c, c.lanes(2)); }
+  static void permute(Context c) { shuffleTwo<lanes>(c, c.state.patterns[c.step.imm]); }
+
+  template <size_t bytes>
+  static void loadChunks(Context c) {
+    auto* to = reinterpret_cast<std::byte*>(&c.state.slot(c.step.result));
+    for (uint32_t left = c.access().lanes; left != 0; left &= left - 1, to += bytes) {
+      std::memcpy(to, c.address(c.lanes(1)[std::countr_zero(left)]), bytes);
+    }
+  }
+
+  template <typename Word>
+  struct Of {
+    static void loadScalar(Context c) { c.give(read<Word>(c.address())); }
+    static void loadSplat(Context c) { c.broadcast(read<Word>(c.address())); }
+    static void loadVector(Context c) {
+      const auto words = read<std::array<Word, lanes>>(c.address());
+      c.giveLanes([&](uint32_t l) { return words[l % lanes]; });
+    }
+    static void storeScalar(Context c) { write<Word>(c.address(), c.scalar(2)); }
+    static void storeLane(Context c) { write<Word>(c.address(), c.lanes(2)[0]); }
+    static void storeVector(Context c) {
+      std::byte* const address = c.address();
+      const Pattern values = c.lanes(2);
+      const uint32_t bits = bitsOf<lanes>(c.lanes(3));
+      if (std::popcount(bits) == lanes) {
+        for (uint32_t l = 0; l < lanes; ++l) write<Word>(address + l * sizeof(Word), values[l]);
+        return;
+      }
+      for (uint32_t left = bits; left != 0; left &= left - 1) {
+        write<Word>(address + std::countr_zero(left) * sizeof(Word), values[std::countr_zero(left)]);
+      }
+    }
+    static void scatter(Context c) {
+      for (uint32_t left = bitsOf<lanes>(c.lanes(2)); left != 0; left &= left - 1) {
+        const uint32_t l = std::countr_zero(left);
+        for (uint32_t i = 3; i < c.step.count; ++i)
+          write<Word>(c.address(c.lanes(1)[l]) + (i - 3) * sizeof(Word), c.lanes(i)[l]);
+      }
+    }
+    static std::atomic_ref<Word> cell(Context c) { return std::atomic_ref(*reinterpret_cast<Word*>(c.address())); }
+    static void fetchAdd(Context c) { c.give(cell(c).fetch_add(c.scalar(2))); }
+    static void compareSwap(Context c) {
+      auto expected = static_cast<Word>(c.scalar(3));
+      cell(c).compare_exchange_strong(expected, c.scalar(2));
+      c.give(expected);
+    }
+
+    static Step::Handler handler(Op op, bool onVector) {
+      switch (op) {
+        case Op::LoadScalar: return onVector ? vectorised<loadSplat>() : portable<loadScalar>;
+        case Op::LoadVector: return vectorised<loadVector>();
+        case Op::StoreScalar: return onVector ? portable<storeLane> : portable<storeScalar>;
+        case Op::StoreVector: return vectorised<storeVector>();
+        case Op::Scatter: return vectorised<scatter>();
+        case Op::FetchAdd: return portable<fetchAdd>;
+        case Op::CompareSwap: return portable<compareSwap>;
+        default: fail(info(op).name, " is not linear IR");
+      }
+    }
+  };
+
+  static Step::Handler handler(const Function& function, Value value) {
+    const Inst& inst = function[value];
+    const uint32_t bytes = LinearAccess::decode(inst.imm).bytes;
+    switch (inst.op) {
+      case Op::Any: return vectorised<any>();
+      case Op::Ballot: return vectorised<ballot>();
+      case Op::Shuffle: return vectorised<shuffle>();
+      case Op::Shuffle2: return vectorised<shuffle2>();
+      case Op::Permute: return vectorised<permute>();
+      case Op::LoadChunks: {
+        constexpr Step::Handler kBySize[] = {portable<loadChunks<4>>, portable<loadChunks<8>>, portable<loadChunks<16>>,
+                                             portable<loadChunks<32>>, portable<loadChunks<64>>};
+        return kBySize[std::countr_zero(bytes) - 2];
+      }
+      default: break;
+    }
+    const bool onVector = function[inst.op == Op::StoreScalar ? function.arg(value, 2) : value].type == Type::Vec;
+    constexpr Step::Handler (*kBySize[])(Op, bool) = {Of<uint8_t>::handler, Of<uint16_t>::handler,
+                                                      Of<uint32_t>::handler, Of<uint64_t>::handler};
+    return kBySize[std::countr_zero(bytes) % 4](inst.op, onVector);
+  }
+};
+
+const std::byte* tableEntry(Context c) { return static_cast<const std::byte*>(c.state.table) + c.step.imm; }
+
+void scalarConstant(Context c) { c.give(c.step.imm); }
+void vectorConstant(Context c) { c.broadcast(c.step.imm); }
+void maskConstant(Context c) { c.broadcast(maskOf(c.step.imm != 0)); }
+void pattern(Context c) { c.state.slot(c.step.result).lanes = c.state.patterns[c.step.imm]; }
+void table32(Context c) { c.give(read<uint32_t>(tableEntry(c))); }
+void table64(Context c) { c.give(read<uint64_t>(tableEntry(c))); }
+void tableSplat(Context c) { c.broadcast(read<uint32_t>(tableEntry(c))); }
+void constants(Context c) { c.give(std::bit_cast<uint64_t>(c.state.table)); }
+void work(Context c) { c.give(std::bit_cast<uint64_t>(c.state.work)); }
+void frame(Context c) { c.give(std::bit_cast<uint64_t>(&c.state)); }
+void fiber(Context c) { c.give(c.state.index); }
+void get(Context c) { c.state.slot(c.step.result) = c.state.slot(c.step.args[0]); }
+void set(Context c) { c.state.slot(c.step.args[0]) = c.state.slot(c.step.args[1]); }
+void getScalar(Context c) { c.give(c.scalar(0)); }
+void setScalar(Context c) { c.state.slot(c.step.args[0]).scalar = c.scalar(1); }
+void splat(Context c) { c.broadcast(c.scalar(0)); }
+void splatMask(Context c) { c.broadcast(maskOf(c.scalar(0) != 0)); }
+void extract(Context c) { c.give(c.lanes(0)[c.scalar(1) % kMaxLanes]); }
+void fence(Context /*unused*/) { std::atomic_thread_fence(std::memory_order_acq_rel); }
+
+void laneBit(Context c) {
+  const uint64_t bits = c.scalar(0);
+  c.giveLanes([&](uint32_t l) { return maskOf((bits >> l & 1) != 0); });
+}
+
+template <uint32_t half>
+void zip(Context c) {
+  c.giveLanes([&](uint32_t l) { return c.lanes(l % 2)[(l & ~3u) + 2 * half + l % 4 / 2]; });
+}
+
+template <uint32_t odd>
+void unzip(Context c) {
+  c.giveLanes([&](uint32_t l) { return c.lanes(l % 4 / 2)[(l & ~3u) + l % 2 * 2 + odd]; });
+}
+
+void call(Context c) {
+  std::byte* const slots = reinterpret_cast<std::byte*>(&c.state) + c.access().displacement;
+  std::bit_cast<const Callable*>(c.scalar(0))->run(std::bit_cast<const void*>(c.scalar(1)), slots);
+}
+
+const Step* jump(const Step* step, FiberState& /*unused*/) { return step + static_cast<int64_t>(step->imm); }
+
+const Step* branch(const Step* step, FiberState& state) {
+  return state.slot(step->args[0]).scalar != 0 ? step + 1 : jump(step, state);
+}
+
+const Step* repeat(const Step* step, FiberState& state) {
+  return state.cancel != nullptr && *state.cancel != 0 ? nullptr : jump(step, state);
+}
+
+const Step* barrier(const Step* step, FiberState& state) {
+  state.resume = step + 1;
+  return nullptr;
+}
+
+}  // namespace
+
+Step::Handler handlerFor(const Function& function, Value value, uint32_t lanes) {
+  const Inst& inst = function[value];
+  const Type type = inst.op == Op::Set ? function[function.arg(value, 0)].type : inst.type;
+  const bool hasLanes = type == Type::Vec || type == Type::Mask;
+  switch (inst.op) {
+#define OP(...)
+#define ALU(name, ...) \
+  case Op::name:       \
+    return aluHandler<Op::name>(function[function.arg(value, typedOperand(Op::name))].type);
+#include "compiler/ir/opcodes.def"
+#undef ALU
+#undef OP
+    case Op::Const:
+      return !hasLanes           ? portable<scalarConstant>
+             : type == Type::Vec ? vectorised<vectorConstant>()
+                                 : vectorised<maskConstant>();
+    case Op::Table:
+      return hasLanes ? vectorised<tableSplat>() : type == Type::I64 ? portable<table64> : portable<table32>;
+    case Op::Pattern: return vectorised<pattern>();
+    case Op::Constants: return portable<constants>;
+    case Op::Work: return portable<work>;
+    case Op::Frame: return portable<frame>;
+    case Op::Fiber: return portable<fiber>;
+    case Op::Get: return hasLanes ? vectorised<get>() : portable<getScalar>;
+    case Op::Set: return hasLanes ? vectorised<set>() : portable<setScalar>;
+    case Op::Splat: return type == Type::Vec ? vectorised<splat>() : vectorised<splatMask>();
+    case Op::Extract: return portable<extract>;
+    case Op::LaneBit: return vectorised<laneBit>();
+    case Op::Zip: return inst.imm == 0 ? vectorised<zip<0>>() : vectorised<zip<1>>();
+    case Op::Unzip: return inst.imm == 0 ? vectorised<unzip<0>>() : vectorised<unzip<1>>();
+    case Op::Double: return portable<doubleAlu>;
+    case Op::Call: return portable<call>;
+    case Op::Fence: return portable<fence>;
+    case Op::Barrier: return barrier;
+    case Op::If: return branch;
+    case Op::Else:
+    case Op::Break: return jump;
+    case Op::End: return repeat;
+    default: return lanes == 8 ? Across<8>::handler(function, value) : Across<kMaxLanes>::handler(function, value);
+  }
+}
+
+}  // namespace pumice::backend

@@ -1,0 +1,108 @@
+// Machine instructions: linear IR after selection, with places for the register allocator to fill in.
+// Nothing here names an instruction set; a Target says what the registers are.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "compiler/ir/function.hpp"
+
+namespace pumice::backend {
+
+enum class RegisterClass : uint8_t { Scalar, Vector, Mask };
+inline constexpr size_t kRegisterClasses = 3;
+
+/// Registers of all classes share one numbering, so that a set of them is one word.
+using RegisterSet = uint64_t;
+inline constexpr uint32_t kMaxRegisters = 64;
+
+struct Target {
+  uint32_t lanes;
+  std::array<RegisterSet, kRegisterClasses> allocatable;
+
+  bool hasMaskRegisters() const { return allocatable[static_cast<size_t>(RegisterClass::Mask)] != 0; }
+  RegisterClass classOf(ir::Type type) const {
+    if (type == ir::Type::Mask && hasMaskRegisters()) return RegisterClass::Mask;
+    return type == ir::Type::Vec || type == ir::Type::Mask ? RegisterClass::Vector : RegisterClass::Scalar;
+  }
+};
+
+/// A value and where it is.
+struct Place {
+  /// Its stack slot or, for a floating value, wherever that always is: the table, a constant pool, an immediate.
+  static constexpr int8_t kHome = -1;
+  /// The register, outside allocation, through which a cycle of moves is broken.
+  static constexpr int8_t kSpare = -2;
+
+  ir::Value value = ir::kNoValue;
+  int8_t reg = kHome;
+
+  bool inRegister() const { return reg >= 0; }
+};
+
+enum class Masking : uint8_t {
+  None,
+  Zero,   ///< The last operand is a mask, and other lanes become zero (for a comparison, false).
+  Merge,  ///< The last two operands are a mask and what the other lanes become.
+};
+
+/// A Set is a phi's value on the edge at the next control instruction, and its result names the phi's Get.
+/// Every If has an Else. The immediate of control instructions counts machine instructions.
+struct MachineInst {
+  static constexpr size_t kMaxArgs = 7;
+
+  ir::Op op;
+  ir::Type type;  ///< What it works on.
+  uint8_t flags = 0;
+  uint8_t count = 0;
+
+  /// Of If and scalar Select, on the leading operands: a comparison of two, Any of one, or Const for "not zero".
+  ir::Op test = ir::Op::Const;
+  bool inverted = false;
+  bool negatesProduct = false;  ///< Fma
+  bool negatesAddend = false;   ///< Fma
+  Masking masking = Masking::None;
+
+  // Sets of operands, as bits.
+  uint8_t mayBeHome = 0;  ///< One of these need not be in a register.
+  uint8_t mustBeHome = 0;
+  uint8_t mayShare = 0;  ///< The result may take the register of one of these.
+
+  Place result;
+  std::array<Place, kMaxArgs> args;
+  uint64_t imm = 0;
+  RegisterSet live = 0;  ///< Call: the registers to preserve.
+};
+
+struct Move {
+  uint32_t before;  ///< The instruction that it precedes.
+  Place to;
+  Place from;
+};
+
+struct MachineFunction {
+  const ir::Function* source;
+  std::vector<MachineInst> insts;
+
+  // From the register allocator.
+  std::vector<Move> moves;      ///< In order.
+  std::vector<uint32_t> slots;  ///< By value: the offset of its stack slot from the Frame pointer.
+  uint32_t frameBytes = 0;
+
+  ir::Type typeOf(ir::Value value) const { return (*source)[value].type; }
+  bool isFloating(ir::Value value) const { return ir::has((*source)[value].op, ir::kFloating); }
+};
+
+/// The first bytes at the Frame pointer, which the encoder keeps for itself.
+inline constexpr uint32_t kFrameHeaderBytes = 16;
+
+/// Folds comparisons into branches, selects into masked operations and negations into multiply-adds.
+MachineFunction selectInstructions(const ir::Function& linear, const Target& target);
+
+void allocateRegisters(MachineFunction& function, const Target& target);
+
+/// Proves that every operand holds the value that it should, or throws an Error.
+void checkAllocation(const MachineFunction& function, const Target& target);
+
+}  // namespace pumice::backend

@@ -1,0 +1,65 @@
+// The way from a function to a kernel.
+#include "compiler/backend/program.hpp"
+
+#include <chrono>
+
+#include "compiler/ir/text/text.hpp"
+#include "compiler/ir/text/validate.hpp"
+#include "compiler/passes/passes.hpp"
+#include "util/error.hpp"
+#include "util/float_mode.hpp"
+#include "util/log.hpp"
+
+namespace pumice::backend {
+namespace {
+
+LinearProgram lower(ir::Function function, const Settings& settings, const KernelOptions& options) {
+  const auto show = [&](std::string_view stage, const ir::Function& shown) {
+    if (settings.debug(Debug::Ir)) log(concat(options.name, ", ", stage, ":\n", ir::print(shown)));
+    if (settings.debug(Debug::Validate)) ir::validate(shown);
+  };
+  const uint32_t lanes = lanesOf(settings.backend);
+  LinearProgram program;
+  function = passes::optimise(std::move(function), settings);
+  show("optimised", function);
+  if (options.preamble) {
+    Preamble preamble = extractPreamble(function);
+    program.tableBytes = preamble.tableBytes;
+    program.preamble = linearise(std::move(preamble.function), lanes, false);
+  }
+  program.main = linearise(std::move(function), lanes, options.fibers > 1);
+  ir::Function& main = program.main.function;
+  main = passes::hoistInvariants(main);
+  if (!settings.debug(Debug::NoGrafting)) main = passes::graftTrees(main);
+  show("linear", main);
+  return program;
+}
+
+}  // namespace
+
+std::unique_ptr<Kernel> compile(ir::Function function, const Settings& settings, const KernelOptions& options,
+                                KernelReport* report) {
+  const FloatMode mode;
+  const auto start = std::chrono::steady_clock::now();
+  const uint32_t generated = function.size();
+  KernelReport own;
+  if (report == nullptr && settings.debug(Debug::Asm)) report = &own;
+
+  const LinearProgram program = lower(std::move(function), settings, options);
+  std::unique_ptr<Kernel> kernel;
+#if defined(__x86_64__)
+  if (settings.backend != Backend::Interpreter) kernel = makeJitKernel(program, settings, options, report);
+#endif
+  if (!kernel) kernel = makeInterpretedKernel(program, lanesOf(settings.backend), options);
+
+  if (report != nullptr) report->linearInstructions = program.main.function.size();
+  if (settings.debug(Debug::Asm)) log(concat(options.name, ":\n", report->assembly));
+  if (settings.debug(Debug::Stats)) {
+    const auto taken = std::chrono::duration_cast<std::chrono::microseconds>(std::chrono::steady_clock::now() - start);
+    log(concat(options.name, ": ", generated, " instructions in, ", program.main.function.size(), " linear, ",
+               program.preamble.function.size(), " in the preamble, ", taken.count(), " us"));
+  }
+  return kernel;
+}
+
+}  // namespace pumice::backend

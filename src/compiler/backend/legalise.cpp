@@ -1,0 +1,187 @@
+// Afterwards a 64-bit value that differs by lane is only ever a Pack64, or the operand or result of a
+// floating-point opcode; pointers are uniform; arrays hold only 32-bit words; and there is no Atomic.
+#include "compiler/backend/legalise.hpp"
+
+#include <algorithm>
+
+#include "compiler/backend/emulation.hpp"
+#include "util/error.hpp"
+
+namespace pumice::backend {
+
+using namespace ir;
+
+namespace {
+
+class Legaliser {
+ public:
+  Legaliser(const Function& function, const LaneAnalysis& shapes, uint32_t lanes)
+      : function_(function), shapes_(shapes), b_(lanes), copier_(function, b_), second_(function.size(), kNoValue) {}
+
+  static bool isIllegal(const Function& function, const LaneAnalysis& shapes, Value value) {
+    const Inst& inst = function[value];
+    const auto isVaryingWide = [&](Value v) { return function[v].type == Type::I64 && !shapes.isUniform(v); };
+    switch (inst.op) {
+      case Op::Atomic: return true;
+      case Op::LoadArray: return inst.type != Type::I32;
+      case Op::StoreArray: return function[function.arg(value, 2)].type != Type::I32;
+      case Op::Pack64:
+      case Op::Low32:
+      case Op::High32: return false;
+      case Op::UDiv:
+      case Op::PopCount:
+      case Op::Clz:
+      case Op::Ctz: return !shapes.isUniform(value);
+      case Op::Store:
+        if (Access::decode(inst.imm).bytes == 8 && !shapes.isUniform(function.arg(value, 2))) return true;
+        break;
+      default: break;
+    }
+    const std::span<const Value> args = function.args(value);
+    return !has(inst.op, kFloat) && (isVaryingWide(value) || std::any_of(args.begin(), args.end(), isVaryingWide));
+  }
+
+  Function run() {
+    b_.reserve(2 * function_.size());
+    for (Value value = 0; value < function_.size(); ++value) {
+      const Op op = function_[value].op;
+      if (op != Op::LoadArray && op != Op::StoreArray) continue;
+      const Value element = op == Op::LoadArray ? value : function_.arg(value, 2);
+      if (function_[element].type == Type::I64) second_[function_.arg(value, 0)] = 0;
+    }
+    for (Value value = 0; value < function_.size(); ++value) {
+      const Inst& inst = function_[value];
+      if (inst.op == Op::Array && second_[value] != kNoValue)
+        second_[value] = b_.emit(inst.op, inst.type, {}, inst.imm, inst.flags);
+      if (!isIllegal(function_, shapes_, value)) {
+        copier_.copy(value);
+        continue;
+      }
+      args_.clear();
+      for (const Value arg : function_.args(value)) args_.push_back({&b_, copier_[arg], function_[arg].type});
+      const Operand result = rewrite(value);
+      if (result.type != Type::Void) copier_[value] = result.in(b_);
+    }
+    return b_.finish();
+  }
+
+ private:
+  Operand rewrite(Value value) {
+    const Inst& inst = function_[value];
+    const auto second = [&] { return second_[function_.arg(value, 0)]; };
+    switch (inst.op) {
+      case Op::Var: second_[value] = b_.declare(Type::I32); return U32(b_, b_.declare(Type::I32));
+      case Op::Get: return pack64({b_, b_.get(args_[0].in(b_))}, {b_, b_.get(second())});
+      case Op::Set:
+        b_.set(args_[0].in(b_), low32(U64(args_[1])).in(b_));
+        b_.set(second(), high32(U64(args_[1])).in(b_));
+        return {};
+      case Op::LoadArray: {
+        const auto word = [&](Value array) { return U32(b_, b_.emit(inst.op, Type::I32, {array, args_[1].in(b_)})); };
+        if (inst.type == Type::Bool) return word(args_[0].in(b_)) != 0;
+        return pack64(word(args_[0].in(b_)), word(second()));
+      }
+      case Op::StoreArray: {
+        const auto put = [&](Value array, U32 word) {
+          b_.emit(inst.op, Type::Void, {array, args_[1].in(b_), word.in(b_)});
+        };
+        const bool isWide = args_[2].type == Type::I64;
+        put(args_[0].in(b_), isWide ? low32(U64(args_[2])) : select(Bool(args_[2]), U32(1), U32(0)));
+        if (isWide) put(second(), high32(U64(args_[2])));
+        return {};
+      }
+      case Op::Load: return access(value, 0);
+      case Op::Store: return access(value, 1);
+      case Op::Atomic: return access(value, 2);
+      case Op::Shuffle: return readLane(args_[0], U32(args_[1]));
+      default: break;
+    }
+    if (!has(inst.op, kAlu)) fail(info(inst.op).name, " needs uniform pointers");
+    const bool isWide = args_[inst.op == Op::Select ? 1 : 0].type == Type::I64;
+    return isWide ? emulateWide(b_, inst.op, args_) : emulateNarrow(inst.op, args_);
+  }
+
+  /// `first` is where the address starts among the operands.
+  Operand access(Value value, uint32_t first) {
+    Address address{Pointer(args_[first]), U32(args_[first + 1]), Access::decode(function_[value].imm).flags};
+    if (args_.size() == first + 3) address.size = U32(args_[first + 2]);
+    if (shapes_.isUniform(function_.arg(value, first))) {
+      return accessAt(value, address, shapes_.isUniform(function_.arg(value, first + 1)));
+    }
+
+    // Lanes whose pointers lie within a gigabyte of each other go together, as offsets from a common base.
+    const Type type = function_[value].type;
+    const Variable<U32> low(b_, 0);
+    const Variable<U32> high(b_, 0);
+    const auto perform = [&] {
+      const Pointer target(emulateWide(b_, Op::Add, std::array<Operand, 2>{address.pointer, widen(address.offset)}));
+      loop(b_, [&](Exit exit) {
+        const Pointer base = Pointer(readLane(target, firstActiveLane(b_))) - (1u << 30);
+        const U64 offset(emulateWide(b_, Op::Sub, std::array<Operand, 2>{target, base}));
+        when((high32(offset) | low32(offset) >> 31) == 0, [&] {
+          const Operand result =
+              accessAt(value, {base, low32(offset), static_cast<uint8_t>(address.flags & kVolatile)}, false);
+          if (type != Type::Void) low.set(type == Type::I64 ? low32(U64(result)) : U32(result));
+          if (type == Type::I64) high.set(high32(U64(result)));
+          exit.take();
+        });
+      });
+    };
+    const uint32_t slack = Access::decode(function_[value].imm).bytes - 1;
+    when(address.size ? address.offset < max(*address.size, U32(slack)) - slack : Bool(true), perform);
+    if (type == Type::Void) return {};
+    return type == Type::I64 ? Operand(pack64(low.get(), high.get())) : low.get();
+  }
+
+  Operand accessAt(Value value, const Address& address, bool offsetIsUniform) {
+    const Op op = function_[value].op;
+    const Access access = Access::decode(function_[value].imm);
+    if (op == Op::Atomic) return emulateAtomic(b_, access.atomic, address, offsetIsUniform, args_[0], args_[1]);
+    if (access.bytes == 8 && (access.flags & kVolatile) != 0) return accessUntorn(op, address);
+    if (op == Op::Load) {
+      if (access.bytes != 8) return loadBytes(b_, address, access.bytes);
+      const U32 low = load<U32>(b_, address);
+      return pack64(low, load<U32>(b_, address + 4));
+    }
+    if (access.bytes == 8) {
+      store(b_, address, low32(U64(args_[0])));
+      store(b_, address + 4, high32(U64(args_[0])));
+    } else {
+      store(b_, address, args_[0], access.bytes);
+    }
+    return {};
+  }
+
+  /// Another thread may be watching, so the two halves go as one.
+  Operand accessUntorn(Op op, const Address& address) {
+    const Operand result = forEachLane(b_, true, Type::I64, [&](U32 lane) -> Operand {
+      Address own{address.pointer, shuffle(address.offset, lane), address.flags};
+      if (address.size) own.size = shuffle(*address.size, lane);
+      if (op == Op::Load) return load<U64>(b_, own);
+      store(b_, own, readLane(args_[0], lane));
+      return U64(0);
+    });
+    return op == Op::Load ? result : Operand{};
+  }
+
+  const Function& function_;
+  const LaneAnalysis& shapes_;
+  Builder b_;
+  Copier copier_;
+  std::vector<Value> second_;  ///< The Var or Array that holds the high halves.
+  std::vector<Operand> args_;
+};
+
+}  // namespace
+
+bool legalise(Function& function, const LaneAnalysis& shapes, uint32_t lanes) {
+  for (Value value = 0; value < function.size(); ++value) {
+    if (Legaliser::isIllegal(function, shapes, value)) {
+      function = Legaliser(function, shapes, lanes).run();
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace pumice::backend

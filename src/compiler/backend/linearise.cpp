@@ -1,0 +1,232 @@
+// Turns divergent control flow into masks. Uniform constructs stay as they are. A divergent If runs one arm after
+// the other; a Break out of it only records its lanes, which wait at the Block's End. Whenever the mask becomes
+// empty, control jumps to the nearest place where lanes may be waiting, so nothing runs without an active lane.
+//
+// The mask and the partly written phis are ordinary variables here, and promotion makes SSA values of them.
+#include "compiler/backend/access_groups.hpp"
+#include "compiler/backend/legalise.hpp"
+#include "compiler/passes/passes.hpp"
+
+namespace pumice::backend {
+
+using namespace ir;
+
+namespace {
+
+// An arm of no more instructions than this runs under its mask without a test of whether that is empty.
+constexpr uint32_t kMaxUnguarded = 12;
+
+class Lineariser {
+ public:
+  Lineariser(const Function& function, const LaneAnalysis& shapes, uint32_t lanes, bool hasFibers)
+      : in_(function), shapes_(shapes), l_(function, shapes, lanes), groups_(function), hasFibers_(hasFibers) {}
+
+  LinearFunction run() {
+    lowerRange({0, in_.size()});
+    return {l_.out.finish(), l_.privateBytes()};
+  }
+
+ private:
+  struct Range {
+    Value first;
+    Value limit;
+  };
+
+  void lowerRange(Range range) {
+    for (Value value = range.first; value < range.limit; ++value) {
+      const Op op = in_[value].op;
+      switch (op) {
+        case Op::Block: lowerBlock(value); break;
+        case Op::If: lowerIf(value); break;
+        case Op::Loop:
+          out_.beginLoop();
+          lowerRange({value + 1, in_.endOf(value)});
+          out_.end();
+          break;
+        case Op::Break:
+          arrive(value);
+          out_.breakTo(shapes_.isDivergent(in_[value].imm) ? waitingPlaces_.back() : l_[in_[value].imm].scalar);
+          break;
+        default: lowerPlain(value);
+      }
+      if (opensConstruct(op)) value = in_.endOf(value);
+    }
+  }
+
+  void lowerPlain(Value value) {
+    const Op op = in_[value].op;
+    if (has(op, kFloating)) return;
+    switch (op) {
+      case Op::Var: return declare(value);
+      case Op::Get: return get(value);
+      case Op::Set: return set(in_.arg(value, 0), in_.arg(value, 1));
+      case Op::Load: return lowerLoad(l_, groups_.of(value), value);
+      case Op::Store: return lowerStore(l_, groups_.of(value), value);
+      case Op::Array:
+      case Op::LoadArray:
+      case Op::StoreArray:
+      case Op::Call:
+      case Op::Result: return lowerPrivate(l_, value);
+      case Op::Barrier:
+        if (hasFibers_) out_.emit(op, Type::Void);
+        return;
+      default: return lowerOperation(l_, value);
+    }
+  }
+
+  void declare(Value var) {
+    const Type type = in_[var].type;
+    if (shapes_.hasScalarBase(var) && !shapes_[var].inVector && (type != Type::Bool || shapes_.isUniform(var))) {
+      l_[var].scalar = out_.declare(type);
+    } else {
+      l_[var].vector = out_.declare(type == Type::Bool ? Type::Mask : Type::Vec);
+    }
+  }
+
+  void get(Value value) {
+    const Lowering::Forms& var = l_[in_.arg(value, 0)];
+    if (var.scalar != kNoValue) {
+      l_[value].scalar = out_.get(var.scalar);
+    } else {
+      l_[value].vector = out_.get(var.vector);
+    }
+  }
+
+  void set(Value var, Value value) {
+    const Lowering::Forms& forms = l_[var];
+    if (in_[value].op == Op::Undef) return;
+    if (forms.scalar != kNoValue) return out_.set(forms.scalar, l_.scalarOf(value));
+    const Value vector = l_.vectorOf(value);
+    out_.set(forms.vector,
+             shapes_.isDivergent(var) ? out_.alu(Op::Select, {l_.mask(), vector, out_.get(forms.vector)}) : vector);
+  }
+
+  Value declareNoLanes() {
+    const Value var = out_.declare(Type::Mask);
+    out_.set(var, out_.constant(Type::Mask, 0));
+    return var;
+  }
+  void addActiveLanes(Value var) { out_.set(var, out_.alu(Op::Or, {out_.get(var), l_.mask()})); }
+
+  // The scalar form of a Block is its label, and the vector form the variable of lanes that have arrived.
+  void arrive(Value jump) {
+    if (shapes_.isDivergent(in_[jump].imm)) addActiveLanes(l_[in_[jump].imm].vector);
+  }
+
+  /// Runs `range`, and adds the lanes that reach its end to `arrived`.
+  void lowerUntilEmpty(Range range, Value arrived) {
+    waitingPlaces_.push_back(out_.beginBlock());
+    lowerRange(range);
+    addActiveLanes(arrived);
+    waitingPlaces_.pop_back();
+    out_.end();
+  }
+
+  void reconverge(Value opener, Value entered, Value arrived) {
+    if (!shapes_.losesLanes(opener)) return l_.setMask(entered);
+    const Value remaining = out_.get(arrived);
+    l_.setMask(remaining);
+    out_.breakIf(out_.alu(Op::Not, {l_.any(remaining)}), waitingPlaces_.back());
+  }
+
+  void lowerBlock(Value opener) {
+    const Range body{opener + 1, in_.endOf(opener)};
+    if (!shapes_.isDivergent(opener)) {
+      l_[opener].scalar = out_.beginBlock();
+      lowerRange(body);
+      return out_.end();
+    }
+    const Value entered = l_.mask();
+    l_[opener].vector = declareNoLanes();
+    lowerUntilEmpty(body, l_[opener].vector);
+    reconverge(opener, entered, l_[opener].vector);
+  }
+
+  void lowerIf(Value opener) {
+    const Inst& inst = in_[opener];
+    const Value end = in_.endOf(opener);
+    const Range then{opener + 1, static_cast<Value>(inst.imm)};
+    const Range otherwise{std::min(then.limit + 1, end), end};
+    if (!shapes_.isDivergent(opener)) {
+      out_.beginIf(l_.scalarOf(in_.arg(opener, 0)), inst.flags);
+      lowerRange(then);
+      out_.beginElse();
+      lowerRange(otherwise);
+      return out_.end();
+    }
+    const Value entered = l_.mask();
+    const Value condition = l_.vectorOf(in_.arg(opener, 0));
+    const Value arrived = declareNoLanes();
+    const auto lowerThen = [&] { lowerArm(then, out_.alu(Op::And, {entered, condition}), arrived, inst.flags); };
+    const auto lowerElse = [&] { lowerArm(otherwise, out_.alu(Op::AndNot, {entered, condition}), arrived, 0); };
+    // The first arm's phi values need no select, so an arm that holds nothing else goes first.
+    if (onlySets(otherwise)) {
+      lowerElse();
+      lowerThen();
+    } else {
+      lowerThen();
+      lowerElse();
+    }
+    reconverge(opener, entered, arrived);
+  }
+
+  void lowerArm(Range arm, Value mask, Value arrived, uint8_t flags) {
+    l_.setMask(mask);
+    if ((flags & kCold) != 0 || !mayRunEmpty(arm)) {
+      out_.beginIf(l_.any(mask), flags);
+      lowerUntilEmpty(arm, arrived);
+      return out_.end();
+    }
+    for (Value value = arm.first; value < arm.limit; ++value) {
+      if (in_[value].op == Op::Break) return arrive(value);
+      lowerPlain(value);
+    }
+    addActiveLanes(arrived);
+  }
+
+  bool onlySets(Range arm) const {
+    for (Value value = arm.first; value < arm.limit; ++value) {
+      if (in_[value].op != Op::Set && !has(in_[value].op, kFloating)) return false;
+    }
+    return true;
+  }
+
+  bool mayRunEmpty(Range arm) const {
+    uint32_t cost = 0;
+    for (Value value = arm.first; value < arm.limit && cost <= kMaxUnguarded; ++value) {
+      const Inst& inst = in_[value];
+      if (has(inst.op, kFloating) || inst.op == Op::Set || inst.op == Op::Break) continue;
+      const bool isMaskedStore = inst.op == Op::Store && !shapes_.isUniform(in_.arg(value, 2));
+      if (!isMaskedStore && !has(inst.op, kPure)) return false;
+      cost += isMaskedStore ? 4 : 1;
+    }
+    return cost <= kMaxUnguarded;
+  }
+
+  const Function& in_;
+  const LaneAnalysis& shapes_;
+  Lowering l_;
+  Builder& out_ = l_.out;
+  AccessGroups groups_;
+  bool hasFibers_;
+  std::vector<Value> waitingPlaces_;
+};
+
+Function toSsa(const Function& function) {
+  return passes::removeDeadCode(passes::promoteToSsa(function, passes::Rewrites::KeepControlFlow));
+}
+
+}  // namespace
+
+LinearFunction linearise(Function function, uint32_t lanes, bool hasFibers) {
+  std::optional<LaneAnalysis> shapes(std::in_place, function, lanes);
+  while (legalise(function, *shapes, lanes)) {
+    function = toSsa(function);
+    shapes.emplace(function, lanes);
+  }
+  LinearFunction linear = Lineariser(function, *shapes, lanes, hasFibers).run();
+  linear.function = toSsa(linear.function);
+  return linear;
+}
+
+}  // namespace pumice::backend

@@ -1,0 +1,186 @@
+// Loads without gathers. In order of preference: one broadcast; whole vectors and permutations; a chunk for each
+// run of lanes; and a chunk of up to four words for each lane, transposed.
+#include <algorithm>
+
+#include "compiler/backend/access_groups.hpp"
+#include "util/bits.hpp"
+
+namespace pumice::backend {
+
+using namespace ir;
+
+namespace {
+
+using Layout = GroupAddress::Layout;
+using Members = std::span<const AccessGroup::Member>;
+
+constexpr int32_t kMaxClusterBytes = 16;
+constexpr size_t kMaxVectors = 8;
+
+class LoadLowering {
+ public:
+  LoadLowering(Lowering& lowering, const AccessGroup& group)
+      : l_(lowering), group_(group), address_(lowering, group), bytes_(group.access.bytes) {}
+
+  void run(Value load) {
+    const auto isThis = [&](const AccessGroup::Member& member) { return member.inst == load; };
+    const size_t index = std::find_if(group_.members.begin(), group_.members.end(), isThis) - group_.members.begin();
+    if (address_.isUniform()) return loadUniform(group_.members[index]);
+    for (uint32_t run = address_.laneGroup();; run /= 2) {
+      const std::optional<Layout> layout = address_.layout(run);
+      if (layout && tryLayout(*layout, index)) return;
+    }
+  }
+
+ private:
+  uint64_t accessAt(const Layout& layout, int32_t at, uint32_t bytes, uint32_t lanes = 0) const {
+    return LinearAccess{static_cast<uint16_t>(bytes), static_cast<uint16_t>(lanes), address_.displacement(layout, at)}
+        .encode();
+  }
+  bool isRobust() const { return group_.isChecked() && group_.has(kRobust); }
+
+  void loadUniform(const AccessGroup::Member& member) {
+    const Layout layout = *address_.layout(l_.lanes);
+    const std::array<Value, 2> args{address_.pointer(), address_.anchor(layout, true)};
+    const auto load = [&](Type type) {
+      const Value loaded = l_.out.emit(Op::LoadScalar, type, args, accessAt(layout, member.at, bytes_));
+      if (!isRobust()) return loaded;
+      const Value inBounds = address_.inBounds(address_.scalarOffset(member.at));
+      return l_.out.alu(Op::Select,
+                        {type == Type::Vec ? l_.splatOf(inBounds) : inBounds, loaded, l_.out.constant(type, 0)});
+    };
+    // Both forms are loaded, and the one that nothing wants is removed later.
+    l_[member.inst].scalar = load(l_.in[member.inst].type);
+    if (bytes_ == 4 && !group_.has(kVolatile)) l_[member.inst].vector = load(Type::Vec);
+  }
+
+  bool tryLayout(const Layout& layout, size_t index) {
+    const bool isWhole = layout.run == l_.lanes;
+    if (isWhole && layout.isContiguous(bytes_, l_.lanes)) {
+      const AccessGroup::Member& member = group_.members[index];
+      finish(member, l_.out.emit(Op::LoadVector, Type::Vec, {address_.pointer(), address_.anchor(layout, true)},
+                                 accessAt(layout, member.at, bytes_)));
+      return true;
+    }
+    const auto isAligned = [&](int32_t at) { return at % bytes_ == 0; };
+    if (!std::all_of(layout.at.begin(), layout.at.end(), isAligned)) return false;
+
+    const int32_t clusterBytes =
+        layout.stride % 4 == 0 || layout.stride == INT32_MAX ? std::min(layout.stride, kMaxClusterBytes) : 0;
+    Members cluster;
+    for (size_t first = 0; first <= index; first += cluster.size()) {
+      const bool wordsLineUp = std::all_of(layout.at.begin(), layout.at.end(), [](int32_t at) { return at % 4 == 0; });
+      cluster = Members(group_.members).subspan(first, wordsLineUp ? address_.clusterSize(first, clusterBytes) : 1);
+    }
+    if (isWhole) return loadWhole(layout, cluster);
+    return layout.run > 1 ? loadRuns(layout, cluster) : loadLanes(layout, cluster);
+  }
+
+  bool loadWhole(const Layout& layout, Members cluster) {
+    const auto vectorBytes = static_cast<int32_t>(4 * l_.lanes);
+    const int32_t width = widthOf(cluster);
+    std::array<int32_t, kMaxLanes> sorted = layout.at;
+    std::sort(sorted.begin(), sorted.begin() + l_.lanes);
+    std::array<int32_t, kMaxVectors> starts{};
+    size_t count = 0;
+    for (uint32_t lane = 0; lane < l_.lanes; ++lane) {
+      if (count > 0 && sorted[lane] + width <= starts[count - 1] + vectorBytes) continue;
+      if (count == kMaxVectors) return false;
+      starts[count++] = sorted[lane];
+    }
+
+    const Value anchor = address_.anchor(layout, true);
+    std::array<Value, kMaxVectors> vectors{};
+    for (size_t i = 0; i < count; ++i) {
+      vectors[i] = l_.out.emit(Op::LoadVector, Type::Vec, {address_.pointer(), anchor},
+                               accessAt(layout, cluster[0].at + starts[i], 4));
+    }
+    distribute(cluster, vectors, [&](uint32_t lane) {
+      const auto vector = static_cast<int32_t>(
+          std::upper_bound(starts.begin(), starts.begin() + count, layout.at[lane]) - starts.begin() - 1);
+      return vector * vectorBytes + layout.at[lane] - starts[vector];
+    });
+    return true;
+  }
+
+  bool loadRuns(const Layout& layout, Members cluster) {
+    const uint32_t vectorBytes = 4 * l_.lanes;
+    const uint32_t chunkBytes = std::max(std::bit_ceil<uint32_t>(layout.span + widthOf(cluster)), 4 * layout.run);
+    if (chunkBytes > std::min(vectorBytes, kMaxClusterBytes * layout.run)) return false;
+
+    const Value anchor = address_.anchor(layout, true);
+    const uint32_t lanesPerVector = vectorBytes / chunkBytes * layout.run;
+    std::array<Value, kMaxVectors> vectors{};
+    for (uint32_t first = 0; first < l_.lanes; first += lanesPerVector) {
+      uint32_t lanes = 0;
+      for (uint32_t lane = first; lane < first + lanesPerVector; lane += layout.run) lanes |= 1u << lane;
+      vectors[first / lanesPerVector] = l_.out.emit(Op::LoadChunks, Type::Vec, {address_.pointer(), anchor},
+                                                    accessAt(layout, cluster[0].at, chunkBytes, lanes));
+    }
+    distribute(cluster, vectors,
+               [&](uint32_t lane) { return static_cast<int32_t>(lane / layout.run * chunkBytes) + layout.at[lane]; });
+    return true;
+  }
+
+  // The chunks are laid out so that Unzip, which works within four lanes, transposes them.
+  bool loadLanes(const Layout& layout, Members cluster) {
+    const uint32_t words = std::bit_ceil(divideRoundingUp<uint32_t>(widthOf(cluster), 4));
+    const Value anchor = address_.anchor(layout, true);
+    std::array<Value, 4> vectors{};
+    for (uint32_t i = 0; i < words; ++i) {
+      const uint32_t lanes = (lowBits(4 / words) << i * (4 / words)) * 0x1111 & lowBits(l_.lanes);
+      vectors[i] = l_.out.emit(Op::LoadChunks, Type::Vec, {address_.pointer(), anchor},
+                               accessAt(layout, cluster[0].at, 4 * words, lanes));
+    }
+    const auto unzip = [&](Value a, Value b, uint32_t odd) { return l_.out.emit(Op::Unzip, Type::Vec, {a, b}, odd); };
+    for (const AccessGroup::Member& member : cluster) {
+      const int32_t at = member.at - cluster[0].at;
+      const uint32_t word = at / 4;
+      Value value = words == 1 ? vectors[0] : unzip(vectors[0], vectors[1], word % 2);
+      if (words == 4) value = unzip(value, unzip(vectors[2], vectors[3], word % 2), word / 2);
+      finish(member, narrow(value, l_.splat(at % 4 * 8)));
+    }
+    return true;
+  }
+
+  int32_t widthOf(Members cluster) const { return cluster.back().at - cluster[0].at + bytes_; }
+
+  /// `byteOf(lane)` is where in `vectors` that lane's first member lies.
+  void distribute(Members cluster, std::span<const Value> vectors, FunctionRef<int32_t(uint32_t)> byteOf) {
+    for (const AccessGroup::Member& member : cluster) {
+      Lowering::Sources sources{};
+      Pattern shifts{};
+      for (uint32_t lane = 0; lane < l_.lanes; ++lane) {
+        const int32_t at = byteOf(lane) + member.at - cluster[0].at;
+        sources[lane] = at / 4;
+        shifts[lane] = at % 4 * 8;
+      }
+      finish(member, narrow(l_.assemble(vectors, sources), l_.pattern(shifts)));
+    }
+  }
+
+  Value narrow(Value words, Value shifts) {
+    return l_.out.alu(Op::And, {l_.out.alu(Op::LShr, {words, shifts}), l_.splat(lowBits(8 * bytes_))});
+  }
+
+  void finish(const AccessGroup::Member& member, Value value) {
+    // A member that was lowered before keeps its value: it may have been used.
+    if (l_[member.inst].vector != kNoValue) return;
+    if (isRobust())
+      value = l_.out.alu(Op::Select, {address_.inBounds(address_.vectorOffset(member.at)), value, l_.splat(0)});
+    l_[member.inst].vector = value;
+  }
+
+  Lowering& l_;
+  const AccessGroup& group_;
+  GroupAddress address_;
+  int32_t bytes_;
+};
+
+}  // namespace
+
+void lowerLoad(Lowering& lowering, const AccessGroup& group, Value load) {
+  if (lowering[load].vector == kNoValue) LoadLowering(lowering, group).run(load);
+}
+
+}  // namespace pumice::backend

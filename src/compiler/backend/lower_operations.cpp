@@ -1,0 +1,141 @@
+// Chooses between the scalar and the vector unit for each ALU and cross-lane instruction.
+#include "compiler/backend/lowering.hpp"
+#include "compiler/ir/evaluate.hpp"
+#include "util/error.hpp"
+
+namespace pumice::backend {
+
+using namespace ir;
+
+namespace {
+
+bool involvesWide(const Function& in, Value value) {
+  return in[value].type == Type::I64 || in[in.arg(value, 0)].type == Type::I64;
+}
+
+void lowerDouble(Lowering& l, Value value) {
+  const Inst& inst = l.in[value];
+  const std::span<const Value> args = l.in.args(value);
+  if (inst.op == Op::FNeg) {
+    l[value] = {.vector = l.vectorOf(args[0]), .high = l.out.alu(Op::FNeg, {l.highOf(args[0])})};
+    return;
+  }
+  std::array<Value, 2> results{};
+  for (uint32_t half = 0; half < 2; ++half) {
+    std::array<Value, 3> zipped{};
+    for (size_t i = 0; i < args.size(); ++i) {
+      const Value low = l.vectorOf(args[i]);
+      zipped[i] =
+          l.out.emit(Op::Zip, Type::Vec, {low, l.in[args[i]].type == Type::I64 ? l.highOf(args[i]) : low}, half);
+    }
+    results[half] =
+        l.out.emit(Op::Double, Type::Vec, std::span(zipped).first(args.size()), static_cast<uint64_t>(inst.op));
+  }
+  const Value low = l.out.emit(Op::Unzip, Type::Vec, results, 0);
+  l[value].vector = inst.type == Type::Bool ? l.vectorToMask(low) : low;
+  if (inst.type == Type::I64) l[value].high = l.out.emit(Op::Unzip, Type::Vec, results, 1);
+}
+
+Value lowerVectorAlu(Lowering& l, Value value) {
+  const Inst& inst = l.in[value];
+  std::array<Value, 3> args{};
+  for (uint32_t i = 0; i < inst.argCount; ++i) args[i] = l.vectorOf(l.in.arg(value, i));
+  if (has(inst.op, kShift)) args[1] = l.out.alu(Op::And, {args[1], l.splat(31)});
+  return l.out.alu(inst.op, std::span(args).first(inst.argCount), inst.imm);
+}
+
+void lowerAlu(Lowering& l, Value value) {
+  const Inst& inst = l.in[value];
+  const Shape& shape = l.shapes[value];
+  const std::span<const Value> args = l.in.args(value);
+  if (shape.known) return;
+  const bool isWide = involvesWide(l.in, value);
+  if (isWide && has(inst.op, kFloat)) return lowerDouble(l, value);
+
+  const bool halvesAreVectors = isWide && l[args[0]].high != kNoValue;
+  if (inst.op == Op::Pack64 && !l.shapes.isUniform(value)) {
+    l[value] = {.vector = l.vectorOf(args[0]), .high = l.vectorOf(args[1])};
+    return;
+  }
+  if ((inst.op == Op::Low32 || inst.op == Op::High32) && halvesAreVectors) {
+    l[value].vector = inst.op == Op::Low32 ? l.vectorOf(args[0]) : l.highOf(args[0]);
+    return;
+  }
+
+  if (!l.shapes.hasScalarBase(value) || has(inst.op, kFloat | kPacked) || (shape.inVector && !isWide)) {
+    l[value].vector = lowerVectorAlu(l, value);
+    return;
+  }
+  std::array<Value, 3> bases{};
+  for (size_t i = 0; i < args.size(); ++i) bases[i] = l.scalarOf(args[i]);
+  l[value].scalar = l.out.alu(inst.op, std::span(bases).first(args.size()), inst.imm);
+}
+
+void lowerShuffle(Lowering& l, Value value) {
+  const std::span<const Value> args = l.in.args(value);
+  const Value index = args.back();
+  if (args.size() == 2 && l.shapes.isUniform(args[0])) {
+    if (l.shapes[args[0]].known) return;
+    const bool isInVector = l[args[0]].vector != kNoValue || l.in[args[0]].op == Op::Table;
+    l[value] = {.scalar = l.scalarOf(args[0]),
+                .vector = isInVector && l.in[value].type != Type::I64 ? l.vectorOf(args[0]) : kNoValue};
+    return;
+  }
+  const bool isBoolean = l.in[value].type == Type::Bool;
+  std::array<Value, 3> vectors{};
+  const size_t count = args.size() - 1;
+  for (size_t i = 0; i < count; ++i) vectors[i] = isBoolean ? l.maskToVector(l.vectorOf(args[i])) : l.vectorOf(args[i]);
+
+  Value result = kNoValue;
+  if (l.shapes[index].known) {
+    const Pattern indices = l.shapes.knownLanes(l.shapes[index]);
+    Lowering::Sources sources{};
+    for (uint32_t lane = 0; lane < l.lanes; ++lane)
+      sources[lane] = static_cast<int32_t>(indices[lane] % (count * l.lanes));
+    result = l.assemble(vectors, sources);
+  } else {
+    vectors[count] = l.vectorOf(index);
+    result = l.out.emit(l.in[value].op, Type::Vec, std::span(vectors).first(args.size()));
+  }
+  l[value].vector = isBoolean ? l.vectorToMask(result) : result;
+  if (l.shapes.isUniform(value) && !isBoolean) {
+    l[value].scalar = l.extract(vectors[0], l.out.alu(Op::And, {l.scalarOf(index), l.word(l.lanes - 1)}));
+  }
+}
+
+Value lowerLaneBit(Lowering& l, Value bits) {
+  if (l.shapes.isUniform(bits)) return l.out.emit(Op::LaneBit, Type::Mask, {l.scalarOf(bits)});
+  Pattern ownBit{};
+  for (uint32_t lane = 0; lane < l.lanes; ++lane) ownBit[lane] = 1u << lane;
+  return l.vectorToMask(l.out.alu(Op::And, {l.vectorOf(bits), l.pattern(ownBit)}));
+}
+
+}  // namespace
+
+void lowerOperation(Lowering& l, Value value) {
+  const Inst& inst = l.in[value];
+  if (has(inst.op, kAlu)) return lowerAlu(l, value);
+  switch (inst.op) {
+    case Op::Active: l[value].vector = l.mask(); break;
+    case Op::Any: {
+      const Value arg = l.in.arg(value, 0);
+      l[value].scalar = l.shapes.isUniform(arg) ? l.scalarOf(arg) : l.any(l.vectorOf(arg));
+      break;
+    }
+    case Op::Ballot: l[value].scalar = l.out.emit(inst.op, inst.type, {l.vectorOf(l.in.arg(value, 0))}); break;
+    case Op::LaneBit: l[value].vector = lowerLaneBit(l, l.in.arg(value, 0)); break;
+    case Op::Shuffle:
+    case Op::Shuffle2: lowerShuffle(l, value); break;
+    case Op::FetchAdd:
+    case Op::CompareSwap:
+    case Op::Fence: {
+      std::array<Value, 4> args{};
+      for (uint32_t i = 0; i < inst.argCount; ++i) args[i] = l.scalarOf(l.in.arg(value, i));
+      l[value].scalar = l.out.emit(inst.op, inst.type, std::span(args).first(inst.argCount), inst.imm);
+      break;
+    }
+    default: fail(info(inst.op).name, " reached the back end without being expanded");
+  }
+}
+
+}  // namespace pumice::backend

@@ -1,0 +1,170 @@
+// Stores without scatters, where the lanes' offsets allow: whole vectors under a mask, or one for each run of lanes.
+// Unlike a load, a store never touches a byte that it was not asked to.
+#include <algorithm>
+
+#include "compiler/backend/access_groups.hpp"
+#include "util/bits.hpp"
+
+namespace pumice::backend {
+
+using namespace ir;
+
+namespace {
+
+using Layout = GroupAddress::Layout;
+using Members = std::span<const AccessGroup::Member>;
+
+constexpr size_t kMaxCluster = 4;
+constexpr size_t kMaxVectors = 8;
+constexpr uint32_t kShortestRun = 4;
+
+class StoreLowering {
+ public:
+  StoreLowering(Lowering& lowering, const AccessGroup& group)
+      : l_(lowering), group_(group), address_(lowering, group), bytes_(group.access.bytes) {}
+
+  void run() {
+    if (address_.isUniform()) {
+      for (const AccessGroup::Member& member : group_.members) storeUniform(member);
+      return;
+    }
+    const std::optional<Layout> layout = address_.layout(address_.laneGroup());
+    if (layout && layout->run >= kShortestRun && layout->isContiguous(bytes_, l_.lanes)) {
+      for (const AccessGroup::Member& member : group_.members) storeRuns(*layout, member);
+      return;
+    }
+    for (Members rest = group_.members; !rest.empty();) {
+      size_t count = 1;
+      while (count < std::min(rest.size(), kMaxCluster) && rest[count].at == rest[count - 1].at + bytes_) ++count;
+      if (!layout || !storeWhole(*layout, rest.first(count))) scatter(rest.first(count));
+      rest = rest.subspan(count);
+    }
+  }
+
+ private:
+  Value valueOf(const AccessGroup::Member& member) const { return l_.in.arg(member.inst, 0); }
+  uint64_t accessAt(const Layout& layout, int32_t at) const {
+    return LinearAccess{.bytes = static_cast<uint16_t>(bytes_), .displacement = address_.displacement(layout, at)}
+        .encode();
+  }
+  Value both(Value a, Value b) { return l_.out.alu(Op::And, {a, b}); }
+  Value maskFor(const AccessGroup::Member& member) {
+    return group_.isChecked() ? both(l_.mask(), address_.inBounds(address_.vectorOffset(member.at))) : l_.mask();
+  }
+
+  void storeUniform(const AccessGroup::Member& member) {
+    const Layout layout = *address_.layout(l_.lanes);
+    const Value old = valueOf(member);
+    Value value = kNoValue;
+    if (!l_.shapes.isUniform(old)) {
+      value = l_.firstActive(l_.vectorOf(old));
+    } else {
+      value = bytes_ == 4 && l_.shapes[old].inVector ? l_.vectorOf(old) : l_.scalarOf(old);
+    }
+    const Value anchor = address_.anchor(layout, false);
+    if (group_.isChecked()) l_.out.beginIf(address_.inBounds(address_.scalarOffset(member.at)));
+    l_.out.emit(Op::StoreScalar, Type::Void, {address_.pointer(), anchor, value}, accessAt(layout, member.at));
+    if (group_.isChecked()) l_.out.end();
+  }
+
+  void storeRuns(const Layout& layout, const AccessGroup::Member& member) {
+    const Value anchors = address_.anchor(layout, false);
+    const Value mask = maskFor(member);
+    for (uint32_t first = 0; first < l_.lanes; first += layout.run) {
+      const Value anchor = layout.run == l_.lanes ? anchors : l_.extract(anchors, l_.word(first));
+      const Value own = both(mask, l_.laneBits(lowBits(layout.run) << first));
+      l_.out.emit(Op::StoreVector, Type::Void, {address_.pointer(), anchor, l_.vectorOf(valueOf(member)), own},
+                  accessAt(layout, member.at - static_cast<int32_t>(first) * bytes_));
+    }
+  }
+
+  /// Permutes the members into the order that they have in memory.
+  bool storeWhole(const Layout& layout, Members cluster) {
+    const auto isAligned = [](int32_t at) { return at % 4 == 0; };
+    if (layout.run != l_.lanes || bytes_ != 4 || !std::all_of(layout.at.begin(), layout.at.end(), isAligned))
+      return false;
+    struct Word {
+      int32_t at;
+      int32_t source;
+    };
+    std::vector<Word> words;
+    std::array<Value, kMaxCluster> values{};
+    for (size_t i = 0; i < cluster.size(); ++i) {
+      for (uint32_t lane = 0; lane < l_.lanes; ++lane)
+        words.push_back({layout.at[lane] + cluster[i].at, static_cast<int32_t>(i * l_.lanes + lane)});
+    }
+    std::sort(words.begin(), words.end(), [](Word a, Word b) { return a.at < b.at; });
+
+    struct Piece {
+      int32_t at;
+      Lowering::Sources sources;
+    };
+    std::vector<Piece> pieces;
+    for (const Word word : words) {
+      if (pieces.empty() || word.at >= pieces.back().at + static_cast<int32_t>(4 * l_.lanes)) {
+        pieces.push_back({word.at});
+        pieces.back().sources.fill(Lowering::kAnyWord);
+      }
+      int32_t& source = pieces.back().sources[(word.at - pieces.back().at) / 4];
+      if (source != Lowering::kAnyWord || pieces.size() > kMaxVectors) return false;
+      source = word.source;
+    }
+
+    for (size_t i = 0; i < cluster.size(); ++i) values[i] = l_.vectorOf(valueOf(cluster[i]));
+    for (const Piece& piece : pieces) {
+      l_.out.emit(Op::StoreVector, Type::Void,
+                  {address_.pointer(), address_.anchor(layout, false), l_.assemble(values, piece.sources),
+                   permutedMask(layout, piece.at, piece.sources)},
+                  accessAt(layout, piece.at));
+    }
+    return true;
+  }
+
+  Value permutedMask(const Layout& layout, int32_t at, Lowering::Sources sources) {
+    uint32_t written = 0;
+    Pattern offsets{};
+    for (uint32_t word = 0; word < l_.lanes; ++word) {
+      offsets[word] = 4 * word;
+      if (sources[word] == Lowering::kAnyWord) continue;
+      written |= 1u << word;
+      sources[word] %= static_cast<int32_t>(l_.lanes);
+    }
+    const Value active = l_.maskToVector(l_.mask());
+    const Value mask = both(l_.vectorToMask(l_.assemble({&active, 1}, sources)), l_.laneBits(written));
+    if (!group_.isChecked()) return mask;
+    const Value lowest = l_.out.alu(Op::Add, {l_.splatOf(address_.scalarOffset(layout.origin)), l_.pattern(offsets)});
+    return both(mask, address_.inBounds(l_.out.alu(Op::Add, {lowest, l_.splat(at)})));
+  }
+
+  // A vector that is partly out of bounds may be dropped whole, but unrelated stores that happen to be neighbours
+  // may not. So where the members disagree, each goes on its own.
+  void scatter(Members cluster) {
+    const Layout layout = *address_.layout(1);
+    const Value anchors = address_.anchor(layout, false);
+    const auto emit = [&](Members members, Value mask) {
+      std::array<Value, 3 + kMaxCluster> args{address_.pointer(), anchors, mask};
+      for (size_t i = 0; i < members.size(); ++i) args[3 + i] = l_.vectorOf(valueOf(members[i]));
+      l_.out.emit(Op::Scatter, Type::Void, std::span(args).first(3 + members.size()), accessAt(layout, members[0].at));
+    };
+    const Value whole = both(maskFor(cluster.front()), maskFor(cluster.back()));
+    emit(cluster, whole);
+    if (!group_.isChecked() || cluster.size() == 1) return;
+    const Value rest = l_.out.alu(Op::AndNot, {l_.mask(), whole});
+    l_.out.beginIf(l_.any(rest), kCold);
+    for (const AccessGroup::Member& member : cluster) emit({&member, 1}, both(rest, maskFor(member)));
+    l_.out.end();
+  }
+
+  Lowering& l_;
+  const AccessGroup& group_;
+  GroupAddress address_;
+  int32_t bytes_;
+};
+
+}  // namespace
+
+void lowerStore(Lowering& lowering, const AccessGroup& group, Value store) {
+  if (store == group.last) StoreLowering(lowering, group).run();
+}
+
+}  // namespace pumice::backend

@@ -1,0 +1,73 @@
+// What the parts of linearisation share: the linear function being built, the mask, and each value's new forms.
+#pragma once
+
+#include <vector>
+
+#include "compiler/backend/lane_analysis.hpp"
+#include "compiler/backend/linear.hpp"
+#include "compiler/ir/builder.hpp"
+
+namespace pumice::backend {
+
+class Lowering {
+ public:
+  /// A value has at least one form, unless its shape is known. The others are derived on demand.
+  struct Forms {
+    ir::Value scalar = ir::kNoValue;  ///< Its base.
+    ir::Value vector = ir::kNoValue;  ///< Of a 64-bit value, the low words.
+    ir::Value high = ir::kNoValue;
+  };
+  /// For each lane, a word of some list of vectors: vector * lanes + word, or kAnyWord.
+  using Sources = std::array<int32_t, ir::kMaxLanes>;
+  static constexpr int32_t kAnyWord = -1;
+
+  Lowering(const ir::Function& function, const LaneAnalysis& analysis, uint32_t laneCount);
+
+  const ir::Function& in;
+  const LaneAnalysis& shapes;
+  const uint32_t lanes;
+  ir::Builder out;
+
+  Forms& operator[](ir::Value old) { return forms_[old]; }
+  ir::Value scalarOf(ir::Value old);
+  ir::Value vectorOf(ir::Value old);
+  ir::Value highOf(ir::Value old);
+
+  ir::Value mask() { return out.get(mask_); }
+  void setMask(ir::Value value) { out.set(mask_, value); }
+
+  ir::Value word(uint32_t bits) { return out.constant(ir::Type::I32, bits); }
+  ir::Value splat(uint32_t bits) { return out.constant(ir::Type::Vec, bits); }
+  ir::Value splatOf(ir::Value scalar);
+  ir::Value pattern(const ir::Pattern& values);
+  ir::Value laneBits(uint32_t bits) { return out.emit(ir::Op::LaneBit, ir::Type::Mask, {word(bits)}); }
+  ir::Value any(ir::Value lanesMask) { return out.emit(ir::Op::Any, ir::Type::Bool, {lanesMask}); }
+  ir::Value extract(ir::Value vector, ir::Value lane) {
+    return out.emit(ir::Op::Extract, ir::Type::I32, {vector, lane});
+  }
+  ir::Value firstActive(ir::Value vector);
+  /// Gathers lanes from several vectors by constant permutations.
+  ir::Value assemble(std::span<const ir::Value> vectors, const Sources& sources);
+  ir::Value maskToVector(ir::Value lanesMask) {
+    return out.alu(ir::Op::Select, {lanesMask, splat(UINT32_MAX), splat(0)});
+  }
+  ir::Value vectorToMask(ir::Value vector) { return out.alu(ir::Op::Ne, {vector, splat(0)}); }
+
+  /// Sets aside private memory, and gives its displacement from the Frame pointer.
+  int32_t reservePrivate(uint64_t bytes);
+  uint32_t privateBytes() const { return privateBytes_; }
+  ir::Value frame() { return out.emit(ir::Op::Frame, ir::Type::I64); }
+
+ private:
+  std::vector<Forms> forms_;
+  ir::Value mask_;
+  uint32_t privateBytes_ = 0;
+};
+
+/// Lowers an ALU or cross-lane instruction.
+void lowerOperation(Lowering& lowering, ir::Value value);
+
+/// Lowers Array, LoadArray, StoreArray, Call or Result, which all live in the frame.
+void lowerPrivate(Lowering& lowering, ir::Value value);
+
+}  // namespace pumice::backend

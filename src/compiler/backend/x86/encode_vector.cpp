@@ -1,0 +1,299 @@
+// Vector arithmetic. On AVX2 a Mask is a vector with all ones or zero in each lane.
+#include "compiler/backend/x86/encoder.hpp"
+#include "util/error.hpp"
+
+namespace pumice::backend {
+
+using namespace ir;
+using namespace x86;
+namespace X = x86::Inst;
+
+namespace {
+
+/// An opcode that is one instruction.
+struct Row {
+  Op op;
+  asmjit::InstId avx512;
+  asmjit::InstId avx2 = avx512;
+  asmjit::InstId forDoubles = 0;
+  int imm = -1;
+};
+
+constexpr int kQuiet = 8;  // Rounding raises no precision exception.
+constexpr Row kRows[] = {
+    {Op::Add, X::kIdVpaddd},
+    {Op::Sub, X::kIdVpsubd},
+    {Op::Mul, X::kIdVpmulld},
+    {Op::And, X::kIdVpandd, X::kIdVpand},
+    {Op::Or, X::kIdVpord, X::kIdVpor},
+    {Op::Xor, X::kIdVpxord, X::kIdVpxor},
+    {Op::AndNot, X::kIdVpandnd, X::kIdVpandn},
+    {Op::Shl, X::kIdVpsllvd},
+    {Op::LShr, X::kIdVpsrlvd},
+    {Op::AShr, X::kIdVpsravd},
+    {Op::UMin, X::kIdVpminud},
+    {Op::UMax, X::kIdVpmaxud},
+    {Op::SMin, X::kIdVpminsd},
+    {Op::SMax, X::kIdVpmaxsd},
+    {Op::FAdd, X::kIdVaddps, X::kIdVaddps, X::kIdVaddpd},
+    {Op::FSub, X::kIdVsubps, X::kIdVsubps, X::kIdVsubpd},
+    {Op::FMul, X::kIdVmulps, X::kIdVmulps, X::kIdVmulpd},
+    {Op::FDiv, X::kIdVdivps, X::kIdVdivps, X::kIdVdivpd},
+    {Op::FSqrt, X::kIdVsqrtps, X::kIdVsqrtps, X::kIdVsqrtpd},
+    {Op::FMin, X::kIdVminps, X::kIdVminps, X::kIdVminpd},
+    {Op::FMax, X::kIdVmaxps, X::kIdVmaxps, X::kIdVmaxpd},
+    {Op::FRound, X::kIdVrndscaleps, X::kIdVroundps, 0, kQuiet | 0},
+    {Op::FFloor, X::kIdVrndscaleps, X::kIdVroundps, 0, kQuiet | 1},
+    {Op::FCeil, X::kIdVrndscaleps, X::kIdVroundps, 0, kQuiet | 2},
+    {Op::FTrunc, X::kIdVrndscaleps, X::kIdVroundps, 0, kQuiet | 3},
+    {Op::SToF, X::kIdVcvtdq2ps},
+    {Op::UToF, X::kIdVcvtudq2ps},
+    {Op::FToS, X::kIdVcvttps2dq, X::kIdVcvttps2dq, X::kIdVcvttpd2dq},
+    {Op::FRoundToS, X::kIdVcvtps2dq},
+    {Op::FNarrow, 0, 0, X::kIdVcvtpd2ps},
+    {Op::SToDouble, 0, 0, X::kIdVcvtdq2pd},
+    {Op::FWiden, 0, 0, X::kIdVcvtps2pd},
+    {Op::Add16, X::kIdVpaddw},
+    {Op::Sub16, X::kIdVpsubw},
+    {Op::Mul16, X::kIdVpmullw},
+    {Op::UMulHi16, X::kIdVpmulhuw},
+    {Op::MulQ15, X::kIdVpmulhrsw},
+    {Op::Dot16, X::kIdVpmaddwd},
+    {Op::Dot8, X::kIdVpmaddubsw},
+    {Op::AddSat8, X::kIdVpaddusb},
+};
+
+constexpr auto kRowOf = [] {
+  std::array<Row, std::size(kOpInfo)> rows{};
+  for (const Row& row : kRows) rows[static_cast<size_t>(row.op)] = row;
+  return rows;
+}();
+
+/// The predicate of vcmpps or vpcmpd, for the operands as they are or swapped.
+int predicateOf(Op op, bool swapped) {
+  switch (op) {
+    case Op::Eq:
+    case Op::FEq: return 0;
+    case Op::Ne:
+    case Op::FNe: return 4;
+    case Op::FLt: return swapped ? 0x1e : 0x11;
+    case Op::FLe: return swapped ? 0x1d : 0x12;
+    case Op::ULt:
+    case Op::SLt: return swapped ? 6 : 1;
+    default: return swapped ? 5 : 2;
+  }
+}
+
+}  // namespace
+
+/// The assembler, set to apply the instruction's mask to what is emitted next.
+Assembler& Encoder::masked(const MachineInst& inst) {
+  if (inst.masking == Masking::None) return as_;
+  if (inst.masking == Masking::Merge) {
+    loadVector(vector(inst.result), inst.args[inst.count - 1]);
+    return as_.k(mask(inst.args[inst.count - 2]));
+  }
+  as_.k(mask(inst.args[inst.count - 1]));
+  return classOf(inst.result) == RegisterClass::Mask ? as_ : as_.z();
+}
+
+void Encoder::encodeVector(const MachineInst& inst) {
+  if (info(inst.op).result == ResultRule::Bool) return encodeCompare(inst);
+  if (encodeVectorSequence(inst)) return;
+  const Row& row = kRowOf[static_cast<size_t>(inst.op)];
+  const Id id = either(row.avx512, row.avx2);
+  if (id == 0) fail("no vector form of ", info(inst.op).name);
+  const Vec result = vector(inst.result);
+  if (info(inst.op).operands == 1) {
+    const Operand a = vectorOperand(inst.args[0]);
+    row.imm < 0 ? masked(inst).emit(id, result, a) : masked(inst).emit(id, result, a, row.imm);
+    return;
+  }
+  const bool swaps = inst.op == Op::AndNot || !inst.args[0].inRegister();
+  const Operand last = vectorOperand(inst.args[swaps ? 0 : 1], !has(inst.op, kPacked));
+  masked(inst).emit(id, result, vector(inst.args[swaps ? 1 : 0]), last);
+}
+
+/// Encodes the opcodes that are not just a row of the table.
+bool Encoder::encodeVectorSequence(const MachineInst& inst) {
+  const Vec result = vector(inst.result);
+  const Vec a = vector(inst.args[0]);
+  const Vec first = vector(0);
+  const Vec second = vector(1);
+  const Id exclusiveOr = either(X::kIdVpxord, X::kIdVpxor);
+  switch (inst.op) {
+    case Op::Select: encodeBlend(inst); break;
+    case Op::Fma: encodeFma(inst); break;
+    case Op::Not: as_.emit(exclusiveOr, result, a, constantSplat(UINT32_MAX)); break;
+    case Op::FNeg: masked(inst).emit(X::kIdVxorps, result, a, constantSplat(0x80000000)); break;
+    case Op::Shl16: as_.vpsllw(result, a, inst.imm % 16); break;
+    case Op::LShr16: as_.vpsrlw(result, a, inst.imm % 16); break;
+    case Op::Shl:
+    case Op::LShr:
+    case Op::AShr:
+      if (!isConstant(inst.args[1])) return false;
+      masked(inst).emit(inst.op == Op::Shl    ? X::kIdVpslld
+                        : inst.op == Op::LShr ? X::kIdVpsrld
+                                              : X::kIdVpsrad,
+                        result, a, source(inst.args[1]).imm % 32);
+      break;
+    case Op::PickBytes: {
+      Pattern picks{};
+      for (uint32_t lane = 0; lane < target_.lanes; ++lane)
+        picks[lane] = (inst.imm & 0x83838383) + lane % 4 * 0x04040404;
+      as_.vpshufb(result, a, constant(picks));
+      break;
+    }
+    case Op::UMulHi: {
+      const Vec b = vector(inst.args[1]);
+      as_.vpsrlq(first, a, 32);
+      as_.vpsrlq(second, b, 32);
+      as_.vpmuludq(first, first, second);
+      as_.vpmuludq(second, a, b);
+      as_.vshufps(result, second, first, 0xdd);
+      as_.vpshufd(result, result, 0xd8);
+      break;
+    }
+    case Op::UToF:
+      if (wide_) return false;
+      as_.vpsrld(first, a, 16);
+      as_.vpand(second, a, constantSplat(0xffff));
+      as_.vcvtdq2ps(first, first);
+      as_.vcvtdq2ps(result, second);
+      as_.vfmadd231ps(result, first, constantSplat(std::bit_cast<uint32_t>(65536.0f)));
+      break;
+    case Op::HalfToF:
+      truncateToWords(first, a);
+      as_.vcvtph2ps(result, halfOf(first));
+      break;
+    case Op::FToHalf:
+      as_.vcvtps2ph(halfOf(first), a, kQuiet);
+      as_.vpmovzxwd(result, halfOf(first));
+      break;
+    default: return false;
+  }
+  return true;
+}
+
+/// Packs the low 16 bits of each lane into the low half of `to`.
+void Encoder::truncateToWords(const Vec& to, const Vec& from) {
+  if (wide_) {
+    as_.vpmovdw(to.ymm(), from);
+    return;
+  }
+  as_.vpshufb(to, from, constant({0x05040100, 0x0d0c0908, 0, 0, 0x05040100, 0x0d0c0908}));
+  as_.vpermq(to, to, 0x08);
+}
+
+void Encoder::encodeFma(const MachineInst& inst) {
+  // By negation of the product, negation of the addend, and which operand the result replaces.
+  constexpr Id kIds[2][2][3] = {{{X::kIdVfmadd231ps, X::kIdVfmadd213ps, X::kIdVfmadd132ps},
+                                 {X::kIdVfmsub231ps, X::kIdVfmsub213ps, X::kIdVfmsub132ps}},
+                                {{X::kIdVfnmadd231ps, X::kIdVfnmadd213ps, X::kIdVfnmadd132ps},
+                                 {X::kIdVfnmsub231ps, X::kIdVfnmsub213ps, X::kIdVfnmsub132ps}}};
+  const Id* const ids = kIds[inst.negatesProduct ? 1 : 0][inst.negatesAddend ? 1 : 0];
+  const Vec result = vector(inst.result);
+  Place a = inst.args[0];
+  Place b = inst.args[1];
+  const Place c = inst.args[2];
+  if (b.reg == inst.result.reg || !a.inRegister()) std::swap(a, b);
+  if (a.reg != inst.result.reg || c.reg == inst.result.reg || inst.masking != Masking::None) {
+    if (inst.masking == Masking::None) loadVector(result, c);
+    const Operand last = vectorOperand(b);
+    masked(inst).emit(ids[0], result, vector(a), last);
+  } else if (b.inRegister()) {
+    as_.emit(ids[1], result, vector(b), vectorOperand(c));
+  } else {
+    as_.emit(ids[2], result, vector(c), vectorOperand(b));
+  }
+}
+
+void Encoder::encodeBlend(const MachineInst& inst) {
+  const Vec result = vector(inst.result);
+  const bool zeroes = !inst.args[2].inRegister();
+  const Operand chosen = vectorOperand(inst.args[1], !zeroes);
+  if (!wide_) {
+    const Vec lanes = vector(inst.args[0]);
+    zeroes ? as_.emit(X::kIdVpand, result, lanes, chosen)
+           : as_.emit(X::kIdVblendvps, result, vector(inst.args[2]), chosen, lanes);
+  } else if (zeroes) {
+    as_.k(mask(inst.args[0])).z().emit(X::kIdVmovaps, result, chosen);
+  } else {
+    as_.k(mask(inst.args[0])).emit(X::kIdVblendmps, result, vector(inst.args[2]), chosen);
+  }
+}
+
+void Encoder::encodeCompare(const MachineInst& inst) {
+  const Op op = inst.op;
+  const bool swaps = !inst.args[0].inRegister();
+  const Vec a = vector(inst.args[swaps ? 1 : 0]);
+  const Operand b = vectorOperand(inst.args[swaps ? 0 : 1]);
+  const bool isUnsigned = op == Op::ULt || op == Op::ULe;
+  if (wide_ || has(op, kFloat)) {
+    const Id id = has(op, kFloat) ? X::kIdVcmpps : isUnsigned ? X::kIdVpcmpud : X::kIdVpcmpd;
+    masked(inst).emit(id, wide_ ? Operand(mask(inst.result)) : Operand(vector(inst.result)), a, b,
+                      predicateOf(op, swaps));
+    return;
+  }
+
+  // AVX2 has only "equal" and signed "greater". With a minimum or maximum, "equal" gives "at most" or "at least".
+  const Vec result = vector(inst.result);
+  const bool isStrict = op == Op::ULt || op == Op::SLt;
+  bool inverts = op == Op::Ne;
+  if (op == Op::Eq || op == Op::Ne) {
+    as_.emit(X::kIdVpcmpeqd, result, a, b);
+  } else if (op == Op::SLt && (swaps || b.isReg())) {
+    swaps ? as_.emit(X::kIdVpcmpgtd, result, a, b) : as_.emit(X::kIdVpcmpgtd, result, b, a);
+  } else {
+    const bool atMost = isStrict == swaps;
+    as_.emit(isUnsigned ? (atMost ? X::kIdVpminud : X::kIdVpmaxud) : (atMost ? X::kIdVpminsd : X::kIdVpmaxsd),
+             vector(1), a, b);
+    as_.vpcmpeqd(result, a, vector(1));
+    inverts = isStrict;
+  }
+  if (inverts) as_.vpxor(result, result, constantSplat(UINT32_MAX));
+}
+
+void Encoder::encodeMaskLogic(const MachineInst& inst) {
+  if (!wide_) return encodeVector(inst);
+  const KReg result = mask(inst.result);
+  const KReg a = mask(inst.args[0]);
+  const KReg b = mask(inst.args[1]);
+  switch (inst.op) {
+    case Op::And: as_.kandw(result, a, b); break;
+    case Op::Or: as_.korw(result, a, b); break;
+    case Op::Xor: as_.kxorw(result, a, b); break;
+    case Op::AndNot: as_.kandnw(result, b, a); break;
+    case Op::Not: as_.knotw(result, a); break;
+    default: fail("no mask form of ", info(inst.op).name);
+  }
+}
+
+void Encoder::encodeDouble(const MachineInst& inst) {
+  const auto op = static_cast<Op>(inst.imm);
+  const Row& row = kRowOf[inst.imm];
+  const Vec result = vector(inst.result);
+  const Vec a = vector(inst.args[0]);
+  const Vec b = vector(inst.args[1]);
+  const Vec half = halfOf(vector(0));
+  if (op == Op::Fma) {
+    loadVector(result, inst.args[2]);
+    as_.vfmadd231pd(result, a, b);
+  } else if (info(op).result == ResultRule::Bool) {
+    as_.emit(X::kIdVcmppd, wide_ ? Operand(k0) : Operand(result), a, b, predicateOf(op, false));
+    if (wide_) as_.vpmovm2q(result, k0);
+  } else if (info(op).result == ResultRule::I32) {
+    as_.emit(row.forDoubles, half, a);
+    as_.vpmovzxdq(result, half);
+  } else if (info(op).result == ResultRule::I64) {
+    as_.vmovaps(vector(0), constant({0, 2, 4, 6, 8, 10, 12, 14}));
+    as_.vpermd(vector(0), vector(0), a);
+    as_.emit(row.forDoubles, result, half);
+  } else if (row.imm >= 0) {
+    as_.emit(either(X::kIdVrndscalepd, X::kIdVroundpd), result, a, row.imm);
+  } else {
+    inst.count == 1 ? as_.emit(row.forDoubles, result, a) : as_.emit(row.forDoubles, result, a, b);
+  }
+}
+
+}  // namespace pumice::backend

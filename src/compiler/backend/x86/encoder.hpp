@@ -1,0 +1,142 @@
+// Turns allocated machine instructions into AVX-512 or AVX2 code, through asmjit's Assembler. Only this folder's
+// encode_*.cpp include it.
+#pragma once
+
+#include <asmjit/x86.h>
+
+#include <functional>
+#include <map>
+#include <unordered_map>
+
+#include "compiler/backend/jit/machine.hpp"
+#include "compiler/backend/linear.hpp"
+#include "compiler/backend/x86/x86.hpp"
+
+namespace pumice::backend {
+
+namespace x86 = asmjit::x86;
+
+/// Outside allocation: rax, rdx, vectors 0 and 1 and k0 are for the encoder's own use within one instruction; rbx
+/// is the table and rbp the frame.
+class Encoder {
+ public:
+  Encoder(asmjit::CodeHolder& code, const Target& target);
+
+  /// Adds a function at the current offset, and gives the bytes of frame that a call of it needs.
+  size_t addFunction(const MachineFunction& function, uint32_t privateBytes, uint32_t fibers,
+                     const volatile uint32_t* cancel);
+  /// Adds the constants.
+  void finish();
+  size_t offset() const { return as_.offset(); }
+
+ private:
+  using Id = asmjit::InstId;
+  using Operand = asmjit::Operand;
+  using Label = asmjit::Label;
+  using Condition = x86::CondCode;
+
+  // encode_control.cpp
+  void encodeRange(uint32_t first, uint32_t limit);
+  void encodeMovesBefore(uint32_t position);
+  uint32_t encodeIf(uint32_t position);
+  bool isEmpty(uint32_t first, uint32_t last) const;
+  const Label& labelAt(uint32_t position);
+  void encodeBackEdge(const Label& top);
+  void encodeCall(const MachineInst& inst);
+  void suspendFiber(const Label& resume);
+  void later(std::function<void()> coldCode) { coldCode_.push_back(std::move(coldCode)); }
+
+  // encode_places.cpp
+  const ir::Inst& source(Place place) const { return (*function_->source)[place.value]; }
+  bool isConstant(Place place) const { return !place.inRegister() && source(place).op == ir::Op::Const; }
+  RegisterClass classOf(Place place) const { return target_.classOf(source(place).type); }
+  static x86::Gp sized(const x86::Gp& reg, ir::Type type) {
+    return type == ir::Type::I64 ? x86::Gp(reg.r64()) : x86::Gp(reg.r32());
+  }
+  x86::Gp gp(Place place) const;
+  x86::Vec vector(uint32_t number) const { return wide_ ? x86::Vec(x86::zmm(number)) : x86::Vec(x86::ymm(number)); }
+  x86::Vec vector(Place place) const { return vector(place.inRegister() ? place.reg - kFirstVector : 1); }
+  static x86::KReg mask(Place place) { return x86::KReg(place.inRegister() ? place.reg - kFirstMask : 0); }
+  /// A value that is at home, as memory of its own size; for a vector, all its lanes, or else the one word.
+  x86::Mem home(Place place, bool* isOneWord = nullptr);
+  /// A register, memory or a 32-bit immediate. Anything else is loaded into `scratch`.
+  Operand scalarOperand(Place place, const x86::Gp& scratch);
+  Operand scalarRegisterOrMemory(Place place, const x86::Gp& scratch);
+  x86::Gp scalarRegister(Place place, const x86::Gp& scratch);
+  /// A register or memory, with an embedded broadcast if that is allowed. It may use vector 0.
+  Operand vectorOperand(Place place, bool mayBroadcast = true);
+  x86::Mem constant(const ir::Pattern& lanes);
+  x86::Mem constantWord(uint32_t bits);
+  x86::Mem constantSplat(uint32_t bits, bool mayBroadcast = true);
+  void loadScalar(const x86::Gp& to, Place from);
+  void loadVector(const x86::Vec& to, Place from);
+  void loadMask(const x86::KReg& to, Place from);
+  void encodeMove(Place to, Place from);
+
+  // encode_scalar.cpp
+  Condition encodeTest(const MachineInst& inst, ir::Op test);
+  void encodeScalar(const MachineInst& inst);
+  void encodeScalarBinary(const MachineInst& inst, Id id);
+  void encodeScalarSelect(const MachineInst& inst, Condition condition, Place ifTrue, Place ifFalse);
+  void encodeScalarShift(const MachineInst& inst);
+  void encodeScalarDivide(const MachineInst& inst);
+
+  // encode_vector.cpp
+  Id either(Id avx512, Id avx2) const { return wide_ ? avx512 : avx2; }
+  x86::Assembler& masked(const MachineInst& inst);
+  void encodeVector(const MachineInst& inst);
+  bool encodeVectorSequence(const MachineInst& inst);
+  void encodeFma(const MachineInst& inst);
+  void encodeBlend(const MachineInst& inst);
+  void encodeCompare(const MachineInst& inst);
+  void encodeMaskLogic(const MachineInst& inst);
+  void encodeDouble(const MachineInst& inst);
+  void truncateToWords(const x86::Vec& to, const x86::Vec& from);
+  x86::Vec halfOf(const x86::Vec& reg) const { return wide_ ? x86::Vec(reg.ymm()) : x86::Vec(reg.xmm()); }
+
+  // encode_lanes.cpp
+  void encodeAcrossLanes(const MachineInst& inst);
+  void encodeSplat(const MachineInst& inst);
+  void encodePermute(const MachineInst& inst);
+  void encodeShuffle2(const MachineInst& inst);
+  void encodeBallot(const x86::Gp& to, Place lanes);
+  x86::Mem laneOf(Place place, uint32_t lane);
+  x86::Mem laneOf(Place place, const x86::Gp& lane);
+
+  // encode_memory.cpp
+  x86::Gp pointerOf(const MachineInst& inst) const;
+  x86::Mem addressOf(const MachineInst& inst, uint32_t bytes);
+  void encodeAccess(const MachineInst& inst);
+  void encodeLoadChunks(const MachineInst& inst);
+  void encodeStoreVector(const MachineInst& inst);
+  void encodeScatter(const MachineInst& inst);
+
+  // The machine stack.
+  static constexpr int32_t kWorkSlot = 0;
+  static constexpr int32_t kFirstFrameSlot = 8;
+  static constexpr int32_t kFramesEndSlot = 16;
+  static constexpr int32_t kRunningFibersSlot = 24;
+  static constexpr int32_t kSaveArea = 32;
+  // The frame's header.
+  static constexpr int32_t kResumeSlot = 0;
+  static constexpr int32_t kFiberSlot = 8;
+
+  x86::Assembler as_;
+  const Target& target_;
+  bool wide_;
+
+  const MachineFunction* function_ = nullptr;
+  std::vector<uint32_t> firstMove_;  ///< By position.
+  std::vector<Label> labels_;        ///< By position.
+  std::vector<std::function<void()>> coldCode_;
+  Label exit_;
+  uint32_t frameStride_ = 0;
+  const volatile uint32_t* cancel_ = nullptr;
+
+  Label vectorPool_;
+  Label wordPool_;
+  std::map<ir::Pattern, uint32_t> vectorOffsets_;
+  std::unordered_map<uint32_t, uint32_t> wordOffsets_;
+};
+
+}  // namespace pumice::backend

@@ -1,0 +1,256 @@
+// Instruction selection for x86. It runs backwards, so that a value is dropped once its users have absorbed it.
+#include <algorithm>
+
+#include "compiler/backend/jit/machine.hpp"
+#include "compiler/backend/linear.hpp"
+#include "compiler/ir/evaluate.hpp"
+#include "compiler/ir/reorder.hpp"
+
+namespace pumice::backend {
+
+using namespace ir;
+
+namespace {
+
+bool isComparison(Op op) { return info(op).result == ResultRule::Bool; }
+
+/// Whether one AVX-512 instruction does it, on 32-bit elements.
+bool takesMask(Op op) {
+  return op == Op::Splat || (has(op, kAlu) && !has(op, kPacked) && op != Op::Select && op != Op::Not &&
+                             op != Op::UMulHi && op != Op::HalfToF && op != Op::FToHalf && op != Op::Fma);
+}
+
+class Selector {
+ public:
+  Selector(const Function& function, const Target& target)
+      : in_(function), target_(target), uses_(countUses(function)), phiOf_(function.size(), kNoValue) {}
+
+  MachineFunction run() {
+    for (Value value = 0; value < in_.size(); ++value) {
+      if (in_[value].op == Op::Get) phiOf_[in_.arg(value, 0)] = value;
+    }
+    out_.reserve(in_.size());
+    for (Value value = in_.size(); value-- > 0;) {
+      const Inst& inst = in_[value];
+      if (has(inst.op, kFloating) || inst.op == Op::Var) continue;
+      if (inst.op == Op::Set && in_[in_.arg(value, 1)].op == Op::Undef) continue;
+      for (const Value arg : in_.args(value)) --uses_[arg];
+      if (uses_[value] != 0 || !has(inst.op, kPure | kReads) || inst.op == Op::Get) add(value);
+    }
+    std::reverse(out_.begin(), out_.end());
+    linkControl();
+    return {&in_, std::move(out_)};
+  }
+
+ private:
+  void add(Value value) {
+    const Inst& inst = in_[value];
+    MachineInst& m =
+        out_.emplace_back(MachineInst{.op = inst.op, .type = inst.type, .flags = inst.flags, .imm = inst.imm});
+    if (inst.type != Type::Void) m.result.value = value;
+    if (has(inst.op, kControl)) {
+      // For now, which instruction of the source it is.
+      m.live = value;
+    }
+    select(m, value);
+    for (uint32_t i = 0; i < m.count; ++i) ++uses_[m.args[i].value];
+    if (inst.op == Op::End && in_[inst.imm].op == Op::If && in_[inst.imm].imm == value)
+      out_.push_back({.op = Op::Else});
+  }
+
+  void linkControl() {
+    std::vector<uint32_t> positionOf(in_.size());
+    std::vector<uint32_t> markers;
+    for (uint32_t position = 0; position < out_.size(); ++position) {
+      MachineInst& m = out_[position];
+      if (m.op == Op::Break || m.op == Op::End) m.imm = positionOf[m.imm];
+      if (m.op == Op::Else || m.op == Op::End) {
+        out_[markers.back()].imm = position;
+        markers.pop_back();
+      }
+      if (opensConstruct(m.op)) positionOf[m.live] = position;
+      if (opensConstruct(m.op) || m.op == Op::Else) markers.push_back(position);
+    }
+  }
+
+  // How an operand is used.
+  static constexpr uint32_t kRegister = 0, kOrHome = 1, kHome = 2, kShare = 4;
+
+  static void use(MachineInst& m, Value value, uint32_t how) {
+    const uint32_t bit = 1u << m.count;
+    m.args[m.count++].value = value;
+    if ((how & kOrHome) != 0) m.mayBeHome |= bit;
+    if ((how & kHome) != 0) m.mustBeHome |= bit;
+    if ((how & kShare) != 0) m.mayShare |= bit;
+  }
+
+  bool isConstant(Value value) const { return in_[value].op == Op::Const; }
+  /// Whether `user` may do the work of `value` without moving it far.
+  bool isBeside(Value value, Value user) const {
+    constexpr Value kReach = 8;
+    if (user - value > kReach) return false;
+    for (Value between = value; between < user; ++between) {
+      if (has(in_[between].op, kControl) || in_[between].op == Op::Barrier) return false;
+    }
+    return true;
+  }
+
+  void select(MachineInst& m, Value value) {
+    const std::span<const Value> args = in_.args(value);
+    if (has(m.op, kAlu)) {
+      m.type = in_[args[typedOperand(m.op)]].type;
+      if (m.type == Type::Vec) return selectVector(m, value);
+      return m.type == Type::Mask ? selectMask(m, value) : selectScalar(m, value);
+    }
+    switch (m.op) {
+      case Op::If: return selectTest(m, args[0], value);
+      case Op::Get: return;
+      case Op::Set: m.result.value = phiOf_[args[0]]; return use(m, args[1], kRegister);
+      case Op::Extract: {
+        const bool isFirst = isConstant(args[1]) && in_[args[1]].imm == 0;
+        use(m, args[0], isFirst ? kOrHome : kHome);
+        return use(m, args[1], isConstant(args[1]) ? kHome : kShare);
+      }
+      case Op::Splat:
+      case Op::LaneBit: return use(m, args[0], kOrHome);
+      case Op::Shuffle: use(m, args[0], kOrHome | kShare); return use(m, args[1], kShare);
+      case Op::Shuffle2:
+        use(m, args[0], target_.hasMaskRegisters() ? kShare : kRegister);
+        use(m, args[1], kOrHome);
+        return use(m, args[2], target_.hasMaskRegisters() ? kShare : kRegister);
+      case Op::Permute:
+        use(m, args[0], kShare);
+        if (args[1] != args[0]) use(m, args[1], kOrHome);
+        return;
+      case Op::Zip:
+      case Op::Unzip: use(m, args[0], kShare); return use(m, args[1], kOrHome | kShare);
+      case Op::Double:
+        for (size_t i = 0; i < args.size(); ++i) use(m, args[i], args.size() < 3 || i == 2 ? kShare : kRegister);
+        return;
+      case Op::Call:
+        for (const Value arg : args) use(m, arg, kOrHome);
+        return;
+      case Op::Any:
+      case Op::Ballot: return use(m, args[0], kRegister);
+      default:
+        if (has(m.op, kLinear)) selectAccess(m, args);
+    }
+  }
+
+  void selectAccess(MachineInst& m, std::span<const Value> args) {
+    const bool isByLane = m.op == Op::LoadChunks || m.op == Op::Scatter;
+    const uint32_t share = m.op == Op::LoadScalar ? kShare : kRegister;
+    use(m, args[0], in_[args[0]].op == Op::Frame ? kHome : share);
+    const bool isNear = isConstant(args[1]) && in_[args[1]].imm < 1u << 30;
+    use(m, args[1], isByLane || isNear ? kHome : share);
+    for (size_t i = 2; i < args.size(); ++i) {
+      const bool isEveryLane = in_[args[i]].type == Type::Mask && isConstant(args[i]) && in_[args[i]].imm != 0;
+      use(m, args[i], isEveryLane || (m.op == Op::Scatter && i > 2) ? kHome : kRegister);
+    }
+    if (m.op == Op::StoreScalar || m.op == Op::FetchAdd || m.op == Op::CompareSwap) m.type = in_[args[2]].type;
+  }
+
+  void selectTest(MachineInst& m, Value condition, Value user) {
+    for (; in_[condition].op == Op::Not; condition = in_.arg(condition, 0)) m.inverted = !m.inverted;
+    const Op op = in_[condition].op;
+    const std::span<const Value> args = in_.args(condition);
+    const auto isFloating = [&](Value arg) { return has(in_[arg].op, kFloating); };
+    const bool isCheap = isBeside(condition, user) || std::all_of(args.begin(), args.end(), isFloating);
+    if (!isCheap || (op != Op::Any && !isComparison(op))) return use(m, condition, kShare);
+    m.test = op;
+    for (const Value arg : args) use(m, arg, kShare | (op == Op::Any ? kRegister : kOrHome));
+  }
+
+  void selectScalar(MachineInst& m, Value value) {
+    const std::span<const Value> args = in_.args(value);
+    if (m.op == Op::Select) {
+      selectTest(m, args[0], value);
+      for (const Value arg : args.subspan(1)) use(m, arg, kShare | (isConstant(arg) ? kHome : kRegister));
+      return;
+    }
+    // The encoder has spare registers, so any operand may be anywhere. These are the cheap choices.
+    const bool swaps = has(m.op, kCommutative) || isComparison(m.op);
+    for (size_t i = 0; i < args.size(); ++i) {
+      use(m, args[i], (isConstant(args[i]) ? kHome : kOrHome) | (i == 0 || swaps ? kShare : kRegister));
+    }
+  }
+
+  void selectMask(MachineInst& m, Value value) {
+    const std::span<const Value> args = in_.args(value);
+    if (m.op == Op::And && target_.hasMaskRegisters()) {
+      for (uint32_t i = 0; i < 2; ++i) {
+        if (!isComparison(in_[args[i]].op) || !absorb(m, args[i], value)) continue;
+        m.masking = Masking::Zero;
+        return use(m, args[1 - i], kShare);
+      }
+    }
+    for (const Value arg : args) use(m, arg, kShare);
+  }
+
+  /// Makes `m` the vector operation `operand`, if `user` alone wants that.
+  bool absorb(MachineInst& m, Value operand, Value user) {
+    const Inst& inst = in_[operand];
+    if (uses_[operand] != 0 || !isBeside(operand, user)) return false;
+    m.op = inst.op;
+    m.imm = inst.imm;
+    select(m, operand);
+    return true;
+  }
+
+  void selectBlend(MachineInst& m, Value value) {
+    const std::span<const Value> args = in_.args(value);
+    const bool zeroes = isConstant(args[2]) && in_[args[2]].imm == 0;
+    const Inst& chosen = in_[args[1]];
+    const bool addsToOther = chosen.op == Op::Fma && in_.arg(args[1], 2) == args[2];
+    if (target_.hasMaskRegisters() && (takesMask(chosen.op) || addsToOther) && absorb(m, args[1], value)) {
+      m.masking = zeroes && !addsToOther ? Masking::Zero : Masking::Merge;
+      use(m, args[0], kRegister);
+      if (m.masking == Masking::Zero) return;
+      // The result starts as a copy of the merged value, so it may share with nothing else.
+      m.mayShare = 0;
+      for (uint32_t i = 0; i < m.count; ++i) m.mayShare |= m.args[i].value == args[2] ? 1u << i : 0;
+      m.mayBeHome &= ~m.mayShare;
+      return use(m, args[2], kShare);
+    }
+    use(m, args[0], kShare);
+    use(m, args[1], kShare | kOrHome);
+    use(m, args[2], zeroes ? kHome : kShare);
+  }
+
+  void selectVector(MachineInst& m, Value value) {
+    const std::span<const Value> args = in_.args(value);
+    if (m.op == Op::Select) return selectBlend(m, value);
+    if (m.op == Op::Fma) {
+      for (uint32_t i = 0; i < 3; ++i) {
+        const bool negated = in_[args[i]].op == Op::FNeg;
+        (i < 2 ? m.negatesProduct : m.negatesAddend) ^= negated;
+        use(m, negated ? in_.arg(args[i], 0) : args[i], kShare | kOrHome);
+      }
+      return;
+    }
+    // x86 takes memory as its last source, which for AndNot is the first operand.
+    const bool takesSeveral = m.op == Op::UMulHi || m.op == Op::UToF || m.op == Op::FNeg || m.op == Op::Not ||
+                              m.op == Op::PickBytes || m.op == Op::Shl16 || m.op == Op::LShr16 || m.op == Op::HalfToF ||
+                              m.op == Op::FToHalf;
+    const size_t last = m.op == Op::AndNot ? 0 : args.size() - 1;
+    const bool swaps = has(m.op, kCommutative) || isComparison(m.op);
+    for (size_t i = 0; i < args.size(); ++i) {
+      const bool isImmediate = has(m.op, kShift) && i == 1 && isConstant(args[i]);
+      use(m, args[i], isImmediate ? kHome : kShare | (!takesSeveral && (i == last || swaps) ? kOrHome : kRegister));
+    }
+  }
+
+  const Function& in_;
+  const Target& target_;
+  std::vector<uint32_t> uses_;
+  std::vector<Value> phiOf_;
+  std::vector<MachineInst> out_;
+};
+
+}  // namespace
+
+MachineFunction selectInstructions(const Function& linear, const Target& target) {
+  return Selector(linear, target).run();
+}
+
+}  // namespace pumice::backend
