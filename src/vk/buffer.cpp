@@ -1,0 +1,62 @@
+#include "vk/buffer.hpp"
+
+#include "vk/device.hpp"
+#include "vk/device_memory.hpp"
+#include "vk/idioms.hpp"
+#include "vk/instance.hpp"
+
+namespace pumice::vk {
+
+void api::createBuffer(Device& device, const VkBufferCreateInfo* info, const VkAllocationCallbacks* callbacks,
+                       VkBuffer* handle) {
+  if (info->size > device.instance.physicalDevice.properties.maxBufferSize) failWith(VK_ERROR_OUT_OF_DEVICE_MEMORY);
+  device.create(handle, callbacks, *info);
+}
+
+void api::destroyBuffer(Device& device, Buffer* buffer, const VkAllocationCallbacks* callbacks) {
+  device.destroy(buffer, callbacks);
+}
+
+void api::getBufferMemoryRequirements2(Device& /*device*/, const VkBufferMemoryRequirementsInfo2* info,
+                                       VkMemoryRequirements2* requirements) {
+  reportMemoryRequirements(from(info->buffer)->size, *requirements);
+}
+
+void api::getDeviceBufferMemoryRequirements(Device& /*device*/, const VkDeviceBufferMemoryRequirements* info,
+                                            VkMemoryRequirements2* requirements) {
+  reportMemoryRequirements(info->pCreateInfo->size, *requirements);
+}
+
+void api::bindBufferMemory2(Device& /*device*/, uint32_t count, const VkBindBufferMemoryInfo* infos) {
+  for (const VkBindBufferMemoryInfo& info : spanOf(infos, count)) {
+    from(info.buffer)->data = from(info.memory)->data() + info.memoryOffset;
+  }
+}
+
+VkDeviceAddress api::getBufferDeviceAddress(Device& /*device*/, const VkBufferDeviceAddressInfo* info) {
+  return reinterpret_cast<VkDeviceAddress>(from(info->buffer)->data);
+}
+
+uint64_t api::getBufferOpaqueCaptureAddress(Device& /*device*/, const VkBufferDeviceAddressInfo* /*info*/) { return 0; }
+
+void api::getPhysicalDeviceExternalBufferProperties(PhysicalDevice& /*device*/,
+                                                    const VkPhysicalDeviceExternalBufferInfo* info,
+                                                    VkExternalBufferProperties* properties) {
+  properties->externalMemoryProperties = externalMemoryProperties(info->handleType);
+}
+
+BufferView::BufferView(const VkBufferViewCreateInfo& info) {
+  const std::span<std::byte> range = from(info.buffer)->range(info.offset, info.range);
+  descriptor = rast::describeTexelBuffer(range.data(), range.size(), info.format);
+}
+
+void api::createBufferView(Device& device, const VkBufferViewCreateInfo* info, const VkAllocationCallbacks* callbacks,
+                           VkBufferView* handle) {
+  device.create(handle, callbacks, *info);
+}
+
+void api::destroyBufferView(Device& device, BufferView* view, const VkAllocationCallbacks* callbacks) {
+  device.destroy(view, callbacks);
+}
+
+}  // namespace pumice::vk

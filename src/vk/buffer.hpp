@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "rasterizer/images/descriptors.hpp"
+#include "vk/object.hpp"
+
+namespace pumice::vk {
+
+struct Buffer : Object {
+  explicit Buffer(const VkBufferCreateInfo& info) : size(info.size) {}
+
+  std::span<std::byte> range(VkDeviceSize offset, VkDeviceSize bytes = VK_WHOLE_SIZE) const {
+    return {data + offset, bytes == VK_WHOLE_SIZE ? size - offset : bytes};
+  }
+
+  std::byte* data = nullptr;
+  VkDeviceSize size;
+};
+
+struct BufferView : Object {
+  explicit BufferView(const VkBufferViewCreateInfo& info);
+
+  rast::ImageDescriptor descriptor;
+};
+
+}  // namespace pumice::vk

@@ -1,0 +1,51 @@
+// Dynamic rendering, which render pass objects also go through.
+#include "vk/command_buffer.hpp"
+#include "vk/commands/executor.hpp"
+#include "vk/image.hpp"
+
+namespace pumice::vk {
+namespace {
+
+/// A suspended pass ends without resolving, and the one that resumes it loads what that stored.
+rast::Attachment readAttachment(const VkRenderingAttachmentInfo* info, rast::Surface ImageView::*aspect,
+                                VkRenderingFlags flags) {
+  if (info == nullptr || info->imageView == VK_NULL_HANDLE) return {};
+  const bool resumes = (flags & VK_RENDERING_RESUMING_BIT) != 0;
+  const bool suspends = (flags & VK_RENDERING_SUSPENDING_BIT) != 0;
+  rast::Attachment attachment{.surface = from(info->imageView)->*aspect,
+                              .clear = !resumes && info->loadOp == VK_ATTACHMENT_LOAD_OP_CLEAR,
+                              .store = suspends || info->storeOp != VK_ATTACHMENT_STORE_OP_DONT_CARE,
+                              .clearValue = info->clearValue};
+  if (attachment.surface.data == nullptr) return {};
+  if (!suspends && info->resolveMode != VK_RESOLVE_MODE_NONE && info->resolveImageView != VK_NULL_HANDLE) {
+    attachment.resolveSurface = from(info->resolveImageView)->*aspect;
+    if (attachment.resolveSurface.data != nullptr) attachment.resolveMode = info->resolveMode;
+  }
+  return attachment;
+}
+
+}  // namespace
+
+void api::cmdBeginRendering(CommandBuffer& commands, const VkRenderingInfo* info) {
+  rast::PassDescription pass{info->renderArea, info->layerCount, info->viewMask};
+  for (uint32_t index = 0; index < info->colorAttachmentCount; ++index) {
+    pass.colors.at(index) = readAttachment(&info->pColorAttachments[index], &ImageView::color, info->flags);
+  }
+  pass.depth = readAttachment(info->pDepthAttachment, &ImageView::depth, info->flags);
+  pass.stencil = readAttachment(info->pStencilAttachment, &ImageView::stencil, info->flags);
+  commands.record(CommandBuffer::kUnbounded, [=](Executor& executor) { executor.beginPass(pass); });
+  commands.recording.insidePass = true;
+}
+
+void api::cmdEndRendering(CommandBuffer& commands) {
+  commands.record([](Executor& executor) { executor.endPass(); });
+  commands.recording.insidePass = false;
+}
+
+void api::cmdClearAttachments(CommandBuffer& commands, uint32_t attachmentCount, const VkClearAttachment* attachments,
+                              uint32_t rectCount, const VkClearRect* rects) {
+  commands.record([cleared = commands.keep(attachments, attachmentCount),
+                   areas = commands.keep(rects, rectCount)](Executor& executor) { executor.clear(cleared, areas); });
+}
+
+}  // namespace pumice::vk

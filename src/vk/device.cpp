@@ -1,0 +1,73 @@
+#include "vk/device.hpp"
+
+#include "compiler/cache/shader_cache.hpp"
+#include "rasterizer/device/device.hpp"
+#include "vk/idioms.hpp"
+#include "vk/instance.hpp"
+#include "vk/queue.hpp"
+
+namespace pumice::vk {
+
+Device::Device(PhysicalDevice& physical, const VkDeviceCreateInfo& info, const Allocator& callbacks)
+    : instance(physical.instance),
+      allocator(callbacks),
+      extensions(enableExtensions(ExtensionLevel::Device, {info.ppEnabledExtensionNames, info.enabledExtensionCount})),
+      features(enableFeatures(info)),
+      rasterizer(std::make_unique<rast::Device>(instance.settings)),
+      shaderCache(std::make_unique<cache::ShaderCache>(instance.settings, cache::FolderSettings::fromEnvironment())) {
+  for (const VkDeviceQueueCreateInfo& family : spanOf(info.pQueueCreateInfos, info.queueCreateInfoCount)) {
+    if (family.queueFamilyIndex != 0 || family.queueCount > kQueueCount) failWith(VK_ERROR_INITIALIZATION_FAILED);
+    while (queues.size() < family.queueCount) queues.push_back(std::make_unique<Queue>(*this));
+  }
+}
+
+Device::~Device() {
+  lose();
+  queues.clear();
+}
+
+VkResult Device::wait(FunctionRef<bool()> ready, uint64_t timeout) {
+  const bool ended = monitor.wait([&] { return ready() || isLost(); }, timeout);
+  failIfLost();
+  return ended ? VK_SUCCESS : VK_TIMEOUT;
+}
+
+bool Device::isLost() const { return rasterizer->cancelled(); }
+
+void Device::failIfLost() const {
+  if (isLost()) failWith(VK_ERROR_DEVICE_LOST);
+}
+
+void Device::lose() {
+  rasterizer->cancel();
+  monitor.notify();
+}
+
+void api::createDevice(PhysicalDevice& physical, const VkDeviceCreateInfo* info, const VkAllocationCallbacks* callbacks,
+                       VkDevice* handle) {
+  const Allocator allocator = physical.instance.allocator.unless(callbacks);
+  try {
+    allocator.create(handle, physical, *info, allocator);
+  } catch (...) {
+    failWith(resultOfException(VK_ERROR_INITIALIZATION_FAILED));
+  }
+}
+
+void api::destroyDevice(Device& device, const VkAllocationCallbacks* callbacks) { device.destroy(&device, callbacks); }
+
+void api::getDeviceQueue2(Device& device, const VkDeviceQueueInfo2* info, VkQueue* queue) {
+  const bool exists = info->flags == 0 && info->queueIndex < device.queues.size();
+  *queue = exists ? handleOf(device.queues[info->queueIndex].get()) : VK_NULL_HANDLE;
+}
+
+void api::deviceWaitIdle(Device& device) {
+  for (const auto& queue : device.queues) queueWaitIdle(*queue);
+}
+
+void api::getDeviceGroupPeerMemoryFeatures(Device& /*device*/, uint32_t /*heap*/, uint32_t /*local*/,
+                                           uint32_t /*remote*/, VkPeerMemoryFeatureFlags* features) {
+  *features = VK_PEER_MEMORY_FEATURE_COPY_SRC_BIT | VK_PEER_MEMORY_FEATURE_COPY_DST_BIT |
+              VK_PEER_MEMORY_FEATURE_GENERIC_SRC_BIT | VK_PEER_MEMORY_FEATURE_GENERIC_DST_BIT;
+}
+
+}  // namespace pumice::vk

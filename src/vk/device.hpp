@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "vk/monitor.hpp"
+#include "vk/object.hpp"
+#include "vk/tables/capabilities.hpp"
+
+namespace pumice::cache {
+class ShaderCache;
+}
+
+namespace pumice::rast {
+class Device;
+}
+
+namespace pumice::vk {
+
+struct Device : Object {
+  Device(PhysicalDevice& physical, const VkDeviceCreateInfo& info, const Allocator& callbacks);
+  ~Device();
+
+  template <typename Handle, typename... Args>
+  void create(Handle* handle, const VkAllocationCallbacks* callbacks, Args&&... args) {
+    allocator.unless(callbacks).create(handle, std::forward<Args>(args)...);
+  }
+
+  template <typename T>
+  void destroy(T* object, const VkAllocationCallbacks* callbacks) {
+    allocator.unless(callbacks).destroy(object);
+  }
+
+  /// Waits on `monitor`, and gives VK_SUCCESS or VK_TIMEOUT. Fails with VK_ERROR_DEVICE_LOST.
+  VkResult wait(FunctionRef<bool()> ready, uint64_t timeout = kForever);
+  bool isLost() const;
+  void failIfLost() const;
+  /// Stops all work for good, and ends every wait.
+  void lose();
+
+  Instance& instance;
+  Allocator allocator;
+  ExtensionSet extensions;
+  Features features;
+  Monitor monitor;  ///< For every fence, semaphore, event and query.
+  std::unique_ptr<rast::Device> rasterizer;
+  std::unique_ptr<cache::ShaderCache> shaderCache;
+  std::vector<std::unique_ptr<Queue>> queues;
+};
+
+}  // namespace pumice::vk

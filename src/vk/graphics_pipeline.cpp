@@ -1,0 +1,85 @@
+#include "vk/graphics_pipeline.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "util/error.hpp"
+#include "vk/descriptor_set_layout.hpp"
+#include "vk/device.hpp"
+#include "vk/idioms.hpp"
+#include "vk/stage_compiler.hpp"
+
+namespace pumice::vk {
+namespace {
+
+bool isLibrary(const VkGraphicsPipelineCreateInfo& info) {
+  return (info.flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) != 0;
+}
+
+std::span<const VkPipeline> librariesOf(const VkGraphicsPipelineCreateInfo& info) {
+  const auto* libraries = find<VkPipelineLibraryCreateInfoKHR>(info);
+  return libraries != nullptr ? spanOf(libraries->pLibraries, libraries->libraryCount) : std::span<const VkPipeline>();
+}
+
+/// The parts that the create info itself describes.
+VkFlags partsOf(const VkGraphicsPipelineCreateInfo& info) {
+  if (const auto* parts = find<VkGraphicsPipelineLibraryCreateInfoEXT>(info)) return parts->flags;
+  if (isLibrary(info) || !librariesOf(info).empty()) return 0;
+  return kVertexInputPart | kPreRasterizationPart | kFragmentPart | kOutputPart;
+}
+
+}  // namespace
+
+GraphicsPipeline::GraphicsPipeline(StageCompiler& compiler, const VkGraphicsPipelineCreateInfo& info,
+                                   Shaders& shaders) {
+  for (VkPipeline handle : librariesOf(info)) {
+    const Pipeline& library = *from(handle);
+    state_.merge(library.graphics->state_);
+    addSets(library.graphics->sets_);
+    shaders.insert(shaders.end(), library.shaders.begin(), library.shaders.end());
+  }
+
+  const VkFlags parts = partsOf(info);
+  state_.merge(readGraphicsState(info, parts, alwaysDiscards(state_)));
+  if ((parts & (kPreRasterizationPart | kFragmentPart)) != 0) {
+    if (info.layout != VK_NULL_HANDLE) addSets(from(info.layout)->sets);
+    for (uint32_t index = 0; index < info.stageCount; ++index) {
+      const VkPipelineShaderStageCreateInfo& stage = info.pStages[index];
+      const VkFlags part = stage.stage == VK_SHADER_STAGE_FRAGMENT_BIT ? kFragmentPart : kPreRasterizationPart;
+      if ((parts & part) != 0) shaders.push_back(compiler.compile(stage, index));
+    }
+  }
+  if (!isLibrary(info)) finish(*compiler.device.rasterizer, shaders);
+}
+
+/// A library may have null or empty layouts for the sets that it does not use.
+void GraphicsPipeline::addSets(const rast::PipelineLayout& sets) {
+  for (size_t index = 0; index < sets.size(); ++index) {
+    if (sets[index] && (!sets_[index] || sets_[index]->bindings().empty())) sets_[index] = sets[index];
+  }
+}
+
+void GraphicsPipeline::finish(rast::Device& device, const Shaders& shaders) {
+  const auto& counts = state_.counts;
+  for (const auto* first = counts.begin(); (first = std::find(first, counts.end(), true)) != counts.end();) {
+    const auto* limit = std::find(first, counts.end(), false);
+    staticRuns_.push_back({static_cast<uint16_t>(first - counts.begin()), static_cast<uint16_t>(limit - first)});
+    first = limit;
+  }
+
+  rast::GraphicsStages stages;
+  const std::array byStage{&stages.vertex, &stages.tessellationControl, &stages.tessellationEvaluation,
+                           &stages.geometry, &stages.fragment};
+  for (const auto& entry : shaders) *byStage.at(static_cast<size_t>(entry->shader.interface.stage)) = shaderOf(entry);
+  if (!stages.vertex) fail("a graphics pipeline needs a vertex shader");
+  program_.emplace(device, std::move(stages), sets_);
+}
+
+void GraphicsPipeline::applyTo(rast::GraphicsState& state) const {
+  for (const Run& run : staticRuns_) {
+    std::memcpy(reinterpret_cast<std::byte*>(&state) + run.offset,
+                reinterpret_cast<const std::byte*>(&state_.values) + run.offset, run.bytes);
+  }
+}
+
+}  // namespace pumice::vk

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "rasterizer/draw/graphics_program.hpp"
+#include "vk/graphics_state.hpp"
+#include "vk/pipeline.hpp"
+
+namespace pumice::vk {
+
+/// A whole pipeline, or a library of some of its parts.
+class GraphicsPipeline {
+ public:
+  using Shaders = std::vector<std::shared_ptr<const cache::Entry>>;
+
+  /// Adds its own shaders, and those of its libraries, to `shaders`.
+  GraphicsPipeline(StageCompiler& compiler, const VkGraphicsPipelineCreateInfo& info, Shaders& shaders);
+
+  /// Overwrites all but the dynamic state.
+  void applyTo(rast::GraphicsState& state) const;
+  const rast::GraphicsProgram& program() const { return *program_; }
+
+ private:
+  struct Run {
+    uint16_t offset;
+    uint16_t bytes;
+  };
+
+  void addSets(const rast::PipelineLayout& sets);
+  void finish(rast::Device& device, const Shaders& shaders);
+
+  PartialState state_;
+  rast::PipelineLayout sets_;
+  // A library has neither of these.
+  std::vector<Run> staticRuns_;
+  std::optional<rast::GraphicsProgram> program_;
+};
+
+}  // namespace pumice::vk

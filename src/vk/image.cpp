@@ -1,0 +1,81 @@
+#include "vk/image.hpp"
+
+#include "vk/device.hpp"
+#include "vk/device_memory.hpp"
+#include "vk/idioms.hpp"
+#include "vk/sampler.hpp"
+#include "vk/wsi/swapchain.hpp"
+
+namespace pumice::vk {
+
+Image::Image(const rast::ImageShape& shape) : layout(shape) {
+  if (layout.bytes() > rast::kMaxImageBytes) failWith(VK_ERROR_OUT_OF_DEVICE_MEMORY);
+}
+
+void api::createImage(Device& device, const VkImageCreateInfo* info, const VkAllocationCallbacks* callbacks,
+                      VkImage* handle) {
+  device.create(handle, callbacks, rast::ImageShape::of(*info));
+}
+
+void api::destroyImage(Device& device, Image* image, const VkAllocationCallbacks* callbacks) {
+  device.destroy(image, callbacks);
+}
+
+void api::getImageMemoryRequirements2(Device& /*device*/, const VkImageMemoryRequirementsInfo2* info,
+                                      VkMemoryRequirements2* requirements) {
+  reportMemoryRequirements(from(info->image)->layout.bytes(), *requirements);
+}
+
+void api::getDeviceImageMemoryRequirements(Device& /*device*/, const VkDeviceImageMemoryRequirements* info,
+                                           VkMemoryRequirements2* requirements) {
+  reportMemoryRequirements(rast::Image(rast::ImageShape::of(*info->pCreateInfo)).bytes(), *requirements);
+}
+
+void api::getImageSparseMemoryRequirements2(Device& /*device*/, const VkImageSparseMemoryRequirementsInfo2* /*info*/,
+                                            uint32_t* count, VkSparseImageMemoryRequirements2* /*requirements*/) {
+  *count = 0;
+}
+
+void api::getDeviceImageSparseMemoryRequirements(Device& /*device*/, const VkDeviceImageMemoryRequirements* /*info*/,
+                                                 uint32_t* count, VkSparseImageMemoryRequirements2* /*requirements*/) {
+  *count = 0;
+}
+
+void api::bindImageMemory2(Device& /*device*/, uint32_t count, const VkBindImageMemoryInfo* infos) {
+  for (const VkBindImageMemoryInfo& info : spanOf(infos, count)) {
+    const auto* presented = find<VkBindImageMemorySwapchainInfoKHR>(info);
+    from(info.image)
+        ->layout.bind(presented != nullptr && presented->swapchain != VK_NULL_HANDLE
+                          ? swapchainMemory(*from(presented->swapchain), presented->imageIndex)
+                          : from(info.memory)->data() + info.memoryOffset);
+  }
+}
+
+void api::getImageSubresourceLayout(Device& /*device*/, Image* image, const VkImageSubresource* subresource,
+                                    VkSubresourceLayout* layout) {
+  *layout = image->layout.subresourceLayout(*subresource);
+}
+
+ImageView::ImageView(const VkImageViewCreateInfo& info) {
+  const rast::Image& image = from(info.image)->layout;
+  const auto* ycbcr = find<VkSamplerYcbcrConversionInfo>(info);
+  const SamplerYcbcrConversion* conversion = ycbcr != nullptr ? from(ycbcr->conversion) : nullptr;
+  descriptor = rast::describeImageView(image, info, conversion != nullptr ? &conversion->info : nullptr);
+
+  // A depth or stencil attachment has every aspect of its image, whichever the view names.
+  const rast::Format& format = rast::formatOf(info.format);
+  if (format.isColor() && !format.isYcbcr()) color = image.surface(info, info.subresourceRange.aspectMask);
+  if (format.hasDepth()) depth = image.surface(info, VK_IMAGE_ASPECT_DEPTH_BIT);
+  if (format.hasStencil()) stencil = image.surface(info, VK_IMAGE_ASPECT_STENCIL_BIT);
+}
+
+void api::createImageView(Device& device, const VkImageViewCreateInfo* info, const VkAllocationCallbacks* callbacks,
+                          VkImageView* handle) {
+  device.create(handle, callbacks, *info);
+}
+
+void api::destroyImageView(Device& device, ImageView* view, const VkAllocationCallbacks* callbacks) {
+  device.destroy(view, callbacks);
+}
+
+}  // namespace pumice::vk

@@ -1,0 +1,154 @@
+// The older forms of commands and of submission, forwarded to the newest. The driver reads no stage or access mask,
+// and no image layout, so those are not carried over.
+#include <vector>
+
+#include "vk/idioms.hpp"
+
+namespace pumice::vk {
+namespace {
+
+VkBufferCopy2 upgrade(const VkBufferCopy& r) { return {{}, nullptr, r.srcOffset, r.dstOffset, r.size}; }
+
+VkImageCopy2 upgrade(const VkImageCopy& r) {
+  return {{}, nullptr, r.srcSubresource, r.srcOffset, r.dstSubresource, r.dstOffset, r.extent};
+}
+
+VkImageResolve2 upgrade(const VkImageResolve& r) {
+  return {{}, nullptr, r.srcSubresource, r.srcOffset, r.dstSubresource, r.dstOffset, r.extent};
+}
+
+VkImageBlit2 upgrade(const VkImageBlit& r) {
+  return {{},
+          nullptr,
+          r.srcSubresource,
+          {r.srcOffsets[0], r.srcOffsets[1]},
+          r.dstSubresource,
+          {r.dstOffsets[0], r.dstOffsets[1]}};
+}
+
+VkBufferImageCopy2 upgrade(const VkBufferImageCopy& r) {
+  return {
+      {},           nullptr, r.bufferOffset, r.bufferRowLength, r.bufferImageHeight, r.imageSubresource, r.imageOffset,
+      r.imageExtent};
+}
+
+template <typename Info, typename Region>
+void forwardRegions(CommandBuffer& commands, void (*command)(CommandBuffer&, const Info*), Info info, uint32_t count,
+                    const Region* regions) {
+  for (const Region& region : spanOf(regions, count)) {
+    const auto upgraded = upgrade(region);
+    info.regionCount = 1;
+    info.pRegions = &upgraded;
+    command(commands, &info);
+  }
+}
+
+std::vector<VkSemaphoreSubmitInfo> upgrade(std::span<const VkSemaphore> semaphores, std::span<const uint64_t> values) {
+  std::vector<VkSemaphoreSubmitInfo> infos;
+  for (size_t index = 0; index < semaphores.size(); ++index) {
+    infos.push_back({.semaphore = semaphores[index], .value = index < values.size() ? values[index] : 0});
+  }
+  return infos;
+}
+
+void submit(Queue& queue, const VkSubmitInfo& info, Fence* fence) {
+  std::span<const uint64_t> waitValues;
+  std::span<const uint64_t> signalValues;
+  if (const auto* values = find<VkTimelineSemaphoreSubmitInfo>(info)) {
+    if (values->pWaitSemaphoreValues != nullptr)
+      waitValues = {values->pWaitSemaphoreValues, values->waitSemaphoreValueCount};
+    if (values->pSignalSemaphoreValues != nullptr)
+      signalValues = {values->pSignalSemaphoreValues, values->signalSemaphoreValueCount};
+  }
+  const auto waits = upgrade({info.pWaitSemaphores, info.waitSemaphoreCount}, waitValues);
+  const auto signals = upgrade({info.pSignalSemaphores, info.signalSemaphoreCount}, signalValues);
+  std::vector<VkCommandBufferSubmitInfo> buffers;
+  for (VkCommandBuffer buffer : spanOf(info.pCommandBuffers, info.commandBufferCount))
+    buffers.push_back({.commandBuffer = buffer});
+  const VkSubmitInfo2 upgraded{.waitSemaphoreInfoCount = info.waitSemaphoreCount,
+                               .pWaitSemaphoreInfos = waits.data(),
+                               .commandBufferInfoCount = info.commandBufferCount,
+                               .pCommandBufferInfos = buffers.data(),
+                               .signalSemaphoreInfoCount = info.signalSemaphoreCount,
+                               .pSignalSemaphoreInfos = signals.data()};
+  api::queueSubmit2(queue, 1, &upgraded, fence);
+}
+
+}  // namespace
+
+void api::queueSubmit(Queue& queue, uint32_t count, const VkSubmitInfo* infos, Fence* fence) {
+  if (count == 0) queueSubmit2(queue, 0, nullptr, fence);
+  for (uint32_t index = 0; index < count; ++index) submit(queue, infos[index], index + 1 == count ? fence : nullptr);
+}
+
+void api::cmdCopyBuffer(CommandBuffer& commands, Buffer* source, Buffer* target, uint32_t count,
+                        const VkBufferCopy* regions) {
+  forwardRegions(commands, cmdCopyBuffer2, {.srcBuffer = handleOf(source), .dstBuffer = handleOf(target)}, count,
+                 regions);
+}
+
+void api::cmdCopyImage(CommandBuffer& commands, Image* source, VkImageLayout /*sourceLayout*/, Image* target,
+                       VkImageLayout /*targetLayout*/, uint32_t count, const VkImageCopy* regions) {
+  forwardRegions(commands, cmdCopyImage2, {.srcImage = handleOf(source), .dstImage = handleOf(target)}, count, regions);
+}
+
+void api::cmdCopyBufferToImage(CommandBuffer& commands, Buffer* source, Image* target, VkImageLayout /*layout*/,
+                               uint32_t count, const VkBufferImageCopy* regions) {
+  forwardRegions(commands, cmdCopyBufferToImage2, {.srcBuffer = handleOf(source), .dstImage = handleOf(target)}, count,
+                 regions);
+}
+
+void api::cmdCopyImageToBuffer(CommandBuffer& commands, Image* source, VkImageLayout /*layout*/, Buffer* target,
+                               uint32_t count, const VkBufferImageCopy* regions) {
+  forwardRegions(commands, cmdCopyImageToBuffer2, {.srcImage = handleOf(source), .dstBuffer = handleOf(target)}, count,
+                 regions);
+}
+
+void api::cmdBlitImage(CommandBuffer& commands, Image* source, VkImageLayout /*sourceLayout*/, Image* target,
+                       VkImageLayout /*targetLayout*/, uint32_t count, const VkImageBlit* regions, VkFilter filter) {
+  forwardRegions(commands, cmdBlitImage2,
+                 {.srcImage = handleOf(source), .dstImage = handleOf(target), .filter = filter}, count, regions);
+}
+
+void api::cmdResolveImage(CommandBuffer& commands, Image* source, VkImageLayout /*sourceLayout*/, Image* target,
+                          VkImageLayout /*targetLayout*/, uint32_t count, const VkImageResolve* regions) {
+  forwardRegions(commands, cmdResolveImage2, {.srcImage = handleOf(source), .dstImage = handleOf(target)}, count,
+                 regions);
+}
+
+void api::cmdBindVertexBuffers(CommandBuffer& commands, uint32_t first, uint32_t count, const VkBuffer* buffers,
+                               const VkDeviceSize* offsets) {
+  cmdBindVertexBuffers2(commands, first, count, buffers, offsets, nullptr, nullptr);
+}
+
+void api::cmdDispatch(CommandBuffer& commands, uint32_t countX, uint32_t countY, uint32_t countZ) {
+  cmdDispatchBase(commands, 0, 0, 0, countX, countY, countZ);
+}
+
+void api::cmdPipelineBarrier(CommandBuffer& commands, VkPipelineStageFlags /*before*/, VkPipelineStageFlags /*after*/,
+                             VkDependencyFlags /*flags*/, uint32_t /*memoryCount*/, const VkMemoryBarrier* /*memory*/,
+                             uint32_t /*bufferCount*/, const VkBufferMemoryBarrier* /*buffers*/,
+                             uint32_t /*imageCount*/, const VkImageMemoryBarrier* /*images*/) {
+  cmdPipelineBarrier2(commands, nullptr);
+}
+
+void api::cmdSetEvent(CommandBuffer& commands, Event* event, VkPipelineStageFlags /*stages*/) {
+  cmdSetEvent2(commands, event, nullptr);
+}
+
+void api::cmdResetEvent(CommandBuffer& commands, Event* event, VkPipelineStageFlags stages) {
+  cmdResetEvent2(commands, event, stages);
+}
+
+void api::cmdWaitEvents(CommandBuffer& commands, uint32_t count, const VkEvent* events, VkPipelineStageFlags /*before*/,
+                        VkPipelineStageFlags /*after*/, uint32_t /*memoryCount*/, const VkMemoryBarrier* /*memory*/,
+                        uint32_t /*bufferCount*/, const VkBufferMemoryBarrier* /*buffers*/, uint32_t /*imageCount*/,
+                        const VkImageMemoryBarrier* /*images*/) {
+  cmdWaitEvents2(commands, count, events, nullptr);
+}
+
+void api::cmdWriteTimestamp(CommandBuffer& commands, VkPipelineStageFlagBits stage, QueryPool* pool, uint32_t query) {
+  cmdWriteTimestamp2(commands, stage, pool, query);
+}
+
+}  // namespace pumice::vk

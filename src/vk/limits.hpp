@@ -1,0 +1,18 @@
+// The limits that the API layer itself enforces. The rest belong to the layers below; properties.cpp gathers them all.
+#pragma once
+
+#include <cstdint>
+
+namespace pumice::vk {
+
+inline constexpr uint32_t kMaxDescriptorsPerSet = 1 << 20;
+inline constexpr uint32_t kMaxInlineUniformBytes = 1 << 20;
+/// Of the start of every buffer, image and allocation: a cache line, and the widest vector.
+inline constexpr uint32_t kMemoryAlignment = 64;
+inline constexpr uint32_t kMemoryTypeBits = 1;
+
+/// The memory that the process may use, and how much of it is free now.
+uint64_t heapBytes();
+uint64_t freeHeapBytes();
+
+}  // namespace pumice::vk

@@ -1,0 +1,62 @@
+// What an application can ask of the physical device, formats aside.
+#include <array>
+
+#include "vk/device_memory.hpp"
+#include "vk/idioms.hpp"
+#include "vk/instance.hpp"
+#include "vk/limits.hpp"
+#include "vk/properties.hpp"
+
+namespace pumice::vk {
+
+PhysicalDevice::PhysicalDevice(Instance& owner) : instance(owner), properties(describeDevice(owner.settings)) {}
+
+VkResult api::enumerateDeviceExtensionProperties(PhysicalDevice& /*device*/, const char* layer, uint32_t* count,
+                                                 VkExtensionProperties* properties) {
+  if (layer != nullptr) return VK_ERROR_LAYER_NOT_PRESENT;
+  return enumerateExtensions(ExtensionLevel::Device, count, properties);
+}
+
+void api::getPhysicalDeviceFeatures2(PhysicalDevice& /*device*/, VkPhysicalDeviceFeatures2* features) {
+  reportFeatures(*features);
+}
+
+void api::getPhysicalDeviceProperties2(PhysicalDevice& device, VkPhysicalDeviceProperties2* properties) {
+  reportProperties(device.properties, *properties);
+}
+
+void api::getPhysicalDeviceQueueFamilyProperties2(PhysicalDevice& /*device*/, uint32_t* count,
+                                                  VkQueueFamilyProperties2* families) {
+  constexpr VkQueueFamilyProperties kFamily{
+      .queueFlags = VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT,
+      .queueCount = kQueueCount,
+      .timestampValidBits = 64,
+      .minImageTransferGranularity = {1, 1, 1}};
+  enumerate(std::array{kFamily}, count, families,
+            [](auto& out, const auto& family) { out.queueFamilyProperties = family; });
+}
+
+void api::getPhysicalDeviceMemoryProperties2(PhysicalDevice& /*device*/,
+                                             VkPhysicalDeviceMemoryProperties2* properties) {
+  constexpr VkMemoryPropertyFlags kFlags = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT | VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
+                                           VK_MEMORY_PROPERTY_HOST_COHERENT_BIT | VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
+  properties->memoryProperties = {1, {{kFlags, 0}}, 1, {{heapBytes(), VK_MEMORY_HEAP_DEVICE_LOCAL_BIT}}};
+  if (auto* budget = findOutput<VkPhysicalDeviceMemoryBudgetPropertiesEXT>(*properties)) {
+    const uint64_t used = allocatedBytes();
+    *budget = {budget->sType, budget->pNext, {std::min(heapBytes(), used + freeHeapBytes())}, {used}};
+  }
+}
+
+void api::getPhysicalDeviceMultisampleProperties(PhysicalDevice& device, VkSampleCountFlagBits samples,
+                                                 VkMultisamplePropertiesEXT* properties) {
+  const bool supported = (device.properties.sampleLocationSampleCounts & samples) != 0;
+  properties->maxSampleLocationGridSize = supported ? device.properties.maxSampleLocationGridSize : VkExtent2D{};
+}
+
+VkResult api::getPhysicalDeviceToolProperties(PhysicalDevice& /*device*/, uint32_t* count,
+                                              VkPhysicalDeviceToolProperties* /*tools*/) {
+  *count = 0;
+  return VK_SUCCESS;
+}
+
+}  // namespace pumice::vk

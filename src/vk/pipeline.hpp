@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "vk/object.hpp"
+
+namespace pumice::cache {
+struct Entry;
+}
+
+namespace pumice::rast {
+class ComputeProgram;
+}
+
+namespace pumice::vk {
+
+class GraphicsPipeline;
+class StageCompiler;
+
+struct Pipeline : Object {
+  Pipeline(StageCompiler& compiler, const VkComputePipelineCreateInfo& info);
+  Pipeline(StageCompiler& compiler, const VkGraphicsPipelineCreateInfo& info);
+  ~Pipeline();
+
+  std::vector<std::shared_ptr<const cache::Entry>> shaders;  ///< With those of its libraries.
+  // One of these is null.
+  std::unique_ptr<rast::ComputeProgram> compute;
+  std::unique_ptr<GraphicsPipeline> graphics;
+};
+
+}  // namespace pumice::vk

@@ -1,0 +1,115 @@
+#include "vk/query_pool.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "vk/buffer.hpp"
+#include "vk/command_buffer.hpp"
+#include "vk/commands/executor.hpp"
+#include "vk/device.hpp"
+#include "vk/idioms.hpp"
+
+namespace pumice::vk {
+namespace {
+
+void putResult(std::byte* results, uint32_t index, uint64_t value, VkQueryResultFlags flags) {
+  if ((flags & VK_QUERY_RESULT_64_BIT) != 0) {
+    std::memcpy(results + index * sizeof value, &value, sizeof value);
+  } else {
+    const auto narrow = static_cast<uint32_t>(value);
+    std::memcpy(results + index * sizeof narrow, &narrow, sizeof narrow);
+  }
+}
+
+VkResult copyResults(Device& device, QueryPool& pool, uint32_t first, uint32_t count, std::byte* target,
+                     VkDeviceSize stride, VkQueryResultFlags flags) {
+  VkResult result = VK_SUCCESS;
+  for (uint32_t query = first; query < first + count; ++query, target += stride) {
+    if ((flags & VK_QUERY_RESULT_WAIT_BIT) != 0) device.wait([&] { return pool.available[query].load(); });
+    const bool available = pool.available[query];
+    if (!available) result = VK_NOT_READY;
+    if (available || (flags & VK_QUERY_RESULT_PARTIAL_BIT) != 0) {
+      for (uint32_t index = 0; index < pool.valueCount; ++index) {
+        putResult(target, index, available ? pool.values(query)[index] : 0, flags);
+      }
+    }
+    if ((flags & VK_QUERY_RESULT_WITH_AVAILABILITY_BIT) != 0)
+      putResult(target, pool.valueCount, available ? 1 : 0, flags);
+  }
+  return result;
+}
+
+}  // namespace
+
+QueryPool::QueryPool(const VkQueryPoolCreateInfo& info)
+    : type(info.queryType),
+      statistics(info.pipelineStatistics),
+      valueCount(type == VK_QUERY_TYPE_PIPELINE_STATISTICS ? std::popcount(statistics) : 1),
+      results(size_t{info.queryCount} * valueCount),
+      available(info.queryCount) {}
+
+void QueryPool::reset(uint32_t first, uint32_t count) {
+  for (uint32_t query = first; query < first + count; ++query) {
+    available[query] = false;
+    std::fill_n(values(query).begin(), valueCount, 0);
+  }
+}
+
+void api::createQueryPool(Device& device, const VkQueryPoolCreateInfo* info, const VkAllocationCallbacks* callbacks,
+                          VkQueryPool* handle) {
+  device.create(handle, callbacks, *info);
+}
+
+void api::destroyQueryPool(Device& device, QueryPool* pool, const VkAllocationCallbacks* callbacks) {
+  device.destroy(pool, callbacks);
+}
+
+void api::resetQueryPool(Device& /*device*/, QueryPool* pool, uint32_t first, uint32_t count) {
+  pool->reset(first, count);
+}
+
+VkResult api::getQueryPoolResults(Device& device, QueryPool* pool, uint32_t first, uint32_t count, size_t /*bytes*/,
+                                  void* data, VkDeviceSize stride, VkQueryResultFlags flags) {
+  device.failIfLost();
+  return copyResults(device, *pool, first, count, static_cast<std::byte*>(data), stride, flags);
+}
+
+void api::cmdResetQueryPool(CommandBuffer& commands, QueryPool* pool, uint32_t first, uint32_t count) {
+  commands.record(count, [=](Executor& /*executor*/) { pool->reset(first, count); });
+}
+
+void api::cmdBeginQuery(CommandBuffer& commands, QueryPool* pool, uint32_t query, VkQueryControlFlags /*flags*/) {
+  commands.record([=](Executor& executor) { executor.beginQuery(*pool, query); });
+}
+
+void api::cmdEndQuery(CommandBuffer& commands, QueryPool* pool, uint32_t query) {
+  commands.record([=](Executor& executor) { executor.endQuery(*pool, query); });
+}
+
+void api::cmdWriteTimestamp2(CommandBuffer& commands, VkPipelineStageFlags2 /*stage*/, QueryPool* pool,
+                             uint32_t query) {
+  commands.record([=](Executor& executor) { executor.writeTimestamp(*pool, query); });
+}
+
+void api::cmdCopyQueryPoolResults(CommandBuffer& commands, QueryPool* pool, uint32_t first, uint32_t count,
+                                  Buffer* buffer, VkDeviceSize offset, VkDeviceSize stride, VkQueryResultFlags flags) {
+  std::byte* target = buffer->data + offset;
+  commands.record(CommandBuffer::kUnbounded, [=](Executor& executor) {
+    copyResults(executor.device, *pool, first, count, target, stride, flags);
+  });
+}
+
+VkResult api::getPhysicalDeviceCalibrateableTimeDomains(PhysicalDevice& /*device*/, uint32_t* count,
+                                                        VkTimeDomainEXT* domains) {
+  return enumerate(std::array{VK_TIME_DOMAIN_DEVICE_EXT, VK_TIME_DOMAIN_CLOCK_MONOTONIC_EXT}, count, domains);
+}
+
+/// Both domains are one clock.
+void api::getCalibratedTimestamps(Device& /*device*/, uint32_t count, const VkCalibratedTimestampInfoEXT* /*infos*/,
+                                  uint64_t* timestamps, uint64_t* maxDeviation) {
+  std::fill_n(timestamps, count, monotonicNanoseconds());
+  *maxDeviation = 1;
+}
+
+}  // namespace pumice::vk

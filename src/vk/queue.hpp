@@ -1,0 +1,54 @@
+// A queue runs its submissions one after another, each to its end, on a thread of its own. So waiting for a semaphore
+// holds up no worker, and barriers between commands have nothing left to do.
+#pragma once
+
+#include <pthread.h>
+
+#include <atomic>
+#include <functional>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "vk/monitor.hpp"
+#include "vk/semaphore.hpp"
+
+namespace pumice::vk {
+
+class Executor;
+
+struct Submission {
+  std::vector<TimePoint> waits;
+  std::vector<const CommandBuffer*> commandBuffers;
+  std::function<void()> present;
+  std::vector<TimePoint> signals;
+  Fence* fence = nullptr;
+};
+
+struct Queue : Object {
+  explicit Queue(Device& owner);
+  /// The device must be idle or lost.
+  ~Queue();
+
+  void submit(Submission submission);
+  bool idle() const { return pending_ == 0; }
+
+  Device& device;
+
+ private:
+  void startThread();
+  void serve();
+  void run(const Submission& submission) noexcept;
+
+  std::unique_ptr<Executor> executor_;
+  std::optional<pthread_t> thread_;
+  Monitor arrivals_;
+  std::mutex mutex_;
+  std::list<Submission> submissions_;
+  std::atomic<uint32_t> pending_ = 0;  ///< Submissions that wait or run.
+  std::atomic<bool> stopping_ = false;
+};
+
+}  // namespace pumice::vk

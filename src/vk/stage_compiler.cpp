@@ -1,0 +1,125 @@
+#include "vk/stage_compiler.hpp"
+
+#include <bit>
+#include <cstring>
+#include <optional>
+
+#include "compiler/cache/shader_cache.hpp"
+#include "vk/device.hpp"
+#include "vk/idioms.hpp"
+#include "vk/instance.hpp"
+
+namespace pumice::vk {
+
+struct ShaderModule : Object {
+  explicit ShaderModule(const VkShaderModuleCreateInfo& info)
+      : code({reinterpret_cast<const std::byte*>(info.pCode), info.codeSize}) {}
+
+  spirv::Module code;
+};
+
+struct PipelineCache : Object {
+  PipelineCache(const VkPhysicalDeviceProperties& identity, const VkPipelineCacheCreateInfo& info)
+      : entries(identity.vendorID, identity.deviceID,
+                {static_cast<const std::byte*>(info.pInitialData), info.initialDataSize}) {}
+
+  cache::PipelineCache entries;
+};
+
+namespace {
+
+std::vector<spirv::Specialization> readSpecialization(const VkSpecializationInfo* info) {
+  std::vector<spirv::Specialization> values;
+  if (info == nullptr) return values;
+  for (const VkSpecializationMapEntry& entry : spanOf(info->pMapEntries, info->mapEntryCount)) {
+    uint64_t bits = 0;
+    if (entry.size == 0 || entry.offset + entry.size > info->dataSize) continue;
+    std::memcpy(&bits, static_cast<const std::byte*>(info->pData) + entry.offset, std::min(entry.size, sizeof bits));
+    values.push_back({entry.constantID, bits});
+  }
+  return values;
+}
+
+VkPipelineCreationFeedback feedbackOf(bool hit, uint64_t start) {
+  const VkFlags hitFlag = hit ? VK_PIPELINE_CREATION_FEEDBACK_APPLICATION_PIPELINE_CACHE_HIT_BIT : 0;
+  return {VK_PIPELINE_CREATION_FEEDBACK_VALID_BIT | hitFlag, monotonicNanoseconds() - start};
+}
+
+}  // namespace
+
+StageCompiler::StageCompiler(Device& owner, PipelineCache* cache, VkPipelineCreateFlags flags,
+                             const VkPipelineCreationFeedbackCreateInfo* feedback)
+    : device(owner),
+      cache_(cache),
+      mayCompile_((flags & VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT) == 0),
+      feedback_(feedback),
+      start_(monotonicNanoseconds()) {
+  if (feedback == nullptr) return;
+  *feedback->pPipelineCreationFeedback = {};
+  std::fill_n(feedback->pPipelineStageCreationFeedbacks, feedback->pipelineStageCreationFeedbackCount,
+              VkPipelineCreationFeedback{});
+}
+
+std::shared_ptr<const cache::Entry> StageCompiler::compile(const VkPipelineShaderStageCreateInfo& stage,
+                                                           uint32_t index) {
+  const uint64_t start = monotonicNanoseconds();
+  std::optional<ShaderModule> inlined;
+  const ShaderModule& source =
+      stage.module != VK_NULL_HANDLE ? *from(stage.module) : inlined.emplace(*find<VkShaderModuleCreateInfo>(stage));
+  const std::vector<spirv::Specialization> specialization = readSpecialization(stage.pSpecializationInfo);
+  const spirv::Options options{
+      .entryPoint = stage.pName,
+      .stage = static_cast<spirv::Stage>(std::countr_zero<uint32_t>(stage.stage)),
+      .specialization = specialization,
+      .subgroupSize = device.instance.physicalDevice.properties.subgroupSize,
+      .robustBuffers = (device.features.core.robustBufferAccess | device.features.robustBufferAccess2) != VK_FALSE};
+  const cache::Found found =
+      device.shaderCache->get(source.code, options, cache_ != nullptr ? &cache_->entries : nullptr, mayCompile_);
+  if (!found.entry) failWith(VK_PIPELINE_COMPILE_REQUIRED);
+
+  const bool hit = found.source == cache::Source::Application;
+  ++(hit ? hits_ : misses_);
+  if (feedback_ != nullptr && index < feedback_->pipelineStageCreationFeedbackCount) {
+    feedback_->pPipelineStageCreationFeedbacks[index] = feedbackOf(hit, start);
+  }
+  return found.entry;
+}
+
+void StageCompiler::finishFeedback() const {
+  if (feedback_ != nullptr) *feedback_->pPipelineCreationFeedback = feedbackOf(hits_ != 0 && misses_ == 0, start_);
+}
+
+void api::createShaderModule(Device& device, const VkShaderModuleCreateInfo* info,
+                             const VkAllocationCallbacks* callbacks, VkShaderModule* handle) {
+  device.create(handle, callbacks, *info);
+}
+
+void api::destroyShaderModule(Device& device, ShaderModule* shader, const VkAllocationCallbacks* callbacks) {
+  device.destroy(shader, callbacks);
+}
+
+void api::createPipelineCache(Device& device, const VkPipelineCacheCreateInfo* info,
+                              const VkAllocationCallbacks* callbacks, VkPipelineCache* handle) {
+  device.create(handle, callbacks, device.instance.physicalDevice.properties.core, *info);
+}
+
+void api::destroyPipelineCache(Device& device, PipelineCache* cache, const VkAllocationCallbacks* callbacks) {
+  device.destroy(cache, callbacks);
+}
+
+VkResult api::getPipelineCacheData(Device& /*device*/, PipelineCache* cache, size_t* bytes, void* data) {
+  if (data == nullptr) {
+    *bytes = cache->entries.savedBytes();
+    return VK_SUCCESS;
+  }
+  const auto saved = cache->entries.save({static_cast<std::byte*>(data), *bytes});
+  *bytes = saved.bytes;
+  return saved.complete ? VK_SUCCESS : VK_INCOMPLETE;
+}
+
+void api::mergePipelineCaches(Device& /*device*/, PipelineCache* target, uint32_t count,
+                              const VkPipelineCache* sources) {
+  for (VkPipelineCache source : spanOf(sources, count)) target->entries.merge(from(source)->entries);
+}
+
+}  // namespace pumice::vk
