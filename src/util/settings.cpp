@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cstdlib>
 #include <span>
 #include <string>
 #include <string_view>
 
 #include "util/error.hpp"
+#include "util/numbers.hpp"
 #include "util/text.hpp"
 
 namespace pumice {
@@ -54,12 +54,26 @@ Backend chooseBackend(std::string_view text) {
 
 uint32_t parseThreads(std::string_view text) {
   if (text.empty()) return 0;
-  uint32_t threads = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), threads);
-  if (error != std::errc() || end != text.data() + text.size() || threads > kMaxThreads) {
+  const std::optional<uint32_t> threads = fromChars<uint32_t>(text);
+  if (!threads || *threads > kMaxThreads) {
     fail("PUMICE_THREADS: '", printable(text), "' is not a number from 0 (automatic) to ", kMaxThreads);
   }
-  return threads;
+  return *threads;
+}
+
+std::array<uint8_t, 4> parseVersion(std::string_view text) {
+  std::array<uint8_t, 4> version{};
+  if (text.empty()) return version;
+  std::string_view rest = text;
+  for (uint8_t& part : version) {
+    const size_t dot = rest.find('.');
+    const std::optional<uint8_t> number = fromChars<uint8_t>(rest.substr(0, dot));
+    if (!number) break;
+    part = *number;
+    if (dot == std::string_view::npos) return version;
+    rest.remove_prefix(dot + 1);
+  }
+  fail("PUMICE_CONFORMANCE_VERSION: '", printable(text), "' is not a version such as 1.3.0.0");
 }
 
 }  // namespace
@@ -90,6 +104,7 @@ Settings Settings::fromEnvironment() {
   Settings settings;
   settings.backend = chooseBackend(environmentVariable("PUMICE_BACKEND"));
   settings.threads = parseThreads(environmentVariable("PUMICE_THREADS"));
+  settings.conformanceVersion = parseVersion(environmentVariable("PUMICE_CONFORMANCE_VERSION"));
   for (const std::string_view word : split(environmentVariable("PUMICE_DEBUG"), ", ")) {
     settings.set(static_cast<Debug>(indexOfWord("PUMICE_DEBUG", word, kDebugNames)));
   }

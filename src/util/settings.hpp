@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 
@@ -28,6 +29,8 @@ struct Settings {
   Backend backend = Backend::Interpreter;
   uint32_t threads = 0;  ///< Zero means every CPU that the process may use.
   uint32_t debugBits = 0;
+  /// Zero, as Pumice is not certified, unless the user needs a client that hides such a device.
+  std::array<uint8_t, 4> conformanceVersion{};
 
   bool debug(Debug flag) const { return (debugBits >> static_cast<uint32_t>(flag) & 1) != 0; }
   void set(Debug flag) { debugBits |= 1u << static_cast<uint32_t>(flag); }

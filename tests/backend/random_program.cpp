@@ -22,7 +22,7 @@ constexpr uint32_t kCounterRegion = Testbed::kRegions - 2;
 constexpr uint32_t kSharedRegion = Testbed::kRegions - 1;
 constexpr uint32_t kMaxDepth = 6;
 
-/// Floats stay apart from integers, as the bits of a NaN are not defined.
+/// Floats stay apart from integers, as the bits of a NaN are not defined, and `x * 1` may keep a denormal.
 enum class Kind : uint8_t { Word, Long, Bool, Float, Double };
 constexpr std::array kTypeOfKind = {"i32", "i64", "bool", "i32", "i64"};
 
@@ -136,8 +136,11 @@ class Generator {
     if (term.kind == Kind::Bool) return integer("Select", {term, word(0x1234), word(77)});
     if (term.kind != Kind::Float && term.kind != Kind::Double) return term;
     const bool wide = term.kind == Kind::Double;
-    return emit("Select", wide ? Kind::Long : Kind::Word,
-                {emit("FEq", Kind::Bool, {term, term}), term, {wide ? "9L" : "9"}});
+    const Kind kind = wide ? Kind::Long : Kind::Word;
+    const Term zero = emit("FEq", Kind::Bool, {term, {wide ? "0L" : "0"}});
+    const Term flushed =
+        emit("Select", kind, {zero, emit("And", kind, {term, {wide ? "0x8000000000000000L" : "0x80000000"}}), term});
+    return emit("Select", kind, {emit("FEq", Kind::Bool, {term, term}), flushed, {wide ? "9L" : "9"}});
   }
   Term wordOf(const Term& term) {
     Term bits = bitsOf(term);

@@ -1,5 +1,8 @@
 #include "compiler/cache/entry.hpp"
 
+#include <algorithm>
+
+#include "compiler/cache/constants.hpp"
 #include "compiler/cache/key.hpp"
 #include "util/trace.hpp"
 
@@ -31,6 +34,22 @@ class PassRecorder : public passes::Observer {
   uint64_t start_ = monotonicNanoseconds();
 };
 
+/// A value for a constant that the module lacks has no type, and is shown as an unsigned integer.
+std::vector<ConstantRecord> recordConstants(const spirv::Module& module,
+                                            std::span<const spirv::Specialization> values) {
+  if (values.empty()) return {};
+  const std::vector<spirv::SpecConstantReport> declared = spirv::specConstants(module);
+  std::vector<ConstantRecord> records;
+  for (const spirv::Specialization& value : values) {
+    const auto found =
+        std::partition_point(declared.begin(), declared.end(), [&](const auto& c) { return c.id < value.id; });
+    const bool known = found != declared.end() && found->id == value.id;
+    records.push_back(
+        {value.id, known ? found->name : "", known ? printConstant(*found, value.bits) : std::to_string(value.bits)});
+  }
+  return records;
+}
+
 }  // namespace
 
 Entry compileEntry(const spirv::Module& module, const spirv::Options& options, const Settings& settings,
@@ -40,9 +59,10 @@ Entry compileEntry(const spirv::Module& module, const spirv::Options& options, c
                           .build = buildId(),
                           .module = module.hash(),
                           .stage = options.stage,
-                          .entryPoint = std::string(options.entryPoint)},
+                          .entryPoint = std::string(options.entryPoint),
+                          .sourceName = spirv::sourceName(module)},
               .robustBuffers = options.robustBuffers,
-              .specialization = {options.specialization.begin(), options.specialization.end()}};
+              .constants = recordConstants(module, options.specialization)};
   PassRecorder recorder(entry, observer);
   entry.shader = spirv::compile(module, options, settings, &recorder);
   recorder.lap();

@@ -27,10 +27,17 @@ struct PassRecord {
   uint64_t nanoseconds = 0;
 };
 
+/// A specialization constant that the application set.
+struct ConstantRecord {
+  uint64_t id = 0;
+  std::string name;
+  std::string value;
+};
+
 struct Entry {
   Summary summary;
   bool robustBuffers = false;
-  std::vector<spirv::Specialization> specialization;
+  std::vector<ConstantRecord> constants;
   std::vector<PassRecord> passes;
   spirv::Shader shader;
 };

@@ -41,11 +41,11 @@ void fields(Archive& archive, T& value) {
     auto& [key, build, module, stage, instructions, nanoseconds, entryPoint, sourceName] = value;
     archive(key, build, module, stage, instructions, nanoseconds, entryPoint, sourceName);
   } else if constexpr (std::is_same_v<Struct, Entry>) {
-    auto& [summary, robustBuffers, specialization, passes, shader] = value;
-    archive(robustBuffers, specialization, passes, shader);
+    auto& [summary, robustBuffers, constants, passes, shader] = value;
+    archive(robustBuffers, constants, passes, shader);
   } else if constexpr (std::is_same_v<Struct, spirv::Shader>) {
-    auto& [function, interface, descriptors, feedback, variables, statistics] = value;
-    archive(function, interface, descriptors, feedback, variables, statistics);
+    auto& [function, interface, descriptors, feedback, variables, statistics, tables] = value;
+    archive(function, interface, descriptors, feedback, variables, statistics, tables);
   } else {
     auto& [first, second, third] = value;
     archive(first, second, third);

@@ -138,7 +138,8 @@ bool Folder::store(Hash128 key, std::span<const std::byte> entry, uint64_t maxBy
   if (!writeAtomically(nameOf(key), entry)) return false;
   const std::optional<uint64_t> usage = addUsage(entry.size());
   // Making some room at once keeps the next writes from looking at every file again.
-  if (!usage || *usage > maxBytes) prune(usage ? maxBytes - maxBytes / 10 : maxBytes);
+  if (!usage || *usage > maxBytes)
+    prune(usage ? maxBytes - maxBytes / 10 : maxBytes, INT64_MIN, [](const FolderFile&) {});
   return true;
 }
 
@@ -200,24 +201,22 @@ bool Folder::remove(const FolderFile& file) const {
   return true;
 }
 
-std::vector<FolderFile> Folder::prune(uint64_t maxBytes, int64_t usedSince) const {
+void Folder::prune(uint64_t maxBytes, int64_t usedSince, FunctionRef<void(const FolderFile&)> removed) const {
   std::vector<FolderFile> files = list();
   std::sort(files.begin(), files.end(), [](const auto& a, const auto& b) { return a.lastUse > b.lastUse; });
   const int64_t abandonedBefore = maxBytes == 0 ? INT64_MAX : wallClock() - kAbandonedAfter;
-  std::vector<FolderFile> removed;
   uint64_t total = 0;
   uint64_t kept = 0;
-  for (FolderFile& file : files) {
+  for (const FolderFile& file : files) {
     if (!file.isTemporary) total += std::max<uint64_t>(file.bytes, 1);
     const bool goes = file.isTemporary ? file.lastUse < abandonedBefore : total > maxBytes || file.lastUse < usedSince;
     if (!goes) {
       kept += file.bytes;
     } else if (remove(file)) {
-      removed.push_back(std::move(file));
+      removed(file);
     }
   }
   setUsage(kept);
-  return removed;
 }
 
 }  // namespace pumice::cache

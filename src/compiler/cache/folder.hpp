@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "compiler/cache/entry_format.hpp"
+#include "util/function_ref.hpp"
 
 namespace pumice::cache {
 
@@ -48,8 +49,8 @@ class Folder {
   bool remove(const FolderFile& file) const;
 
   /// Removes abandoned temporary files, and entries that were last used before `usedSince` or, least recently used
-  /// first, exceed `maxBytes`. Gives what it removed.
-  std::vector<FolderFile> prune(uint64_t maxBytes, int64_t usedSince = INT64_MIN) const;
+  /// first, exceed `maxBytes`. Reports each.
+  void prune(uint64_t maxBytes, int64_t usedSince, FunctionRef<void(const FolderFile&)> removed) const;
 
  private:
   std::string pathOf(const std::string& name) const { return path_ + '/' + name; }

@@ -27,8 +27,9 @@ Hash128 keyOf(const spirv::Module& module, const spirv::Options& options, const 
   for (const Hash128 hash : {buildId(), module.hash(), hash128(options.entryPoint.data(), options.entryPoint.size())}) {
     words.insert(words.end(), {hash.low, hash.high});
   }
-  words.insert(words.end(), {static_cast<uint64_t>(options.stage), options.subgroupSize,
-                             options.robustBuffers ? 1U : 0U, switchesThatChangeIr(settings)});
+  words.insert(words.end(),
+               {static_cast<uint64_t>(options.stage), module.dependsOnSubgroupSize() ? options.subgroupSize : 0,
+                options.robustBuffers ? 1U : 0U, switchesThatChangeIr(settings)});
   std::vector<spirv::Specialization> constants(options.specialization.begin(), options.specialization.end());
   std::stable_sort(constants.begin(), constants.end(), [](const auto& a, const auto& b) { return a.id < b.id; });
   for (const auto& [id, bits] : constants) words.insert(words.end(), {id, bits});

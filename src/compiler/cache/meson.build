@@ -1,4 +1,5 @@
 compiler_sources += files(
+  'constants.cpp',
   'entry.cpp',
   'entry_format.cpp',
   'folder.cpp',

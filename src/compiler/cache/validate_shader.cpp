@@ -44,6 +44,7 @@ bool belongs(const spirv::Shader& shader, const ir::Inst& inst) {
     case Op::EmitVertex:
     case Op::EndPrimitive: return interface.stage == Stage::Geometry && inst.imm < spirv::kMaxStreams;
     case Op::SharedMemory: return interface.stage == Stage::Compute;
+    case Op::Tables: return shader.tables.size() * sizeof(uint32_t) > size_t{2} * ir::kOverread;
     case Op::Buffer: return namesBuffer(shader, inst.imm);
     case Op::ImageRead:
     case Op::ImageWrite: return isValid(shader, spirv::ImageOp::decode(inst.imm));

@@ -132,6 +132,7 @@ struct Shader {
   std::vector<FeedbackWord> feedback;
   std::vector<VariableReport> variables;
   Statistics statistics;
+  std::vector<uint32_t> tables;  ///< Constant arrays, with ir::kOverread bytes of padding on either side.
 };
 
 }  // namespace pumice::spirv

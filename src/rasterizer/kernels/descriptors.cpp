@@ -36,7 +36,7 @@ SetLayout::SetLayout(std::vector<BindingLayout> bindings) : bindings_(std::move(
   for (BindingLayout& binding : bindings_) {
     binding.offset = static_cast<uint32_t>(offset);
     binding.stride = strideOf(binding.type);
-    binding.samplerOffset = binding.type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER ? kImageStride : 0;
+    binding.samplerOffset = binding.stride == kImageStride + kSamplerStride ? kImageStride : 0;
     binding.firstDynamicOffset = dynamicOffsetCount_;
     if (binding.isDynamic()) dynamicOffsetCount_ += binding.count;
     offset = alignUp(binding.offsetOf(binding.count), kSetAlignment);
@@ -72,6 +72,7 @@ uint32_t SetLayout::strideOf(VkDescriptorType type) {
   switch (type) {
     case VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK: return 1;
     case VK_DESCRIPTOR_TYPE_SAMPLER: return kSamplerStride;
+    case VK_DESCRIPTOR_TYPE_MUTABLE_EXT:
     case VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER: return kImageStride + kSamplerStride;
     default: return kImageStride;
   }

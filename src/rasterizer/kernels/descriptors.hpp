@@ -6,6 +6,7 @@
 //   sampled or storage image, input attachment,
 //   uniform or storage texel buffer                    an ImageDescriptor
 //   combined image sampler                             an ImageDescriptor, then at `samplerOffset` a SamplerDescriptor
+//   mutable                                            as a combined one, or a BufferDescriptor in its place
 //   inline uniform block                               one byte
 // All are copied as bytes.
 #pragma once
@@ -53,6 +54,7 @@ struct BindingLayout {
   bool holdsBuffers() const {
     return type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER || type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER || isDynamic();
   }
+  bool isMutable() const { return type == VK_DESCRIPTOR_TYPE_MUTABLE_EXT; }
   bool isPartiallyBound() const { return (flags & VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT) != 0; }
   bool hasVariableCount() const { return (flags & VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT) != 0; }
   size_t offsetOf(uint32_t element) const { return offset + size_t{element} * stride; }

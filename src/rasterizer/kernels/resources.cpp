@@ -16,6 +16,7 @@ using ir::Value;
 using spirv::DescriptorKind;
 
 bool suits(DescriptorKind kind, const BindingLayout& binding) {
+  if (binding.isMutable()) return true;
   const bool inlineBlock = binding.type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK;
   const bool combined = binding.type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
   const bool sampler = binding.type == VK_DESCRIPTOR_TYPE_SAMPLER;
@@ -39,8 +40,9 @@ DescriptorLocation locate(const spirv::Descriptor& descriptor, const PipelineLay
   return {descriptor.set, *binding};
 }
 
-bool isPartiallyBoundUniform(const DescriptorLocation& location) {
+bool mayBeStaleUniform(const DescriptorLocation& location) {
   const VkDescriptorType type = location.binding.type;
+  if (location.binding.isMutable()) return true;
   return location.binding.isPartiallyBound() &&
          (type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER || type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC);
 }
@@ -86,13 +88,14 @@ ResourceExpander::ResourceExpander(ir::Builder& b, const ShaderResources& resour
       resources_(resources),
       key_(key),
       bindings_(bindings),
-      buffersMayBeStale_(
-          std::any_of(resources.locations_.begin(), resources.locations_.end(), isPartiallyBoundUniform)) {}
+      buffersMayBeStale_(std::any_of(resources.locations_.begin(), resources.locations_.end(), mayBeStaleUniform)) {}
 
 Value ResourceExpander::operator()(const ir::Inst& inst, std::span<const Value> args) const {
   switch (inst.op) {
     case ir::Op::Buffer: return buffer(resources_.locations_[inst.imm], U32(b_, args[0]));
     case ir::Op::PushConstants: return (bindings_ + offsetof(Bindings, pushConstants)).in(b_);
+    case ir::Op::Tables:
+      return b_.constant(ir::Type::I64, reinterpret_cast<uintptr_t>(resources_.shader_.tables.data()) + ir::kOverread);
     case ir::Op::ImageRead:
     case ir::Op::ImageWrite: return image(inst, args);
     case ir::Op::Load: return load(inst, args);
@@ -130,7 +133,8 @@ Value ResourceExpander::buffer(const DescriptorLocation& location, U32 element) 
     return b_.emit(ir::Op::Tuple, ir::Type::Tuple, {pointer.in(b_), size.in(b_)});
   };
   const BindingLayout& binding = location.binding;
-  if (!binding.holdsBuffers()) return tuple(setPointer(location) + binding.offset, count(location));
+  if (binding.type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK)
+    return tuple(setPointer(location) + binding.offset, count(location));
 
   const ir::Address address = descriptor(location, element);
   auto pointer = ir::load<Pointer>(b_, address + offsetof(BufferDescriptor, address));

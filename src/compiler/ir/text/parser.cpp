@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <optional>
 #include <unordered_map>
@@ -8,6 +7,7 @@
 #include "compiler/ir/text/text.hpp"
 #include "compiler/ir/text/words.hpp"
 #include "util/error.hpp"
+#include "util/numbers.hpp"
 #include "util/text.hpp"
 
 namespace pumice::ir {
@@ -21,23 +21,22 @@ std::optional<size_t> indexOf(std::string_view word, Words words) {
 }
 
 template <typename Number, typename... Base>
-Number fromChars(std::string_view text, Base... base) {
-  Number value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, base...);
-  if (error != std::errc() || end != text.data() + text.size()) fail("cannot read '", printable(text), "'");
-  return value;
+Number read(std::string_view text, Base... base) {
+  const std::optional<Number> value = fromChars<Number>(text, base...);
+  if (!value) fail("cannot read '", printable(text), "'");
+  return *value;
 }
 
 uint64_t number(std::string_view text) {
-  return text.starts_with("0x") ? fromChars<uint64_t>(text.substr(2), 16) : fromChars<uint64_t>(text);
+  return text.starts_with("0x") ? read<uint64_t>(text.substr(2), 16) : read<uint64_t>(text);
 }
 
 std::pair<Type, uint64_t> literal(std::string_view text) {
   if (text == "true" || text == "false") return {Type::Bool, text == "true" ? 1 : 0};
   const std::string_view withoutSuffix = text.substr(0, text.size() - 1);
   if (!text.starts_with("0x") && text.find_first_of(".e") != std::string_view::npos) {
-    if (text.ends_with('f')) return {Type::I32, std::bit_cast<uint32_t>(fromChars<float>(withoutSuffix))};
-    return {Type::I64, std::bit_cast<uint64_t>(fromChars<double>(text))};
+    if (text.ends_with('f')) return {Type::I32, std::bit_cast<uint32_t>(read<float>(withoutSuffix))};
+    return {Type::I64, std::bit_cast<uint64_t>(read<double>(text))};
   }
   const bool wide = text.ends_with('L');
   const bool negative = text.starts_with('-');

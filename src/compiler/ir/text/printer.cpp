@@ -1,10 +1,10 @@
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "compiler/ir/text/text.hpp"
 #include "compiler/ir/text/words.hpp"
 #include "util/error.hpp"
+#include "util/numbers.hpp"
 
 namespace pumice::ir {
 namespace {
@@ -12,12 +12,6 @@ namespace {
 constexpr uint64_t kLargestDecimal = 4096;
 /// Deeper constructs are not indented further, which keeps the text linear in size.
 constexpr size_t kMaxIndent = 40;
-
-template <typename... Args>
-std::string toChars(Args... args) {
-  std::array<char, 32> buffer{};
-  return {buffer.data(), std::to_chars(buffer.data(), buffer.data() + buffer.size(), args...).ptr};
-}
 
 std::string number(uint64_t value) { return value <= kLargestDecimal ? toChars(value) : "0x" + toChars(value, 16); }
 

@@ -130,6 +130,7 @@ class TypeRules {
       case Op::IsHelper: return type == Type::Bool;
       case Op::Buffer: return is(Type::Tuple, {Type::I32});
       case Op::PushConstants:
+      case Op::Tables:
       case Op::SharedMemory:
       case Op::Clock: return type == Type::I64;
       case Op::ImageRead:

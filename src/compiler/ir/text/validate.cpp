@@ -126,6 +126,7 @@ class Validator {
   void checkOperand(uint32_t index) const {
     const Value operand = function_.arg(value_, index);
     require(operand < value_, "uses a value before its definition");
+    require(!has(function_[operand].op, kControl), "uses control flow as a value");
     const Facts& facts = facts_[operand];
     require(dominators_.dominates(facts.node, here_), "uses a value that does not dominate it");
     require(!ssa_ || facts.arm == kNoValue || facts_[facts.arm].isOpen, "uses a value outside its construct");

@@ -1,0 +1,74 @@
+#include "compiler/cache/constants.hpp"
+
+#include <array>
+#include <bit>
+#include <optional>
+
+#include "compiler/ir/evaluate.hpp"
+#include "util/bits.hpp"
+#include "util/error.hpp"
+#include "util/numbers.hpp"
+
+namespace pumice::cache {
+namespace {
+
+using Kind = spirv::SpecConstantReport::Kind;
+
+int64_t signExtended(uint64_t bits, uint32_t width) {
+  return static_cast<int64_t>(bits << (64 - width)) >> (64 - width);
+}
+
+uint64_t convertHalf(ir::Op op, uint64_t bits) { return ir::evaluate(op, ir::Type::I32, bits, 0, 0, 0); }
+
+std::optional<uint64_t> parseFloat(std::string_view text, uint32_t width) {
+  if (width == 64) {
+    const auto value = fromChars<double>(text);
+    return value ? std::optional(std::bit_cast<uint64_t>(*value)) : std::nullopt;
+  }
+  const auto value = fromChars<float>(text);
+  if (!value) return std::nullopt;
+  const auto bits = std::bit_cast<uint32_t>(*value);
+  return width == 16 ? convertHalf(ir::Op::FToHalf, bits) : bits;
+}
+
+std::optional<uint64_t> parseBits(const spirv::SpecConstantReport& constant, std::string_view text) {
+  if (text.starts_with("0x")) return fromChars<uint64_t>(text.substr(2), 16);
+  switch (constant.kind) {
+    case Kind::Bool:
+      if (text == "true" || text == "1") return 1;
+      return text == "false" || text == "0" ? std::optional<uint64_t>(0) : std::nullopt;
+    case Kind::Signed: {
+      const auto value = fromChars<int64_t>(text);
+      if (!value || *value != signExtended(*value, constant.bits)) return std::nullopt;
+      return *value & lowBits(constant.bits);
+    }
+    case Kind::Unsigned: return fromChars<uint64_t>(text);
+    default: return parseFloat(text, constant.bits);
+  }
+}
+
+}  // namespace
+
+std::string printConstant(const spirv::SpecConstantReport& constant, uint64_t bits) {
+  switch (constant.kind) {
+    case Kind::Bool: return bits != 0 ? "true" : "false";
+    case Kind::Signed: return toChars(signExtended(bits, constant.bits));
+    case Kind::Unsigned: return toChars(bits);
+    default:
+      if (constant.bits == 64) return toChars(std::bit_cast<double>(bits));
+      return toChars(
+          std::bit_cast<float>(static_cast<uint32_t>(constant.bits == 16 ? convertHalf(ir::Op::HalfToF, bits) : bits)));
+  }
+}
+
+uint64_t parseConstant(const spirv::SpecConstantReport& constant, std::string_view text) {
+  const std::optional<uint64_t> bits = parseBits(constant, text);
+  if (bits && *bits <= lowBits(constant.bits)) return *bits;
+  constexpr std::array kKinds = {"", "signed integer", "unsigned integer", "float"};
+  fail("specialization constant ", constant.id, " takes ",
+       constant.kind == Kind::Bool ? "true or false"
+                                   : concat("a ", constant.bits, "-bit ", kKinds[static_cast<size_t>(constant.kind)]),
+       ", not '", text, "'");
+}
+
+}  // namespace pumice::cache

@@ -1,0 +1,23 @@
+cache_shaders = []
+foreach name : ['blur.comp', 'textured.frag']
+  cache_shaders += custom_target(
+    input: name,
+    output: name + '.spv',
+    command: [find_program('glslangValidator'), '--quiet', '-V', '-g', '@INPUT@', '-o', '@OUTPUT@'],
+  )
+endforeach
+
+test(
+  'cache',
+  executable(
+    'cache_test',
+    files('cache_test.cpp', 'tool_test.cpp'),
+    cpp_args: ['-DSHADER_FOLDER="@0@"'.format(meson.current_build_dir()), '-DCACHE_TOOL="@0@"'.format(cache_tool.full_path())],
+    link_depends: cache_shaders,
+    dependencies: [test_support_dep, compiler_dep, dependency('nlohmann_json')],
+    override_options: ['optimization=0'],
+  ),
+  depends: cache_tool,
+  protocol: 'gtest',
+  timeout: 120,
+)

@@ -1,0 +1,9 @@
+#version 450
+layout(binding = 0) uniform sampler2D picture;
+layout(location = 0) in vec2 uv;
+layout(location = 0) out vec4 color;
+
+void main() {
+  color = texture(picture, uv);
+  if (color.a < 0.5) discard;
+}

@@ -1,0 +1,131 @@
+#include "report.hpp"
+
+#include <fmt/core.h>
+
+#include "compiler/cache/key.hpp"
+#include "compiler/ir/text/text.hpp"
+#include "rasterizer/compute/compute_program.hpp"
+#include "rasterizer/kernels/standalone.hpp"
+
+namespace pumice::tool {
+namespace {
+
+/// In the order of spirv::DescriptorKind.
+constexpr std::array kDescriptorNames = {"uniform buffer",       "storage buffer",         "sampler",
+                                         "sampled image",        "combined image sampler", "storage image",
+                                         "uniform texel buffer", "storage texel buffer",   "input attachment"};
+
+Json variables(const spirv::Shader& shader, bool used) {
+  Json rows = Json::array();
+  for (const spirv::VariableReport& variable : shader.variables) {
+    if (variable.used == used) rows.push_back({{"name", variable.name}, {"storage", variable.storage}});
+  }
+  return rows;
+}
+
+Json descriptors(const spirv::Shader& shader) {
+  Json rows = Json::array();
+  for (const spirv::Descriptor& descriptor : shader.descriptors) {
+    rows.push_back({{"set", descriptor.set},
+                    {"binding", descriptor.binding},
+                    {"kind", kDescriptorNames.at(static_cast<size_t>(descriptor.kind))},
+                    {"count", descriptor.count != 0 ? Json(descriptor.count) : Json()}});
+  }
+  return rows;
+}
+
+Json specialization(const cache::Entry& entry) {
+  Json rows = Json::array();
+  for (const cache::ConstantRecord& constant : entry.constants) {
+    rows.push_back({{"id", constant.id}, {"name", constant.name}, {"value", constant.value}});
+  }
+  return rows;
+}
+
+Json passes(const cache::Entry& entry) {
+  Json rows = Json::array();
+  for (const cache::PassRecord& pass : entry.passes) {
+    const int64_t before = rows.empty() ? 0 : rows.back()["instructions"].get<int64_t>();
+    rows.push_back({{"name", pass.name},
+                    {"instructions", pass.instructions},
+                    {"change", pass.instructions - before},
+                    {"time_ms", milliseconds(pass.nanoseconds)}});
+  }
+  return rows;
+}
+
+/// The code is only shown, never run, so this CPU need not support it.
+Json machineCode(const spirv::Shader& shader) {
+  Settings settings = Settings::fromEnvironment();
+  const uint32_t lanes =
+      shader.interface.subgroupSize != 0 ? shader.interface.subgroupSize : backend::lanesOf(settings.backend);
+  settings.backend = lanes == backend::lanesOf(Backend::Avx2) ? Backend::Avx2 : Backend::Avx512;
+  rast::Device device(settings);
+  const backend::KernelReport report =
+      shader.interface.stage == spirv::Stage::Compute
+          ? rast::ComputeProgram(device, std::make_shared<spirv::Shader>(shader), rast::layoutFor(shader)).describe()
+          : rast::describeStandalone(device, shader);
+  return {{"back_end", nameOf(settings.backend)},
+          {"linear_instructions", report.linearInstructions},
+          {"code_bytes", report.codeBytes},
+          {"spills", report.spills},
+          {"reloads", report.reloads},
+          {"assembly", linesOf(report.assembly)}};
+}
+
+}  // namespace
+
+const std::string& nameOf(spirv::Stage stage) { return kStageNames.at(static_cast<size_t>(stage)); }
+
+Json summaryReport(const cache::Summary& summary, uint64_t bytes) {
+  Json report = Json::object();
+  report.get_ref<Json::object_t&>().reserve(9);
+  report["key"] = cache::toHex(summary.key);
+  report["stage"] = nameOf(summary.stage);
+  report["entry_point"] = summary.entryPoint;
+  report["source"] = summary.sourceName.empty() ? Json() : Json(summary.sourceName);
+  report["size_bytes"] = bytes;
+  report["instructions"] = summary.instructions;
+  report["compile_time_ms"] = milliseconds(summary.compileNanoseconds);
+  return report;
+}
+
+Json lastUseOf(const Item& item) { return item.file ? Json(timestamp(item.file->lastUse)) : Json(); }
+
+Json entryReport(const cache::Entry& entry, const ViewOptions& view) {
+  const spirv::Shader& shader = entry.shader;
+  Json report = summaryReport(entry.summary, cache::encode(entry).size());
+  report["module"] = cache::toHex(entry.summary.module);
+  report["robust_buffers"] = entry.robustBuffers;
+  report["functions_emitted"] = shader.statistics.functionsEmitted;
+  report["functions_total"] = shader.statistics.functionsTotal;
+  report["blocks_emitted"] = shader.statistics.blocksEmitted;
+  report["variable_memory_bytes"] = shader.statistics.variableBytes;
+  if (shader.interface.stage == spirv::Stage::Compute) {
+    const auto& size = shader.interface.workgroupSize;
+    report["workgroup"] = fmt::format("{}x{}x{}", size[0], size[1], size[2]);
+    report["shared_memory_bytes"] = shader.interface.sharedBytes;
+  }
+  report["used_variables"] = variables(shader, true);
+  report["unused_variables"] = variables(shader, false);
+  report["descriptors"] = descriptors(shader);
+  report["specialization"] = specialization(entry);
+  report["passes"] = passes(entry);
+  if (view.ir) report["ir"] = linesOf(ir::print(shader.function));
+  if (view.assembly) report["machine_code"] = machineCode(shader);
+  return report;
+}
+
+cache::Entry loadNamed(const Store& store, const Item& item) {
+  try {
+    return store.load(item);
+  } catch (const Error& error) {
+    fail("cannot use entry ", item.key, ": ", error.what());
+  }
+}
+
+void printGraph(const std::string& graph, bool asJson) {
+  asJson ? printJson({{"graphviz", graph}}) : fmt::print("{}", graph);
+}
+
+}  // namespace pumice::tool
