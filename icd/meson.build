@@ -1,11 +1,12 @@
 driver = shared_library(
   'vulkan_pumice',
-  'icd.cpp',
+  ['icd.cpp', 'standard_error.cpp'],
   dependencies: vk_dep,
   link_args: [
     '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
     # TBB's workers may still be running the driver's code when the loader unloads it.
     '-Wl,-z,nodelete',
+    '-Wl,--wrap=stderr',
   ],
   link_depends: 'exports.map',
   install: true,

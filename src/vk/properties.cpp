@@ -43,6 +43,8 @@ void describeIdentity(Properties& p, const Settings& settings) {
   deviceName(settings.backend).copy(p.core.deviceName, VK_MAX_PHYSICAL_DEVICE_NAME_SIZE - 1);
   std::string_view("Pumice").copy(p.driverName, VK_MAX_DRIVER_NAME_SIZE - 1);
   kDriverInfo.copy(p.driverInfo, VK_MAX_DRIVER_INFO_SIZE - 1);
+  const auto& version = settings.conformanceVersion;
+  p.conformanceVersion = {version[0], version[1], version[2], version[3]};
   setUuid(p.deviceUUID, "Pumice");
   setUuid(p.driverUUID, kDriverInfo);
   const Hash128 build = cache::buildId();
