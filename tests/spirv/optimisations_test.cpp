@@ -144,6 +144,25 @@ TEST(GlobalsToLocals, DynamicIndicesAndSharedVariablesStayInMemory) {
   EXPECT_EQ(shader.interface.sharedBytes, 4);
 }
 
+TEST(ConstantTables, OnlyArraysThatNeverChangeBecomeMemory) {
+  const spirv::Shader shader = compileGlsl(Stage::Compute, R"(
+    layout(binding = 0) buffer Data { int data[]; };
+    const int kPrimes[4] = {2, 3, 5, 7};
+    int prime(int n) { return kPrimes[n]; }
+    void main() {
+      int sometimes[2] = {1, 2}, later[2] = {3, 4};
+      if (data[0] > 0) sometimes[1] = 9;
+      for (int i = 0; i < data[1]; ++i) {
+        data[i] = prime(i) + prime(i + 1) + sometimes[i] + later[i];
+        later[0] = 8;
+      }
+    })");
+  EXPECT_EQ(count(shader, Op::Array), 2);
+  constexpr size_t kPadding = ir::kOverread / 4;
+  ASSERT_EQ(shader.tables.size(), 4 + 2 * kPadding);
+  EXPECT_EQ(shader.tables[kPadding + 3], 7);
+}
+
 const char* const kCluttered = R"(
   layout(location = 0) in vec3 position;
   layout(location = 1) in vec3 normal;

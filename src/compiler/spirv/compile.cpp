@@ -1,6 +1,7 @@
 #include "compiler/spirv/compile.hpp"
 
 #include "compiler/ir/text/validate.hpp"
+#include "compiler/spirv/constant_tables.hpp"
 #include "compiler/spirv/control_flow.hpp"
 #include "compiler/spirv/dead_variables.hpp"
 #include "compiler/spirv/reflection.hpp"
@@ -45,6 +46,7 @@ Shader compile(const Module& module, const Options& options, const Settings& set
     ir::Function function = translateEntryPoint(c);
     if (observer != nullptr) observer->afterPass("translate", function);
     c.shader.function = passes::optimise(std::move(function), settings, observer);
+    if (!settings.debug(Debug::NoPromotion)) extractConstantTables(c.shader.function, c.shader.tables);
     if (!settings.debug(Debug::NoDeadVariables)) removeUnusedDescriptors(c.shader);
     reflectFunction(c);
     c.shader.variables = reportVariables(c);

@@ -11,6 +11,7 @@ compiler_sources += files(
   'atomics.cpp',
   'compile.cpp',
   'composites.cpp',
+  'constant_tables.cpp',
   'constants.cpp',
   'context.cpp',
   'control_flow.cpp',
