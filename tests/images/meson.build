@@ -1,0 +1,11 @@
+test(
+  'images',
+  executable(
+    'images_test',
+    files('format_test.cpp', 'lab.cpp', 'reference.cpp', 'sampling_test.cpp', 'transfer_test.cpp'),
+    dependencies: [gtest_dep, rasterizer_dep],
+    override_options: ['optimization=0'],
+  ),
+  protocol: 'gtest',
+  timeout: 120,
+)
