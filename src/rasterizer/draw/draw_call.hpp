@@ -24,6 +24,19 @@ struct DrawCall {
   BufferRange indices;
 };
 
+inline constexpr uint32_t kFeedbackBuffers = 4;
+inline constexpr uint32_t kVertexStreams = 4;
+
+struct TransformFeedback {
+  struct Buffer {
+    std::byte* data = nullptr;  ///< Null if none is bound.
+    uint64_t size = 0;
+    uint64_t offset = 0;  ///< Where the next vertex goes.
+  };
+
+  std::array<Buffer, kFeedbackBuffers> buffers;
+};
+
 /// In the order of VkQueryPipelineStatisticFlagBits.
 enum class Statistic : uint8_t {
   AssembledVertices,
@@ -40,8 +53,15 @@ enum class Statistic : uint8_t {
 
 /// What queries count. It only ever grows: a query is the difference of two readings.
 struct DrawCounters {
+  /// Primitives that the last stage has made, that transform feedback has been offered, and that it had room for.
+  struct Stream {
+    uint64_t generated = 0;
+    uint64_t needed = 0;
+    uint64_t written = 0;
+  };
+
   uint64_t samplesPassed = 0;
-  uint64_t primitivesGenerated = 0;
+  std::array<Stream, kVertexStreams> streams;
   /// Element n belongs to bit n of VkQueryPipelineStatisticFlagBits.
   std::array<uint64_t, 10> statistics{};
 

@@ -17,7 +17,7 @@ constexpr uint32_t kSegmentWeight = 24;
 constexpr size_t kMaxSegments = 1 << 15;
 
 void add(DrawCounters& total, const DrawCounters& part) {
-  total.primitivesGenerated += part.primitivesGenerated;
+  for (size_t i = 0; i < kVertexStreams; ++i) total.streams[i].generated += part.streams[i].generated;
   for (size_t i = 0; i < total.statistics.size(); ++i) total.statistics[i] += part.statistics[i];
 }
 
@@ -77,8 +77,10 @@ void DrawQueue::splitView(uint32_t draw, std::optional<uint32_t> view, bool isFi
   const PrimitiveShape shape = PrimitiveShape::of(state.topology, state.patchControlPoints);
   // The stipple of a line strip runs on from its start, so such a strip is not split.
   const bool isStippledStrip = state.stippled && shape.corners == 2 && shape.step == 1;
-  const uint32_t length = std::min(call.count, isStippledStrip ? ~0U : jobPrimitives_ * shape.step);
-  const uint32_t primitives = divideRoundingUp(uint64_t{length}, shape.step);
+  const uint32_t amplification = std::min(geometryDraws_[draw].plan->linkage->amplification(), jobPrimitives_);
+  const uint32_t length = std::min(call.count, isStippledStrip ? ~0U : jobPrimitives_ / amplification * shape.step);
+  const uint32_t primitives =
+      std::min<uint64_t>(divideRoundingUp(uint64_t{length}, shape.step) * amplification, jobPrimitives_);
   const uint32_t instancesEach = call.instanceCount == 1 ? 1 : std::max(jobPrimitives_ / primitives, 1U);
 
   for (uint32_t instance = 0; instance < call.instanceCount && !device_.cancelled();) {
@@ -122,10 +124,7 @@ void DrawQueue::runJobs(bool endsPass) {
     if (limit == first && limit < jobCount_) {
       heap_.grow();
     } else {
-      for (uint32_t i = limit; i-- > first;) {
-        bins_.prepend(heap_, jobs_[i].runs);
-        for (const auto& counted : jobs_[i].counted) add(*counted.first, counted.second);
-      }
+      collect(first, limit);
       runTiles(endsPass && limit == jobCount_);
     }
     emptyHeap();
@@ -157,9 +156,7 @@ uint32_t DrawQueue::runGeometry(uint32_t first) {
 
 void DrawQueue::runJob(Job& job, GeometryWorker& worker) {
   Binner& binner = worker.binner();
-  binner.beginJob(targets_->grid, job.runs);
-  job.counted.clear();
-  DrawCounters unwanted;
+  worker.beginJob(targets_->grid, job.results);
   for (const QueuedSegment& queued : std::span(segments_).subspan(job.firstSegment, job.limit - job.firstSegment)) {
     const GeometryDraw& geometry = geometryDraws_[queued.draw];
     const TileDraw& tiles = tileDraws_[queued.draw];
@@ -168,12 +165,9 @@ void DrawQueue::runJob(Job& job, GeometryWorker& worker) {
       binner.addClear(tiles.clear->box, queued.segment.view.value_or(0));
       continue;
     }
-    if (tiles.counters != nullptr && (job.counted.empty() || job.counted.back().first != tiles.counters)) {
-      job.counted.emplace_back(tiles.counters, DrawCounters());
-    }
+
     const uint32_t entriesBefore = binner.added();
-    worker.run(geometry, queued.segment, targets_->grid.layers,
-               tiles.counters != nullptr ? job.counted.back().second : unwanted);
+    worker.run(geometry, queued.segment);
 
     const bool unseen = queued.closesDraw && binner.added() == entriesBefore;
     if (!queued.opensDraw || unseen) continue;
@@ -181,6 +175,22 @@ void DrawQueue::runJob(Job& job, GeometryWorker& worker) {
     if (tiles.vectorTable != nullptr) tiles.plan->shadeVectors->prepare(&geometry.constants, tiles.vectorTable);
   }
   binner.endJob();
+}
+
+void DrawQueue::collect(uint32_t first, uint32_t limit) {
+  for (uint32_t i = limit; i-- > first;) bins_.prepend(heap_, jobs_[i].results.runs);
+  captured_.clear();
+  for (Job& job : std::span(jobs_).subspan(first, limit - first)) {
+    for (const auto& counted : job.results.counted) add(*counted.first, counted.second);
+    for (CapturedPrimitives& primitives : job.results.captured) {
+      primitives.place();
+      captured_.push_back(&primitives);
+    }
+  }
+  if (captured_.empty()) return;
+  const TraceSpan span("feedback", captured_.size());
+  device_.parallelFor(static_cast<uint32_t>(captured_.size()),
+                      [&](uint32_t index, uint32_t /*thread*/) { captured_[index]->write(); });
 }
 
 void DrawQueue::runTiles(bool endsPass) {

@@ -35,9 +35,7 @@ class DrawQueue {
   struct Job {
     uint32_t firstSegment = 0;
     uint32_t limit = 0;
-    JobRuns runs;
-    /// For each change of counters among its draws, what has been counted.
-    std::vector<std::pair<DrawCounters*, DrawCounters>> counted;
+    GeometryResults results;
   };
   struct Worker {
     Worker(GeometryHeap& heap, uint32_t lanes) : geometry(heap), tiles(lanes) {}
@@ -51,6 +49,8 @@ class DrawQueue {
   /// Runs jobs from `first` on until the heap is full, and gives the first that has not been run.
   uint32_t runGeometry(uint32_t first);
   void runJob(Job& job, GeometryWorker& worker);
+  /// Puts the results of the jobs into effect, in order.
+  void collect(uint32_t first, uint32_t limit);
   void runTiles(bool endsPass);
   void emptyHeap();
   Worker& worker(uint32_t index);
@@ -68,6 +68,7 @@ class DrawQueue {
 
   GeometryHeap heap_;
   Bins bins_;
+  std::vector<const CapturedPrimitives*> captured_;
   std::vector<uint32_t> tileOrder_;
   std::vector<std::unique_ptr<Worker>> workers_;
 };

@@ -2,7 +2,6 @@
 
 #include "compiler/spirv/shader.hpp"
 #include "rasterizer/geometry/setup_kernel.hpp"
-#include "rasterizer/tiles/interpolation.hpp"
 
 namespace pumice::rast {
 namespace {
@@ -41,7 +40,16 @@ GraphicsProgram::GraphicsProgram(Device& device, GraphicsStages stages, const Pi
 GraphicsProgram::~GraphicsProgram() = default;
 
 ProgramVariants::ProgramVariants(Device& device, GraphicsStages stages, const PipelineLayout& layout)
-    : device_(device), stages_(std::move(stages)), vertexResources_(device, *stages_.vertex, layout) {
+    : device_(device),
+      stages_(std::move(stages)),
+      linkage_(stages_),
+      vertexResources_(device, *stages_.vertex, layout) {
+  for (const auto& shader : {stages_.tessellationControl, stages_.tessellationEvaluation, stages_.geometry}) {
+    if (!shader) continue;
+    MiddleStage& stage = middleStages_.at(static_cast<size_t>(shader->interface.stage) - 1);
+    stage.shader = shader.get();
+    stage.resources.emplace(device, *shader, layout);
+  }
   if (stages_.fragment) {
     fragmentResources_.emplace(device, *stages_.fragment, layout);
     fragmentTraits_ = FragmentTraits::of(*stages_.fragment);
@@ -49,43 +57,42 @@ ProgramVariants::ProgramVariants(Device& device, GraphicsStages stages, const Pi
   for (uint32_t i = 0; i < 4 * kMaxVertexAttributes; ++i) {
     attributesRead_ |= stages_.vertex->interface.inputs[slot::kGeneric + i] ? 1U << i / 4 : 0;
   }
-  link();
 }
 
-void ProgramVariants::link() {
-  const spirv::SlotSet& written = stages_.vertex->interface.outputs;
-  outputs_.isLast = true;
-  outputs_.hasPointSize = written[slot::kPointSize];
-  outputs_.hasLayer = written[slot::kLayer];
-  outputs_.hasViewport = written[slot::kViewportIndex];
-  for (uint32_t i = 0; i < spirv::kMaxDistances; ++i) {
-    if (written[slot::kClipDistance + i]) outputs_.clipDistances = i + 1;
+std::unique_ptr<backend::Kernel> ProgramVariants::compileMiddleStage(const StageSource& source) const {
+  switch (source.shader.interface.stage) {
+    case spirv::Stage::TessControl:
+      return device_.compile(buildControlKernel(source, linkage_.vertex.record, linkage_.patches),
+                             {.name = "control", .fibers = controlFibers(linkage_.patches, source.lanes)});
+    case spirv::Stage::TessEvaluation:
+      return device_.compile(buildEvaluationKernel(source, linkage_.patches, linkage_.evaluation),
+                             {.name = "evaluation"});
+    default: {
+      const OutputLayout& inputs = stages_.tessellationEvaluation ? linkage_.evaluation : linkage_.vertex;
+      return device_.compile(buildGeometryKernel(source, inputs.record, linkage_.geometry), {.name = "geometry"});
+    }
   }
-  if (!stages_.fragment) return;
-
-  const spirv::Interface& fragment = stages_.fragment->interface;
-  spirv::SlotSet varyings = fragment.inputs & written;
-  for (uint32_t i = 0; i < slot::kCount; ++i) {
-    if (fragment.inputs[i] && (fragment.interpolation[i] & spirv::kNoPerspective) != 0) varyings.set(kClipWSlot);
-  }
-  outputs_.record.add(varyings);
-  needsPrimitiveIds_ = fragment.inputs[slot::kPrimitiveId] && !varyings[slot::kPrimitiveId];
 }
-
-bool ProgramVariants::geometryWritesMemory() const { return stages_.vertex->interface.usesStores; }
 
 GeometryPlan ProgramVariants::planGeometry(VertexKey& key, const Bindings& bindings) const {
+  GeometryPlan plan{.linkage = &linkage_, .setup = &device_.part<FixedKernels>().setup()};
   key.resources = vertexResources_.keyFor(bindings);
-  const backend::Kernel& vertex = vertexKernels_.get(key, [&] {
-    return device_.compile(buildVertexKernel(*stages_.vertex, vertexResources_, outputs_, key, device_.lanes()),
-                           {.name = "vertex"});
+  plan.stages[0] = &vertexKernels_.get(key, [&] {
+    const StageSource source{*stages_.vertex, vertexResources_, key.resources, device_.lanes()};
+    return device_.compile(buildVertexKernel(source, key, linkage_.vertex), {.name = "vertex"});
   });
-  return {&vertex, &device_.part<FixedKernels>().setup(), &outputs_, needsPrimitiveIds_};
+  for (size_t i = 0; i < middleStages_.size(); ++i) {
+    const MiddleStage& stage = middleStages_[i];
+    if (!stage.resources) continue;
+    const StageSource source{*stage.shader, *stage.resources, stage.resources->keyFor(bindings), device_.lanes()};
+    plan.stages[i + 1] = &stage.kernels.get(source.key, [&] { return compileMiddleStage(source); });
+  }
+  return plan;
 }
 
 std::unique_ptr<backend::Kernel> ProgramVariants::compileFragments(const FragmentKey& key) const {
   return device_.compile(
-      buildFragmentKernel(*stages_.fragment, fragmentResources_.value(), outputs_.record, key, device_.lanes()),
+      buildFragmentKernel(*stages_.fragment, fragmentResources_.value(), linkage_.last().record, key, device_.lanes()),
       {.name = key.packed ? "fragment_quads" : "fragment_vectors"});
 }
 

@@ -20,10 +20,9 @@ class ProgramVariants {
   ProgramVariants(Device& device, GraphicsStages stages, const PipelineLayout& layout);
 
   const FragmentTraits& fragmentTraits() const { return fragmentTraits_; }
-  const OutputLayout& lastOutputs() const { return outputs_; }
+  const Linkage& linkage() const { return linkage_; }
   /// Bit n is set if the vertex shader reads location n.
   uint32_t attributesRead() const { return attributesRead_; }
-  bool geometryWritesMemory() const;
 
   /// These fill in the key's resources.
   GeometryPlan planGeometry(VertexKey& key, const Bindings& bindings) const;
@@ -36,17 +35,25 @@ class ProgramVariants {
     mutable std::atomic<const backend::Kernel*> shadeVectors = nullptr;
   };
 
-  void link();
+  /// A stage between the vertex shader and the rasterizer. Its kernel depends on its resources alone.
+  struct MiddleStage {
+    const spirv::Shader* shader = nullptr;
+    std::optional<ShaderResources> resources;
+    KernelCache<ResourceKey> kernels;
+  };
+
+  std::unique_ptr<backend::Kernel> compileMiddleStage(const StageSource& source) const;
   std::unique_ptr<backend::Kernel> compileFragments(const FragmentKey& key) const;
 
   Device& device_;
   GraphicsStages stages_;
+  Linkage linkage_;
   ShaderResources vertexResources_;
+  std::array<MiddleStage, kGeometryStages - 1> middleStages_;
   std::optional<ShaderResources> fragmentResources_;
   FragmentTraits fragmentTraits_;
-  OutputLayout outputs_;
+
   uint32_t attributesRead_ = 0;
-  bool needsPrimitiveIds_ = false;
 
   KernelCache<VertexKey> vertexKernels_;
   KernelCache<FragmentKey, FragmentVariant> fragmentVariants_;

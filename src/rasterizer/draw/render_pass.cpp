@@ -36,6 +36,7 @@ class RenderPass::Recorder {
     targets_ = std::make_unique<RenderTargets>(device_, description);
     queue_.begin(*targets_);
     counters_ = nullptr;
+    feedback_ = nullptr;
     forgetSnapshots();
   }
 
@@ -60,6 +61,8 @@ class RenderPass::Recorder {
     counters_ = counters;
   }
 
+  void setFeedback(TransformFeedback* feedback) { feedback_ = feedback; }
+
   void draw(const DrawCall& call) {
     if (call.count == 0 || call.instanceCount == 0) return;
     // Input attachments are read from their images, which must by then hold what the pass began by clearing.
@@ -67,7 +70,8 @@ class RenderPass::Recorder {
     if (readsClears || arena_.usedBytes() + queuedDraws_ * kBytesOfAnyDraw > kMaxQueuedBytes) finish(false);
 
     if (constants_.state == nullptr || constants_.bindings == nullptr) takeSnapshots();
-    if (!constants_.state->rasterizes && counters_ == nullptr && !program_->geometryWritesMemory()) return;
+    const bool isObserved = counters_ != nullptr || feedback_ != nullptr || program_->linkage().writesMemory;
+    if (!constants_.state->rasterizes && !isObserved) return;
     if (constants_.attributes == nullptr) constants_.attributes = snapshotAttributes();
     constants_.baseVertex = call.indexBytes != 0 ? call.vertexOffset : static_cast<int32_t>(call.first);
     constants_.baseInstance = call.firstInstance;
@@ -77,7 +81,7 @@ class RenderPass::Recorder {
       return kernel != nullptr ? arena_.allocate(kernel->tableBytes(), 8) : nullptr;
     };
     ++queuedDraws_;
-    queue_.addDraw({constants_, call, &plans_->geometry},
+    queue_.addDraw({constants_, call, &plans_->geometry, feedback_, counters_},
                    {nullptr, &plans_->fragments, constants_.state, table(plans_->fragments.shadeQuads),
                     table(plans_->fragments.shadeVectors), counters_});
   }
@@ -128,9 +132,11 @@ class RenderPass::Recorder {
   void digestState() {
     const uint32_t samples =
         targets_->present != 0 ? targets_->planes.samples : std::clamp(state_.multisample.samples, 1U, kMaxSamples);
-    const DrawContext context{targets_->grid.area, targets_->targets[kDepthAttachment].surface.format, samples,
-                              PrimitiveShape::of(state_.assembly.topology, 1).corners,
-                              program_->lastOutputs().hasViewport};
+    const Linkage& linkage = program_->linkage();
+    const DrawContext context{
+        targets_->grid.area, targets_->targets[kDepthAttachment].surface.format, samples,
+        linkage.corners != 0 ? linkage.corners : PrimitiveShape::of(state_.assembly.topology, 1).corners,
+        linkage.last().hasViewport};
     const DrawState* drawState = makeDrawState(state_, context, arena_);
     strategy_ = chooseStrategy(
         program_->fragmentTraits(), state_,
@@ -183,6 +189,7 @@ class RenderPass::Recorder {
   Bindings bindings_;
   std::array<BufferRange, kMaxVertexBindings> vertexBuffers_;
   DrawCounters* counters_ = nullptr;
+  TransformFeedback* feedback_ = nullptr;
 
   KernelArena arena_;
   size_t queuedDraws_ = 0;
@@ -210,6 +217,8 @@ void RenderPass::setVertexBuffers(std::span<const BufferRange, kMaxVertexBinding
 }
 
 void RenderPass::setCounters(DrawCounters* counters) { recorder_->setCounters(counters); }
+
+void RenderPass::setFeedback(TransformFeedback* feedback) { recorder_->setFeedback(feedback); }
 
 void RenderPass::draw(const DrawCall& call) { recorder_->draw(call); }
 

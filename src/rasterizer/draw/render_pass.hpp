@@ -37,6 +37,8 @@ class RenderPass {
   /// The draws that follow add to `counters`, by the next flush; null turns counting off, as `begin` does. With a
   /// view mask, they add the sum over all views.
   void setCounters(DrawCounters* counters);
+  /// The draws that follow are captured, and advance the offsets, by the next flush; null ends that, as `begin` does.
+  void setFeedback(TransformFeedback* feedback);
 
   void draw(const DrawCall& call);
   void clear(std::span<const VkClearAttachment> attachments, std::span<const VkClearRect> rects);

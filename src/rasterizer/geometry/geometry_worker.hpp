@@ -1,30 +1,38 @@
-// One thread's way from a piece of a draw to bin entries: assemble, shade, set up.
+// One thread's way from a piece of a draw to bin entries: assemble, shade stage by stage, capture, set up.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "compiler/backend/kernel.hpp"
 #include "rasterizer/device/memory.hpp"
 #include "rasterizer/draw/draw_call.hpp"
 #include "rasterizer/geometry/assembly.hpp"
 #include "rasterizer/geometry/bins.hpp"
+#include "rasterizer/geometry/feedback.hpp"
+#include "rasterizer/geometry/linkage.hpp"
 #include "rasterizer/geometry/primitive_setup.hpp"
 
 namespace pumice::rast {
 
+/// The stages before the rasterizer, as spirv::Stage numbers them.
+inline constexpr size_t kGeometryStages = 4;
+
 /// The kernels that a draw's geometry runs through.
 struct GeometryPlan {
-  const backend::Kernel* vertex = nullptr;
+  const Linkage* linkage = nullptr;
+  std::array<const backend::Kernel*, kGeometryStages> stages{};
   const backend::Kernel* setup = nullptr;
-  const OutputLayout* outputs = nullptr;
-  bool needsPrimitiveIds = false;
 };
 
 struct GeometryDraw {
   DrawConstants constants;
   DrawCall call;
   const GeometryPlan* plan;
+  TransformFeedback* feedback;
+  DrawCounters* counters;
 };
 
 /// A piece of a draw that is shaded at once: some primitives of some instances, in one view.
@@ -35,6 +43,14 @@ struct Segment {
   std::optional<uint32_t> view;
 };
 
+/// What a job's segments leave. It takes effect only once the jobs before it have fitted in the heap too.
+struct GeometryResults {
+  JobRuns runs;
+  std::vector<CapturedPrimitives> captured;
+  /// For each change of counters among its draws, what has been counted.
+  std::vector<std::pair<DrawCounters*, DrawCounters>> counted;
+};
+
 class GeometryWorker {
  public:
   explicit GeometryWorker(GeometryHeap& heap) : cursor_(heap), binner_(cursor_) {}
@@ -42,17 +58,41 @@ class GeometryWorker {
   HeapCursor& cursor() { return cursor_; }
   Binner& binner() { return binner_; }
 
+  void beginJob(const TileGrid& grid, GeometryResults& results);
   /// Throws GeometryHeap::Full.
-  void run(const GeometryDraw& draw, const Segment& segment, uint32_t layers, DrawCounters& counters);
+  void run(const GeometryDraw& draw, const Segment& segment);
 
  private:
-  const void* prepare(const backend::Kernel& kernel, const GeometryDraw& draw);
-  VertexStore allocateVertices(const OutputLayout& layout, uint32_t count);
+  bool has(spirv::Stage stage) const { return draw_->plan->stages[static_cast<size_t>(stage)] != nullptr; }
+  void runKernel(spirv::Stage stage, void* work);
+  StageWork allocateVertices(const OutputLayout& layout, uint32_t count, uint32_t vertices, Arena& scratch);
+  void keepVertices(const OutputLayout& layout, uint32_t count);
+  const uint32_t* numberPrimitives(uint32_t perInstance);
+
+  void tessellatePatches(const Primitives& patches);
+  void evaluate(const std::byte* patches, const uint32_t* patchIds);
+  void shadePrimitives(const Primitives& primitives);
+  void assembleEmitted(const GeometryShaderWork& work, uint32_t stream);
+  void finish(const Primitives& primitives, uint32_t stream);
 
   HeapCursor cursor_;
   Binner binner_;
   Assembler assembler_;
-  KernelArena scratch_;
+  TessellatedPatches tessellated_;
+  std::vector<uint32_t> tessellatedIds_;
+  /// For what lasts as long as a segment, a batch of tessellated patches, and a batch of geometry shader invocations.
+  KernelArena segmentScratch_;
+  KernelArena evaluationScratch_;
+  KernelArena emissionScratch_;
+
+  GeometryResults* results_ = nullptr;
+  uint32_t layers_ = 0;
+  const GeometryDraw* draw_ = nullptr;
+  const Linkage* linkage_ = nullptr;
+  std::optional<uint32_t> view_;
+  std::array<void*, kGeometryStages> tables_{};
+  DrawCounters* counters_ = nullptr;
+  DrawCounters unwanted_;
 };
 
 }  // namespace pumice::rast

@@ -62,9 +62,9 @@ PrimitiveSetup::PrimitiveSetup(const DrawState& state, const OutputLayout& layou
       firstVaryings_(target.cursor.heap().offsetOf(primitives.vertices.records)),
       shapes_(state, target.cursor, target.binner) {}
 
-void PrimitiveSetup::run(const backend::Kernel& setupKernel, bool needsIds) {
+void PrimitiveSetup::run(const backend::Kernel& setupKernel) {
   if (primitives_.cornersEach == 3 && state_.polygonMode == VK_POLYGON_MODE_FILL) {
-    fillTriangles(setupKernel, needsIds);
+    fillTriangles(setupKernel);
     return;
   }
   for (uint32_t primitive = 0; primitive < primitives_.count; ++primitive) {
@@ -76,8 +76,8 @@ void PrimitiveSetup::run(const backend::Kernel& setupKernel, bool needsIds) {
   }
 }
 
-void PrimitiveSetup::fillTriangles(const backend::Kernel& setupKernel, bool needsIds) {
-  const bool routed = needsIds || layout_.hasLayer || layout_.hasViewport;
+void PrimitiveSetup::fillTriangles(const backend::Kernel& setupKernel) {
+  const bool routed = primitives_.ids != nullptr || layout_.hasLayer || layout_.hasViewport;
   const uint32_t layer = target_.view.value_or(0);
   SetupWork work{.vertices = primitives_.vertices.screen,
                  .corners = primitives_.corners,
@@ -120,7 +120,7 @@ uint32_t PrimitiveSetup::vertexAt(uint32_t primitive, uint32_t corner) const {
 
 std::optional<PrimitiveInfo> PrimitiveSetup::describe(uint32_t primitive) const {
   const VertexStore& vertices = primitives_.vertices;
-  PrimitiveInfo info{.id = primitives_.firstId + primitive % primitives_.perInstance, .frontFacing = true};
+  PrimitiveInfo info{.id = primitives_.ids != nullptr ? primitives_.ids[primitive] : 0, .frontFacing = true};
   int32_t outcodes = kOutsideVolume;
   int32_t distances = kOutcodeByte;
   for (uint32_t corner = 0; corner < 3; ++corner) {

@@ -16,11 +16,9 @@ namespace pumice::rast {
 struct Primitives {
   VertexStore vertices;
   const uint32_t* corners;  ///< Followed by a vector's worth of valid triangles.
+  const uint32_t* ids;      ///< Null if nothing needs them.
   uint32_t count;
   uint32_t cornersEach;
-  /// Ids count up from the first, and begin anew for each instance.
-  uint32_t firstId;
-  uint32_t perInstance;
   bool inStrips;  ///< A line that begins where the last one ended continues its stipple.
 };
 
@@ -40,10 +38,10 @@ class PrimitiveSetup {
   PrimitiveSetup(const DrawState& state, const OutputLayout& layout, const Primitives& primitives,
                  const SetupTarget& target);
 
-  void run(const backend::Kernel& setupKernel, bool needsIds);
+  void run(const backend::Kernel& setupKernel);
 
  private:
-  void fillTriangles(const backend::Kernel& setupKernel, bool needsIds);
+  void fillTriangles(const backend::Kernel& setupKernel);
   void route(Triangle& triangle);
   void setUpPoint(uint32_t primitive);
   void setUpLine(uint32_t primitive);

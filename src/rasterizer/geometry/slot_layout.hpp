@@ -8,6 +8,9 @@
 
 namespace pumice::rast {
 
+/// Linear interpolation needs each vertex's w among the varyings.
+inline constexpr uint32_t kClipWSlot = spirv::slot::kPosition + 3;
+
 /// Where the slots that pass from one stage to the next lie in a vertex's record.
 class SlotLayout {
  public:

@@ -1,6 +1,5 @@
 #include "rasterizer/geometry/vertex_kernel.hpp"
 
-#include "compiler/spirv/shader.hpp"
 #include "rasterizer/formats/texel.hpp"
 #include "rasterizer/geometry/draw_constants.hpp"
 
@@ -9,7 +8,7 @@ namespace {
 
 using ir::Bool;
 using ir::U32;
-using ir::Value;
+
 namespace slot = spirv::slot;
 
 /// An element that does not lie wholly in its buffer reads as zeros.
@@ -35,30 +34,19 @@ Texel fetchElement(const Fields& stream, const Format& format, U32 element, uint
   return isWide ? packed.words : decodeTexel(format, packed);
 }
 
-class VertexBuilder {
+class VertexBuilder : public StageBuilder {
  public:
-  VertexBuilder(ir::Builder& b, const spirv::Shader& shader, const ShaderResources& resources, const VertexKey& key)
-      : b_(b),
-        shader_(shader),
-        key_(key),
-        constants_(Fields::constants(b)),
-        work_(Fields::work(b)),
-        expandResource_(b, resources, key.resources, constants_.pointer(offsetof(DrawConstants, bindings))) {}
+  VertexBuilder(const StageSource& source, const VertexKey& key) : StageBuilder(source), key_(key) {}
 
-  void build(const OutputLayout& layout) {
-    const U32 count = work_.get(offsetof(VertexWork, count));
-    const bool padsFreely = !shader_.interface.usesStores && !shader_.interface.usesSubgroups;
-    forRange(b_, 0, count, b_.lanes(), [&](U32 first) {
-      const U32 index = first + laneId(b_);
-      when(padsFreely ? Bool(true) : index < count, [&] {
-        vertexIndex_ = work_.follow(offsetof(VertexWork, vertexIndices)).indexed(index * 4).get(0);
-        instance_ = work_.follow(offsetof(VertexWork, instances)).indexed(index * 4).get(0);
-        fetchAttributes();
-        b_.inlineFunction(shader_.function,
-                          [&](const ir::Inst& inst, std::span<const Value> args) { return expand(inst, args); });
-        storeVertex(layout, outputs_, work_.at(offsetof(VertexWork, store)), index);
-      });
+  ir::Function build(const OutputLayout& outputs) {
+    forEachInvocation(true, [&](U32 index) {
+      vertexIndex_ = element(offsetof(VertexWork, vertexIndices), index).get(0);
+      instance_ = element(offsetof(VertexWork, instances), index).get(0);
+      fetchAttributes();
+      runShader();
+      storeOutputs(outputs, index);
     });
+    return b_.finish();
   }
 
  private:
@@ -85,48 +73,30 @@ class VertexBuilder {
     return base + select(divisor == 0, U32(0), instance_ / divisor);
   }
 
-  Value expand(const ir::Inst& inst, std::span<const Value> args) {
-    switch (inst.op) {
-      case ir::Op::Input: return input(static_cast<uint32_t>(inst.imm)).in(b_);
-      case ir::Op::Output: outputs_[inst.imm] = U32(b_, args[0]); return args[0];
-      default: return expandResource_(inst, args);
-    }
-  }
-
-  U32 input(uint32_t index) const {
+  U32 input(uint32_t index, std::optional<U32> /*vertex*/) override {
     switch (index) {
       case slot::kVertexIndex: return vertexIndex_;
       case slot::kInstanceIndex: return constants_.get(offsetof(DrawConstants, baseInstance)) + instance_;
       case slot::kBaseVertex: return constants_.get(offsetof(DrawConstants, baseVertex));
       case slot::kBaseInstance: return constants_.get(offsetof(DrawConstants, baseInstance));
       case slot::kDrawIndex: return constants_.get(offsetof(DrawConstants, drawIndex));
-      case slot::kViewIndex: return work_.get(offsetof(VertexWork, view));
+
       default: return index < slot::kPatch ? attributes_[index / 4][index % 4] : U32(0);
     }
   }
 
-  ir::Builder& b_;
-  const spirv::Shader& shader_;
   const VertexKey& key_;
-  Fields constants_;
-  Fields work_;
-  ResourceExpander expandResource_;
   U32 vertexIndex_;
   U32 instance_;
   std::array<Texel, kMaxVertexAttributes> attributes_;
-  StageOutputs outputs_;
 };
 
 }  // namespace
 
 uint32_t locationsOf(VkFormat format) { return formatOf(format).bytes > 16 ? 2 : 1; }
 
-ir::Function buildVertexKernel(const spirv::Shader& shader, const ShaderResources& resources,
-                               const OutputLayout& layout, const VertexKey& key, uint32_t lanes) {
-  ir::Builder b(lanes);
-  b.reserve(shader.function.size() + 256);
-  VertexBuilder(b, shader, resources, key).build(layout);
-  return b.finish();
+ir::Function buildVertexKernel(const StageSource& source, const VertexKey& key, const OutputLayout& outputs) {
+  return VertexBuilder(source, key).build(outputs);
 }
 
 }  // namespace pumice::rast

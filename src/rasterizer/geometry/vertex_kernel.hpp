@@ -5,8 +5,7 @@
 #include <cstdint>
 
 #include "rasterizer/draw/graphics_state.hpp"
-#include "rasterizer/geometry/vertex_output.hpp"
-#include "rasterizer/kernels/resources.hpp"
+#include "rasterizer/geometry/stage_builder.hpp"
 
 namespace pumice::rast {
 
@@ -22,19 +21,15 @@ struct VertexKey {
   std::array<Attribute, kMaxVertexAttributes> attributes;
 };
 
-/// The lists, and the store, have room for `count` rounded up to a whole vector, and the lists are valid that far.
 struct VertexWork {
+  StageWork stage;
   const uint32_t* vertexIndices;
   const uint32_t* instances;  ///< Counted from the draw's first.
-  uint32_t count;
-  uint32_t view;
-  VertexStore store;
 };
 
 /// How many locations an attribute of the format fills.
 uint32_t locationsOf(VkFormat format);
 
-ir::Function buildVertexKernel(const spirv::Shader& shader, const ShaderResources& resources,
-                               const OutputLayout& layout, const VertexKey& key, uint32_t lanes);
+ir::Function buildVertexKernel(const StageSource& source, const VertexKey& key, const OutputLayout& outputs);
 
 }  // namespace pumice::rast

@@ -9,9 +9,6 @@
 
 namespace pumice::rast {
 
-/// Linear interpolation needs each vertex's w among the varyings.
-inline constexpr uint32_t kClipWSlot = spirv::slot::kPosition + 3;
-
 /// The values of a triangle's planes at some point.
 struct Barycentrics {
   std::array<ir::F32, 3> planes;
