@@ -13,7 +13,7 @@ build_packages=(
   libcli11-dev nlohmann-json3-dev libfmt-dev libzydis-dev libdtl-dev
   glslang-tools glslang-dev spirv-tools libglm-dev libstb-dev libgtest-dev libgmock-dev librapidcheck-dev
 )
-test_packages=(vulkan-validationlayers vulkan-tools xvfb xauth)
+test_packages=(vulkan-validationlayers vulkan-tools xvfb mesa-utils libgl1-mesa-dri glmark2-x11 vkd3d-demos weston)
 lint_packages=(clang-format clang-tidy flake8 mypy shellcheck git)
 
 install_packages() {

@@ -14,16 +14,18 @@ api_test = executable(
   override_options: ['optimization=0'],
 )
 
+manifest_path = meson.project_build_root() / 'icd/pumice_icd.json'
 foreach backend : ['avx512', 'avx2', 'interpreter']
   test(
     'api-' + backend,
     api_test,
     protocol: 'gtest',
+    depends: driver,
     timeout: 600,
     env: {
       'PUMICE_BACKEND': backend,
       'PUMICE_CACHE': 'off',
-      'VK_ICD_FILENAMES': meson.project_build_root() / 'icd/pumice_icd.json',
+      'VK_ICD_FILENAMES': manifest_path,
       'VK_LOADER_LAYERS_DISABLE': '~implicit~',
     },
   )

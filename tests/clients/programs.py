@@ -1,0 +1,58 @@
+"""How to start the clients that are both checked and timed."""
+
+import os
+from pathlib import Path
+
+from session import HERE, Missing, Session, program, wait_for
+
+VKFFT_HEADER = Path("/usr/include/vkFFT.h")
+GLSLANG_LIBRARIES = ["glslang", "MachineIndependent", "GenericCodeGen", "OSDependent", "OGLCompiler", "SPIRV",
+                     "SPIRV-Tools-opt", "SPIRV-Tools", "glslang-default-resource-limits"]
+
+
+def zink(session: Session, *command: str) -> str:
+    return session.run(list(command), DISPLAY=session.display, LIBGL_ALWAYS_SOFTWARE="1",
+                       MESA_LOADER_DRIVER_OVERRIDE="zink")
+
+
+def ffmpeg(session: Session, *arguments: str) -> str:
+    return session.run(["ffmpeg", "-y", "-hide_banner", "-v", "verbose", "-init_hw_device", "vulkan=vk:0",
+                        "-filter_hw_device", "vk", *arguments])
+
+
+def on_device(filters: str) -> str:
+    return f"format=rgba,hwupload,{filters},hwdownload,format=rgba"
+
+
+def webgl_page(session: Session, query: str = "") -> str:
+    command = ["chromium", "--headless", "--use-angle=vulkan", "--enable-logging=stderr", "--no-first-run",
+               "--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync",
+               "--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={session.folder / 'chromium'}",
+               *(["--no-sandbox"] if os.geteuid() == 0 else []),
+               *(["--ignore-gpu-blocklist"] if session.device != "Pumice" else []),
+               f"{(HERE / 'webgl.html').as_uri()}?{query}"]
+    with session.background(command) as browser:
+        wait_for(lambda: "RESULT" in session.log("chromium"), browser, "the page")
+    return session.log("chromium")
+
+
+def llama(session: Session, tool: str, *arguments: str) -> str:
+    """Runs a tool of llama.cpp on a small model with random weights."""
+    if not (session.folder / "model.gguf").exists():
+        python = Path(program(tool)).with_name("python3")
+        session.run([str(python), str(HERE / "random_model.py"), "model.gguf"])
+    return session.run([tool, "-m", "model.gguf", *arguments], GGML_VK_VISIBLE_DEVICES="0")
+
+
+def vkfft(session: Session) -> str:
+    if not VKFFT_HEADER.exists():
+        raise Missing(f"there is no {VKFFT_HEADER}")
+    if not (session.folder / "vkfft").exists():
+        # Debian's VkFFT lists glslang's limits by position, and is nine behind Debian's glslang.
+        last_limit = "/* .maxMeshViewCountNV = */ 4,"
+        (session.folder / "vkFFT.h").write_text(VKFFT_HEADER.read_text().replace(last_limit, last_limit + " 1," * 9))
+        bench = HERE.parent.parent / "bench"
+        session.run(["c++", "-std=c++20", "-w", "-fpermissive", "-I.", f"-I{bench}", str(HERE / "vkfft.cc"),
+                     *map(str, (bench / "kit").glob("*.cpp")), "-o", "vkfft", "-lvulkan", "-Wl,--start-group",
+                     *(f"-l{name}" for name in GLSLANG_LIBRARIES), "-Wl,--end-group"])
+    return session.run([str(session.folder / "vkfft")])

@@ -1,0 +1,113 @@
+"""Runs client programs on one driver, in a scratch folder and with a display of their own."""
+
+import contextlib
+import functools
+import os
+import re
+import shutil
+import signal
+import struct
+import subprocess
+import time
+from pathlib import Path
+from typing import Callable, Iterator
+
+HERE = Path(__file__).resolve().parent
+TIMEOUT_SECONDS = 300
+
+Pixel = tuple[int, int, int]
+
+
+class Missing(Exception):
+    """The client is not installed."""
+
+
+class Wrong(Exception):
+    """The client failed, or its result is not the right one."""
+
+
+def expect(condition: object, complaint: str) -> None:
+    if not condition:
+        raise Wrong(complaint)
+
+
+def find(pattern: str, output: str) -> str:
+    """The pattern's group, or all of it."""
+    match = re.search(pattern, output)
+    if not match:
+        raise Wrong(f"no '{pattern}' in: {output.strip()[-600:]}")
+    return match[match.lastindex or 0]
+
+
+def program(name: str) -> str:
+    path = shutil.which(name)
+    if not path:
+        raise Missing(f"{name} is not on the PATH")
+    return path
+
+
+def wait_for(ready: Callable[[], object], process: subprocess.Popen[bytes], what: str) -> None:
+    deadline = time.monotonic() + 60
+    while not ready():
+        expect(process.poll() is None or ready(), f"exit status {process.returncode} while waiting for {what}")
+        expect(time.monotonic() < deadline, f"waited in vain for {what}")
+        time.sleep(0.1)
+
+
+def bgrx_pixels(data: bytes) -> list[Pixel]:
+    """Every seventh pixel, which is enough to tell what a picture shows."""
+    return list(zip(data[2::28], data[1::28], data[0::28]))
+
+
+class Session(contextlib.ExitStack):
+    def __init__(self, manifest: Path, folder: Path) -> None:
+        super().__init__()
+        self.folder = folder
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.environment = {**os.environ, "VK_ICD_FILENAMES": str(manifest), "VK_DRIVER_FILES": str(manifest),
+                            "XDG_RUNTIME_DIR": str(folder), "XDG_CACHE_HOME": str(folder / "cache")}
+        for name in ("DISPLAY", "WAYLAND_DISPLAY"):
+            self.environment.pop(name, None)
+
+    def run(self, command: list[str], **settings: str) -> str:
+        """All that the program prints."""
+        try:
+            process = subprocess.run([program(command[0]), *command[1:]], env=self.environment | settings,
+                                     cwd=self.folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                                     stderr=subprocess.STDOUT, text=True, errors="replace", timeout=TIMEOUT_SECONDS)
+        except subprocess.TimeoutExpired:
+            raise Wrong(f"{command[0]} did not end in {TIMEOUT_SECONDS} s") from None
+        expect(process.returncode == 0, f"{command[0]} exited with {process.returncode}: {process.stdout[-600:]}")
+        return process.stdout
+
+    @contextlib.contextmanager
+    def background(self, command: list[str], **settings: str) -> Iterator[subprocess.Popen[bytes]]:
+        """The program's output goes to log(its name). It and its children are stopped on leaving."""
+        with open(self.folder / f"{command[0]}.log", "wb") as log, subprocess.Popen(
+                [program(command[0]), *command[1:]], env=self.environment | settings, cwd=self.folder,
+                stdin=subprocess.DEVNULL, stdout=log, stderr=log, process_group=0) as process:
+            try:
+                yield process
+            finally:
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGTERM)
+
+    def log(self, name: str) -> str:
+        return (self.folder / f"{name}.log").read_text(errors="replace")
+
+    @functools.cached_property
+    def device(self) -> str:
+        """The first word of the driver's device name, which each client must show."""
+        return find(r"deviceName\s*= (\w+)", self.run(["vulkaninfo", "--summary"]))
+
+    @functools.cached_property
+    def display(self) -> str:
+        server = self.enter_context(self.background(["Xvfb", "-displayfd", "1", "-screen", "0", "1920x1080x24",
+                                                     "-fbdir", str(self.folder), "-nolisten", "tcp", "-noreset"]))
+        wait_for(lambda: re.search(r"(?m)^\d+\n", self.log("Xvfb")), server, "Xvfb")
+        return ":" + find(r"(?m)^(\d+)$", self.log("Xvfb"))
+
+    def screen(self) -> list[Pixel]:
+        dump = (self.folder / "Xvfb_screen0").read_bytes()
+        header_size, colours = struct.unpack_from(">I72xI", dump)
+        return bgrx_pixels(dump[header_size + 12 * colours:])
