@@ -89,9 +89,7 @@ TEST_F(Cache, EachInputChangesTheKey) {
 }
 
 TEST_F(Cache, TheKeyHasTheSubgroupSizeIfTheModuleCanSeeIt) {
-  const std::array<uint32_t, 2> groupNonUniform = {2 << 16 | 17, 61};
-  const spirv::Module module(
-      bytesOf(std::string(blurCode).insert(20, textOf(std::as_bytes(std::span(groupNonUniform))))));
+  const spirv::Module module(bytesOf(readFile(shaderPath("textured.frag"))));
   EXPECT_NE(cache::keyOf(module, {.subgroupSize = 8}, {}), cache::keyOf(module, {.subgroupSize = 16}, {}));
 }
 

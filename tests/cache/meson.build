@@ -3,7 +3,7 @@ foreach name : ['blur.comp', 'textured.frag']
   cache_shaders += custom_target(
     input: name,
     output: name + '.spv',
-    command: [find_program('glslangValidator'), '--quiet', '-V', '-g', '@INPUT@', '-o', '@OUTPUT@'],
+    command: [find_program('glslangValidator'), '--quiet', '--target-env', 'vulkan1.1', '-g', '@INPUT@', '-o', '@OUTPUT@'],
   )
 endforeach
 
