@@ -139,6 +139,8 @@ def make_parser() -> argparse.ArgumentParser:
 def main() -> int:
     parser = make_parser()
     arguments = parser.parse_intermixed_args()
+    if not 0 < arguments.seconds <= 3600:
+        parser.error("--seconds must be above 0, and at most 3600")
     cases = [case for case in choose_cases(parser, arguments) if arguments.patterns or case.group != "demo"]
     drivers = [Driver("pumice" if "pumice" in arguments.icd.name else "judged", arguments.icd), *arguments.peer]
     names = [driver.name for driver in drivers]

@@ -156,7 +156,8 @@ def llama(session: Session) -> None:
     reports = [programs.llama(session, "llama-perplexity", *options, *where)
                for where in (["-ngl", "99"], ["--device", "none"])]
     find(session.device, reports[0])
-    on_driver, on_host = (float(find(r"PPL = ([\d.]+)", report)) for report in reports)
+    # The first chunk's perplexity, as llama.cpp may exit before its logger has printed the total.
+    on_driver, on_host = (float(find(r"\[1\]([\d.]+),", report)) for report in reports)
     expect(abs(on_driver / on_host - 1) < 0.01, f"the perplexity is {on_driver}, but {on_host} without Vulkan")
 
 
