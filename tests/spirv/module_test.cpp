@@ -56,10 +56,8 @@ TEST(Module, WhatIsNotSpirvIsCalledByItsName) {
 }
 
 TEST(Module, EveryTruncationIsAnError) {
-  for (Words words = variedShader(); !words.empty();) {
-    words.pop_back();
-    ASSERT_NE(errorOf(words), "") << words.size();
-  }
+  Words words = variedShader();
+  for (words.pop_back(); !words.empty(); words.pop_back()) expectError(words, "cut off");
 }
 
 TEST(Module, DamageGivesAnErrorOrValidIr) {

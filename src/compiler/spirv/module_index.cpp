@@ -41,11 +41,23 @@ class Indexer {
     } catch (const Error& error) {
       index_.failAt(current_, error);
     }
-    if (inFunction_) fail("the SPIR-V module is cut off inside a function");
+    checkNothingIsMissing();
     std::sort(index_.entryPoints_.begin(), index_.entryPoints_.end(), comesBefore);
   }
 
  private:
+  void checkNothingIsMissing() const {
+    constexpr std::string_view kCutOff = "the SPIR-V module is cut off: ";
+    if (inFunction_) fail(kCutOff, "its last function has no end");
+    if (index_.entryPoints_.empty()) fail(kCutOff, "it has no entry point");
+    const auto requireDefined = [&](Id id) {
+      if (id >= index_.ids_.size() || index_.ids_[id].definition == 0)
+        fail(kCutOff, "the function %", id, " is missing");
+    };
+    for (const EntryPoint& entry : index_.entryPoints_) requireDefined(entry.function);
+    for (const Id id : index_.references_) requireDefined(id);
+  }
+
   IdInfo& slot(Id id) {
     if (id == 0 || id >= index_.ids_.size()) fail("%", id, " lies outside the module's bound");
     return index_.ids_[id];
