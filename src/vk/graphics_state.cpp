@@ -53,6 +53,9 @@ void readRasterization(const VkPipelineRasterizationStateCreateInfo& info, rast:
     raster.lineStipplePattern = line->lineStipplePattern;
     raster.lineStippleFactor = line->lineStippleFactor;
   }
+  if (const auto* stream = find<VkPipelineRasterizationStateStreamCreateInfoEXT>(info)) {
+    raster.stream = stream->rasterizationStream;
+  }
   if (const auto* provoking = find<VkPipelineRasterizationProvokingVertexStateCreateInfoEXT>(info)) {
     state.assembly.provokingVertexLast = provoking->provokingVertexMode == VK_PROVOKING_VERTEX_MODE_LAST_VERTEX_EXT;
   }

@@ -151,8 +151,7 @@ void describeShaders(Properties& p, uint32_t lanes) {
 
   p.subgroupSize = p.minSubgroupSize = p.maxSubgroupSize = lanes;
   p.maxComputeWorkgroupSubgroups = spirv::kMaxWorkgroupInvocations / lanes;
-  p.subgroupSupportedStages = p.requiredSubgroupSizeStages =
-      VK_SHADER_STAGE_VERTEX_BIT | VK_SHADER_STAGE_FRAGMENT_BIT | VK_SHADER_STAGE_COMPUTE_BIT;
+  p.subgroupSupportedStages = p.requiredSubgroupSizeStages = VK_SHADER_STAGE_ALL_GRAPHICS | VK_SHADER_STAGE_COMPUTE_BIT;
   p.subgroupSupportedOperations = VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT |
                                   VK_SUBGROUP_FEATURE_ARITHMETIC_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT |
                                   VK_SUBGROUP_FEATURE_SHUFFLE_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT |
@@ -185,6 +184,31 @@ void describeGeometry(Properties& p) {
   p.pointClippingBehavior = VK_POINT_CLIPPING_BEHAVIOR_ALL_CLIP_PLANES;
   p.maxVertexAttribDivisor = kUnlimited;
   p.provokingVertexModePerPipeline = p.dynamicPrimitiveTopologyUnrestricted = VK_TRUE;
+}
+
+void describePrimitiveStages(Properties& p) {
+  VkPhysicalDeviceLimits& limits = p.core.limits;
+  limits.maxTessellationGenerationLevel = 64;
+  limits.maxTessellationPatchSize = 32;
+  for (uint32_t* components :
+       {&limits.maxTessellationControlPerVertexInputComponents, &limits.maxTessellationControlPerVertexOutputComponents,
+        &limits.maxTessellationEvaluationInputComponents, &limits.maxTessellationEvaluationOutputComponents,
+        &limits.maxGeometryInputComponents, &limits.maxGeometryOutputComponents}) {
+    *components = kVaryingComponents;
+  }
+  limits.maxTessellationControlPerPatchOutputComponents = 120;
+  limits.maxTessellationControlTotalOutputComponents = 4096;
+  limits.maxGeometryShaderInvocations = 32;
+  limits.maxGeometryOutputVertices = 1024;
+  limits.maxGeometryTotalOutputComponents = 1024;
+
+  p.maxTransformFeedbackStreams = spirv::kMaxStreams;
+  p.maxTransformFeedbackBuffers = spirv::kMaxFeedbackBuffers;
+  p.maxTransformFeedbackBufferSize = UINT32_MAX;
+  p.maxTransformFeedbackStreamDataSize = p.maxTransformFeedbackBufferDataSize = kVaryingComponents * sizeof(float);
+  p.maxTransformFeedbackBufferDataStride = 2048;
+  p.transformFeedbackQueries = p.transformFeedbackDraw = p.transformFeedbackStreamsLinesTriangles = VK_TRUE;
+  p.transformFeedbackRasterizationStreamSelect = p.transformFeedbackPreservesTriangleFanProvokingVertex = VK_TRUE;
 }
 
 void describeRasterization(Properties& p) {
@@ -239,6 +263,7 @@ Properties describeDevice(const Settings& settings) {
   describeDescriptors(properties);
   describeShaders(properties, backend::lanesOf(settings.backend));
   describeGeometry(properties);
+  describePrimitiveStages(properties);
   describeRasterization(properties);
   describeQueues(properties);
   return properties;

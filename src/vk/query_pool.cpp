@@ -13,6 +13,11 @@
 namespace pumice::vk {
 namespace {
 
+uint32_t valueCountOf(const VkQueryPoolCreateInfo& info) {
+  if (info.queryType == VK_QUERY_TYPE_PIPELINE_STATISTICS) return std::popcount(info.pipelineStatistics);
+  return info.queryType == VK_QUERY_TYPE_TRANSFORM_FEEDBACK_STREAM_EXT ? 2 : 1;
+}
+
 void putResult(std::byte* results, uint32_t index, uint64_t value, VkQueryResultFlags flags) {
   if ((flags & VK_QUERY_RESULT_64_BIT) != 0) {
     std::memcpy(results + index * sizeof value, &value, sizeof value);
@@ -45,7 +50,7 @@ VkResult copyResults(Device& device, QueryPool& pool, uint32_t first, uint32_t c
 QueryPool::QueryPool(const VkQueryPoolCreateInfo& info)
     : type(info.queryType),
       statistics(info.pipelineStatistics),
-      valueCount(type == VK_QUERY_TYPE_PIPELINE_STATISTICS ? std::popcount(statistics) : 1),
+      valueCount(valueCountOf(info)),
       results(size_t{info.queryCount} * valueCount),
       available(info.queryCount) {}
 
@@ -79,11 +84,12 @@ void api::cmdResetQueryPool(CommandBuffer& commands, QueryPool* pool, uint32_t f
   commands.record(count, [=](Executor& /*executor*/) { pool->reset(first, count); });
 }
 
-void api::cmdBeginQuery(CommandBuffer& commands, QueryPool* pool, uint32_t query, VkQueryControlFlags /*flags*/) {
-  commands.record([=](Executor& executor) { executor.beginQuery(*pool, query); });
+void api::cmdBeginQueryIndexed(CommandBuffer& commands, QueryPool* pool, uint32_t query, VkQueryControlFlags /*flags*/,
+                               uint32_t stream) {
+  commands.record([=](Executor& executor) { executor.beginQuery(*pool, query, stream); });
 }
 
-void api::cmdEndQuery(CommandBuffer& commands, QueryPool* pool, uint32_t query) {
+void api::cmdEndQueryIndexed(CommandBuffer& commands, QueryPool* pool, uint32_t query, uint32_t /*stream*/) {
   commands.record([=](Executor& executor) { executor.endQuery(*pool, query); });
 }
 

@@ -24,6 +24,7 @@ void Executor::run(const CommandBuffer& commands) {
   graphicsBindings_.sets = computeBindings_.sets = {};
   vertexBuffers_ = {};
   indexBuffer = {};
+  feedback = {};
   commands.replay(*this);
 }
 
@@ -82,8 +83,15 @@ void Executor::dispatch(const rast::Dispatch& dispatch) {
   }
 }
 
-void Executor::beginQuery(QueryPool& pool, uint32_t query) {
-  queries_.begin(pool, query, viewCount_);
+void Executor::beginFeedback() { pass_.setFeedback(&feedback); }
+
+void Executor::endFeedback() {
+  pass_.flush();
+  pass_.setFeedback(nullptr);
+}
+
+void Executor::beginQuery(QueryPool& pool, uint32_t query, uint32_t stream) {
+  queries_.begin(pool, query, viewCount_, stream);
   queriesChanged();
 }
 
@@ -93,7 +101,7 @@ void Executor::endQuery(QueryPool& pool, uint32_t query) {
 }
 
 void Executor::writeTimestamp(QueryPool& pool, uint32_t query) {
-  queries_.begin(pool, query, viewCount_);
+  queries_.begin(pool, query, viewCount_, 0);
   endQuery(pool, query);
 }
 

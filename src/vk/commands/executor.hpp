@@ -51,7 +51,11 @@ class Executor {
   void clear(std::span<const VkClearAttachment> attachments, std::span<const VkClearRect> rects);
   void dispatch(const rast::Dispatch& dispatch);
 
-  void beginQuery(QueryPool& pool, uint32_t query);
+  void beginFeedback();
+  /// Leaves the offsets in `feedback` up to date.
+  void endFeedback();
+
+  void beginQuery(QueryPool& pool, uint32_t query, uint32_t stream);
   void endQuery(QueryPool& pool, uint32_t query);
   void writeTimestamp(QueryPool& pool, uint32_t query);
 
@@ -60,6 +64,7 @@ class Executor {
   rast::GraphicsState state;  ///< Change it through `setState`.
   rast::BufferRange indexBuffer;
   uint32_t indexBytes = 0;
+  rast::TransformFeedback feedback;
   bool conditionFails = false;  ///< Conditional rendering discards draws, dispatches and clears in a pass.
 
  private:

@@ -8,8 +8,13 @@
 namespace pumice::vk {
 namespace {
 
-void addCounts(const QueryPool& pool, const QueryTracker::Counts& counts, std::span<uint64_t> values) {
+void addCounts(const QueryPool& pool, const QueryTracker::Counts& counts, uint32_t stream, std::span<uint64_t> values) {
   if (pool.type == VK_QUERY_TYPE_OCCLUSION) values[0] += counts.samplesPassed;
+  if (pool.type == VK_QUERY_TYPE_PRIMITIVES_GENERATED_EXT) values[0] += counts.streams.at(stream).generated;
+  if (pool.type == VK_QUERY_TYPE_TRANSFORM_FEEDBACK_STREAM_EXT) {
+    values[0] += counts.streams.at(stream).written;
+    values[1] += counts.streams.at(stream).needed;
+  }
   if (pool.type != VK_QUERY_TYPE_PIPELINE_STATISTICS) return;
   size_t next = 0;
   for (size_t bit = 0; bit <= counts.statistics.size(); ++bit) {
@@ -20,8 +25,8 @@ void addCounts(const QueryPool& pool, const QueryTracker::Counts& counts, std::s
 
 }  // namespace
 
-void QueryTracker::begin(QueryPool& pool, uint32_t query, uint32_t slots) {
-  open_.push_back({&pool, query, slots, stretches_.size(), 0});
+void QueryTracker::begin(QueryPool& pool, uint32_t query, uint32_t slots, uint32_t stream) {
+  open_.push_back({&pool, query, slots, stream, stretches_.size(), 0});
   stretches_.emplace_back();
 }
 
@@ -50,7 +55,7 @@ void QueryTracker::publish(const Query& query) const {
   const std::span<uint64_t> values = pool.values(query.index);
   if (pool.type == VK_QUERY_TYPE_TIMESTAMP) values[0] = monotonicNanoseconds();
   for (size_t index = query.firstStretch; index < query.stretchLimit; ++index)
-    addCounts(pool, stretches_[index], values);
+    addCounts(pool, stretches_[index], query.stream, values);
   for (uint32_t slot = 0; slot < query.slots; ++slot) pool.available[query.index + slot] = true;
 }
 

@@ -17,7 +17,7 @@ class QueryTracker {
   };
 
   /// With multiview a query takes one slot for each view.
-  void begin(QueryPool& pool, uint32_t query, uint32_t slots);
+  void begin(QueryPool& pool, uint32_t query, uint32_t slots, uint32_t stream);
   void end(QueryPool& pool, uint32_t query);
 
   /// Where work counts now. Null if no query is open.
@@ -31,6 +31,7 @@ class QueryTracker {
     QueryPool* pool;
     uint32_t index;
     uint32_t slots;
+    uint32_t stream;
     size_t firstStretch;
     size_t stretchLimit;
   };

@@ -147,6 +147,14 @@ void api::cmdWaitEvents(CommandBuffer& commands, uint32_t count, const VkEvent* 
   cmdWaitEvents2(commands, count, events, nullptr);
 }
 
+void api::cmdBeginQuery(CommandBuffer& commands, QueryPool* pool, uint32_t query, VkQueryControlFlags flags) {
+  cmdBeginQueryIndexed(commands, pool, query, flags, 0);
+}
+
+void api::cmdEndQuery(CommandBuffer& commands, QueryPool* pool, uint32_t query) {
+  cmdEndQueryIndexed(commands, pool, query, 0);
+}
+
 void api::cmdWriteTimestamp(CommandBuffer& commands, VkPipelineStageFlagBits stage, QueryPool* pool, uint32_t query) {
   cmdWriteTimestamp2(commands, stage, pool, query);
 }
