@@ -1,0 +1,296 @@
+// How the driver behaves inside another program's process. These tests run without the validation layer, which has
+// threads and memory of its own, and each that could harm its process runs in a new one.
+#include <malloc.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cfenv>
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+#include <mutex>
+#include <thread>
+
+#include "submission.hpp"
+
+namespace api {
+namespace {
+
+constexpr uint32_t kSide = 256;
+
+struct Shaders {
+  Spirv vertex = compileGlsl(VK_SHADER_STAGE_VERTEX_BIT, kFullScreenVertexShader);
+  Spirv fragment = compileGlsl(VK_SHADER_STAGE_FRAGMENT_BIT, R"(
+    layout(location = 0) in vec2 uv;
+    layout(location = 0) out vec4 color;
+    void main() { color = vec4(uv / 3, sqrt(uv.x - 0.5) / 0.0 > 1, 1); })");
+  Spirv endless = compileGlsl(VK_SHADER_STAGE_COMPUTE_BIT, R"(
+    layout(binding = 0) coherent buffer Flags { uint started; uint stop; };
+    void main() { do atomicExchange(started, 1); while (atomicAdd(stop, 0) == 0); })");
+};
+
+const Shaders& shaders() {
+  static const Shaders compiled;
+  return compiled;
+}
+
+Pipeline makeGradientPipeline(Device& device) {
+  return makePipeline(device,
+                      GraphicsInfo{makeModule(device, shaders().vertex), makeModule(device, shaders().fragment)});
+}
+
+void recordGradient(Commands& commands, const Pipeline& pipeline, const Image& target) {
+  commands.beginPass({.colors = {{&target}}});
+  commands.bind(pipeline);
+  vkCmdDraw(commands, 3, 1, 0, 0);
+  commands.endPass();
+}
+
+std::vector<uint32_t> drawGradient(Device& device) {
+  const Device::Scope scope(device);
+  const Image target = makeImage(device, {.width = kSide, .height = kSide});
+  const Pipeline pipeline = makeGradientPipeline(device);
+  run(device, [&](Commands& commands) { recordGradient(commands, pipeline, target); });
+  return readImage<uint32_t>(device, target);
+}
+
+std::vector<uint32_t> loadDrawAndUnload() {
+  const Instance instance;
+  Device device(instance);
+  return drawGradient(device);
+}
+
+/// Returns once the shader runs.
+void startEndlessShader(Device& device) {
+  const Buffer flags = makeBuffer(device, 8);
+  const Set set = makeSet(device, {storage(flags)});
+  const Pipeline pipeline = makePipeline(device, ComputeInfo{makeModule(device, shaders().endless), {set}});
+  submit(device.queue, {.commands = record(device, device.commandPool, [&](Commands& commands) {
+                          commands.bind(pipeline, {set});
+                          vkCmdDispatch(commands, 64, 1, 1);
+                        })});
+  while (*static_cast<volatile uint32_t*>(flags.mapped) == 0) std::this_thread::yield();
+}
+
+size_t countEntries(const char* folder) {
+  return std::distance(std::filesystem::directory_iterator(folder), std::filesystem::directory_iterator());
+}
+
+size_t heapInUse() { return mallinfo2().uordblks + mallinfo2().hblkhd; }
+
+/// Runs `body` in a new process, which must then exit cleanly and in silence.
+void expectCleanExit(const std::function<bool()>& body) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(
+      {
+        alarm(120);
+        std::exit(body() ? 0 : 1);
+      },
+      testing::ExitedWithCode(0), "^$");
+}
+
+/// A device that is never destroyed, as in a program that just exits.
+Device& immortalDevice() {
+  static auto* const device = new Device(*new Instance);
+  return *device;
+}
+
+TEST(Guest, TheHostsRoundingAndTrapsAreNeitherFeltNorChanged) {
+  expectCleanExit([] {
+    const std::vector<uint32_t> expected = loadDrawAndUnload();
+    constexpr int kTraps = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW;
+    fesetround(FE_UPWARD);
+    feclearexcept(FE_ALL_EXCEPT);
+    feenableexcept(kTraps);
+    const int traps = fegetexcept();
+    return loadDrawAndUnload() == expected && fegetround() == FE_UPWARD && fegetexcept() == traps;
+  });
+}
+
+TEST(Guest, SignalsGoToTheApplicationsThreads) {
+  expectCleanExit([] {
+    drawGradient(immortalDevice());
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGUSR1);
+    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+    kill(getpid(), SIGUSR1);  // Ends the process if one of the driver's threads takes it.
+    int received = 0;
+    return sigwait(&signals, &received) == 0;
+  });
+}
+
+TEST(Guest, ExitIsCleanWhileAQueueIsBlocked) {
+  expectCleanExit([] {
+    Device& device = immortalDevice();
+    submit(device.queue, {.wait = {makeSemaphore(device, VK_SEMAPHORE_TYPE_TIMELINE), 1}});
+    return true;
+  });
+}
+
+TEST(Guest, ExitIsCleanWhileShadersRun) {
+  expectCleanExit([] {
+    startEndlessShader(immortalDevice());
+    return true;
+  });
+}
+
+TEST(Guest, ExitIsCleanWhileKernelsCompile) {
+  expectCleanExit([] {
+    // This runs after the driver's static destructors, and gives the queue time to run into what they destroyed.
+    std::atexit([] { usleep(50'000); });
+    Device& device = immortalDevice();
+    drawGradient(device);
+    const Image target = makeImage(device, {.width = kSide, .height = kSide});
+    std::vector<Pipeline> pipelines(200);
+    for (Pipeline& pipeline : pipelines) pipeline = makeGradientPipeline(device);
+    submit(device.queue, {.commands = record(device, device.commandPool, [&](Commands& commands) {
+                            for (const Pipeline& pipeline : pipelines) recordGradient(commands, pipeline, target);
+                          })});
+    return true;
+  });
+}
+
+TEST(Guest, AnExitHandlerCanStillDrawAndTearDown) {
+  expectCleanExit([] {
+    static std::unique_ptr<Instance> instance;
+    static std::unique_ptr<Device> device;
+    static std::vector<uint32_t> expected;
+    shaders();
+    std::atexit([] {
+      if (drawGradient(*device) != expected) _exit(2);
+      device.reset();
+      instance.reset();
+    });
+    instance = std::make_unique<Instance>();
+    device = std::make_unique<Device>(*instance);
+    expected = drawGradient(*device);
+    return true;
+  });
+}
+
+TEST(Guest, ADeviceWithAHungShaderCanBeDestroyed) {
+  expectCleanExit([] {
+    startEndlessShader(immortalDevice());
+    vkDestroyDevice(immortalDevice(), nullptr);
+    return true;
+  });
+}
+
+TEST(Guest, AForkedChildMakesItsOwnDevice) {
+  expectCleanExit([] {
+    const std::vector<uint32_t> expected = drawGradient(immortalDevice());
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(120);
+      return loadDrawAndUnload() == expected;
+    }
+    int status = 0;
+    return waitpid(child, &status, 0) == child && status == 0;
+  });
+}
+
+TEST(Guest, RunningOutOfAddressSpaceIsAnErrorCodeAndTheDeviceLivesOn) {
+  expectCleanExit([] {
+    Device& device = immortalDevice();
+    const std::vector<uint32_t> expected = drawGradient(device);
+    rlim_t pages = 0;
+    std::ifstream("/proc/self/statm") >> pages;
+    const rlimit limit{pages * getpagesize() + (256 << 20), RLIM_INFINITY};
+    setrlimit(RLIMIT_AS, &limit);
+    const VkMemoryAllocateInfo info{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, 512 << 20};
+    VkDeviceMemory memory = VK_NULL_HANDLE;
+    return vkAllocateMemory(device, &info, nullptr, &memory) == VK_ERROR_OUT_OF_DEVICE_MEMORY &&
+           drawGradient(device) == expected;
+  });
+}
+
+TEST(Guest, NoMemoryIsWritableAndExecutable) {
+  const Instance instance;
+  Device device(instance);
+  const Image target = makeImage(device, {.width = kSide, .height = kSide});
+  const Pipeline pipeline = makeGradientPipeline(device);
+  run(device, [&](Commands& commands) { recordGradient(commands, pipeline, target); });
+  std::ifstream maps("/proc/self/maps");
+  for (std::string line; std::getline(maps, line);) EXPECT_EQ(line.find(" rwx"), std::string::npos) << line;
+}
+
+// GUEST_ROUNDS asks for a longer run.
+TEST(Guest, RoundsOfLoadDrawAndUnloadLeakNothing) {
+  const char* asked = std::getenv("GUEST_ROUNDS");
+  const int rounds = asked ? std::stoi(asked) : 20;
+  for (int round = 0; round < 5; ++round) loadDrawAndUnload();
+  const size_t heap = heapInUse();
+  const size_t files = countEntries("/proc/self/fd");
+  const size_t threads = countEntries("/proc/self/task");
+  for (int round = 0; round < rounds; ++round) loadDrawAndUnload();
+  {
+    const Instance instance;
+    Device device(instance);
+    for (int round = 0; round < 10 * rounds; ++round) drawGradient(device);
+  }
+  EXPECT_LE(heapInUse(), heap + (128 << 10));
+  EXPECT_EQ(countEntries("/proc/self/fd"), files);
+  // TBB starts its shared workers as it finds work for them.
+  EXPECT_LE(countEntries("/proc/self/task"), threads + std::thread::hardware_concurrency() - 1);
+}
+
+TEST(Guest, EightThreadsDrawOnDevicesOfTheirOwn) {
+  const std::vector<uint32_t> expected = loadDrawAndUnload();
+  const Instance instance;
+  std::array<std::jthread, 8> threads;
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&] {
+      Device device(instance);
+      for (int round = 0; round < 4; ++round) EXPECT_EQ(drawGradient(device), expected);
+    });
+  }
+}
+
+TEST(Guest, EightThreadsCompileRecordAndSubmitOnOneDevice) {
+  const Instance instance;
+  Device device(instance);
+  const Spirv code = compileGlsl(VK_SHADER_STAGE_COMPUTE_BIT, R"(
+    layout(constant_id = 0) const uint kWeight = 0;
+    layout(binding = 0) buffer Sum { uint sum; };
+    void main() { atomicAdd(sum, kWeight); })");
+  const Buffer sum = makeBuffer(device, 4);
+  const Set set = makeSet(device, {storage(sum)});
+  VkShaderModule shader = makeModule(device, code);
+  VkPipelineLayout layout = makePipeline(device, ComputeInfo{shader, {set}}).layout;
+  std::mutex queueMutex;
+  const auto work = [&](uint32_t weight, VkCommandPool pool, VkFence fence) {
+    const VkSpecializationMapEntry entry{0, 0, sizeof weight};
+    const VkSpecializationInfo constants{1, &entry, sizeof weight, &weight};
+    const VkComputePipelineCreateInfo info{VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+                                           nullptr,
+                                           0,
+                                           {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, nullptr, 0,
+                                            VK_SHADER_STAGE_COMPUTE_BIT, shader, "main", &constants},
+                                           layout};
+    VkPipeline pipeline = VK_NULL_HANDLE;
+    check(vkCreateComputePipelines(device, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline), "vkCreateComputePipelines");
+    VkCommandBuffer recorded = record(device, pool, [&](Commands& commands) {
+      commands.bind({pipeline, layout, VK_PIPELINE_BIND_POINT_COMPUTE}, {set});
+      vkCmdDispatch(commands, 100, 1, 1);
+    });
+    {
+      const std::lock_guard lock(queueMutex);
+      submit(device.queue, {.commands = recorded, .fence = fence});
+    }
+    EXPECT_EQ(vkWaitForFences(device, 1, &fence, VK_TRUE, UINT64_MAX), VK_SUCCESS);
+    vkDestroyPipeline(device, pipeline, nullptr);
+  };
+  std::vector<std::jthread> threads;
+  for (uint32_t weight = 1; weight <= 8; ++weight) {
+    const VkCommandPoolCreateInfo pool{VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO};
+    threads.emplace_back(work, weight, device.create(vkCreateCommandPool, vkDestroyCommandPool, pool),
+                         makeFence(device));
+  }
+  threads.clear();
+  EXPECT_EQ(sum.as<uint32_t>()[0], 3600U);
+}
+
+}  // namespace
+}  // namespace api

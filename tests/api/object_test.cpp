@@ -1,0 +1,203 @@
+// The API layer's own work: allocation callbacks, queries of the device, descriptors, pipeline state and render passes.
+#include <cstdlib>
+
+#include "harness.hpp"
+
+namespace api {
+namespace {
+
+constexpr const char* kWhiteShader = "layout(location = 0) out vec4 color; void main() { color = vec4(1); }";
+constexpr uint32_t kWhite = 0xffffffff;
+
+/// Fails every allocation after the first `allowed`.
+struct Heap {
+  int allowed = 0;
+  int live = 0;
+  VkAllocationCallbacks callbacks{
+      this,
+      [](void* self, size_t bytes, size_t /*alignment*/, VkSystemAllocationScope /*scope*/) -> void* {
+        Heap& heap = *static_cast<Heap*>(self);
+        if (heap.allowed-- <= 0) return nullptr;
+        ++heap.live;
+        return std::malloc(bytes);
+      },
+      [](void*, void*, size_t, size_t, VkSystemAllocationScope) -> void* { return nullptr; },
+      [](void* self, void* memory) {
+        static_cast<Heap*>(self)->live -= memory ? 1 : 0;
+        std::free(memory);
+      }};
+};
+
+TEST(Object, AFailedAllocationUnwindsTheWholeCommand) {
+  Gpu gpu;
+  Heap heap{.allowed = 3};
+  const VkCommandPoolCreateInfo poolInfo{VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO};
+  VkCommandPool pool = VK_NULL_HANDLE;
+  ASSERT_EQ(vkCreateCommandPool(gpu, &poolInfo, &heap.callbacks, &pool), VK_SUCCESS);
+  const VkCommandBufferAllocateInfo info{VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, nullptr, pool,
+                                         VK_COMMAND_BUFFER_LEVEL_PRIMARY, 4};
+  std::array<VkCommandBuffer, 4> buffers{};
+  EXPECT_EQ(vkAllocateCommandBuffers(gpu, &info, buffers.data()), VK_ERROR_OUT_OF_HOST_MEMORY);
+  EXPECT_EQ(buffers, (std::array<VkCommandBuffer, 4>{}));
+  EXPECT_EQ(heap.live, 1);
+
+  heap.allowed = 4;
+  EXPECT_EQ(vkAllocateCommandBuffers(gpu, &info, buffers.data()), VK_SUCCESS);
+  vkDestroyCommandPool(gpu, pool, &heap.callbacks);
+  EXPECT_EQ(heap.live, 0);
+}
+
+TEST(Object, OnlyWhatIsSupportedCanBeEnabledAndOnlyWhatIsEnabledIsFound) {
+  const Instance instance;
+  VkPhysicalDeviceRobustness2FeaturesEXT supported{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT};
+  VkPhysicalDeviceFeatures2 features{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &supported};
+  vkGetPhysicalDeviceFeatures2(instance.physical, &features);
+  EXPECT_TRUE(supported.nullDescriptor);
+
+  VkPhysicalDeviceProtectedMemoryFeatures missing{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROTECTED_MEMORY_FEATURES, nullptr,
+                                                  VK_TRUE};
+  EXPECT_THROW(Device(instance, {.features = &missing}), std::runtime_error);
+  const Device plain(instance);
+  const Device extended(instance, {.extensions = {VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME}});
+  EXPECT_EQ(vkGetDeviceProcAddr(plain, "vkCmdPushDescriptorSetKHR"), nullptr);
+  EXPECT_NE(vkGetDeviceProcAddr(extended, "vkCmdPushDescriptorSetKHR"), nullptr);
+}
+
+TEST(Object, PrivateDataDiesWithItsObject) {
+  const Instance instance;
+  Device device(instance);
+  VkPrivateDataSlot slot = device.create(vkCreatePrivateDataSlot, vkDestroyPrivateDataSlot,
+                                         VkPrivateDataSlotCreateInfo{VK_STRUCTURE_TYPE_PRIVATE_DATA_SLOT_CREATE_INFO});
+  for (int round = 0; round < 2; ++round) {
+    const Device::Scope scope(device);
+    const auto sampler = reinterpret_cast<uint64_t>(makeSampler(device));
+    uint64_t value = 1;
+    vkGetPrivateData(device, VK_OBJECT_TYPE_SAMPLER, sampler, slot, &value);
+    EXPECT_EQ(value, 0U);
+    vkSetPrivateData(device, VK_OBJECT_TYPE_SAMPLER, sampler, slot, 42);
+    vkGetPrivateData(device, VK_OBJECT_TYPE_SAMPLER, sampler, slot, &value);
+    EXPECT_EQ(value, 42U);
+  }
+}
+
+TEST(Object, ASavedPipelineCacheSparesTheCompilerOnAnotherDevice) {
+  const auto create = [](std::vector<std::byte>& saved) {
+    Gpu gpu;
+    VkPipelineCache cache = gpu.create(vkCreatePipelineCache, vkDestroyPipelineCache,
+                                       VkPipelineCacheCreateInfo{VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO, nullptr,
+                                                                 0, saved.size(), saved.data()});
+    VkPipelineCreationFeedback feedback{};
+    VkPipelineCreationFeedback stage{};
+    const VkPipelineCreationFeedbackCreateInfo request{VK_STRUCTURE_TYPE_PIPELINE_CREATION_FEEDBACK_CREATE_INFO,
+                                                       nullptr, &feedback, 1, &stage};
+    makePipeline(
+        gpu, GraphicsInfo{.vertex = gpu.shader(VK_SHADER_STAGE_VERTEX_BIT, "void main() { gl_Position = vec4(1); }"),
+                          .colors = {},
+                          .cache = cache,
+                          .edit = [&](GraphicsState& state) { state.rendering.pNext = &request; }});
+    size_t bytes = 0;
+    vkGetPipelineCacheData(gpu, cache, &bytes, nullptr);
+    saved.resize(bytes);
+    EXPECT_EQ(vkGetPipelineCacheData(gpu, cache, &bytes, saved.data()), VK_SUCCESS);
+    return feedback.flags;
+  };
+  std::vector<std::byte> saved;
+  EXPECT_EQ(create(saved), VK_PIPELINE_CREATION_FEEDBACK_VALID_BIT);
+  EXPECT_EQ(create(saved),
+            VK_PIPELINE_CREATION_FEEDBACK_VALID_BIT | VK_PIPELINE_CREATION_FEEDBACK_APPLICATION_PIPELINE_CACHE_HIT_BIT);
+}
+
+TEST(Descriptors, AnUpdateRunsOnIntoTheNextBindingAndACopyCarriesIt) {
+  Gpu gpu;
+  const Buffer words = makeBuffer(gpu, std::vector<uint32_t>{1, 0, 0, 0, 20, 0, 0, 0, 300, 0, 0, 0});
+  const Buffer result = makeBuffer(gpu, 4);
+  const Set source = makeSet(gpu, {storage(result), storage(result), storage(result)});
+  const Set target = makeSet(gpu, {storage(result), storage(words), storage(words)});
+  const std::array<VkDescriptorBufferInfo, 2> ranges{{{words.handle, 16, 4}, {words.handle, 32, 4}}};
+  const VkWriteDescriptorSet write{VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, nullptr, source.handle, 0, 0, 2,
+                                   VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,      nullptr, ranges.data()};
+  const VkCopyDescriptorSet copy{
+      VK_STRUCTURE_TYPE_COPY_DESCRIPTOR_SET, nullptr, source.handle, 0, 0, target.handle, 1, 0, 2};
+  vkUpdateDescriptorSets(gpu, 1, &write, 1, &copy);
+  const Pipeline pipeline = makePipeline(gpu, ComputeInfo{gpu.shader(VK_SHADER_STAGE_COMPUTE_BIT, R"(
+    layout(binding = 0) buffer Result { uint sum; };
+    layout(binding = 1) buffer A { uint a; };
+    layout(binding = 2) buffer B { uint b; };
+    void main() { sum = a + b; })"),
+                                                          {target}});
+  run(gpu, [&](Commands& commands) {
+    commands.bind(pipeline, {target});
+    vkCmdDispatch(commands, 1, 1, 1);
+  });
+  EXPECT_EQ(result.as<uint32_t>()[0], 320U);
+}
+
+TEST(PipelineState, BindingKeepsDynamicStateAndOverwritesTheRest) {
+  Gpu gpu;
+  const auto pipelineWith = [&](bool dynamicCulling) {
+    return makePipeline(
+        gpu, GraphicsInfo{.vertex = gpu.shader(VK_SHADER_STAGE_VERTEX_BIT, kFullScreenVertexShader),
+                          .fragment = gpu.shader(VK_SHADER_STAGE_FRAGMENT_BIT,
+                                                 std::string("layout(location = 0) in vec2 uv;") + kWhiteShader),
+                          .edit = [=](GraphicsState& state) {
+                            if (dynamicCulling) state.dynamic.push_back(VK_DYNAMIC_STATE_CULL_MODE);
+                          }});
+  };
+  const auto whiteAfter = [&](const Pipeline& pipeline) {
+    return gpu
+        .draw({.fragment = kWhiteShader,
+               .record =
+                   [&](Commands& commands) {
+                     commands.bind(pipeline);
+                     vkCmdSetCullMode(commands, VK_CULL_MODE_FRONT_AND_BACK);
+                     commands.bind(pipeline);
+                     vkCmdDraw(commands, 3, 1, 0, 0);
+                   }})
+        .count(kWhite);
+  };
+  EXPECT_EQ(whiteAfter(pipelineWith(true)), 0U);
+  EXPECT_EQ(whiteAfter(pipelineWith(false)), 256U);
+}
+
+// The first subpass renders to view 0, and the second to both. View 1 is cleared only then, and view 0 not again.
+TEST(RenderPass, EachViewIsClearedByTheFirstSubpassThatUsesIt) {
+  Gpu gpu;
+  const Image target = makeImage(gpu, {.layers = 2, .type = VK_IMAGE_VIEW_TYPE_2D_ARRAY});
+  const VkAttachmentDescription attachment{0,
+                                           target.format,
+                                           target.samples,
+                                           VK_ATTACHMENT_LOAD_OP_CLEAR,
+                                           VK_ATTACHMENT_STORE_OP_STORE,
+                                           VK_ATTACHMENT_LOAD_OP_DONT_CARE,
+                                           VK_ATTACHMENT_STORE_OP_DONT_CARE,
+                                           VK_IMAGE_LAYOUT_GENERAL,
+                                           VK_IMAGE_LAYOUT_GENERAL};
+  const VkAttachmentReference color{0, VK_IMAGE_LAYOUT_GENERAL};
+  const VkSubpassDescription subpass{.colorAttachmentCount = 1, .pColorAttachments = &color};
+  const std::array subpasses{subpass, subpass};
+  const VkSubpassDependency order{0, 1, VK_PIPELINE_STAGE_ALL_GRAPHICS_BIT, VK_PIPELINE_STAGE_ALL_GRAPHICS_BIT};
+  const std::array<uint32_t, 2> masks{1, 3};
+  const VkRenderPassMultiviewCreateInfo views{VK_STRUCTURE_TYPE_RENDER_PASS_MULTIVIEW_CREATE_INFO, nullptr, 2,
+                                              masks.data()};
+  VkRenderPass pass = gpu.create(vkCreateRenderPass, vkDestroyRenderPass,
+                                 VkRenderPassCreateInfo{VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO, &views, 0, 1,
+                                                        &attachment, 2, subpasses.data(), 1, &order});
+  VkFramebuffer framebuffer = gpu.create(
+      vkCreateFramebuffer, vkDestroyFramebuffer,
+      VkFramebufferCreateInfo{VK_STRUCTURE_TYPE_FRAMEBUFFER_CREATE_INFO, nullptr, 0, pass, 1, &target.view, 1, 1, 1});
+  run(gpu, [&](Commands& commands) {
+    const VkClearValue red{{{1, 0, 0, 1}}};
+    const VkClearRect all{{{}, {1, 1}}, 0, 1};
+    const VkRenderPassBeginInfo begin{
+        VK_STRUCTURE_TYPE_RENDER_PASS_BEGIN_INFO, nullptr, pass, framebuffer, all.rect, 1, &red};
+    vkCmdBeginRenderPass(commands, &begin, VK_SUBPASS_CONTENTS_INLINE);
+    const VkClearAttachment white{VK_IMAGE_ASPECT_COLOR_BIT, 0, {{{1, 1, 1, 1}}}};
+    vkCmdClearAttachments(commands, 1, &white, 1, &all);
+    vkCmdNextSubpass(commands, VK_SUBPASS_CONTENTS_INLINE);
+    vkCmdEndRenderPass(commands);
+  });
+  EXPECT_EQ(readImage<uint32_t>(gpu, target), (std::vector<uint32_t>{kWhite, 0xff0000ff}));
+}
+
+}  // namespace
+}  // namespace api

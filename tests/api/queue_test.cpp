@@ -1,0 +1,168 @@
+// Submission, synchronisation, queries and presentation.
+#include "submission.hpp"
+
+namespace api {
+namespace {
+
+constexpr uint64_t kMillisecond = 1'000'000;
+
+VkQueryPool makeQueries(Device& device, VkQueryType type, uint32_t count,
+                        VkQueryPipelineStatisticFlags statistics = 0) {
+  VkQueryPool pool = device.create(
+      vkCreateQueryPool, vkDestroyQueryPool,
+      VkQueryPoolCreateInfo{VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, nullptr, 0, type, count, statistics});
+  vkResetQueryPool(device, pool, 0, count);
+  return pool;
+}
+
+std::vector<uint64_t> readQueries(Device& device, VkQueryPool pool, uint32_t count) {
+  std::vector<uint64_t> values(count);
+  check(vkGetQueryPoolResults(device, pool, 0, count, count * sizeof(uint64_t), values.data(), sizeof(uint64_t),
+                              VK_QUERY_RESULT_64_BIT),
+        "vkGetQueryPoolResults");
+  return values;
+}
+
+TEST(Queue, AWaitBeforeItsSignalHoldsBackLaterSubmissions) {
+  Gpu gpu;
+  const Buffer buffer = makeBuffer(gpu, 4);
+  const auto fill = [&](uint32_t word) {
+    return record(gpu, gpu.commandPool,
+                  [&](Commands& commands) { vkCmdFillBuffer(commands, buffer.handle, 0, 4, word); });
+  };
+  VkSemaphore timeline = makeSemaphore(gpu, VK_SEMAPHORE_TYPE_TIMELINE);
+  VkFence fence = makeFence(gpu);
+  submit(gpu.queue, {.wait = {timeline, 5}, .commands = fill(1)});
+  submit(gpu.queue, {.commands = fill(2), .fence = fence});
+
+  signalFromHost(gpu, {timeline, 4});
+  EXPECT_EQ(vkWaitForFences(gpu, 1, &fence, VK_TRUE, kMillisecond), VK_TIMEOUT);
+  EXPECT_EQ(buffer.as<uint32_t>()[0], 0U);
+  signalFromHost(gpu, {timeline, 5});
+  EXPECT_EQ(vkWaitForFences(gpu, 1, &fence, VK_TRUE, UINT64_MAX), VK_SUCCESS);
+  EXPECT_EQ(buffer.as<uint32_t>()[0], 2U);
+}
+
+TEST(Queue, WaitingForAnyFenceEndsWithTheFirst) {
+  Gpu gpu;
+  const std::array fences{makeFence(gpu), makeFence(gpu)};
+  submit(gpu.queue, {.fence = fences[1]});
+  EXPECT_EQ(vkWaitForFences(gpu, 2, fences.data(), VK_FALSE, UINT64_MAX), VK_SUCCESS);
+  EXPECT_EQ(vkWaitForFences(gpu, 2, fences.data(), VK_TRUE, 0), VK_TIMEOUT);
+}
+
+TEST(Queue, SecondaryCommandBuffersAndEventsKeepTheirOrder) {
+  Gpu gpu;
+  const Buffer buffer = makeBuffer(gpu, 8);
+  VkEvent event = gpu.create(vkCreateEvent, vkDestroyEvent, VkEventCreateInfo{VK_STRUCTURE_TYPE_EVENT_CREATE_INFO});
+  VkCommandBuffer secondary = record(
+      gpu, gpu.commandPool,
+      [&](Commands& commands) {
+        vkCmdFillBuffer(commands, buffer.handle, 0, 4, 7);
+        vkCmdSetEvent(commands, event, VK_PIPELINE_STAGE_TRANSFER_BIT);
+      },
+      VK_COMMAND_BUFFER_LEVEL_SECONDARY);
+  EXPECT_EQ(vkGetEventStatus(gpu, event), VK_EVENT_RESET);
+  run(gpu, [&](Commands& commands) {
+    vkCmdExecuteCommands(commands, 1, &secondary);
+    commands.barrier();
+    const VkBufferCopy region{0, 4, 4};
+    vkCmdCopyBuffer(commands, buffer.handle, buffer.handle, 1, &region);
+  });
+  EXPECT_EQ(vkGetEventStatus(gpu, event), VK_EVENT_SET);
+  EXPECT_EQ(buffer.read<uint32_t>(), (std::vector<uint32_t>{7, 7}));
+}
+
+TEST(Queue, ASemaphoreIsSharedWithAnotherDeviceThroughAFile) {
+  constexpr auto kFile = VK_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD_BIT;
+  const DeviceOptions options{.extensions = {VK_KHR_EXTERNAL_SEMAPHORE_FD_EXTENSION_NAME}};
+  Gpu first(options);
+  Gpu second(options);
+  const VkExportSemaphoreCreateInfo exported{VK_STRUCTURE_TYPE_EXPORT_SEMAPHORE_CREATE_INFO, nullptr, kFile};
+  VkSemaphore source = makeSemaphore(first, VK_SEMAPHORE_TYPE_TIMELINE, &exported);
+  const VkSemaphoreGetFdInfoKHR get{VK_STRUCTURE_TYPE_SEMAPHORE_GET_FD_INFO_KHR, nullptr, source, kFile};
+  VkImportSemaphoreFdInfoKHR imported{VK_STRUCTURE_TYPE_IMPORT_SEMAPHORE_FD_INFO_KHR, nullptr,
+                                      makeSemaphore(second, VK_SEMAPHORE_TYPE_TIMELINE), 0, kFile};
+  ASSERT_EQ(KIT_FUNCTION(first, vkGetSemaphoreFdKHR)(first, &get, &imported.fd), VK_SUCCESS);
+  ASSERT_EQ(KIT_FUNCTION(second, vkImportSemaphoreFdKHR)(second, &imported), VK_SUCCESS);
+
+  VkFence fence = makeFence(second);
+  submit(second.queue, {.wait = {imported.semaphore, 3}, .fence = fence});
+  EXPECT_EQ(vkWaitForFences(second, 1, &fence, VK_TRUE, kMillisecond), VK_TIMEOUT);
+  submit(first.queue, {.signal = {source, 3}});
+  EXPECT_EQ(vkWaitForFences(second, 1, &fence, VK_TRUE, UINT64_MAX), VK_SUCCESS);
+}
+
+TEST(Query, EachOcclusionQueryOfAPassCountsItsOwnDraws) {
+  Gpu gpu;
+  VkQueryPool pool = makeQueries(gpu, VK_QUERY_TYPE_OCCLUSION, 3);
+  gpu.draw({.fragment = "layout(location = 0) out vec4 color; void main() { color = vec4(1); }",
+            .record = [&](Commands& commands) {
+              for (uint32_t query = 0; query < 3; ++query) {
+                vkCmdDraw(commands, 3, 1, 0, 0);
+                vkCmdBeginQuery(commands, pool, query, VK_QUERY_CONTROL_PRECISE_BIT);
+                vkCmdDraw(commands, 3, query, 0, 0);
+                vkCmdEndQuery(commands, pool, query);
+              }
+            }});
+  EXPECT_EQ(readQueries(gpu, pool, 3), (std::vector<uint64_t>{0, 256, 512}));
+}
+
+TEST(Query, ComputeInvocationsAreCountedBetweenRisingTimestamps) {
+  Gpu gpu;
+  VkQueryPool counts = makeQueries(gpu, VK_QUERY_TYPE_PIPELINE_STATISTICS, 1,
+                                   VK_QUERY_PIPELINE_STATISTIC_COMPUTE_SHADER_INVOCATIONS_BIT);
+  VkQueryPool times = makeQueries(gpu, VK_QUERY_TYPE_TIMESTAMP, 2);
+  const Pipeline pipeline = makePipeline(
+      gpu, ComputeInfo{gpu.shader(VK_SHADER_STAGE_COMPUTE_BIT, "layout(local_size_x = 5) in; void main() {}")});
+  run(gpu, [&](Commands& commands) {
+    commands.bind(pipeline);
+    vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, times, 0);
+    vkCmdBeginQuery(commands, counts, 0, 0);
+    vkCmdDispatch(commands, 2, 3, 1);
+    vkCmdEndQuery(commands, counts, 0);
+    vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, times, 1);
+  });
+  EXPECT_EQ(readQueries(gpu, counts, 1)[0], 30U);
+  EXPECT_LT(readQueries(gpu, times, 2)[0], readQueries(gpu, times, 2)[1]);
+}
+
+TEST(Swapchain, HeadlessImagesComeBackInTheOrderOfTheirPresents) {
+  const Instance instance(nullptr, {VK_KHR_SURFACE_EXTENSION_NAME, VK_EXT_HEADLESS_SURFACE_EXTENSION_NAME});
+  const VkHeadlessSurfaceCreateInfoEXT headless{VK_STRUCTURE_TYPE_HEADLESS_SURFACE_CREATE_INFO_EXT};
+  VkSurfaceKHR surface = VK_NULL_HANDLE;
+  ASSERT_EQ(vkCreateHeadlessSurfaceEXT(instance.handle, &headless, nullptr, &surface), VK_SUCCESS);
+  {
+    Device device(instance, {.extensions = {VK_KHR_SWAPCHAIN_EXTENSION_NAME}});
+    VkSwapchainKHR swapchain =
+        device.create(vkCreateSwapchainKHR, vkDestroySwapchainKHR,
+                      VkSwapchainCreateInfoKHR{.sType = VK_STRUCTURE_TYPE_SWAPCHAIN_CREATE_INFO_KHR,
+                                               .surface = surface,
+                                               .minImageCount = 3,
+                                               .imageFormat = VK_FORMAT_B8G8R8A8_UNORM,
+                                               .imageExtent = {33, 17},
+                                               .imageArrayLayers = 1,
+                                               .imageUsage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT,
+                                               .preTransform = VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR,
+                                               .compositeAlpha = VK_COMPOSITE_ALPHA_OPAQUE_BIT_KHR,
+                                               .presentMode = VK_PRESENT_MODE_FIFO_KHR});
+    uint32_t image = 0;
+    const auto acquire = [&](uint64_t timeout) {
+      return vkAcquireNextImageKHR(device, swapchain, timeout, VK_NULL_HANDLE, makeFence(device), &image);
+    };
+    for (int held = 0; held < 3; ++held) ASSERT_EQ(acquire(0), VK_SUCCESS);
+    EXPECT_EQ(acquire(0), VK_NOT_READY);
+    for (const uint32_t presented : {2U, 0U}) {
+      const VkPresentInfoKHR info{VK_STRUCTURE_TYPE_PRESENT_INFO_KHR, nullptr, 0, nullptr, 1, &swapchain, &presented};
+      ASSERT_EQ(vkQueuePresentKHR(device.queue, &info), VK_SUCCESS);
+    }
+    for (const uint32_t expected : {2U, 0U}) {
+      ASSERT_EQ(acquire(UINT64_MAX), VK_SUCCESS);
+      EXPECT_EQ(image, expected);
+    }
+  }
+  vkDestroySurfaceKHR(instance.handle, surface, nullptr);
+}
+
+}  // namespace
+}  // namespace api
