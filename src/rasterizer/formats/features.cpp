@@ -1,7 +1,7 @@
 // What each format may be used for follows from what the builders can decode and encode.
 #include <bit>
 
-#include "rasterizer/formats/format.hpp"
+#include "rasterizer/formats/texel.hpp"
 
 namespace pumice::rast {
 namespace {
@@ -30,28 +30,25 @@ FormatFeatures depthStencilFeatures(const Format& format) {
 }
 
 FormatFeatures wideFeatures(const Format& format) {
-  if (format.bytes != 8 || !format.isInteger()) return {};
-  constexpr Features kImage =
-      kCopies | kUnformatted | VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT | VK_FORMAT_FEATURE_2_STORAGE_IMAGE_ATOMIC_BIT;
+  if (format.bytes > sizeof(TexelBytes)) return {};
+  if (format.bytes != 8 || !format.isInteger()) return {kCopies, kCopies, 0};
+  constexpr Features kImage = kCopies | kUnformatted | VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_BIT |
+                              VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT | VK_FORMAT_FEATURE_2_STORAGE_IMAGE_ATOMIC_BIT;
   return {kImage, kImage,
-          kUnformatted | VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_BIT |
+          kUnformatted | VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT | VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_BIT |
               VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_ATOMIC_BIT};
 }
 
 FormatFeatures colorFeatures(const Format& format) {
-  const bool srgb = format.numeric == Numeric::Srgb;
   Features image = kReads | VK_FORMAT_FEATURE_2_BLIT_DST_BIT;
-  Features buffer = 0;
+  Features buffer = VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT | VK_FORMAT_FEATURE_2_VERTEX_BUFFER_BIT;
   image |= format.isInteger() ? VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_MINMAX_BIT : kFilters;
-  if (!srgb) buffer |= VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT;
-  if (format.encoding == Encoding::SharedExponent) return {image, image, buffer};
+  const bool scaled = format.numeric == Numeric::Uscaled || format.numeric == Numeric::Sscaled;
+  if (scaled || format.encoding == Encoding::SharedExponent) return {image, image, buffer};
 
   image |= VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT;
   if (!format.isInteger()) image |= VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BLEND_BIT;
-  if (srgb) return {image, image, buffer};
-
-  buffer |= VK_FORMAT_FEATURE_2_VERTEX_BUFFER_BIT;
-  if (std::has_single_bit(format.bytes)) {
+  if (format.numeric != Numeric::Srgb && std::has_single_bit(format.bytes)) {
     image |= VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT | kUnformatted;
     buffer |= VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_BIT | kUnformatted;
   }
@@ -74,9 +71,7 @@ FormatFeatures featuresOf(VkFormat id) {
   if (format.isCompressed()) return {kReads | kFilters, kReads | kFilters, 0};
   if (!format.isColor()) return depthStencilFeatures(format);
   if (format.channels[0].bits == 64) return wideFeatures(format);
-  if (format.numeric == Numeric::Uscaled || format.numeric == Numeric::Sscaled) {
-    return {0, 0, VK_FORMAT_FEATURE_2_VERTEX_BUFFER_BIT};
-  }
+
   return colorFeatures(format);
 }
 

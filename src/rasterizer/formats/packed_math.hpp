@@ -16,7 +16,7 @@ inline ir::U32 mul16(ir::U32 a, ir::U32 b) { return ir::U32::make(ir::Op::Mul16,
 inline ir::U32 mulHigh16(ir::U32 a, ir::U32 b) { return ir::U32::make(ir::Op::UMulHi16, {a, b}); }
 inline ir::U32 mulQ15(ir::U32 a, ir::U32 b) { return ir::U32::make(ir::Op::MulQ15, {a, b}); }
 inline ir::I32 dot16(ir::U32 a, ir::U32 b) { return ir::I32::make(ir::Op::Dot16, {a, b}); }
-inline ir::U32 addSaturated8(ir::U32 a, ir::U32 b) { return ir::U32::make(ir::Op::AddSat8, {a, b}); }
+inline ir::U32 subSaturated16(ir::U32 a, ir::U32 b) { return ir::U32::make(ir::Op::SubSat16, {a, b}); }
 inline ir::U32 shiftLeft16(ir::U32 a, uint32_t n) { return n == 0 ? a : ir::U32::make(ir::Op::Shl16, {a}, n); }
 inline ir::U32 shiftRight16(ir::U32 a, uint32_t n) { return n == 0 ? a : ir::U32::make(ir::Op::LShr16, {a}, n); }
 /// The lowest byte, zero-extended, in both halves.

@@ -124,6 +124,12 @@ PackedTexel encodeSharedExponent(const Format& format, const Texel& texel) {
 
 }  // namespace
 
+U32 extreme(const Format& format, bool largest, U32 a, U32 b) {
+  const auto pick = [&](auto x, auto y) { return U32(largest ? max(x, y) : min(x, y)); };
+  if (format.numeric == Numeric::Uint) return pick(a, b);
+  return format.numeric == Numeric::Sint ? pick(I32(a), I32(b)) : pick(F32(a), F32(b));
+}
+
 F32 decodeUnorm(U32 code, uint32_t bits) { return normalise(toFloat(I32(code)), maskOf(bits)); }
 
 U32 encodeUnorm(F32 value, uint32_t bits) { return U32(roundToInt(clamp(value, 0, 1) * maskOf(bits))); }

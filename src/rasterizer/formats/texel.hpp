@@ -36,6 +36,9 @@ PackedTexel mergeChannels(const Format& format, VkColorComponentFlags mask, cons
 /// One, as the format's kind of number.
 inline ir::U32 oneOf(const Format& format) { return format.isInteger() ? ir::U32(1) : ir::U32(ir::F32(1.0F)); }
 
+/// The smaller or the larger of two values of a channel.
+ir::U32 extreme(const Format& format, bool largest, ir::U32 a, ir::U32 b);
+
 /// For up to 24 bits. Zero and one are exact, and decoding then encoding gives the same code.
 ir::F32 decodeUnorm(ir::U32 code, uint32_t bits);
 ir::U32 encodeUnorm(ir::F32 value, uint32_t bits);

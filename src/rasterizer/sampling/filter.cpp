@@ -1,7 +1,6 @@
 #include "rasterizer/sampling/filter.hpp"
 
 #include <algorithm>
-#include <limits>
 
 #include "rasterizer/formats/packed_math.hpp"
 #include "rasterizer/images/descriptors.hpp"
@@ -38,7 +37,7 @@ bool isSrgbChannel(const Format& format, uint32_t channel) { return format.numer
 /// Takes a code in the high byte of each half. A quartic from the knee on adds to a line, within 0.12 of a code.
 U32 srgbToFixedPoint(U32 codes) {
   constexpr uint32_t kKnee = 10 << 8;
-  const U32 t = ~addSaturated8(~codes, inBothHalves(kKnee));
+  const U32 t = subSaturated16(codes, inBothHalves(kKnee));
   const U32 cubic = sub16(inBothHalves(17866), mulHigh16(t, inBothHalves(4439)));
   const U32 quadratic = add16(inBothHalves(19846), mulHigh16(t, cubic));
   return add16(mulHigh16(mulHigh16(t, t), quadratic), mulHigh16(codes, inBothHalves(2537)));
@@ -77,8 +76,7 @@ Filter::Filter(const Format& format, bool bilinear, VkSamplerReductionMode reduc
     : format_(format),
       reduction_(reduction),
       comparison_(comparison),
-      fixedPoint_(bilinear && !comparison && reduction == VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE &&
-                  suitsFixedPoint(format)) {
+      fixedPoint_(bilinear && !comparison && averages() && suitsFixedPoint(format)) {
   if (comparison_ && !format.isFloat()) comparison_->reference = clamp(comparison_->reference, 0, 1);
 }
 
@@ -89,10 +87,9 @@ Texel Filter::decode(const PackedTexel& texel) const {
   return decoded;
 }
 
-F32 Filter::combine(F32 first, F32 second, F32 share) const {
-  if (reduction_ == VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE) return fma(share, second - first, first);
-  return select(share == 0, first,
-                reduction_ == VK_SAMPLER_REDUCTION_MODE_MIN ? min(first, second) : max(first, second));
+U32 Filter::combine(U32 first, U32 second, F32 share) const {
+  if (averages()) return U32(fma(share, F32(second) - F32(first), F32(first)));
+  return select(share == 0, first, extreme(format_, reduction_ == VK_SAMPLER_REDUCTION_MODE_MAX, first, second));
 }
 
 Texel Filter::bilinearInFixedPoint(const Quad& quad, U32 weightX, U32 weightY) const {
@@ -117,46 +114,53 @@ Texel Filter::bilinear(const Quad& quad, U32 weightX, U32 weightY) const {
   Texel mixed;
   for (uint32_t c = 0; c < 4; ++c) {
     if (!format_.hasChannel(c)) continue;
-    const F32 top = combine(F32(texels[0][c]), F32(texels[1][c]), shareX);
-    const F32 bottom = combine(F32(texels[2][c]), F32(texels[3][c]), shareX);
-    mixed[c] = U32(combine(top, bottom, shareY));
+    const U32 top = combine(texels[0][c], texels[1][c], shareX);
+    mixed[c] = combine(top, combine(texels[2][c], texels[3][c], shareX), shareY);
   }
   return mixed;
 }
 
-Texel Filter::blend(ir::Builder& b, U32 count, FunctionRef<Tap(U32)> tap) const {
-  if (count.constant() == 1) return tap(0).texel;
+uint32_t Filter::channels() const {
+  return std::count_if(format_.channels.begin(), format_.channels.end(), [](Channel c) { return c.bits != 0; });
+}
 
-  float neutral = 0;
-  if (reduction_ != VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE) {
-    neutral = std::numeric_limits<float>::infinity() * (reduction_ == VK_SAMPLER_REDUCTION_MODE_MIN ? 1.0F : -1.0F);
-  }
-  const U32 start = U32(F32(neutral));
-  const auto channels = static_cast<uint32_t>(
-      std::count_if(format_.channels.begin(), format_.channels.end(), [](Channel c) { return c.bits != 0; }));
-  const TexelVariable blended(b, {start, start, start, start}, channels);
-  const ir::Variable<U32> counter(b, 0);
-
-  const ir::Value done = b.beginBlock();
-  b.beginLoop(ir::kRolled);
-  const U32 index = counter.get();
-  const Tap next = tap(index);
-  Texel sum = blended.get();
-  for (uint32_t c = 0; c < channels; ++c) {
-    sum[c] = select(index < count, U32(combine(F32(sum[c]), F32(next.texel[c]), next.share)), sum[c]);
-  }
-  blended.set(sum);
-  counter.set(index + 1);
-  b.breakIf((!any(isActive(b) & (index + 1 < count))).in(b), done);
-  b.end();
-  b.end();
-  return blended.get();
+Texel Filter::average(ir::Builder& b, U32 count, FunctionRef<Texel()> tap) const {
+  const TexelVariable mean(b, {}, channels());
+  rolledLoop(b, [&](U32 index) {
+    const Texel next = tap();
+    const F32 share = 1.0F / toFloat(I32(index) + 1);
+    Texel texel = mean.get();
+    for (uint32_t c = 0; c < channels(); ++c) {
+      const U32 before = averages() ? texel[c] : select(index == 0, next[c], texel[c]);
+      texel[c] = select(index < count, combine(before, next[c], share), before);
+    }
+    mean.set(texel);
+    return any(isActive(b) & (index + 1 < count));
+  });
+  return mean.get();
 }
 
 Texel Filter::blendPair(ir::Builder& b, U32 weight, FunctionRef<Texel(U32)> tap) const {
-  const U32 last = min(weight & kWeightMask, 1);
-  const F32 share = shareOf(weight);
-  return blend(b, last + 1, [&](U32 index) { return Tap{tap(index & last), select(index == 0, F32(1), share)}; });
+  if (weight.constant() == 0) return tap(0);
+  const F32 secondShare = shareOf(weight);
+  const U32 lastIndex = select(any(isActive(b) & ((weight & kWeightMask) != 0)), U32(1), U32(0));
+  const ir::Variable<F32> nextShare(b, 1 - secondShare);
+  const TexelVariable blended(b, {}, channels());
+  rolledLoop(b, [&](U32 index) {
+    const Texel next = tap(index);
+    const F32 share = nextShare.get();
+    Texel texel = blended.get();
+    for (uint32_t c = 0; c < channels(); ++c) {
+      const U32 sum = averages() ? U32(fma(share, F32(next[c]), F32(texel[c])))
+                                 : select(index == 0, next[c], combine(texel[c], next[c], share));
+      // An infinite texel would count even with a share of zero.
+      texel[c] = format_.isFloat() ? select(share != 0, sum, texel[c]) : sum;
+    }
+    blended.set(texel);
+    nextShare.set(secondShare);
+    return index < lastIndex;
+  });
+  return blended.get();
 }
 
 Texel Filter::finish(const Texel& blended) const {

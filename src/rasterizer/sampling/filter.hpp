@@ -14,12 +14,6 @@ struct Comparison {
   ir::F32 reference;
 };
 
-/// A sample that is still to be blended: in a unit of the filter's choice, until `Filter::finish`.
-struct Tap {
-  Texel texel;
-  ir::F32 share;  ///< Of all the taps up to this one.
-};
-
 class Filter {
  public:
   /// A filter that is `bilinear` takes quads, and any other single texels.
@@ -30,17 +24,19 @@ class Filter {
   Texel decode(const PackedTexel& texel) const;
   /// The weights are as in Axis.
   Texel bilinear(const Quad& quad, ir::U32 weightX, ir::U32 weightY) const;
-  /// Blends `tap(0)` to `tap(count - 1)`, in a loop that runs as long as any lane needs it. A lane ignores the taps
-  /// past its own count, which is at least one.
-  Texel blend(ir::Builder& b, ir::U32 count, FunctionRef<Tap(ir::U32 index)> tap) const;
-  /// Blends `tap(0)` with `tap(1)`, which has `weight` as in Axis. A lane whose weight is zero gets 0 as the index
-  /// twice.
+  /// The mean of `count` calls of `tap`, in a loop that runs as long as any lane needs it. A lane ignores the taps past
+  /// its own count, which is at least one.
+  Texel average(ir::Builder& b, ir::U32 count, FunctionRef<Texel()> tap) const;
+  /// Blends `tap(0)` with `tap(1)`, which has `weight` as in Axis and is skipped if that is zero in every lane.
   Texel blendPair(ir::Builder& b, ir::U32 weight, FunctionRef<Texel(ir::U32 index)> tap) const;
+  /// Until this, samples are in a unit of the filter's choice.
   Texel finish(const Texel& blended) const;
 
  private:
   Texel bilinearInFixedPoint(const Quad& quad, ir::U32 weightX, ir::U32 weightY) const;
-  ir::F32 combine(ir::F32 first, ir::F32 second, ir::F32 share) const;
+  ir::U32 combine(ir::U32 first, ir::U32 second, ir::F32 share) const;
+  bool averages() const { return reduction_ == VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE; }
+  uint32_t channels() const;
 
   Format format_;
   VkSamplerReductionMode reduction_;

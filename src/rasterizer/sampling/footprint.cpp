@@ -74,9 +74,10 @@ void loadWrappedColumn(const TexelSource& source, const Level& level, const Foot
   const uint32_t words = wordsOf(source.format());
   const TexelVariable top(b, quad[1].words, words);
   const TexelVariable bottom(b, quad[3].words, words);
-  rarely(any(isActive(b) & (at.x.texels[0] == level.width - 1)), [&] {
-    top.set(source.load(level, {at.x.texels[1], at.y.texels[0], at.picture}).words);
-    bottom.set(source.load(level, {at.x.texels[1], at.y.texels[1], at.picture}).words);
+  const Bool wraps = at.x.texels[0] == level.width - 1;
+  rarely(any(isActive(b) & wraps), [&] {
+    top.set(select(wraps, source.load(level, {0, at.y.texels[0], at.picture}), quad[1]).words);
+    bottom.set(select(wraps, source.load(level, {0, at.y.texels[1], at.picture}), quad[3]).words);
   });
   quad[1].words = top.get();
   quad[3].words = bottom.get();
@@ -90,19 +91,14 @@ void loadAcrossCubeEdges(const TexelSource& source, const Level& level, const Fo
       {{b, quad[0].words, words}, {b, quad[1].words, words}, {b, quad[2].words, words}, {b, quad[3].words, words}}};
   const Bool leaves = max(U32(at.x.unwrapped), U32(at.y.unwrapped)) >= level.width - 1;
   rarely(any(isActive(b) & leaves), [&] {
-    const ir::Variable<U32> counter(b, 0);
-    const ir::Value done = b.beginBlock();
-    b.beginLoop(ir::kRolled);
-    const U32 corner = counter.get();
-    TexelPosition position =
-        acrossCubeEdge(b, at.x.unwrapped + I32(corner & 1), at.y.unwrapped + I32(corner >> 1), face, level.width);
-    position.picture += at.picture - face;
-    for (uint32_t i = 0; i < 3; ++i) texels[i].set(texels[i + 1].get());
-    texels[3].set(source.load(level, position).words);
-    counter.set(corner + 1);
-    b.breakIf((corner == 3).in(b), done);
-    b.end();
-    b.end();
+    rolledLoop(b, [&](U32 corner) {
+      TexelPosition position =
+          acrossCubeEdge(b, at.x.unwrapped + I32(corner & 1), at.y.unwrapped + I32(corner >> 1), face, level.width);
+      position.picture += at.picture - face;
+      for (uint32_t i = 0; i < 3; ++i) texels[i].set(texels[i + 1].get());
+      texels[3].set(source.load(level, position).words);
+      return corner < 3;
+    });
   });
   for (uint32_t i = 0; i < 4; ++i) quad[i].words = texels[i].get();
 }

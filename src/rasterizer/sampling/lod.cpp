@@ -12,19 +12,25 @@ using ir::U32;
 using spirv::ImageDim;
 using spirv::LodMode;
 
+/// Levels of detail are counted in steps of this many to a level.
 constexpr float kLevelSteps = 1 << kMipmapBits;
 
 struct Detail {
-  F32 lod;  ///< With its bias, but not clamped.
+  F32 lod;  ///< In steps, with its bias, but not clamped.
   U32 taps = 1;
   Vector tapSpan;
 };
 
-/// Half the logarithm, within 0.0006, and exact at powers of two.
-F32 log2OfRoot(F32 square) {
-  const F32 exponent = toFloat((I32(square) >> 23) - 127);
-  const F32 m = F32((U32(square) & 0x007fffff) | U32(F32(1))) - 1;
-  return fma(fma(fma(m, 0.078193F, -0.288625F), m, 0.710432F), m, exponent * 0.5F);
+/// Half the logarithm plus `bias`, in steps. The cubic is within 0.0006 of a level, and is split to shorten its
+/// latency.
+F32 log2OfRoot(F32 square, F32 bias) {
+  constexpr float kCubic = 0.078193F * kLevelSteps;
+  constexpr float kQuadratic = -0.523204F * kLevelSteps;
+  constexpr float kLinear = 1.522261F * kLevelSteps;
+  constexpr float kConstant = -(kCubic + kQuadratic + kLinear) - 127 * kLevelSteps / 2;
+  const F32 whole = fma(toFloat(I32(square) >> 23), kLevelSteps / 2, bias + kConstant);
+  const F32 m((U32(square) & 0x007fffff) | U32(F32(1)));
+  return fma(m * m, fma(m, kCubic, kQuadratic), fma(m, kLinear, whole));
 }
 
 /// The change to the next pixel across (1) or down (2), the same in the whole quad.
@@ -65,12 +71,12 @@ bool isAnisotropic(const Operation& operation) {
          operation.op.lod != LodMode::Explicit && !operation.format().isInteger();
 }
 
-Detail detailOfGradients(const Operation& operation) {
+Detail detailOfGradients(const Operation& operation, F32 bias) {
   const std::array<Vector, 2> gradients = gradientsOf(operation);
   const F32 across = squaredLengthInTexels(operation, gradients[0]);
   const F32 down = squaredLengthInTexels(operation, gradients[1]);
   const F32 major = max(across, down);
-  if (!isAnisotropic(operation)) return {log2OfRoot(major)};
+  if (!isAnisotropic(operation)) return {log2OfRoot(major, bias)};
 
   const F32 limit = operation.samplerField(offsetof(SamplerDescriptor, maxAnisotropy));
   const F32 minor = max(min(across, down), major * (1.0F / (limit * limit)));
@@ -80,37 +86,53 @@ Detail detailOfGradients(const Operation& operation) {
   const F32 ratio = sqrt(major / max(minor, 1));
   const U32 taps = U32(truncateToInt(clamp(ratio + (1 - kTolerance), 1, kMaxAnisotropy)));
   const Bool wide = across > down;
-  return {log2OfRoot(minor),
+  return {log2OfRoot(minor, bias),
           taps,
           {select(wide, gradients[0][0], gradients[1][0]), select(wide, gradients[0][1], gradients[1][1]), 0}};
 }
 
 Detail detailOf(const Operation& operation) {
   const F32 operand = operation.real(spirv::kLod);
-  Detail detail = operation.op.lod == LodMode::Explicit ? Detail{operand} : detailOfGradients(operation);
-  const F32 bias = operation.samplerField(offsetof(SamplerDescriptor, lodBias));
-  detail.lod += clamp(operation.op.lod == LodMode::Bias ? bias + operand : bias, -kMaxLodBias, kMaxLodBias);
-  return detail;
+  F32 bias = operation.samplerField(offsetof(SamplerDescriptor, lodBias));
+  if (operation.op.lod == LodMode::Bias) bias += operand;
+  bias = clamp(bias, -kMaxLodBias, kMaxLodBias) * kLevelSteps;
+  return operation.op.lod == LodMode::Explicit ? Detail{fma(operand, kLevelSteps, bias)}
+                                               : detailOfGradients(operation, bias);
 }
 
 /// The level with its fraction. The bounds are mostly uniform, so they are merged first.
-F32 clampedLevel(const Operation& operation, F32 lod) {
+U32 clampedLevel(const Operation& operation, F32 lod) {
   const F32 last = toFloat(I32(operation.fields().levels()) - 1);
-  const auto bound = [&](size_t field) { return clamp(operation.samplerField(field), 0, last); };
-  return clamp(lod, bound(offsetof(SamplerDescriptor, minLod)), bound(offsetof(SamplerDescriptor, maxLod)));
+  const auto bound = [&](size_t field) { return clamp(operation.samplerField(field), 0, last) * kLevelSteps; };
+  return U32(
+      roundToInt(clamp(lod, bound(offsetof(SamplerDescriptor, minLod)), bound(offsetof(SamplerDescriptor, maxLod)))));
 }
 
 F32 withMinLod(const Operation& operation, F32 lod) {
-  return operation.op.hasMinLod ? max(lod, operation.real(spirv::kMinLod)) : lod;
+  return operation.op.hasMinLod ? max(lod, operation.real(spirv::kMinLod) * kLevelSteps) : lod;
 }
 
-U32 nearestLevel(F32 level) { return U32(truncateToInt(ceil(level - 0.5F))); }
+U32 nearestLevel(U32 steps) { return (steps + (kLevelSteps / 2 - 1)) >> kMipmapBits; }
+
+/// The same level, but where all lanes agree on it, found by branches. The CPU predicts those from the vectors before,
+/// and so loads texels while it still works out the level of detail.
+U32 predicted(ir::Builder& b, U32 level) {
+  const ir::Variable<U32> highest(b);
+  rolledLoop(b, [&](U32 candidate) {
+    highest.set(candidate);
+    return any(isActive(b) & (level > candidate));
+  });
+  const ir::Variable<U32> result(b, highest.get());
+  rarely(any(isActive(b) & (level != highest.get())), [&] { result.set(level); });
+  return result.get();
+}
 
 }  // namespace
 
 LevelChoice chooseLevels(const Operation& operation) {
   const SamplerKey key = operation.samplerKey;
-  const bool filterable = !operation.format().isInteger();
+  const bool filterable =
+      !operation.format().isInteger() || key.reduction != VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE;
   const bool picksLevel = operation.imageKey.mipmapped != 0 && key.baseLevelOnly == 0;
   const bool picksFilter = filterable && key.minLinear != key.magLinear;
   LevelChoice choice;
@@ -121,25 +143,24 @@ LevelChoice chooseLevels(const Operation& operation) {
   const F32 lod = withMinLod(operation, detail.lod);
   choice.taps = detail.taps;
   choice.tapSpan = detail.tapSpan;
-  if (picksFilter) choice.linear = key.minLinear != 0 ? lod > 0 : !(lod > 0);
+  if (picksFilter) choice.linear = key.minLinear != 0 ? lod > 0.5F : !(lod > 0.5F);
   if (!picksLevel) return choice;
 
-  const F32 level = clampedLevel(operation, lod);
-  if (filterable && key.mipLinear != 0) {
-    choice.nextLevelWeight = U32(roundToInt(level * kLevelSteps));
-    choice.level = choice.nextLevelWeight >> kMipmapBits;
-  } else {
-    choice.level = nearestLevel(level);
-  }
+  const U32 steps = clampedLevel(operation, lod);
+  const bool blends = filterable && key.mipLinear != 0;
+  choice.level = blends ? steps >> kMipmapBits : nearestLevel(steps);
+  if (blends) choice.nextLevelWeight = steps;
+  if (operation.op.lod != LodMode::Explicit) choice.level = predicted(operation.b, choice.level);
   return choice;
 }
 
 Texel buildLodQuery(const Operation& operation) {
   const F32 lod = detailOf(operation).lod;
-  const F32 level = clampedLevel(operation, lod);
-  const F32 accessed = operation.samplerKey.mipLinear != 0 ? level : toFloat(I32(nearestLevel(level)));
+  const U32 steps = clampedLevel(operation, lod);
+  const F32 accessed = toFloat(I32(operation.samplerKey.mipLinear != 0 ? steps : nearestLevel(steps) << kMipmapBits));
   const Bool isNull = operation.fields().levels() == 0;
-  return {select(isNull, U32(0), U32(accessed)), select(isNull, U32(0), U32(lod))};
+  return {select(isNull, U32(0), U32(accessed * (1 / kLevelSteps))),
+          select(isNull, U32(0), U32(lod * (1 / kLevelSteps)))};
 }
 
 }  // namespace pumice::rast

@@ -39,7 +39,7 @@ class Sampler {
   Footprint footprint(const Level& level, const Vector& at) const;
   Texel samplePicture(const Level& level, const Footprint& at) const;
   Texel sampleSlices(const Level& level, const Vector& at) const;
-  Texel sampleTaps(const Level& level, const LevelChoice& choice) const;
+  Texel sampleTaps(const Level& level, U32 taps, const Vector& span) const;
 
   const Operation& operation_;
   TexelSource source_;
@@ -117,19 +117,25 @@ Texel Sampler::sampleSlices(const Level& level, const Vector& at) const {
   });
 }
 
-Texel Sampler::sampleTaps(const Level& level, const LevelChoice& choice) const {
-  if (choice.taps.constant() == 1) return sampleSlices(level, coordinates_);
-  const F32 step = 1.0F / toFloat(I32(choice.taps));
-  return filter_.blend(operation_.b, choice.taps, [&](U32 tap) {
-    const F32 along = fma(toFloat(I32(min(tap, choice.taps - 1))) + 0.5F, step, -0.5F);
-    const Vector at{fma(choice.tapSpan[0], along, coordinates_[0]), fma(choice.tapSpan[1], along, coordinates_[1]), 0};
-    return Tap{sampleSlices(level, at), 1.0F / toFloat(I32(tap) + 1)};
+Texel Sampler::sampleTaps(const Level& level, U32 taps, const Vector& span) const {
+  const F32 step = 1.0F / toFloat(I32(taps));
+  const F32 start = fma(step, 0.5F, -0.5F);
+  const ir::Variable<F32> u(operation_.b, fma(span[0], start, coordinates_[0]));
+  const ir::Variable<F32> v(operation_.b, fma(span[1], start, coordinates_[1]));
+  return filter_.average(operation_.b, taps, [&] {
+    const Vector at{u.get(), v.get(), 0};
+    u.set(fma(span[0], step, at[0]));
+    v.set(fma(span[1], step, at[1]));
+    return sampleSlices(level, at);
   });
 }
 
 Texel Sampler::sample(const LevelChoice& choice) const {
   return filter_.finish(filter_.blendPair(operation_.b, choice.nextLevelWeight, [&](U32 next) {
-    return sampleTaps(operation_.fields().level(choice.level + next), choice);
+    const Level level = operation_.fields().level(choice.level + next);
+    if (choice.taps.constant() == 1) return sampleSlices(level, coordinates_);
+    // The texels of the next level are twice as large, so half as many taps cover the span.
+    return sampleTaps(level, (choice.taps + next) >> next, choice.tapSpan);
   }));
 }
 

@@ -52,7 +52,7 @@ TexelSource::TexelSource(ir::Builder& b, const Format& stored, ir::Pointer data,
 ir::Address TexelSource::address(const Level& level, const TexelPosition& position) const {
   const U32 rows = (level.height + (stored_.blockHeight - 1)) / stored_.blockHeight;
   const U32 row = pictureRow(position.y / stored_.blockHeight, position.picture, rows);
-  return {data_, blockOffset(position.x / stored_.blockWidth, row, stored_.bytes, level.rowPitch) + level.offset,
+  return {data_, blockOffset(position.x / stored_.blockWidth, row, stored_.bytes, level.rowPitch, level.offset),
           flags_};
 }
 
@@ -119,6 +119,17 @@ std::array<U32, 4> TexelVariable::get() const {
 
 void TexelVariable::set(const std::array<U32, 4>& value) const {
   for (uint32_t word = 0; word < words_; ++word) b_->set(variables_[word], value[word].in(*b_));
+}
+
+void rolledLoop(ir::Builder& b, FunctionRef<ir::Bool(U32)> body) {
+  const ir::Variable<U32> counter(b, 0);
+  block(b, [&](ir::Exit exit) {
+    b.beginLoop(ir::kRolled);
+    const U32 index = counter.get();
+    exit.takeIf(!body(index));
+    counter.set(index + 1);
+    b.end();
+  });
 }
 
 Texel swizzle(const Texel& texel, uint32_t mapping, const Format& format) {

@@ -37,10 +37,8 @@ struct ResolveConstants {
 };
 
 U32 combine(const ResolveKey& key, U32 a, U32 b) {
-  const bool isInteger = formatOf(key.format).isInteger();
-  if (key.mode == VK_RESOLVE_MODE_MIN_BIT) return isInteger ? min(a, b) : U32(min(F32(a), F32(b)));
-  if (key.mode == VK_RESOLVE_MODE_MAX_BIT) return isInteger ? max(a, b) : U32(max(F32(a), F32(b)));
-  return U32(fma(F32(a), 0.5F, F32(b) * 0.5F));
+  if (key.mode == VK_RESOLVE_MODE_AVERAGE_BIT) return U32(fma(F32(a), 0.5F, F32(b) * 0.5F));
+  return extreme(formatOf(key.format), key.mode == VK_RESOLVE_MODE_MAX_BIT, a, b);
 }
 
 /// `samples` has a power of two of them.

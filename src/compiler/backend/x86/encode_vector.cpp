@@ -61,6 +61,7 @@ constexpr Row kRows[] = {
     {Op::Dot16, X::kIdVpmaddwd},
     {Op::Dot8, X::kIdVpmaddubsw},
     {Op::AddSat8, X::kIdVpaddusb},
+    {Op::SubSat16, X::kIdVpsubusw},
 };
 
 constexpr auto kRowOf = [] {
