@@ -23,15 +23,16 @@ constexpr std::array<SamplePositions, 4> kStandardPositions{{
 
 const SamplePositions* samplePositions(const MultisampleState& state, uint32_t samples, Arena& arena) {
   if (!state.customLocations || samples == 1) return &kStandardPositions[std::countr_zero(samples)];
-  auto* positions = arena.make<SamplePositions>();
+  SamplePositions::Steps x{};
+  SamplePositions::Steps y{};
   const auto snap = [](float location) {
     return static_cast<int32_t>(std::lrint(std::clamp(location * kSampleSteps, 0.0F, kSampleSteps - 1.0F)));
   };
   for (uint32_t i = 0; i < samples; ++i) {
-    positions->x[i] = snap(state.locations[i].x);
-    positions->y[i] = snap(state.locations[i].y);
+    x[i] = snap(state.locations[i].x);
+    y[i] = snap(state.locations[i].y);
   }
-  return positions;
+  return arena.make<SamplePositions>(x, y);
 }
 
 int32_t sampleMargin(const SamplePositions& positions, uint32_t samples) {
@@ -64,13 +65,13 @@ Viewport makeViewport(const GraphicsState& state, uint32_t index, const DrawCont
                  symmetric ? (given.minDepth + given.maxDepth) / 2 : given.minDepth},
       .minDepth = std::min(given.minDepth, given.maxDepth),
       .maxDepth = std::max(given.minDepth, given.maxDepth),
-      .scissor = PixelBox::of(state.viewport.scissors[index]) & context.area};
+      .scissor = PixelBox::of(state.viewport.scissors[index]) & context.area & pixelsOf(given)};
   if (!state.raster.depthClamp) {
     const bool unrestricted = viewport.minDepth < 0 || viewport.maxDepth > 1;
     viewport.minDepth = unrestricted ? -kInfinity : 0;
     viewport.maxDepth = unrestricted ? kInfinity : 1;
   }
-  if (context.rasterizedCorners(state.raster) == 3) viewport.scissor = viewport.scissor & pixelsOf(given);
+
   return viewport;
 }
 
@@ -128,6 +129,7 @@ const DrawState* makeDrawState(const GraphicsState& state, const DrawContext& co
       .positiveIsFront = positiveIsFront ? 1U : 0U,
       .provokingLast = state.assembly.provokingVertexLast ? 1U : 0U,
       .setupScissor = setupScissor,
+      .compactTriangles = context.fastPaths && !context.choosesViewport ? 1U : 0U,
       .bias = makeDepthBias(raster, context.depthFormat),
       .samples = positions,
       .sampleMargin = sampleMargin(*positions, context.samples),

@@ -15,11 +15,13 @@ constexpr uint32_t kVectorsWorthAKernel = 2048;
 /// The kernels that hold no shader.
 class FixedKernels {
  public:
-  explicit FixedKernels(Device& device)
-      : device_(device),
-        setup_(device.compile(buildSetupKernel(device.lanes()), {.name = "setup", .preamble = false})) {}
+  explicit FixedKernels(Device& device) : device_(device) {}
 
-  const backend::Kernel& setup() const { return *setup_; }
+  const backend::Kernel& setup() const {
+    return setup_.get(device_.lanes(), [&] {
+      return device_.compile(buildSetupKernel(device_.lanes()), {.name = "setup", .preamble = false});
+    });
+  }
   const backend::Kernel& coverage(const CoverageKey& key) const {
     return coverage_.get(key, [&] {
       return device_.compile(buildCoverageKernel(key, device_.lanes()), {.name = "coverage", .preamble = false});
@@ -28,7 +30,7 @@ class FixedKernels {
 
  private:
   Device& device_;
-  std::unique_ptr<backend::Kernel> setup_;
+  KernelCache<uint32_t> setup_;
   KernelCache<CoverageKey> coverage_;
 };
 

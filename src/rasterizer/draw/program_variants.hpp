@@ -24,6 +24,9 @@ class ProgramVariants {
   /// Bit n is set if the vertex shader reads location n.
   uint32_t attributesRead() const { return attributesRead_; }
 
+  /// True once: the first draw is sure to compile, and does well to plan its two halves on two threads.
+  bool isFirstUse() const { return !used_.load(std::memory_order_relaxed) && !used_.exchange(true); }
+
   /// These fill in the key's resources.
   GeometryPlan planGeometry(VertexKey& key, const Bindings& bindings) const;
   FragmentPlan planFragments(FragmentStrategy& strategy, const Bindings& bindings) const;
@@ -54,6 +57,7 @@ class ProgramVariants {
   FragmentTraits fragmentTraits_;
 
   uint32_t attributesRead_ = 0;
+  mutable std::atomic<bool> used_ = false;
 
   KernelCache<VertexKey> vertexKernels_;
   KernelCache<FragmentKey, FragmentVariant> fragmentVariants_;

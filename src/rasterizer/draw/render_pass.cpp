@@ -124,8 +124,20 @@ class RenderPass::Recorder {
     const bool stateChanged = constants_.state == nullptr;
     if (stateChanged) digestState();
     if (constants_.bindings == nullptr) constants_.bindings = arena_.make<Bindings>(bindings_);
-    Plans* plans = arena_.make<Plans>(program_->planGeometry(vertexKey_, bindings_));
-    if (constants_.state->rasterizes) plans->fragments = program_->planFragments(strategy_, bindings_);
+    auto* plans = arena_.make<Plans>();
+    const auto plan = [&](uint32_t part, uint32_t /*worker*/) {
+      if (part == 1) {
+        plans->geometry = program_->planGeometry(vertexKey_, bindings_);
+      } else if (constants_.state->rasterizes) {
+        plans->fragments = program_->planFragments(strategy_, bindings_);
+      }
+    };
+    if (program_->isFirstUse()) {
+      device_.parallelFor(2, plan);
+    } else {
+      plan(0, 0);
+      plan(1, 0);
+    }
     plans_ = plans;
   }
 
@@ -134,13 +146,15 @@ class RenderPass::Recorder {
         targets_->present != 0 ? targets_->planes.samples : std::clamp(state_.multisample.samples, 1U, kMaxSamples);
     const Linkage& linkage = program_->linkage();
     const DrawContext context{
-        targets_->grid.area, targets_->targets[kDepthAttachment].surface.format, samples,
+        targets_->grid.area,
+        targets_->targets[kDepthAttachment].surface.format,
+        samples,
         linkage.corners != 0 ? linkage.corners : PrimitiveShape::of(state_.assembly.topology, 1).corners,
-        linkage.last().hasViewport};
+        linkage.last().hasViewport,
+        !device_.settings().debug(Debug::NoFastPaths)};
     const DrawState* drawState = makeDrawState(state_, context, arena_);
-    strategy_ = chooseStrategy(
-        program_->fragmentTraits(), state_,
-        {*targets_, *drawState, samples, counters_ != nullptr, !device_.settings().debug(Debug::NoFastPaths)});
+    strategy_ = chooseStrategy(program_->fragmentTraits(), state_,
+                               {*targets_, *drawState, samples, counters_ != nullptr, context.fastPaths});
     describeAttributes();
     constants_.state = drawState;
     constants_.attributes = nullptr;

@@ -1,9 +1,12 @@
 #include "rasterizer/geometry/assembly.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cstring>
 #include <limits>
 #include <numeric>
 #include <span>
+#include <utility>
 
 #include "compiler/ir/function.hpp"
 #include "util/bits.hpp"
@@ -99,6 +102,38 @@ void Assembler::assemble(const DrawState& state, const DrawCall& call, const Dra
   restarts_ = 0;
   makeRoom(corners_, (size_t{range.limit - range.first} / shape_.step + 1) * cornersEach_);
 
+  if (copyList(state, call, range)) {
+    numberDistinct(call.vertexOffset);
+    return;
+  }
+  addStrips(state, call, range);
+  if (call.indexBytes != 0) {
+    withIndices(call, [&](auto indices) {
+      for (uint32_t& corner : std::span(corners_.data(), cornerCount_))
+        corner = corner < indices.size() ? indices[corner] : 0;
+    });
+    numberDistinct(call.vertexOffset);
+  } else if (state.topology == VK_PRIMITIVE_TOPOLOGY_TRIANGLE_FAN) {
+    numberDistinct(call.first);
+  } else {
+    numberInOrder(call);
+  }
+}
+
+/// The usual case, in which the indices are the corners as they stand.
+bool Assembler::copyList(const DrawState& state, const DrawCall& call, const DrawRange& range) {
+  if (call.indexBytes == 0 || state.primitiveRestart || shape_.step != cornersEach_ || shape_.vertices != cornersEach_)
+    return false;
+  return withIndices(call, [&](auto indices) {
+    if (range.limit > indices.size()) return false;
+    firstPrimitiveId_ = range.first / cornersEach_;
+    cornerCount_ = (range.limit - range.first) / cornersEach_ * cornersEach_;
+    std::copy_n(indices.begin() + range.first, cornerCount_, corners_.begin());
+    return true;
+  });
+}
+
+void Assembler::addStrips(const DrawState& state, const DrawCall& call, const DrawRange& range) {
   // Far enough to see the end of the last primitive, and whether another follows it.
   const uint32_t horizon = range.limit + std::min(shape_.vertices + shape_.step, call.count - range.limit);
   for (uint32_t start = range.stripStart; start < range.limit;) {
@@ -107,17 +142,6 @@ void Assembler::assemble(const DrawState& state, const DrawCall& call, const Dra
     if (end >= range.limit) break;
     ++restarts_;
     start = end + 1;
-  }
-
-  if (call.indexBytes != 0) {
-    withIndices(call, [&](auto indices) {
-      const auto offset = static_cast<uint32_t>(call.vertexOffset);
-      numberWithReuse([=](uint32_t position) { return (position < indices.size() ? indices[position] : 0U) + offset; });
-    });
-  } else if (state.topology == VK_PRIMITIVE_TOPOLOGY_TRIANGLE_FAN) {
-    numberWithReuse([&](uint32_t position) { return call.first + position; });
-  } else {
-    numberInOrder(call);
   }
 }
 
@@ -160,14 +184,59 @@ void Assembler::numberInOrder(const DrawCall& call) {
   std::iota(vertexIndices_.begin(), vertexIndices_.begin() + vertexCount_, call.first + lowest);
 }
 
-template <typename IndexAt>
-void Assembler::numberWithReuse(const IndexAt& indexAt) {
+void Assembler::numberDistinct(uint32_t offset) {
+  vertexCount_ = 0;
+  if (cornerCount_ == 0) return;
   makeRoom(vertexIndices_, cornerCount_);
+  // Signed, for which every CPU has vector instructions. The range comes out right all the same.
+  using Indices = int32_t __attribute__((vector_size(16)));
+  std::fill_n(corners_.begin() + cornerCount_, 8, corners_[0]);
+  std::array<Indices, 2> least;
+  std::memcpy(least.data(), corners_.data(), sizeof least);
+  std::array<Indices, 2> greatest = least;
+  for (uint32_t i = 8; i < cornerCount_; i += 8) {
+#pragma GCC unroll 2
+    for (size_t half = 0; half < 2; ++half) {
+      Indices indices;
+      std::memcpy(&indices, corners_.data() + i + 4 * half, sizeof indices);
+      least[half] = indices < least[half] ? indices : least[half];
+      greatest[half] = indices > greatest[half] ? indices : greatest[half];
+    }
+  }
+  const int64_t lowest = std::ranges::min(std::bit_cast<std::array<int32_t, 8>>(least));
+  const int64_t range = std::ranges::max(std::bit_cast<std::array<int32_t, 8>>(greatest)) - lowest + 1;
+  if (range <= 2 * int64_t{cornerCount_}) {
+    numberByTable(static_cast<uint32_t>(lowest), static_cast<uint32_t>(range), offset);
+  } else {
+    numberByCache(offset);
+  }
+}
+
+void Assembler::numberByTable(uint32_t lowest, uint32_t range, uint32_t offset) {
+  makeRoom(places_, range);
+  const std::span corners(corners_.data(), cornerCount_);
+  uint32_t* const places = places_.data();
+  uint32_t* const indices = vertexIndices_.data();
+  std::fill_n(places, range, 0);
+#pragma GCC unroll 4
+  for (const uint32_t index : corners) places[index - lowest] = 1;
+  uint32_t count = 0;
+#pragma GCC unroll 4
+  for (uint32_t i = 0; i < range; ++i) {
+    indices[count] = lowest + offset + i;
+    count += std::exchange(places[i], count);
+  }
+  vertexCount_ = count;
+#pragma GCC unroll 4
+  for (uint32_t& corner : corners) corner = places[corner - lowest];
+}
+
+void Assembler::numberByCache(uint32_t offset) {
   uint32_t* const indices = vertexIndices_.data();
   uint32_t count = 0;
   // Hits and misses follow no pattern, so the loop has no branch on them. Stale slots fail the check.
   for (uint32_t& corner : std::span(corners_.data(), cornerCount_)) {
-    const uint32_t index = indexAt(corner);
+    const uint32_t index = corner + offset;
     uint32_t& slot = cache_[index % kCacheSlots];
     const uint32_t known = slot;
     const auto miss = static_cast<uint32_t>(known >= count) | static_cast<uint32_t>(indices[known] != index);

@@ -53,14 +53,19 @@ class Assembler {
   static constexpr uint32_t kCacheSlots = 4096;
 
   void addStrip(const DrawState& state, const DrawRange& range, uint32_t start, uint32_t end);
+  bool copyList(const DrawState& state, const DrawCall& call, const DrawRange& range);
+  void addStrips(const DrawState& state, const DrawCall& call, const DrawRange& range);
   void numberInOrder(const DrawCall& call);
-  template <typename IndexAt>
-  void numberWithReuse(const IndexAt& indexAt);
+  /// These replace the indices in `corners_` by places in the list of distinct ones.
+  void numberDistinct(uint32_t offset);
+  void numberByTable(uint32_t lowest, uint32_t range, uint32_t offset);
+  void numberByCache(uint32_t offset);
 
   PrimitiveShape shape_{};
   std::vector<uint32_t> corners_;
   std::vector<uint32_t> vertexIndices_;
   std::vector<uint32_t> instances_;
+  std::vector<uint32_t> places_;
   uint32_t cornerCount_ = 0;
   uint32_t cornersEach_ = 1;
   uint32_t vertexCount_ = 0;

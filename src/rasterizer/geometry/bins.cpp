@@ -11,8 +11,8 @@ class TileRejection {
  public:
   explicit TileRejection(const Triangle& triangle) {
     const int64_t originX = triangle.originX >> kFlagBits;
-    const std::array<int64_t, 4> x{0, triangle.cornerX[0], triangle.cornerX[1], 0};
-    const std::array<int64_t, 4> y{0, triangle.cornerY[0], triangle.cornerY[1], 0};
+    const std::array<int64_t, 4> x{0, triangle.corners.x[0], triangle.corners.x[1], 0};
+    const std::array<int64_t, 4> y{0, triangle.corners.y[0], triangle.corners.y[1], 0};
     for (size_t i = 0; i < 3; ++i) {
       const int64_t perX = y[i] - y[i + 1];
       const int64_t perY = x[i + 1] - x[i];
@@ -70,7 +70,8 @@ void Binner::addToSeveral(const Triangle* triangle, const PixelBox& box, uint32_
       }
     }
   };
-  if (triangle == nullptr || tiles.minX == tiles.maxX || tiles.minY == tiles.maxY) {
+  if (triangle == nullptr || (triangle->originX & kCompact) != 0 || tiles.minX == tiles.maxX ||
+      tiles.minY == tiles.maxY) {
     addUnless([](int32_t, int32_t) { return false; });
   } else {
     const TileRejection rejection(*triangle);

@@ -49,7 +49,7 @@ struct Viewport {
   /// Depth is clamped to these before it is tested.
   float minDepth;
   float maxDepth;
-  /// Within the render area. For filled triangles also within the viewport, which saves clipping them to it.
+  /// Within the render area and the viewport, which saves clipping triangles to that.
   PixelBox scissor;
 };
 
@@ -68,10 +68,26 @@ struct StencilValues {
   uint32_t writeMask;
 };
 
-/// In steps of 1 / kSampleSteps from the pixel's corner.
+/// The same positions in each of the forms that kernels want.
 struct SamplePositions {
-  std::array<int32_t, kMaxSamples> x;
-  std::array<int32_t, kMaxSamples> y;
+  using Steps = std::array<int32_t, kMaxSamples>;
+
+  constexpr SamplePositions(const Steps& stepsX, const Steps& stepsY) : x(stepsX), y(stepsY) {
+    const auto fromCentre = [](int32_t steps) { return steps * (kSubPixels / kSampleSteps) - kSubPixels / 2; };
+    for (size_t i = 0; i < kMaxSamples; ++i) {
+      fromCentreX[i] = static_cast<float>(fromCentre(x[i]));
+      fromCentreY[i] = static_cast<float>(fromCentre(y[i]));
+      pairs[i] = {static_cast<int16_t>(fromCentre(x[i])), static_cast<int16_t>(fromCentre(y[i]))};
+    }
+  }
+
+  /// In steps of 1 / kSampleSteps from the pixel's corner.
+  Steps x;
+  Steps y;
+  /// In sub-pixel steps from its centre.
+  std::array<float, kMaxSamples> fromCentreX{};
+  std::array<float, kMaxSamples> fromCentreY{};
+  std::array<std::array<int16_t, 2>, kMaxSamples> pairs{};
 };
 
 enum class LineShape : uint8_t { Rectangle, Bresenham, Smooth };
@@ -86,7 +102,8 @@ struct DrawState {
   uint32_t drawsNegative;
   uint32_t positiveIsFront;
   uint32_t provokingLast;
-  PixelBox setupScissor;  ///< Holds the scissors of all viewports.
+  PixelBox setupScissor;      ///< Holds the scissors of all viewports.
+  uint32_t compactTriangles;  ///< Whether setup may make them.
   DepthBias bias;
 
   const SamplePositions* samples;

@@ -93,15 +93,20 @@ class SetupBuilder {
     const Bool faces = ((area_ > 0.0F) & flag(offsetof(DrawState, drawsPositive))) |
                        ((area_ < 0.0F) & flag(offsetof(DrawState, drawsNegative)));
     scissored_ = false;
+    compact_ = true;
     const Bool inBox = boundAxis(0, a.x, b.x, c.x) & boundAxis(1, a.y, b.y, c.y);
+    compact_ &= (!scissored_) & flag(offsetof(DrawState, compactTriangles));
     return (allOutside == 0) & (mustClip_ | (faces & inBox));
   }
 
   /// Finds the pixels along one axis that may have a sample in the triangle, and whether there are any.
   Bool boundAxis(size_t axis, I32 a, I32 b, I32 c) {
     const I32 margin = state_.integer(offsetof(DrawState, sampleMargin));
-    const I32 low = (min(min(a, b), c) + (margin - 1)) >> kSubPixelBits;
-    const I32 high = (max(max(a, b), c) - (margin + 1)) >> kSubPixelBits;
+    const I32 least = min(min(a, b), c);
+    const I32 greatest = max(max(a, b), c);
+    compact_ &= greatest - least < kCompactExtent;
+    const I32 low = (least + (margin - 1)) >> kSubPixelBits;
+    const I32 high = (greatest - (margin + 1)) >> kSubPixelBits;
     const Fields scissor = state_.at(offsetof(DrawState, setupScissor) + 4 * axis);
     boxMin_[axis] = max(low, scissor.integer(offsetof(PixelBox, minX)));
     boxMax_[axis] = min(high, scissor.integer(offsetof(PixelBox, maxX)));
@@ -121,7 +126,19 @@ class SetupBuilder {
   U32 flags() const {
     const Bool front = !((area_ > 0.0F) ^ flag(offsetof(DrawState, positiveIsFront)));
     return select(front, U32(kFrontFacing), U32(0)) | select(scissored_, U32(kScissored), U32(0)) |
-           select(mustClip_, U32(kNeedsClipping), U32(0));
+           select(mustClip_, U32(kNeedsClipping), U32(0)) | select(compact_, U32(kCompact), U32(0));
+  }
+
+  /// The words of the TriangleCorners, or of the CompactEdges.
+  std::array<I32, 4> outline() const {
+    const Bool positive = area_ > 0.0F;
+    const std::array x{select(positive, edgeX_[0], edgeX_[1]), select(positive, edgeX_[1], edgeX_[0])};
+    const std::array y{select(positive, edgeY_[0], edgeY_[1]), select(positive, edgeY_[1], edgeY_[0])};
+    const I32 first = pairOf(-y[0], x[0]);
+    const I32 area = I32::make(ir::Op::Dot16, {first, pairOf(x[1], y[1])});
+    return {select(compact_, first, x[0]), select(compact_, pairOf(y[1], -x[1]), x[1]),
+            select(compact_, area + tieBreak(y[0] - y[1], x[1] - x[0]), y[0]),
+            select(compact_, pairOf(~tieBreak(-y[0], x[0]), ~tieBreak(y[1], -x[1])), y[1])};
   }
 
   void store(const Fields& record, U32 primitive) const {
@@ -135,7 +152,7 @@ class SetupBuilder {
     };
     const F32 depthPerX = gradient(perX, &Corner::depth);
     const F32 depthPerY = gradient(perY, &Corner::depth);
-    const Bool positive = area_ > 0.0F;
+    const std::array<I32, 4> shape = outline();
 
     // In the order of the members of Triangle, and all computed before the first is stored.
     const std::array<ir::Operand, sizeof(Triangle) / 4> words{
@@ -143,10 +160,10 @@ class SetupBuilder {
         a.y,
         biased(a.depth, depthPerX, depthPerY),
         primitive,
-        select(positive, edgeX_[0], edgeX_[1]),
-        select(positive, edgeX_[1], edgeX_[0]),
-        select(positive, edgeY_[0], edgeY_[1]),
-        select(positive, edgeY_[1], edgeY_[0]),
+        shape[0],
+        shape[1],
+        shape[2],
+        shape[3],
         boxMin_[0] | boxMin_[1] << 16,
         boxMax_[0] | boxMax_[1] << 16,
         depthPerX,
@@ -178,6 +195,7 @@ class SetupBuilder {
   F32 area_;
   Bool mustClip_;
   Bool scissored_;
+  Bool compact_;
 };
 
 }  // namespace

@@ -55,8 +55,7 @@ void ShapeWriter::triangle(const std::array<Vector2, 3>& corners, const Interpol
   record.originY = y[0];
   record.primitive = info_.id;
   const size_t second = area > 0 ? 1 : 2;
-  record.cornerX = {x[second] - x[0], x[3 - second] - x[0]};
-  record.cornerY = {y[second] - y[0], y[3 - second] - y[0]};
+  record.corners = {{x[second] - x[0], x[3 - second] - x[0]}, {y[second] - y[0], y[3 - second] - y[0]}};
   record.setBox(box);
 
   const Vector2 origin{static_cast<double>(x[0]), static_cast<double>(y[0])};

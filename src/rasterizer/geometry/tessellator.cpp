@@ -25,7 +25,7 @@ class Subdivision {
   }
 
   /// An inner level of one counts as a little more, unless the patch is not cut at all.
-  Subdivision withInterior(Spacing spacing) const { return segments_ > 1 ? *this : Subdivision(1 + 0x1p-12F, spacing); }
+  Subdivision withInterior(Spacing spacing) const { return segments_ > 1 ? *this : Subdivision(1 + 0x1p-23F, spacing); }
 
   uint32_t segments() const { return segments_; }
 

@@ -28,6 +28,7 @@ enum TriangleFlag : uint32_t {
   kFrontFacing = 1 << 4,
   kScissored = 1 << 5,      ///< It may cover pixels outside its box.
   kNeedsClipping = 1 << 6,  ///< Only `primitive` is valid. Such a record never reaches a bin.
+  kCompact = 1 << 7,        ///< It has CompactEdges.
 };
 inline constexpr uint32_t kFlagBits = 8;
 
@@ -37,6 +38,24 @@ struct VertexWeight {
   uint32_t varyings;  ///< An offset in the geometry heap.
 };
 
+/// The other two corners, from the origin, in the order that gives a positive area.
+struct TriangleCorners {
+  std::array<int32_t, 2> x;
+  std::array<int32_t, 2> y;
+};
+
+/// A triangle that is less than this wide and high may have CompactEdges, if no scissor cuts it.
+inline constexpr int32_t kCompactExtent = 96 * kSubPixels;
+
+/// Edge functions that need no more setup: each is one product of 16-bit pairs, with the distance from the origin.
+/// A sample is inside if the two edges that meet at the origin are above their bounds, and their sum is at most
+/// `greatestSum`, which stands for the third.
+struct CompactEdges {
+  std::array<std::array<int16_t, 2>, 2> gradients;
+  int32_t greatestSum;
+  std::array<int16_t, 2> bounds;
+};
+
 /// Varyings are never clipped or copied: a pixel weighs those of the whole primitive's vertices.
 struct alignas(32) Triangle {
   int32_t originX;  ///< The first corner. Shifted left, above the flags.
@@ -44,9 +63,10 @@ struct alignas(32) Triangle {
   float depth;  ///< At the origin.
   uint32_t primitive;
 
-  /// The other two corners, from the origin, in the order that gives a positive area.
-  std::array<int32_t, 2> cornerX;
-  std::array<int32_t, 2> cornerY;
+  union {
+    TriangleCorners corners;
+    CompactEdges edges;
+  };
 
   std::array<uint16_t, 2> boxMin;
   std::array<uint16_t, 2> boxMax;

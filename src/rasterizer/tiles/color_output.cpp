@@ -27,7 +27,6 @@ class Blender {
       destination_[i] = F32(destination[i]);
       constant_[i] = inRange(state.real(offsetof(DrawState, blendConstants) + 4 * i));
     }
-    clampsFactors_ = format.numeric == Numeric::Snorm;
   }
 
   F32 blend(const ColorKey::Equation& equation, size_t channel) const {
@@ -59,8 +58,6 @@ class Blender {
     return total.value_or(0.0F);
   }
 
-  F32 oneMinus(F32 value) const { return clampsFactors_ ? min(1.0F - value, F32(1.0F)) : 1.0F - value; }
-
   F32 factor(uint32_t name, size_t channel) const {
     switch (name) {
       case VK_BLEND_FACTOR_SRC_COLOR: return source_[channel];
@@ -74,7 +71,7 @@ class Blender {
       case VK_BLEND_FACTOR_SRC_ALPHA_SATURATE:
         return channel == kAlpha ? F32(1.0F) : min(source_[kAlpha], 1.0F - destination_[kAlpha]);
       // Each ONE_MINUS factor follows the one that it complements.
-      default: return oneMinus(factor(name - 1, channel));
+      default: return 1.0F - factor(name - 1, channel);
     }
   }
 
@@ -82,7 +79,6 @@ class Blender {
   std::array<F32, 4> second_;
   std::array<F32, 4> destination_;
   std::array<F32, 4> constant_;
-  bool clampsFactors_;
 };
 
 /// A VkLogicOp is its own truth table.

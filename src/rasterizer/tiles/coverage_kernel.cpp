@@ -1,6 +1,9 @@
 #include "rasterizer/tiles/coverage_kernel.hpp"
 
 #include <array>
+#include <optional>
+
+#include "rasterizer/tiles/edge_functions.hpp"
 
 namespace pumice::rast {
 namespace {
@@ -8,212 +11,212 @@ namespace {
 using ir::Bool;
 using ir::F32;
 using ir::I32;
-using ir::I64;
 using ir::U32;
-
-/// A triangle is walked in regions of 4x4 blocks. One vector operation rejects the blocks that an edge misses.
-constexpr int32_t kRegionSide = 4 * kBlockSide;
-constexpr int32_t kFarFromEdge = 1 << 30;
-
-/// Sixteen values, in one vector or two.
-template <typename T>
-using Sixteen = std::array<T, 2>;
-
-/// An edge function in whole-pixel steps: a sample is inside where it is not negative. Positions have eight
-/// fractional bits, but so do the samples' strides, so the low bits can be dropped without changing any sign.
-struct Edge {
-  I32 x;  ///< Of its start, from the triangle's origin.
-  I32 y;
-  I32 perX;
-  I32 perY;
-  I32 tieBreak;         ///< Zero for a top or left edge, else -1.
-  I32 greatestInBlock;  ///< From the block's corner, as are the next.
-  std::array<Sixteen<I32>, kMaxSamples> atSamples;
-  Sixteen<I32> atBlocks;  ///< From the region's corner.
-};
 
 class CoverageBuilder {
  public:
   CoverageBuilder(ir::Builder& b, const CoverageKey& key)
       : b_(b),
         key_(key),
-        parts_(kBlockPixels / b.lanes()),
-        positions_(key.wholePixels ? 1 : key.samples),
+        lanes_{b},
         state_(Fields::constants(b)),
         work_(Fields::work(b)),
-        heap_(work_.pointer(offsetof(CoverageWork, heap))),
         tileX_(work_.integer(offsetof(CoverageWork, tileX))),
         tileY_(work_.integer(offsetof(CoverageWork, tileY))),
         stampBytes_(b, work_.get(offsetof(CoverageWork, stampBytes))),
-        samplesPassed_(b, 0) {}
+        samplesPassed_(b, 0),
+        entry_(b, work_.get(offsetof(CoverageWork, entry))) {}
 
   void build() {
-    const ir::Variable<U32> next(b_, work_.get(offsetof(CoverageWork, entry)));
     loop(b_, [&](ir::Exit exit) {
-      const Fields entry{b_, {heap_, next.get(), ir::kReadOnly}};
-      exit.takeIf(entry.get(offsetof(BinEntry, draw)) != work_.get(offsetof(CoverageWork, draw)));
-      walk(entry.get(offsetof(BinEntry, triangle)));
-      next.set(next.get() + sizeof(BinEntry));
-      exit.takeIf(next.get() == work_.get(offsetof(CoverageWork, entryLimit)));
+      when(
+          nextIsCompact(), [&] { coverListed(listCompact()); }, [&] { walkWide(takeEntry()); });
+      exit.takeIf(!hasEntry());
       if (key_.queuesStamps) exit.takeIf(stampBytes_.get() > work_.get(offsetof(CoverageWork, stampLimit)));
     });
-    work_.set(offsetof(CoverageWork, entry), next.get());
+    work_.set(offsetof(CoverageWork, entry), entry_.get());
     work_.set(offsetof(CoverageWork, stampBytes), stampBytes_.get());
     work_.set(offsetof(CoverageWork, samplesPassed), samplesPassed_.get());
   }
 
  private:
-  U32 lane(uint32_t part) const { return laneId(b_) + part * b_.lanes(); }
-  I32 pixelInBlockX(uint32_t part) const { return I32(pixelX(lane(part))); }
-  I32 pixelInBlockY(uint32_t part) const { return I32(pixelY(lane(part))); }
-  I32 blockInRegionX(uint32_t part) const { return I32(lane(part) & 3) * kBlockSide; }
-  I32 blockInRegionY(uint32_t part) const { return I32(lane(part) >> 2) * kBlockSide; }
+  /// The part of a triangle's box that is in the tile, from the tile's corner.
+  struct Box {
+    I32 minX;
+    I32 minY;
+    I32 maxX;
+    I32 maxY;
+  };
 
-  template <typename T>
-  T pick(const Sixteen<T>& values, U32 index) const {
-    return parts_ == 1 ? shuffle(values[0], index) : T::make(ir::Op::Shuffle2, {values[0], values[1], index});
+  Fields nextEntry() const { return work_.follow(offsetof(CoverageWork, heap)).at(entry_.get()); }
+  Bool hasEntry() const {
+    return (entry_.get() != work_.get(offsetof(CoverageWork, entryLimit))) &
+           (nextEntry().get(offsetof(BinEntry, draw)) == work_.get(offsetof(CoverageWork, draw)));
+  }
+  Bool nextIsCompact() const {
+    return (triangleAt(nextEntry().get(offsetof(BinEntry, triangle))).flags() & kCompact) != 0;
+  }
+  TriangleFields takeEntry() {
+    const U32 offset = nextEntry().get(offsetof(BinEntry, triangle));
+    entry_.set(entry_.get() + sizeof(BinEntry));
+    return triangleAt(offset);
+  }
+  TriangleFields triangleAt(U32 offset) const {
+    return TriangleFields::in(b_, work_.pointer(offsetof(CoverageWork, heap)), offset);
+  }
+  EdgeSource edgesOf(const TriangleFields& triangle) const {
+    return {triangle, state_, key_.wholePixels ? 1U : key_.samples};
+  }
+  /// It changes while the kernel runs.
+  Fields scratch() const { return {b_, {work_.pointer(offsetof(CoverageWork, scratch)), 0, ir::kAnyLane}}; }
+
+  Box boxOf(const TriangleFields& triangle) const {
+    const auto bound = [&](size_t member) { return I32(ir::load<U32>(b_, triangle.address + member, 2)); };
+    return {max(bound(offsetof(Triangle, boxMin)) - tileX_, I32(0)),
+            max(bound(offsetof(Triangle, boxMin) + 2) - tileY_, I32(0)),
+            min(bound(offsetof(Triangle, boxMax)) - tileX_, I32(kTileWidth - 1)),
+            min(bound(offsetof(Triangle, boxMax) + 2) - tileY_, I32(kTileHeight - 1))};
   }
 
-  TriangleFields triangle() const { return TriangleFields::in(b_, heap_, triangleOffset_); }
-
-  /// Runs `body` for `first`, and then for each step up to `last`.
-  void forSteps(I32 first, I32 last, FunctionRef<void(I32)> body) {
-    const ir::Variable<I32> position(b_, first);
-    loop(b_, [&](ir::Exit exit) {
-      body(position.get());
-      position.set(position.get() + kRegionSide);
-      exit.takeIf(position.get() > last);
-    });
-  }
-
-  void walk(U32 offset) {
-    triangleOffset_ = offset;
-    const auto bound = [&](size_t member) { return I32(ir::load<U32>(b_, triangle().address + member, 2)); };
-    minX_ = max(bound(offsetof(Triangle, boxMin)), tileX_);
-    minY_ = max(bound(offsetof(Triangle, boxMin) + 2), tileY_);
-    maxX_ = min(bound(offsetof(Triangle, boxMax)), tileX_ + (kTileWidth - 1));
-    maxY_ = min(bound(offsetof(Triangle, boxMax) + 2), tileY_ + (kTileHeight - 1));
-    for (size_t i = 0; i < 3; ++i) setUpEdge(i);
-    forSteps(minY_ & -kBlockSide, maxY_,
-             [&](I32 y) { forSteps(minX_ & -kBlockSide, maxX_, [&](I32 x) { walkRegion(x, y); }); });
-  }
-
-  void setUpEdge(size_t index) {
-    const auto corner = [&](size_t member, size_t i) {
-      return i % 3 == 0 ? I32(0) : triangle().integer(member + 4 * (i - 1));
+  /// Gives `body` the corner of each region, and which of its blocks are in the box.
+  void forRegions(const Box& box, FunctionRef<void(I32 x, I32 y, U32 inBox)> body) {
+    const auto forSteps = [&](I32 first, I32 last, FunctionRef<void(I32)> step) {
+      const ir::Variable<I32> position(b_, first & -kBlockSide);
+      loop(b_, [&](ir::Exit exit) {
+        step(position.get());
+        position.set(position.get() + kRegionSide);
+        exit.takeIf(position.get() > last);
+      });
     };
-    Edge& edge = edges_[index];
-    edge.x = corner(offsetof(Triangle, cornerX), index);
-    edge.y = corner(offsetof(Triangle, cornerY), index);
-    edge.perX = edge.y - corner(offsetof(Triangle, cornerY), index + 1);
-    edge.perY = corner(offsetof(Triangle, cornerX), index + 1) - edge.x;
-    edge.tieBreak = (edge.perX + I32(U32(-edge.perY) >> 31) - 1) >> 31;
-    const I32 rise = max(edge.perX, I32(0)) + max(edge.perY, I32(0));
-    edge.greatestInBlock = positions_ == 1 ? rise * (kBlockSide - 1) : rise * kBlockSide + 1;
-
-    Sixteen<I32> atPixels;
-    for (uint32_t part = 0; part < parts_; ++part) {
-      atPixels[part] = edge.perX * pixelInBlockX(part) + edge.perY * pixelInBlockY(part);
-    }
-    for (uint32_t part = 0; part < parts_; ++part) {
-      edge.atBlocks[part] = pick(atPixels, pixelIndex(lane(part) & 3, lane(part) >> 2)) * kBlockSide;
-    }
-    edge.atSamples[0] = atPixels;
-    if (positions_ == 1) return;
-
-    // Lane n has the step from a pixel's corner to sample n, with the bits that the corner's value has dropped.
-    constexpr uint32_t kFineBits = kSubPixelBits - kSampleLocationBits;
-    const Fields position = state_.follow(offsetof(DrawState, samples)).indexed((laneId(b_) & (kMaxSamples - 1)) * 4);
-    const I32 dropped =
-        edge.tieBreak - edge.perX * (triangle().originX() + edge.x) - edge.perY * (triangle().originY() + edge.y);
-    const I32 steps =
-        (((dropped & (kSubPixels - 1)) >> kFineBits) + edge.perX * position.integer(offsetof(SamplePositions, x)) +
-         edge.perY * position.integer(offsetof(SamplePositions, y))) >>
-        kSampleLocationBits;
-    for (uint32_t sample = 0; sample < positions_; ++sample) {
-      for (uint32_t part = 0; part < parts_; ++part)
-        edge.atSamples[sample][part] = atPixels[part] + shuffle(steps, sample);
-    }
+    forSteps(box.minY, box.maxY, [&](I32 y) {
+      forSteps(box.minX, box.maxX, [&](I32 x) {
+        body(x, y, blocksUpTo(min(box.maxX - x, I32(kRegionSide - 1)), min(box.maxY - y, I32(kRegionSide - 1))));
+      });
+    });
   }
 
-  /// At the centre of the pixel, or with several positions at its corner.
-  I32 evaluate(const Edge& edge, I32 x, I32 y) const {
-    const int32_t within = positions_ == 1 ? kSubPixels / 2 : 0;
-    const I32 distanceX = x * kSubPixels + within - triangle().originX() - edge.x;
-    const I32 distanceY = y * kSubPixels + within - triangle().originY() - edge.y;
-    const I64 value = widen(edge.perX) * widen(distanceX) + widen(edge.perY) * widen(distanceY) + widen(edge.tieBreak);
-    return I32(low32(ir::U64(clamp(value >> kSubPixelBits, I64(-kFarFromEdge), I64(kFarFromEdge)))));
-  }
+  /// The blocks of a region from its corner to a pixel.
+  static U32 blocksUpTo(I32 x, I32 y) { return ((U32(2) << U32(x >> 2)) - 1) * (U32(0x1111) >> U32(~y & 12)); }
+  static U32 blockAt(I32 x, I32 y) { return U32(y) * (kBlocksPerRow / kBlockSide) + U32(x >> 2); }
 
-  void walkRegion(I32 x, I32 y) {
-    std::array<Sixteen<I32>, 3> atCorners;
-    U32 candidates;
-    for (uint32_t part = 0; part < parts_; ++part) {
-      I32 outside = ((maxX_ - x) - blockInRegionX(part)) | ((maxY_ - y) - blockInRegionY(part));
-      for (size_t i = 0; i < 3; ++i) {
-        atCorners[i][part] = edges_[i].atBlocks[part] + evaluate(edges_[i], x, y);
-        outside |= atCorners[i][part] + edges_[i].greatestInBlock;
-      }
-      candidates |= ballot(b_, outside >= 0) << part * b_.lanes();
-    }
-    const ScreenOffset toRegion = triangle().toCentre(x, y);
-    const U32 firstPixel = U32(y - tileY_) * kTileWidth + U32(x - tileX_) * kBlockSide;
-
-    const ir::Variable<U32> left(b_, candidates);
+  /// Takes compact triangles for as long as they come, and gives the bytes of each of the lists.
+  U32 listCompact() {
+    const ir::Variable<U32> listed(b_, 0);
     loop(b_, [&](ir::Exit exit) {
-      exit.takeIf(left.get() == 0);
-      const U32 index = countTrailingZeros(left.get());
-      left.set(left.get() & (left.get() - 1));
-      const Sixteen<F32> blockX{toFloat(blockInRegionX(0) * kSubPixels), toFloat(blockInRegionX(1) * kSubPixels)};
-      const Sixteen<F32> blockY{toFloat(blockInRegionY(0) * kSubPixels), toFloat(blockInRegionY(1) * kSubPixels)};
-      coverBlock({pick(atCorners[0], index), pick(atCorners[1], index), pick(atCorners[2], index)},
-                 firstPixel + (index & 3) * kBlockPixels + (index & 12) * kTileWidth,
-                 toRegion + ScreenOffset{pick(blockX, index), pick(blockY, index)});
+      const TriangleFields triangle = takeEntry();
+      const Box box = boxOf(triangle);
+      const I32 left = box.minX & -kBlockSide;
+      const I32 top = box.minY & -kBlockSide;
+      const auto list = [&](I32 x, I32 y, U32 blocks) {
+        listed.set(listBlocks(listed.get(), triangle, blockAt(x, y), blocks));
+      };
+      when(((box.maxX - left) | (box.maxY - top)) < 2 * kBlockSide,
+           [&] { list(left, top, blocksUpTo(box.maxX - left, box.maxY - top)); },
+           [&] {
+             const CompactFunctions edges(edgesOf(triangle));
+             forRegions(box,
+                        [&](I32 x, I32 y, U32 inBox) { list(x, y, inBox & edges.mayTouch(tileX_ + x, tileY_ + y)); });
+           });
+      exit.takeIf(entry_.get() == work_.get(offsetof(CoverageWork, entryLimit)));
+      exit.takeIf(nextEntry().get(offsetof(BinEntry, draw)) != work_.get(offsetof(CoverageWork, draw)));
+      exit.takeIf(!nextIsCompact());
+      exit.takeIf(listed.get() > kTileBlocks * 4);
+    });
+    return listed.get();
+  }
+
+  U32 listBlocks(U32 listed, const TriangleFields& triangle, U32 firstBlock, U32 blocks) const {
+    const auto put = [&](size_t list, U32 at, U32 value) { scratch().at(at + laneId(b_) * 4).set(list, value); };
+    for (uint32_t part = 0; part < lanes_.parts(); ++part) {
+      put(offsetof(CoverageScratch, triangles), listed + part * b_.lanes() * 4, triangle.address.offset);
+    }
+    for (uint32_t half = 0; half < 2; ++half) {
+      const U32 bits = half == 0 ? blocks & 0xff : blocks >> 8;
+      const ir::Address list = scratch().address + bits * 8 + laneId(b_) + offsetof(CoverageScratch, blockLists);
+      put(offsetof(CoverageScratch, blocks), listed,
+          ir::load<U32>(b_, list, 1) + firstBlock + half * 2 * kBlocksPerRow);
+      listed += popCount(bits) * 4;
+    }
+    return listed;
+  }
+
+  void coverListed(U32 bytes) {
+    forRange(b_, 0, bytes, 4, [&](U32 place) {
+      const TriangleFields triangle = triangleAt(scratch().at(place).get(offsetof(CoverageScratch, triangles)));
+      const U32 block = scratch().at(place).get(offsetof(CoverageScratch, blocks));
+      const I32 x = tileX_ + I32(block % kBlocksPerRow) * kBlockSide;
+      const I32 y = tileY_ + I32(block / kBlocksPerRow) * kBlockSide;
+      testBlock(triangle, block * kBlockPixels, CompactFunctions(edgesOf(triangle)).coverBlock(x, y));
     });
   }
 
-  /// Negative in the pixels that the scissor cuts off.
-  Sixteen<I32> outsideBox(U32 firstPixel) {
-    const Sixteen<ir::Variable<I32>> outside{{{b_, 0}, {b_, 0}}};
-    rarely((triangle().flags() & kScissored) != 0, [&] {
-      for (uint32_t part = 0; part < parts_; ++part) {
-        const I32 x = tileX_ + I32(pixelX(firstPixel)) + pixelInBlockX(part);
-        const I32 y = tileY_ + I32(pixelY(firstPixel)) + pixelInBlockY(part);
-        outside[part].set((x - minX_) | (maxX_ - x) | (y - minY_) | (maxY_ - y));
+  void walkWide(const TriangleFields& triangle) {
+    const Box box = boxOf(triangle);
+    const Bool splitsBlocks = ((box.minX | box.minY | (box.maxX + 1) | (box.maxY + 1)) & (kBlockSide - 1)) != 0;
+    const Bool scissored = ((triangle.flags() & kScissored) != 0) & splitsBlocks;
+    WideFunctions edges(edgesOf(triangle));
+    forRegions(box, [&](I32 x, I32 y, U32 inBox) {
+      edges.enterRegion(tileX_ + x, tileY_ + y);
+      const U32 firstPixel = blockAt(x, y) * kBlockPixels;
+      const auto blockPixel = [&](U32 index) {
+        return firstPixel + (index & 3) * kBlockPixels + (index & 12) * kTileWidth;
+      };
+      const ir::Variable<U32> left(b_, inBox & edges.mayTouch());
+      if (key_.tests == DepthStencilKey() && key_.samples == 1 && key_.sampleMask == 1 && key_.queuesStamps) {
+        when(((inBox & edges.holds()) == 0xffff) & !scissored, [&] {
+          queueRegion(triangle, blockPixel);
+          left.set(0);
+        });
       }
+      loop(b_, [&](ir::Exit exit) {
+        exit.takeIf(left.get() == 0);
+        const U32 index = countTrailingZeros(left.get());
+        left.set(left.get() & (left.get() - 1));
+        const U32 allowed = insideBox(box, blockPixel(index), scissored);
+        testBlock(triangle, blockPixel(index), edges.coverBlock(index), allowed);
+      });
     });
-    return {outside[0].get(), outside[1].get()};
   }
 
-  void coverBlock(const std::array<I32, 3>& atCorner, U32 firstPixel, const ScreenOffset& toBlock) {
-    const Sixteen<I32> scissored = outsideBox(firstPixel);
+  /// The pixels of a block that the scissor leaves.
+  U32 insideBox(const Box& box, U32 firstPixel, Bool scissored) {
+    const ir::Variable<U32> inside(b_, 0xffff);
+    rarely(scissored, [&] {
+      inside.set(lanes_.bits([&](uint32_t part) {
+        const I32 x = I32(pixelX(firstPixel)) + lanes_.pixelX(part);
+        const I32 y = I32(pixelY(firstPixel)) + lanes_.pixelY(part);
+        return ((x - box.minX) | (box.maxX - x) | (y - box.minY) | (box.maxY - y)) >= 0;
+      }));
+    });
+    return inside.get();
+  }
+
+  void testBlock(const TriangleFields& triangle, U32 firstPixel, const BlockCoverage& coverage,
+                 std::optional<U32> allowed = {}) {
     std::array<U32, kMaxSamples> masks;
-    for (uint32_t part = 0; part < parts_; ++part) {
-      const TilePixels pixels{b_, work_.pointer(offsetof(CoverageWork, planes)), firstPixel + lane(part), false};
-      const F32 depth = triangle().depthAt(
-          toBlock + ScreenOffset{toFloat(pixelInBlockX(part) * kSubPixels), toFloat(pixelInBlockY(part) * kSubPixels)});
-      for (uint32_t sample = 0; sample < key_.samples; ++sample) {
-        if ((key_.sampleMask >> sample & 1) == 0) continue;
-        I32 outside = scissored[part];
-        for (size_t i = 0; i < 3; ++i) outside |= atCorner[i] + edges_[i].atSamples[sample % positions_][part];
-        const F32 sampleDepth =
-            key_.samples == 1 ? depth : depth + triangle().depthChange(sampleOffset(state_, sample));
-        const Bool passes = testDepthAndStencil(key_.tests, key_.samples, state_, triangle(), pixels,
-                                                {sample, outside >= 0, sampleDepth});
-        masks[sample] |= ballot(b_, passes) << part * b_.lanes();
-      }
+    for (uint32_t sample = 0; sample < key_.samples; ++sample) {
+      if ((key_.sampleMask >> sample & 1) == 0) continue;
+      masks[sample] = lanes_.bits([&](uint32_t part) {
+        const TilePixels pixels{b_, work_.pointer(offsetof(CoverageWork, planes)), firstPixel + lanes_.index(part),
+                                false};
+        F32 depth = triangle.depthAt(coverage.toCentres[part]);
+        if (key_.samples != 1) depth += triangle.depthChange(sampleOffset(state_, sample));
+        Bool covered = coverage.covered[key_.wholePixels ? 0 : sample][part];
+        if (allowed) covered &= laneBit(b_, *allowed >> part * b_.lanes());
+        return testDepthAndStencil(key_.tests, key_.samples, state_, triangle, pixels, {sample, covered, depth});
+      });
+      if (key_.tests.countsSamples) samplesPassed_.set(samplesPassed_.get() + popCount(masks[sample]));
     }
-    if (key_.tests.countsSamples) {
-      for (const U32& mask : masks) samplesPassed_.set(samplesPassed_.get() + popCount(mask));
-    }
-    if (key_.queuesStamps) queue(firstPixel, masks);
+    if (key_.queuesStamps) queue(triangle, firstPixel, masks);
   }
+
+  Fields nextStamp() const { return work_.follow(offsetof(CoverageWork, stamps)).at(stampBytes_.get()); }
 
   /// An empty stamp is written too, and then overwritten: a branch here could not be predicted.
-  void queue(U32 firstPixel, const std::array<U32, kMaxSamples>& masks) {
+  void queue(const TriangleFields& triangle, U32 firstPixel, const std::array<U32, kMaxSamples>& masks) {
     const StampLayout layout = StampLayout::of(key_.samples);
-    const Fields stamp = work_.follow(offsetof(CoverageWork, stamps)).at(stampBytes_.get());
-    stamp.set(0, triangleOffset_);
+    const Fields stamp = nextStamp();
+    stamp.set(0, triangle.address.offset);
     U32 any = masks[0];
     if (key_.samples == 1) {
       stamp.set(StampLayout::kPixelOffset, firstPixel | masks[0] << 16);
@@ -228,27 +231,40 @@ class CoverageBuilder {
     stampBytes_.set(stampBytes_.get() + min(any, U32(1)) * layout.bytes);
   }
 
+  /// All the blocks of a region, whole, with one sample.
+  void queueRegion(const TriangleFields& triangle, FunctionRef<U32(U32)> blockPixel) {
+    constexpr uint32_t kBytes = StampLayout::of(1).bytes;
+    for (uint32_t part = 0; part < lanes_.parts(); ++part) {
+      const Fields stamp = nextStamp().at(lanes_.index(part) * kBytes);
+      stamp.set(0, triangle.address.offset);
+      stamp.set(StampLayout::kPixelOffset, blockPixel(lanes_.index(part)) + 0xffff0000);
+    }
+    stampBytes_.set(stampBytes_.get() + kBlockPixels * kBytes);
+  }
+
   ir::Builder& b_;
   const CoverageKey& key_;
-  uint32_t parts_;
-  uint32_t positions_;  ///< At which a pixel's coverage is sampled.
+  SixteenLanes lanes_;
   Fields state_;
   Fields work_;
-  ir::Pointer heap_;
   I32 tileX_;
   I32 tileY_;
   ir::Variable<U32> stampBytes_;
   ir::Variable<U32> samplesPassed_;
 
-  U32 triangleOffset_;
-  I32 minX_;
-  I32 minY_;
-  I32 maxX_;
-  I32 maxY_;
-  std::array<Edge, 3> edges_;
+  ir::Variable<U32> entry_;
 };
 
 }  // namespace
+
+CoverageScratch::CoverageScratch() {
+  for (uint32_t bits = 0; bits < blockLists.size(); ++bits) {
+    size_t count = 0;
+    for (uint32_t i = 0; i < 8; ++i) {
+      if ((bits >> i & 1) != 0) blockLists[bits][count++] = static_cast<uint8_t>(i / 4 * kBlocksPerRow + i % 4);
+    }
+  }
+}
 
 ir::Function buildCoverageKernel(const CoverageKey& key, uint32_t lanes) {
   ir::Builder b(lanes);

@@ -18,12 +18,28 @@ struct CoverageKey {
   bool wholePixels = false;  ///< A pixel's centre decides for all its samples.
 };
 
+/// The kernel stops when the stamps are past their limit, by at most so many.
+inline constexpr uint32_t kStampsPastLimit = 3 * kTileBlocks + 1;
+
+/// Where the kernel lists the blocks that small triangles may touch. It then tests them in a loop without branches.
+struct CoverageScratch {
+  CoverageScratch();
+
+  static constexpr uint32_t kCapacity = 2 * kTileBlocks + 2 * ir::kMaxLanes;
+
+  /// For each byte of bits, the blocks that it names in two rows of a region, counted from their first.
+  std::array<std::array<uint8_t, 8>, 256> blockLists{};
+  std::array<uint32_t, kCapacity> triangles{};
+  std::array<uint32_t, kCapacity> blocks{};
+};
+
 /// The kernel's context is the DrawState. It goes on until the entries end, or one is of another draw, or the
 /// stamps are past their limit.
 struct CoverageWork {
   const std::byte* heap;
   std::byte* planes;
-  std::byte* stamps;    ///< With room for a whole tile past the limit.
+  CoverageScratch* scratch;
+  std::byte* stamps;
   uint32_t stampLimit;  ///< In bytes.
   int32_t tileX;
   int32_t tileY;

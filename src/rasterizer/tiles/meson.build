@@ -2,6 +2,7 @@ rasterizer_sources += files(
   'color_output.cpp',
   'coverage_kernel.cpp',
   'depth_stencil.cpp',
+  'edge_functions.cpp',
   'fragment_kernel.cpp',
   'interpolation.cpp',
   'plane_copy.cpp',

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "rasterizer/device/memory.hpp"
+#include "rasterizer/tiles/coverage_kernel.hpp"
 
 namespace pumice::rast {
 namespace {
@@ -99,6 +100,7 @@ class Packer {
 
   Stamp<Mask>* runQuads(Stamp<Mask>* end) {
     if (end == quads_) return quads_;
+
     std::fill_n(end, kLanes / 4 - 1, Stamp<Mask>{end[-1].triangle, end[-1].pixel, 0});
     run(*draw_.plan->shadeQuads, draw_.quadTable, quads_, end);
     return quads_;
@@ -127,7 +129,7 @@ std::span<Stamp<Mask>> stampsBetween(std::byte* stamps, uint32_t first, uint32_t
 
 StampQueue::StampQueue(uint32_t lanes)
     : lanes_(lanes),
-      stamps_(allocateForKernels(kLimitBytes + (kTileBlocks + 1) * kLargestStamp)),
+      stamps_(allocateForKernels(kLimitBytes + kStampsPastLimit * kLargestStamp)),
       packed_(allocateForKernels(2 * kListBytes)) {}
 
 void StampQueue::append(const TileDraw& draw, uint32_t limit) {

@@ -37,10 +37,8 @@ struct ScreenOffset {
 /// From the centre of a pixel to one of its samples.
 inline ScreenOffset sampleOffset(const Fields& state, ir::U32 sample) {
   const Fields positions = state.follow(offsetof(DrawState, samples)).indexed(sample * 4);
-  const auto offset = [&](size_t axis) {
-    return toFloat((positions.integer(axis) - kSampleSteps / 2) * (kSubPixels / kSampleSteps));
-  };
-  return {offset(offsetof(SamplePositions, x)), offset(offsetof(SamplePositions, y))};
+  return {positions.real(offsetof(SamplePositions, fromCentreX)),
+          positions.real(offsetof(SamplePositions, fromCentreY))};
 }
 
 /// A Triangle.

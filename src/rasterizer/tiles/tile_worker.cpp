@@ -6,7 +6,8 @@ void TileWorker::run(const TileJob& job, uint32_t tile) {
   memory_.begin(job.targets, tile);
   queue_.discard();
   const PixelBox& box = memory_.tileBox();
-  coverage_ = {job.heap.base(), memory_.planes(), queue_.stamps(), StampQueue::kLimitBytes, box.minX, box.minY};
+  coverage_ = {job.heap.base(),         memory_.planes(), &scratch_, queue_.stamps(),
+               StampQueue::kLimitBytes, box.minX,         box.minY};
   shading_ = {.heap = job.heap.base(),
               .planes = memory_.planes(),
               .tileX = box.minX,
@@ -17,6 +18,7 @@ void TileWorker::run(const TileJob& job, uint32_t tile) {
   for (uint32_t offset = job.bins.firstRun(tile); offset != 0;) {
     const BinRun& run = *job.heap.at<BinRun>(offset);
     offset = run.next;
+
     coverage_.entry = run.entries;
     coverage_.entryLimit = run.entries + run.count * static_cast<uint32_t>(sizeof(BinEntry));
     while (coverage_.entry != coverage_.entryLimit) {

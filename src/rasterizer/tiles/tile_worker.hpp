@@ -32,6 +32,7 @@ class TileWorker {
 
   TileMemory memory_;
   StampQueue queue_;
+  CoverageScratch scratch_;
   CoverageWork coverage_{};
   FragmentWork shading_{};
 };

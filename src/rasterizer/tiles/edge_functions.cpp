@@ -1,0 +1,149 @@
+#include "rasterizer/tiles/edge_functions.hpp"
+
+#include "rasterizer/geometry/setup_kernel.hpp"
+
+namespace pumice::rast {
+namespace {
+
+using ir::Bool;
+using ir::I32;
+using ir::I64;
+using ir::U32;
+
+I32 addPairs(I32 a, I32 b) { return I32::make(ir::Op::Add16, {a, b}); }
+I32 dot(I32 a, I32 b) { return I32::make(ir::Op::Dot16, {a, b}); }
+
+/// The most that a function with this gradient changes within `reach` in x and in y.
+I32 changeWithin(I32 gradient, int32_t reach) {
+  const I32 negative = I32::make(ir::Op::LShr16, {gradient}, 15);
+  return dot(gradient,
+             addPairs(I32::make(ir::Op::Mul16, {negative, pairOf(-2 * reach, -2 * reach)}), pairOf(reach, reach)));
+}
+
+}  // namespace
+
+CompactFunctions::CompactFunctions(const EdgeSource& source) : source_(source), lanes_{source.triangle.b} {
+  const Fields edges = source.triangle.at(offsetof(Triangle, edges));
+  const I32 bounds = edges.integer(offsetof(CompactEdges, bounds));
+  gradients_ = {edges.integer(offsetof(CompactEdges, gradients)), edges.integer(offsetof(CompactEdges, gradients) + 4)};
+  limits_ = {dot(bounds, pairOf(1, 0)), dot(bounds, pairOf(0, 1)), edges.integer(offsetof(CompactEdges, greatestSum))};
+}
+
+I32 CompactFunctions::positions(I32 x, I32 y, I32 laneX, I32 laneY, int32_t within) const {
+  const I32 first = pairOf(x * kSubPixels - source_.triangle.originX(), y * kSubPixels - source_.triangle.originY());
+  return addPairs(first, pairOf(laneX * kSubPixels + within, laneY * kSubPixels + within));
+}
+
+Bool CompactFunctions::inside(I32 position, const Limits& limits) const {
+  const I32 first = dot(gradients_[0], position);
+  const I32 second = dot(gradients_[1], position);
+  return (first > limits[0]) & (second > limits[1]) & (first + second <= limits[2]);
+}
+
+U32 CompactFunctions::mayTouch(I32 x, I32 y) const {
+  const int32_t reach = (kBlockSide - (source_.positions == 1 ? 1 : 0)) * kSubPixels / 2;
+  const Limits widened{limits_[0] - changeWithin(gradients_[0], reach), limits_[1] - changeWithin(gradients_[1], reach),
+                       limits_[2] + changeWithin(addPairs(gradients_[0], gradients_[1]), reach)};
+  return lanes_.bits([&](uint32_t part) {
+    return inside(positions(x, y, lanes_.blockX(part), lanes_.blockY(part), kBlockSide * kSubPixels / 2), widened);
+  });
+}
+
+BlockCoverage CompactFunctions::coverBlock(I32 x, I32 y) const {
+  const Fields samples = source_.state.follow(offsetof(DrawState, samples)).at(offsetof(SamplePositions, pairs));
+  BlockCoverage coverage;
+  for (uint32_t part = 0; part < lanes_.parts(); ++part) {
+    const I32 centres = positions(x, y, lanes_.pixelX(part), lanes_.pixelY(part), kSubPixels / 2);
+    coverage.toCentres[part] = {toFloat(dot(centres, pairOf(1, 0))), toFloat(centres >> 16)};
+    for (size_t i = 0; i < source_.positions; ++i) {
+      coverage.covered[i][part] =
+          inside(source_.positions == 1 ? centres : addPairs(centres, samples.integer(4 * i)), limits_);
+    }
+  }
+  return coverage;
+}
+
+// Positions have eight fractional bits, but the step from one pixel to the next has none, so a function's low bits
+// can be dropped without changing any sign.
+WideFunctions::WideFunctions(const EdgeSource& source) : source_(source), lanes_{source.triangle.b} {
+  const Fields corners = source.triangle.at(offsetof(Triangle, corners));
+  const auto corner = [&](size_t axis, size_t i) { return i % 3 == 0 ? I32(0) : corners.integer(axis + 4 * (i - 1)); };
+  for (size_t i = 0; i < 3; ++i) {
+    Edge& edge = edges_[i];
+    const I32 x = corner(offsetof(TriangleCorners, x), i);
+    const I32 y = corner(offsetof(TriangleCorners, y), i);
+    edge.perX = y - corner(offsetof(TriangleCorners, y), i + 1);
+    edge.perY = corner(offsetof(TriangleCorners, x), i + 1) - x;
+    const int32_t within = source.positions == 1 ? kSubPixels / 2 : 0;
+    const I64 atZero = widen(edge.perX) * widen(within - source.triangle.originX() - x) +
+                       widen(edge.perY) * widen(within - source.triangle.originY() - y) +
+                       widen(tieBreak(edge.perX, edge.perY));
+    edge.atZero = atZero >> kSubPixelBits;
+    setUpSteps(edge, I32(low32(ir::U64(atZero))) & (kSubPixels - 1));
+  }
+}
+
+void WideFunctions::setUpSteps(Edge& edge, I32 droppedBits) const {
+  const I32 rise = max(edge.perX, I32(0)) + max(edge.perY, I32(0));
+  edge.rise = source_.positions == 1 ? rise * (kBlockSide - 1) : rise * kBlockSide + 1;
+  edge.fall = (edge.perX + edge.perY - rise) * (kBlockSide - 1);
+  const Sixteen<I32> toPixels =
+      lanes_.each([&](uint32_t part) { return edge.perX * lanes_.pixelX(part) + edge.perY * lanes_.pixelY(part); });
+  edge.toBlocks = lanes_.each([&](uint32_t part) {
+    return lanes_.pick(toPixels, pixelIndex(lanes_.index(part) & 3, lanes_.index(part) >> 2)) * kBlockSide;
+  });
+  edge.toSamples[0] = toPixels;
+  if (source_.positions == 1) return;
+
+  // Lane n has the step from a pixel's corner to sample n.
+  const Fields position =
+      source_.state.follow(offsetof(DrawState, samples)).indexed((laneId(lanes_.b) & (kMaxSamples - 1)) * 4);
+  const I32 steps = ((droppedBits >> (kSubPixelBits - kSampleLocationBits)) +
+                     edge.perX * position.integer(offsetof(SamplePositions, x)) +
+                     edge.perY * position.integer(offsetof(SamplePositions, y))) >>
+                    kSampleLocationBits;
+  for (uint32_t sample = 0; sample < source_.positions; ++sample) {
+    edge.toSamples[sample] = lanes_.each([&](uint32_t part) { return toPixels[part] + shuffle(steps, sample); });
+  }
+}
+
+void WideFunctions::enterRegion(I32 x, I32 y) {
+  constexpr int32_t kFar = 1 << 30;
+  for (Edge& edge : edges_) {
+    const I64 value = edge.atZero + widen(edge.perX) * I64(widen(U32(x))) + widen(edge.perY) * I64(widen(U32(y)));
+    const I32 atCorner(low32(ir::U64(clamp(value, I64(-kFar), I64(kFar)))));
+    edge.atBlocks = lanes_.each([&](uint32_t part) { return edge.toBlocks[part] + atCorner; });
+  }
+  const ScreenOffset toRegion = source_.triangle.toCentre(x, y);
+  toBlocksX_ = lanes_.each([&](uint32_t part) { return toRegion.x + toFloat(lanes_.blockX(part) * kSubPixels); });
+  toBlocksY_ = lanes_.each([&](uint32_t part) { return toRegion.y + toFloat(lanes_.blockY(part) * kSubPixels); });
+}
+
+Bool WideFunctions::allInside(FunctionRef<I32(const Edge&)> value) const {
+  return (value(edges_[0]) | value(edges_[1]) | value(edges_[2])) >= 0;
+}
+
+U32 WideFunctions::mayTouch() const {
+  return lanes_.bits(
+      [&](uint32_t part) { return allInside([&](const Edge& edge) { return edge.atBlocks[part] + edge.rise; }); });
+}
+
+U32 WideFunctions::holds() const {
+  return lanes_.bits(
+      [&](uint32_t part) { return allInside([&](const Edge& edge) { return edge.atBlocks[part] + edge.fall; }); });
+}
+
+BlockCoverage WideFunctions::coverBlock(U32 index) const {
+  BlockCoverage coverage;
+  for (uint32_t part = 0; part < lanes_.parts(); ++part) {
+    coverage.toCentres[part] = {lanes_.pick(toBlocksX_, index) + toFloat(lanes_.pixelX(part) * kSubPixels),
+                                lanes_.pick(toBlocksY_, index) + toFloat(lanes_.pixelY(part) * kSubPixels)};
+    for (size_t i = 0; i < source_.positions; ++i) {
+      coverage.covered[i][part] =
+          allInside([&](const Edge& edge) { return lanes_.pick(edge.atBlocks, index) + edge.toSamples[i][part]; });
+    }
+  }
+  return coverage;
+}
+
+}  // namespace pumice::rast

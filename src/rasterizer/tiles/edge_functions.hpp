@@ -1,0 +1,111 @@
+// Which samples lie in a triangle, exactly, in fixed point. A triangle is walked in regions of 4x4 blocks: one vector
+// finds the blocks of a region that it may touch, and one the pixels of such a block.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "rasterizer/tiles/tile_access.hpp"
+
+namespace pumice::rast {
+
+inline constexpr int32_t kRegionSide = 4 * kBlockSide;
+
+/// Sixteen values, in one vector or in two parts.
+template <typename T>
+using Sixteen = std::array<T, 2>;
+
+/// Lanes as the pixels of a block, or as the blocks of a region, row by row. Coordinates are in pixels.
+struct SixteenLanes {
+  ir::Builder& b;
+
+  uint32_t parts() const { return kBlockPixels / b.lanes(); }
+  ir::U32 index(uint32_t part) const { return laneId(b) + part * b.lanes(); }
+  ir::I32 pixelX(uint32_t part) const { return ir::I32(rast::pixelX(index(part))); }
+  ir::I32 pixelY(uint32_t part) const { return ir::I32(rast::pixelY(index(part))); }
+  ir::I32 blockX(uint32_t part) const { return ir::I32(index(part) & 3) * kBlockSide; }
+  ir::I32 blockY(uint32_t part) const { return ir::I32(index(part) >> 2) * kBlockSide; }
+
+  template <typename Make>
+  auto each(const Make& make) const {
+    return Sixteen<decltype(make(0))>{make(0), parts() == 2 ? make(1) : decltype(make(0))()};
+  }
+  template <typename T>
+  T pick(const Sixteen<T>& values, ir::U32 at) const {
+    return parts() == 1 ? shuffle(values[0], at) : T::make(ir::Op::Shuffle2, {values[0], values[1], at});
+  }
+  ir::U32 bits(FunctionRef<ir::Bool(uint32_t part)> condition) const {
+    const ir::U32 low = ballot(b, condition(0));
+    return parts() == 1 ? low : low | ballot(b, condition(1)) << b.lanes();
+  }
+};
+
+struct EdgeSource {
+  TriangleFields triangle;
+  Fields state;
+  uint32_t positions;  ///< Sampled in each pixel. If one, it is the centre.
+};
+
+/// One triangle in one block.
+struct BlockCoverage {
+  std::array<Sixteen<ir::Bool>, kMaxSamples> covered;  ///< By position.
+  Sixteen<ScreenOffset> toCentres;                     ///< From the triangle's origin.
+};
+
+/// For a triangle with CompactEdges. Positions are pairs of 16-bit distances from its origin.
+class CompactFunctions {
+ public:
+  explicit CompactFunctions(const EdgeSource& source);
+
+  /// The blocks of the region at a pixel that the triangle may touch. Of those outside its box it says anything.
+  ir::U32 mayTouch(ir::I32 x, ir::I32 y) const;
+  BlockCoverage coverBlock(ir::I32 x, ir::I32 y) const;
+
+ private:
+  using Limits = std::array<ir::I32, 3>;
+
+  /// From the origin to the same point in the pixels or blocks of all lanes.
+  ir::I32 positions(ir::I32 x, ir::I32 y, ir::I32 laneX, ir::I32 laneY, int32_t within) const;
+  ir::Bool inside(ir::I32 position, const Limits& limits) const;
+
+  EdgeSource source_;
+  SixteenLanes lanes_;
+  std::array<ir::I32, 2> gradients_;
+  Limits limits_;
+};
+
+/// For a triangle with TriangleCorners. Its functions go in whole-pixel steps, and are not negative inside.
+class WideFunctions {
+ public:
+  explicit WideFunctions(const EdgeSource& source);
+
+  void enterRegion(ir::I32 x, ir::I32 y);
+  /// The region's blocks that the triangle may touch, and with one position those that lie wholly in it.
+  ir::U32 mayTouch() const;
+  ir::U32 holds() const;
+  BlockCoverage coverBlock(ir::U32 index) const;
+
+ private:
+  /// A pixel's value is that of its centre, or with several positions that of its corner.
+  struct Edge {
+    ir::I32 perX;
+    ir::I32 perY;
+    ir::I64 atZero;
+    ir::I32 rise;  ///< From a block's first pixel to its greatest value, and to its least.
+    ir::I32 fall;
+    std::array<Sixteen<ir::I32>, kMaxSamples> toSamples;
+    Sixteen<ir::I32> toBlocks;
+    Sixteen<ir::I32> atBlocks;
+  };
+
+  void setUpSteps(Edge& edge, ir::I32 droppedBits) const;
+  ir::Bool allInside(FunctionRef<ir::I32(const Edge&)> value) const;
+
+  EdgeSource source_;
+  SixteenLanes lanes_;
+  std::array<Edge, 3> edges_;
+  Sixteen<ir::F32> toBlocksX_;
+  Sixteen<ir::F32> toBlocksY_;
+};
+
+}  // namespace pumice::rast
