@@ -41,6 +41,7 @@ SlotRange slotsOf(uint32_t builtIn) {
     case spv::BuiltInFragStencilRefEXT: return {slot::kStencilRef, 1};
     case spv::BuiltInLocalInvocationId: return {slot::kLocalInvocationId, 3};
     case spv::BuiltInLocalInvocationIndex: return {slot::kLocalInvocationIndex, 1};
+    case spv::BuiltInGlobalInvocationId: return {slot::kGlobalInvocationId, 3};
     case spv::BuiltInWorkgroupId: return {slot::kWorkgroupId, 3};
     case spv::BuiltInNumWorkgroups: return {slot::kNumWorkgroups, 3};
     case spv::BuiltInSubgroupId: return {slot::kSubgroupId, 1};

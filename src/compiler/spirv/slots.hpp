@@ -51,7 +51,8 @@ enum : uint32_t {
 
   kLocalInvocationId = kSecondColor + 4,
   kLocalInvocationIndex = kLocalInvocationId + 3,
-  kWorkgroupId,  ///< With the dispatch's base added.
+  kGlobalInvocationId,
+  kWorkgroupId = kGlobalInvocationId + 3,  ///< With the dispatch's base added.
   kNumWorkgroups = kWorkgroupId + 3,
   kSubgroupId = kNumWorkgroups + 3,
 

@@ -37,8 +37,6 @@ U32 derive(Context& c, uint32_t builtIn, uint32_t word) {
     case spv::BuiltInSampleMask: return 0;
     case spv::BuiltInHelperInvocation: return select(isHelper(c), U32(1), U32(0));
     case spv::BuiltInWorkgroupSize: return interface.workgroupSize[word % 3];
-    case spv::BuiltInGlobalInvocationId:
-      return readSlot(c, slot::kWorkgroupId + word % 3) * interface.workgroupSize[word % 3] + localId(c, word % 3);
     default: break;
   }
   interface.usesSubgroups = true;

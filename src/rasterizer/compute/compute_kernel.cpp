@@ -11,31 +11,39 @@ using ir::U32;
 using ir::Value;
 namespace slot = spirv::slot;
 
+/// Each is written where possible as a uniform plus a function of the lane alone, so that addresses which follow
+/// from it need no gathers.
+struct Ids {
+  std::array<U32, 3> global;
+  std::array<U32, 3> workgroup;
+  std::array<U32, 3> local;
+  U32 localIndex;
+  U32 subgroup;
+  Bool exists = true;
+};
+
+using Step = std::array<U32, 3>;
+
 class KernelBuilder {
  public:
   KernelBuilder(ir::Builder& b, const spirv::Shader& shader, const WorkgroupPlan& plan,
-                const ShaderResources& resources, ResourceKey key)
+                const ShaderResources& resources, ComputeKey key)
       : b_(b),
         shader_(shader),
         plan_(plan),
-        expandResource_(b, resources, key, constant<Pointer>(offsetof(ComputeConstants, bindings))),
-        sharedMemory_(work<Pointer>(offsetof(WorkgroupRow, sharedMemory))),
-        limitX_(work<U32>(offsetof(WorkgroupRow, limitX))) {
-    for (size_t axis = 0; axis < 3; ++axis) workgroup_[axis] = work<U32>(offsetof(WorkgroupRow, first) + 4 * axis);
-  }
+        tiling_(key.tiling),
+        expandResource_(b, resources, key.resources, constant<Pointer>(offsetof(ComputeConstants, bindings))),
+        sharedMemory_(work<Pointer>(offsetof(StepRow, sharedMemory))) {}
 
-  void build() {
-    if (plan_.usesFibers) {
-      buildSubgroup(fiberIndex(b_));
+  void build() const {
+    Step step;
+    for (size_t axis = 0; axis < 3; ++axis) step[axis] = work<U32>(offsetof(StepRow, first) + 4 * axis);
+    if (plan_.usesFibers()) {
+      buildVector(step, fiberIndex(b_));
       return;
     }
-    forRange(b_, workgroup_[0], limitX_, plan_.packed, [&](U32 x) {
-      workgroup_[0] = x;
-      if (plan_.subgroups == 1) {
-        buildSubgroup(0);
-      } else {
-        buildSubgroupLoop();
-      }
+    repeat(step[0], work<U32>(offsetof(StepRow, limit)), [&](U32 along) {
+      repeat(0, plan_.vectorsPerStep(tiling_), [&](U32 vector) { buildVector({along, step[1], step[2]}, vector); });
     });
   }
 
@@ -49,91 +57,110 @@ class KernelBuilder {
     return ir::load<T>(b_, {workPointer(b_), offset, ir::kReadOnly});
   }
 
-  /// Never unrolled: that would multiply the time to compile and gain nothing.
-  void buildSubgroupLoop() {
-    const ir::Variable<U32> counter(b_, 0);
+  /// Runs at least once. It is never unrolled: that would multiply the time to compile and gain nothing.
+  void repeat(U32 first, U32 limit, FunctionRef<void(U32)> body) const {
+    if ((limit - first).constant() == 1) {
+      body(first);
+      return;
+    }
+    const ir::Variable<U32> counter(b_, first);
     block(b_, [&](ir::Exit exit) {
       b_.beginLoop(ir::kRolled);
-      const U32 subgroup = counter.get();
-      buildSubgroup(subgroup);
-      exit.takeIf(subgroup == plan_.subgroups - 1);
-      counter.set(subgroup + 1);
+      const U32 index = counter.get();
+      body(index);
+      exit.takeIf(index + 1 == limit);
+      counter.set(index + 1);
       b_.end();
     });
   }
 
-  void buildSubgroup(U32 subgroup) {
-    subgroup_ = subgroup;
-    lane_ = laneId(b_);
-    const uint32_t usedLanes = plan_.invocations * plan_.packed;
-    Bool active = usedLanes % b_.lanes() == 0 ? Bool(true) : localIndex() < usedLanes;
-    if (plan_.packed > 1) {
-      workgroup_[0] += lane_ / plan_.invocations;
-      lane_ = lane_ % plan_.invocations;
-      active &= workgroup_[0] < limitX_;
-    }
-    when(active, [&] {
+  void buildVector(const Step& step, U32 vector) const {
+    const Ids ids = tiling_ == Tiling::Workgroups ? idsInWorkgroup(step, vector) : idsInStrip(step, vector);
+    when(ids.exists, [&] {
       b_.inlineFunction(shader_.function,
-                        [&](const ir::Inst& inst, std::span<const Value> args) { return expand(inst, args); });
+                        [&](const ir::Inst& inst, std::span<const Value> args) { return expand(inst, args, ids); });
     });
   }
 
-  Value expand(const ir::Inst& inst, std::span<const Value> args) const {
+  Value expand(const ir::Inst& inst, std::span<const Value> args, const Ids& ids) const {
     switch (inst.op) {
-      case ir::Op::Input: return input(static_cast<uint32_t>(inst.imm)).in(b_);
+      case ir::Op::Input: return input(static_cast<uint32_t>(inst.imm), ids).in(b_);
       case ir::Op::SharedMemory: return sharedMemory_.in(b_);
-      case ir::Op::Barrier: return plan_.usesFibers ? ir::kNoValue : b_.emit(ir::Op::Fence, ir::Type::Void);
+      case ir::Op::Barrier: return plan_.usesFibers() ? ir::kNoValue : b_.emit(ir::Op::Fence, ir::Type::Void);
       default: return expandResource_(inst, args);
     }
   }
 
-  U32 input(uint32_t index) const {
-    if (const uint32_t axis = index - slot::kLocalInvocationId; axis < 3) return localId(axis);
-    if (const uint32_t axis = index - slot::kWorkgroupId; axis < 3) return workgroup_[axis];
+  U32 input(uint32_t index, const Ids& ids) const {
+    if (const uint32_t axis = index - slot::kGlobalInvocationId; axis < 3) return ids.global[axis];
+    if (const uint32_t axis = index - slot::kLocalInvocationId; axis < 3) return ids.local[axis];
+    if (const uint32_t axis = index - slot::kWorkgroupId; axis < 3) return ids.workgroup[axis];
     if (const size_t axis = index - slot::kNumWorkgroups; axis < 3) {
       return constant<U32>(offsetof(ComputeConstants, workgroupCount) + 4 * axis);
     }
-    if (index == slot::kLocalInvocationIndex) return localIndex();
-    return index == slot::kSubgroupId ? subgroup_ : U32(0);
+    return index == slot::kLocalInvocationIndex ? ids.localIndex : ids.subgroup;
   }
 
-  U32 localIndex() const { return subgroup_ * b_.lanes() + lane_; }
+  Ids idsInWorkgroup(const Step& workgroup, U32 subgroup) const {
+    Ids ids{.workgroup = workgroup, .localIndex = subgroup * b_.lanes() + laneId(b_), .subgroup = subgroup};
+    for (uint32_t axis = 0; axis < 3; ++axis) {
+      ids.local[axis] = localId(axis, ids);
+      ids.global[axis] = workgroup[axis] * plan_.size()[axis] + ids.local[axis];
+    }
+    if (plan_.invocations() % b_.lanes() != 0) ids.exists = ids.localIndex < plan_.invocations();
+    return ids;
+  }
 
-  /// `localIndex / stride % extent`, written where possible as a uniform plus a function of the lane alone, so that
-  /// addresses which follow from it need no gathers.
-  U32 localId(uint32_t axis) const {
-    const auto& size = shader_.interface.workgroupSize;
+  /// `localIndex / stride % extent`
+  U32 localId(uint32_t axis, const Ids& ids) const {
+    const auto& size = plan_.size();
     const uint32_t extent = size[axis];
     const uint32_t stride = (axis > 0 ? size[0] : 1) * (axis > 1 ? size[1] : 1);
-    const bool outermost = stride * extent == plan_.invocations;
+    const bool outermost = stride * extent == plan_.invocations();
     const auto wrap = [&](U32 value) { return outermost ? value : value % extent; };
     const uint32_t lanes = b_.lanes();
     if (extent == 1) return 0;
-    if (stride % lanes == 0) return wrap(subgroup_ / (stride / lanes));
+    if (stride % lanes == 0) return wrap(ids.subgroup / (stride / lanes));
     if (lanes % stride == 0) {
       const uint32_t perVector = lanes / stride;
-      if (outermost || extent % perVector == 0) return wrap(subgroup_ * perVector) + lane_ / stride;
-      if (perVector % extent == 0) return lane_ / stride % extent;
+      if (outermost || extent % perVector == 0) return wrap(ids.subgroup * perVector) + laneId(b_) / stride;
+      if (perVector % extent == 0) return laneId(b_) / stride % extent;
     }
-    return wrap(localIndex() / stride);
+    return wrap(ids.localIndex / stride);
+  }
+
+  Ids idsInStrip(const Step& strip, U32 row) const {
+    const auto& size = plan_.size();
+    const uint32_t along = mainAxis(tiling_);
+    Ids ids;
+    ids.global[along] = strip[0] * b_.lanes() + laneId(b_);
+    ids.global[1 - along] = strip[1] * plan_.vectorsPerStep(tiling_) + row;
+    ids.global[2] = strip[2];
+    for (uint32_t axis = 0; axis < 3; ++axis) {
+      ids.workgroup[axis] = ids.global[axis] / size[axis];
+      ids.local[axis] = ids.global[axis] % size[axis];
+    }
+    ids.localIndex = (ids.local[2] * size[1] + ids.local[1]) * size[0] + ids.local[0];
+    if (size[along] % b_.lanes() != 0) {
+      ids.exists = ids.global[along] - constant<U32>(offsetof(ComputeConstants, firstInvocation)) <
+                   constant<U32>(offsetof(ComputeConstants, invocationCount));
+    }
+    return ids;
   }
 
   ir::Builder& b_;
   const spirv::Shader& shader_;
   const WorkgroupPlan& plan_;
+  Tiling tiling_;
   ResourceExpander expandResource_;
   Pointer sharedMemory_;
-  U32 limitX_;
-  std::array<U32, 3> workgroup_;
-  U32 subgroup_;
-  U32 lane_;  ///< Within its own workgroup, where several share the vector.
 };
 
 }  // namespace
 
 ir::Function buildComputeKernel(const spirv::Shader& shader, const WorkgroupPlan& plan,
-                                const ShaderResources& resources, ResourceKey key, uint32_t lanes) {
-  ir::Builder b(lanes);
+                                const ShaderResources& resources, ComputeKey key) {
+  ir::Builder b(plan.lanes());
   b.reserve(shader.function.size() + 64);
   KernelBuilder(b, shader, plan, resources, key).build();
   return b.finish();

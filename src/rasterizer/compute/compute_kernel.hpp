@@ -1,4 +1,4 @@
-// Wraps a compute shader in its loops over workgroups and subgroups, and gives it its built-in inputs.
+// Wraps a compute shader in its loops over steps and their vectors, and gives it its built-in inputs.
 #pragma once
 
 #include <array>
@@ -13,16 +13,24 @@ namespace pumice::rast {
 struct ComputeConstants {
   const Bindings* bindings;
   std::array<uint32_t, 3> workgroupCount;
+  /// For strips: the global ids of the dispatch, along the main axis.
+  uint32_t firstInvocation;
+  uint32_t invocationCount;
 };
 
-/// Workgroups that are neighbours in x. A kernel with fibers runs only the first.
-struct WorkgroupRow {
+/// Steps that follow one another along the main axis. A kernel with fibers runs only the first.
+struct StepRow {
   std::byte* sharedMemory;
-  std::array<uint32_t, 3> first;
-  uint32_t limitX;
+  std::array<uint32_t, 3> first;  ///< Along the main axis, along the other of x and y, and along z.
+  uint32_t limit;
+};
+
+struct ComputeKey {
+  ResourceKey resources;
+  Tiling tiling;
 };
 
 ir::Function buildComputeKernel(const spirv::Shader& shader, const WorkgroupPlan& plan,
-                                const ShaderResources& resources, ResourceKey key, uint32_t lanes);
+                                const ShaderResources& resources, ComputeKey key);
 
 }  // namespace pumice::rast

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "compiler/spirv/shader.hpp"
-#include "rasterizer/compute/compute_kernel.hpp"
 #include "rasterizer/device/memory.hpp"
 #include "util/bits.hpp"
 #include "util/float_mode.hpp"
@@ -17,30 +16,39 @@ std::byte* sharedMemoryOfThread() {
   return kWindow.data();
 }
 
-/// A dispatch as a list of steps in row-major order. A step is one workgroup, or one pack of them.
+/// A dispatch as a box of steps, in the order of StepRow::first.
 class Steps {
  public:
-  Steps(const Dispatch& dispatch, const WorkgroupPlan& plan)
-      : dispatch_(dispatch), plan_(plan), perRow_(divideRoundingUp(uint64_t{dispatch.count[0]}, plan.packed)) {}
+  Steps(const Dispatch& dispatch, const WorkgroupPlan& plan, Tiling tiling) : oneAtATime_(plan.usesFibers()) {
+    const std::array<uint32_t, 3> axes = {mainAxis(tiling), 1 - mainAxis(tiling), 2};
+    const std::array<uint32_t, 3> strip = {plan.lanes(), plan.vectorsPerStep(tiling), 1};
+    for (size_t order = 0; order < 3; ++order) {
+      const uint32_t axis = axes[order];
+      const uint64_t size = plan.size()[axis];
+      const uint64_t step = tiling == Tiling::Workgroups ? size : strip[order];
+      first_[order] = dispatch.base[axis] * size / step;
+      count_[order] =
+          divideRoundingUp((uint64_t{dispatch.base[axis]} + dispatch.count[axis]) * size, step) - first_[order];
+    }
+  }
 
-  uint64_t count() const { return perRow_ * dispatch_.count[1] * dispatch_.count[2]; }
+  uint64_t count() const { return count_[0] * count_[1] * count_[2]; }
 
   /// Sets `row` to as many of the steps from `first` to `limit` as one run of the kernel takes, and counts them.
-  uint64_t take(uint64_t first, uint64_t limit, WorkgroupRow& row) const {
-    const uint64_t column = first % perRow_;
-    const uint64_t line = first / perRow_;
-    const uint64_t taken = plan_.usesFibers ? 1 : std::min(limit - first, perRow_ - column);
-    const auto& [base, count] = dispatch_;
-    row.first = {static_cast<uint32_t>(base[0] + column * plan_.packed),
-                 static_cast<uint32_t>(base[1] + line % count[1]), static_cast<uint32_t>(base[2] + line / count[1])};
-    row.limitX = static_cast<uint32_t>(base[0] + std::min<uint64_t>((column + taken) * plan_.packed, count[0]));
+  uint64_t take(uint64_t first, uint64_t limit, StepRow& row) const {
+    const uint64_t column = first % count_[0];
+    const uint64_t line = first / count_[0];
+    const uint64_t taken = oneAtATime_ ? 1 : std::min(limit - first, count_[0] - column);
+    row.first = {static_cast<uint32_t>(first_[0] + column), static_cast<uint32_t>(first_[1] + line % count_[1]),
+                 static_cast<uint32_t>(first_[2] + line / count_[1])};
+    row.limit = static_cast<uint32_t>(row.first[0] + taken);
     return taken;
   }
 
  private:
-  const Dispatch& dispatch_;
-  const WorkgroupPlan& plan_;
-  uint64_t perRow_;
+  bool oneAtATime_;
+  std::array<uint64_t, 3> first_{};
+  std::array<uint64_t, 3> count_{};
 };
 
 }  // namespace
@@ -50,38 +58,42 @@ ComputeProgram::ComputeProgram(Device& device, std::shared_ptr<const spirv::Shad
     : device_(device),
       shader_(std::move(shader)),
       resources_(device, *shader_, layout),
-      plan_(WorkgroupPlan::of(*shader_, device.settings())) {}
+      plan_(*shader_, device.settings()) {}
 
 void ComputeProgram::dispatch(const Bindings& bindings, const Dispatch& dispatch) const {
-  const Steps steps(dispatch, plan_);
-  if (steps.count() == 0) return;
+  if (std::find(dispatch.count.begin(), dispatch.count.end(), 0) != dispatch.count.end()) return;
+  const ComputeKey key{resources_.keyFor(bindings), plan_.tilingFor(dispatch.count)};
+  const Steps steps(dispatch, plan_, key.tiling);
   const TraceSpan span("dispatch", steps.count());
   const FloatMode mode;
-  const ResourceKey key = resources_.keyFor(bindings);
   const backend::Kernel& kernel = kernels_.get(key, [&] { return compile(key, nullptr); });
 
-  const ComputeConstants constants{&bindings, dispatch.count};
+  const uint32_t axis = mainAxis(key.tiling);
+  const uint32_t size = plan_.size()[axis];
+  const ComputeConstants constants{&bindings, dispatch.count, dispatch.base[axis] * size, dispatch.count[axis] * size};
   const AlignedMemory table = allocateForKernels(kernel.tableBytes());
   kernel.prepare(&constants, table.data());
-  device_.parallelRanges(steps.count(), plan_.grain, [&](uint64_t first, uint64_t limit, uint32_t /*worker*/) {
-    WorkgroupRow row{.sharedMemory = shader_->interface.sharedBytes != 0 ? sharedMemoryOfThread() : nullptr};
-    while (first < limit && !device_.cancelled()) {
-      first += steps.take(first, limit, row);
-      kernel.run(table.data(), &row);
-    }
-  });
+  device_.parallelRanges(
+      steps.count(), plan_.grain(key.tiling), [&](uint64_t first, uint64_t limit, uint32_t /*worker*/) {
+        StepRow row{.sharedMemory = shader_->interface.sharedBytes != 0 ? sharedMemoryOfThread() : nullptr};
+        while (first < limit && !device_.cancelled()) {
+          first += steps.take(first, limit, row);
+          kernel.run(table.data(), &row);
+        }
+      });
 }
 
 backend::KernelReport ComputeProgram::describe() const {
   const FloatMode mode;
   backend::KernelReport report;
-  compile(ResourceKey::Generic, &report);
+  compile({ResourceKey::Generic, plan_.tilingFor({plan_.lanes(), plan_.lanes(), 1})}, &report);
   return report;
 }
 
-std::unique_ptr<backend::Kernel> ComputeProgram::compile(ResourceKey key, backend::KernelReport* report) const {
-  return device_.compile(buildComputeKernel(*shader_, plan_, resources_, key, device_.lanes()),
-                         {.name = "compute", .fibers = plan_.usesFibers ? plan_.subgroups : 1}, report);
+std::unique_ptr<backend::Kernel> ComputeProgram::compile(ComputeKey key, backend::KernelReport* report) const {
+  return device_.compile(buildComputeKernel(*shader_, plan_, resources_, key),
+                         {.name = "compute", .fibers = plan_.usesFibers() ? plan_.vectorsPerStep(key.tiling) : 1},
+                         report);
 }
 
 }  // namespace pumice::rast

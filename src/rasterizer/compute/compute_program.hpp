@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "rasterizer/compute/workgroup_plan.hpp"
+#include "rasterizer/compute/compute_kernel.hpp"
 #include "rasterizer/device/device.hpp"
 #include "rasterizer/device/kernel_cache.hpp"
 #include "rasterizer/kernels/descriptors.hpp"
@@ -17,7 +17,7 @@ struct Dispatch {
   std::array<uint32_t, 3> count{};
 };
 
-/// A compute shader, and the kernels that it has become for the images and samplers that it has met.
+/// A compute shader, and the kernels that it has become for the dispatches, images and samplers that it has met.
 class ComputeProgram {
  public:
   /// Throws an Error if the shader exceeds a limit or does not fit the layout.
@@ -30,13 +30,13 @@ class ComputeProgram {
   backend::KernelReport describe() const;
 
  private:
-  std::unique_ptr<backend::Kernel> compile(ResourceKey key, backend::KernelReport* report) const;
+  std::unique_ptr<backend::Kernel> compile(ComputeKey key, backend::KernelReport* report) const;
 
   Device& device_;
   std::shared_ptr<const spirv::Shader> shader_;
   ShaderResources resources_;
   WorkgroupPlan plan_;
-  KernelCache<ResourceKey> kernels_;
+  KernelCache<ComputeKey> kernels_;
 };
 
 }  // namespace pumice::rast

@@ -1,36 +1,24 @@
 #include "rasterizer/compute/workgroup_plan.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "compiler/backend/kernel.hpp"
 #include "compiler/spirv/image_op.hpp"
 #include "compiler/spirv/shader.hpp"
+#include "rasterizer/compute/access_cost.hpp"
 #include "util/bits.hpp"
 #include "util/error.hpp"
 
 namespace pumice::rast {
 namespace {
 
-/// In instructions: some ten microseconds, a memory access, and an image operation.
-constexpr uint64_t kGrainCost = 40000;
-constexpr uint64_t kAccessCost = 8;
-constexpr uint64_t kImageCost = 100;
-
-uint64_t costOfSubgroup(const ir::Function& function) {
-  uint64_t cost = 1;
-  for (const ir::Inst& inst : function.insts) {
-    switch (inst.op) {
-      case ir::Op::Loop: return kGrainCost;
-      case ir::Op::ImageRead:
-      case ir::Op::ImageWrite:
-      case ir::Op::Atomic: cost += kImageCost; break;
-      case ir::Op::Load:
-      case ir::Op::Store: cost += kAccessCost; break;
-      default: ++cost;
-    }
-  }
-  return cost;
-}
+/// In instructions: some ten microseconds.
+constexpr double kGrainCost = 40000;
+/// What an access costs when a vector spans several rows, and what a loop saves when its lanes lie close together and
+/// so tend to leave it together.
+constexpr double kSeveralRowsFactor = 1.5;
+constexpr double kCompactFactor = 0.7;
 
 bool seesOtherThreads(const ir::Inst& inst) {
   switch (inst.op) {
@@ -64,23 +52,71 @@ uint32_t countInvocations(const std::array<uint32_t, 3>& size) {
   return static_cast<uint32_t>(invocations);
 }
 
+/// In a strip these ids differ between lanes, which is worth it only where workgroups would leave most lanes empty.
+bool readsWorkgroupIds(const spirv::Interface& interface) {
+  bool reads = interface.inputs[spirv::slot::kLocalInvocationIndex];
+  for (uint32_t axis = 0; axis < 3; ++axis) {
+    reads |=
+        interface.inputs[spirv::slot::kLocalInvocationId + axis] || interface.inputs[spirv::slot::kWorkgroupId + axis];
+  }
+  return reads;
+}
+
+bool cooperates(const spirv::Shader& shader) {
+  const spirv::Interface& interface = shader.interface;
+  return interface.sharedBytes != 0 || interface.usesSubgroups || interface.usesDerivatives || interface.usesBarriers ||
+         mayWaitForOthers(shader.function);
+}
+
+/// `cost` is for the first axis on which the workgroup is `extent`, not 1, long.
+double costOfSubgroup(const AccessCost& cost, uint32_t extent, uint32_t lanes) {
+  if (extent % lanes == 0) return cost.arithmetic + cost.memory;
+  if (lanes % extent != 0) return cost.arithmetic + cost.scatteredMemory;
+  return (cost.arithmetic + cost.memory * kSeveralRowsFactor) * (cost.hasDivergentLoops ? kCompactFactor : 1);
+}
+
+double wasteFactor(uint64_t invocations, uint32_t lanes) {
+  return static_cast<double>(alignUp(invocations, lanes)) / static_cast<double>(invocations);
+}
+
 }  // namespace
 
-WorkgroupPlan WorkgroupPlan::of(const spirv::Shader& shader, const Settings& settings) {
-  const spirv::Interface& interface = shader.interface;
-  if (interface.sharedBytes > spirv::kMaxSharedBytes) {
-    fail("a workgroup has ", interface.sharedBytes, " bytes of shared memory; the limit is ", spirv::kMaxSharedBytes);
+WorkgroupPlan::WorkgroupPlan(const spirv::Shader& shader, const Settings& settings)
+    : size_(shader.interface.workgroupSize),
+      invocations_(countInvocations(size_)),
+      lanes_(backend::lanesOf(settings.backend)),
+      usesFibers_(shader.interface.usesBarriers && invocations_ > lanes_) {
+  if (shader.interface.sharedBytes > spirv::kMaxSharedBytes) {
+    fail("a workgroup has ", shader.interface.sharedBytes, " bytes of shared memory; the limit is ",
+         spirv::kMaxSharedBytes);
   }
-  const uint32_t lanes = backend::lanesOf(settings.backend);
-  WorkgroupPlan plan;
-  plan.invocations = countInvocations(interface.workgroupSize);
-  plan.subgroups = divideRoundingUp(plan.invocations, lanes);
-  plan.usesFibers = interface.usesBarriers && plan.subgroups > 1;
-  const bool independent = interface.sharedBytes == 0 && !interface.usesSubgroups && !interface.usesDerivatives &&
-                           !interface.usesBarriers && !mayWaitForOthers(shader.function);
-  if (independent && !settings.debug(Debug::NoFastPaths)) plan.packed = std::max(lanes / plan.invocations, 1U);
-  plan.grain = static_cast<uint32_t>(divideRoundingUp(kGrainCost, costOfSubgroup(shader.function) * plan.subgroups));
-  return plan;
+  mayUseStrips_ = !settings.debug(Debug::NoFastPaths) && !cooperates(shader) &&
+                  (2 * invocations_ <= lanes_ || !readsWorkgroupIds(shader.interface));
+  const AccessCost alongX = estimateAccessCost(shader, 0);
+  const AccessCost alongY = mayUseStrips_ ? estimateAccessCost(shader, 1) : alongX;
+  hasLoops_ = alongX.hasLoops;
+  costOfVector_ = {alongX.arithmetic + alongX.memory, alongY.arithmetic + alongY.memory,
+                   size_[0] != 1 ? costOfSubgroup(alongX, size_[0], lanes_) : costOfSubgroup(alongY, size_[1], lanes_)};
+}
+
+Tiling WorkgroupPlan::tilingFor(const std::array<uint32_t, 3>& count) const {
+  if (!mayUseStrips_) return Tiling::Workgroups;
+  const std::array<uint64_t, 3> run = {uint64_t{count[0]} * size_[0], uint64_t{count[1]} * size_[1], invocations_};
+  std::array<double, 3> cost{};
+  for (size_t tiling = 0; tiling < cost.size(); ++tiling)
+    cost[tiling] = (1 + costOfVector_[tiling]) * wasteFactor(run[tiling], lanes_);
+  return static_cast<Tiling>(std::min_element(cost.begin(), cost.end()) - cost.begin());
+}
+
+/// A strip keeps the rows of a workgroup, which tend to read the same data.
+uint32_t WorkgroupPlan::vectorsPerStep(Tiling tiling) const {
+  return tiling == Tiling::Workgroups ? divideRoundingUp(invocations_, lanes_) : size_[1 - mainAxis(tiling)];
+}
+
+uint32_t WorkgroupPlan::grain(Tiling tiling) const {
+  if (hasLoops_) return 1;
+  return static_cast<uint32_t>(
+      std::ceil(kGrainCost / (1 + costOfVector_[static_cast<size_t>(tiling)]) / vectorsPerStep(tiling)));
 }
 
 }  // namespace pumice::rast

@@ -1,5 +1,7 @@
+// How a compute shader's invocations map to vectors and threads.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "util/settings.hpp"
@@ -10,19 +12,39 @@ struct Shader;
 
 namespace pumice::rast {
 
-/// How a compute shader's workgroups map to vectors and threads.
-struct WorkgroupPlan {
-  uint32_t invocations = 1;
-  uint32_t subgroups = 1;
-  /// How many workgroups, neighbours in x, share a vector.
-  uint32_t packed = 1;
-  /// Subgroups meet at barriers, so each is a fiber, and the kernel runs one workgroup at a time.
-  bool usesFibers = false;
-  /// How many workgroups, or packs of them, are worth handing to another thread.
-  uint32_t grain = 1;
+/// What one step of a dispatch is. A shader whose invocations do not cooperate cannot tell where its workgroups end,
+/// so it may run in strips instead: these fill every lane, and can lie along whichever axis suits its addresses.
+enum class Tiling : uint32_t { StripsAlongX, StripsAlongY, Workgroups };
 
+/// The axis of the dispatch along which steps follow one another.
+constexpr uint32_t mainAxis(Tiling tiling) { return tiling == Tiling::StripsAlongY ? 1 : 0; }
+
+class WorkgroupPlan {
+ public:
   /// Throws an Error if the shader exceeds a limit.
-  static WorkgroupPlan of(const spirv::Shader& shader, const Settings& settings);
+  WorkgroupPlan(const spirv::Shader& shader, const Settings& settings);
+
+  const std::array<uint32_t, 3>& size() const { return size_; }
+  uint32_t invocations() const { return invocations_; }
+  uint32_t lanes() const { return lanes_; }
+  /// Subgroups meet at barriers, so each is a fiber, and the kernel runs one workgroup at a time.
+  bool usesFibers() const { return usesFibers_; }
+
+  /// The cheapest for a dispatch of so many workgroups.
+  Tiling tilingFor(const std::array<uint32_t, 3>& count) const;
+  /// The subgroups of a workgroup, or the rows of a strip.
+  uint32_t vectorsPerStep(Tiling tiling) const;
+  /// How many steps are worth handing to another thread.
+  uint32_t grain(Tiling tiling) const;
+
+ private:
+  std::array<uint32_t, 3> size_;
+  uint32_t invocations_;
+  uint32_t lanes_;
+  bool usesFibers_;
+  bool hasLoops_ = false;
+  bool mayUseStrips_ = false;
+  std::array<double, 3> costOfVector_{};  ///< By Tiling.
 };
 
 }  // namespace pumice::rast

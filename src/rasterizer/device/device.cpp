@@ -13,6 +13,7 @@
 #include <mutex>
 #include <optional>
 
+#include "rasterizer/device/core_sharing.hpp"
 #include "util/bits.hpp"
 #include "util/cpu_count.hpp"
 #include "util/error.hpp"
@@ -32,12 +33,13 @@ class Job {
  public:
   Job(const Device& device, uint32_t count, Task task) : device_(device), count_(count), task_(task) {}
 
-  void work(uint32_t worker) noexcept {
+  void work(uint32_t worker, CoreSharingWatch* watch = nullptr) noexcept {
     const FloatMode mode;
     try {
       for (uint64_t index = take(); index < count_ && !device_.cancelled(); index = take()) {
         const TraceSpan span(name_, index);
         task_(static_cast<uint32_t>(index), worker);
+        if (watch != nullptr) watch->check();
       }
     } catch (...) {
       next_.store(count_, std::memory_order_relaxed);
@@ -77,9 +79,16 @@ class Device::Workers {
   void run(Job& job, uint32_t workers) {
     std::call_once(started_, [this] { start(); });
     arena_.execute([&] {
+      CoreSharingWatch watch;
       tbb::task_group helpers;
-      for (uint32_t worker = 1; worker < workers; ++worker) helpers.run([&job, worker] { job.work(worker); });
-      job.work(0);
+      for (uint32_t worker = 1; worker < workers; ++worker) {
+        helpers.run([&job, &watch, worker] {
+          watch.noteHelper();
+          job.work(worker);
+        });
+      }
+      job.work(0, &watch);
+      watch.finish();
       helpers.wait();
     });
   }
