@@ -191,7 +191,7 @@ TEST(ShaderLanguage, DemotedFragmentsStillFeedDerivatives) {
     #extension GL_EXT_demote_to_helper_invocation : require
     layout(location = 0) out vec4 color;
     void main() {
-      if ((int(gl_FragCoord.x) & 1) == 1) demote;
+      for (int i = 0; i < int(gl_FragCoord.w); ++i) if ((int(gl_FragCoord.x) & 1) == 1) demote;
       color = vec4(dFdx(helperInvocationEXT() ? 1.0 : 0.0));
     })"});
   EXPECT_EQ(pixels.count(0xffffffff), 128);

@@ -88,6 +88,10 @@ TEST(Module, ErrorsNameTheInstruction) {
   expectError(assembleCompute("", "%odd = OpTypeInt 24 0", "%x = OpUndef %odd OpReturn"), "OpTypeInt at word");
 }
 
+TEST(Module, AnUndefinedValueWithoutASizeIsHarmlessIfUnused) {
+  EXPECT_EQ(errorOf(assembleCompute("", "%Words = OpTypeRuntimeArray %uint", "%x = OpUndef %Words OpReturn")), "");
+}
+
 TEST(Module, UnstructuredFlowAndRecursionAreErrors) {
   expectError(assembleCompute("", "", "OpBranch %again %again = OpLabel OpBranch %again"), "not structured");
   expectError(assembleCompute("", "", "%x = OpFunctionCall %void %main OpReturn"), "recursively");

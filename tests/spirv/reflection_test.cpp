@@ -60,7 +60,7 @@ TEST(Reflection, TransformFeedbackListsEachWord) {
     struct Pair { float x; double y; };
     layout(location = 0, xfb_buffer = 1, xfb_offset = 8, xfb_stride = 32) out Pair pair;
     layout(location = 2, xfb_buffer = 2, xfb_stride = 8) out Block { float skipped; layout(xfb_offset = 4) float kept; };
-    void main() { pair = Pair(1, 2); skipped = kept = 3; })");
+    void main() { pair = Pair(1, 2); })");
   using Word = std::tuple<uint32_t, uint32_t, uint32_t>;
   std::vector<Word> words(shader.feedback.size());
   std::transform(shader.feedback.begin(), shader.feedback.end(), words.begin(), [](const auto& word) {

@@ -79,7 +79,7 @@ Item fusable(Context& c, Instruction inst, Op op) {
   const Object a = c.object(inst[3]);
   const Object b = c.object(inst[4]);
   if (!a.type().isFloat || !b.type().isFloat || a.type().bits != b.type().bits) fail("an operand has the wrong type");
-  const uint8_t flags = c.hasFlag(inst[2], kNoContraction) ? 0 : ir::kContract;
+  const uint8_t flags = c.hasFlag(inst[2], kNoContraction) || c.preservesSpecialValues ? 0 : ir::kContract;
   return generate(c, type, [&](uint32_t i) {
     return narrow(type, c.operand(c.b.alu(op, {a[i].in(c.b), b.component(i).in(c.b)}, 0, flags)));
   });

@@ -98,8 +98,10 @@ class Context {
   Frame frame;
   Instruction current;  ///< For error messages.
   uint32_t depth = 0;
-  std::vector<Variable*> variables;     ///< The globals that exist so far.
-  ir::Value loopStart = 0;              ///< Where the innermost open loop begins.
+  std::vector<Variable*> variables;  ///< The globals that exist so far.
+  ir::Value loopStart = 0;           ///< Where the innermost open loop begins.
+  ir::Value lastDemote = 0;
+  bool capturesOutputs = false;         ///< For transform feedback.
   bool isInBody = false;                ///< The global variables are declared, and the entry point has begun.
   bool preservesSpecialValues = false;  ///< Signed zeros, infinities and NaNs.
   ir::Value exit = ir::kNoValue;        ///< The Block that ends the invocation, if anything leaves early.

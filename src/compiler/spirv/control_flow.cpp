@@ -231,6 +231,12 @@ class Inliner {
     return kNone;
   }
 
+  /// Nothing needs a quad of helpers alone, and it must not stay in a loop that waits for its own stores.
+  void endDemotedQuads() {
+    const U32 helpers = ballot(b_, isActive(b_) & isHelper(c_));
+    b_.breakIf(((helpers >> (laneId(b_) & ~3u) & 15) == 15).in(b_), c_.exit);
+  }
+
   uint32_t translateLoop(uint32_t header) {
     const Instruction inst = c_.current = blocks_[header].merge;
     const uint32_t merge = indexOf(inst[1]);
@@ -245,6 +251,7 @@ class Inliner {
       sequence(continueTarget, header);
       arrive(header);
     }
+    if (c_.lastDemote >= c_.loopStart && b_.reachable()) endDemotedQuads();
     c_.loopStart = outerStart;
     b_.end();
     return ownsMerge ? arrive(merge) : kNone;

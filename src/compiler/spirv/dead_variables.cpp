@@ -51,8 +51,8 @@ void declareLiveVariables(Context& c, const Usage& usage) {
   const bool keepsAll = c.settings.debug(Debug::NoDeadVariables);
   for (const Id id : c.entry.interface) {
     const Instruction variable = variableDefinition(c.module, id);
-    const bool isInitialisedOutput = variable[3] == spv::StorageClassOutput && variable.size() > 4;
-    if (isInitialisedOutput || keepsAll) c.item(id);
+    const bool isInitialised = variable.size() > 4;
+    if (keepsAll || (variable[3] == spv::StorageClassOutput && (isInitialised || c.capturesOutputs))) c.item(id);
   }
   // Without the work list, `usage` also holds the inputs and outputs of other entry points.
   const bool namesOthers = keepsAll || c.settings.debug(Debug::NoUsedFunctions);

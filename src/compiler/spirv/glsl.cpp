@@ -217,8 +217,8 @@ class FloatCall {
       case GLSLstd450Floor: return floor(x);
       case GLSLstd450Ceil: return ceil(x);
       case GLSLstd450Fract: return x - floor(x);
-      case GLSLstd450Radians: return x * (std::numbers::pi / 180);
-      case GLSLstd450Degrees: return x * (180 / std::numbers::pi);
+      case GLSLstd450Radians: return x * F(narrow(call_.type(), F(std::numbers::pi / 180)));
+      case GLSLstd450Degrees: return x * F(narrow(call_.type(), F(180 / std::numbers::pi)));
       case GLSLstd450Sqrt: return sqrt(x);
       case GLSLstd450InverseSqrt: return F(1) / sqrt(x);
       case GLSLstd450FMin: return bound(ir::Op::FMin, x, at(1, i));

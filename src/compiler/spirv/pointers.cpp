@@ -101,7 +101,9 @@ void moveBase(Context& c, Place& place, const Object& index, uint32_t stride) {
 void stepOver(Context& c, Place& place, const Type& pointer, const Object& index) {
   if (index[0].constant() == 0) return;
   if (place.space != Space::Memory) fail("only pointers into memory have neighbours");
-  const uint32_t stride = pointer.stride != 0 ? pointer.stride : place.type->bytes;
+  uint32_t stride = pointer.stride != 0 ? pointer.stride : place.type->bytes;
+  // The layout of workgroup memory is ours to choose, whatever a pointer's type claims.
+  if (pointer.storage() == spv::StorageClassWorkgroup && place.neighbourStride != 0) stride = place.neighbourStride;
   const Variable* variable = place.variable;
   if (pointer.isPhysicalPointer()) {
     moveBase(c, place, index, stride);
@@ -162,6 +164,7 @@ Item pointerAsScalars(Context& c, const Item& pointer) {
 void enter(Place& place, U32 index) {
   const Type& type = *place.type;
   if (!type.isComposite()) fail("it indexes what is not a composite");
+  place.neighbourStride = type.stride;
   if (type.kind == Kind::Struct) return enterMember(place, index);
   if (place.needsElement) {
     place.element = place.element * type.length + index;

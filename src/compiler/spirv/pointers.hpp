@@ -25,6 +25,7 @@ struct Place {
   uint32_t reach = 0;
 
   MatrixLayout matrix;
+  uint32_t neighbourStride = 0;  ///< Of the array that it is an element of, if that is known.
   uint32_t componentStride = 0;  ///< Of a column of a row-major matrix.
 
   // Of a pointer that was made from scalars.

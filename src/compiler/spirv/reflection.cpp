@@ -61,8 +61,8 @@ void applyMode(Context& c, const Note& note) {
     case spv::ExecutionModeOriginUpperLeft:
     case spv::ExecutionModeDepthReplacing:
     case spv::ExecutionModeStencilRefReplacingEXT:
-    case spv::ExecutionModeSubgroupUniformControlFlowKHR:
-    case spv::ExecutionModeXfb: break;
+    case spv::ExecutionModeSubgroupUniformControlFlowKHR: break;
+    case spv::ExecutionModeXfb: c.capturesOutputs = true; break;
     default: fail("the execution mode ", nameOfExecutionMode(mode), " (", mode, ") is not supported");
   }
 }
@@ -123,7 +123,7 @@ void reflectInstruction(const ir::Inst& inst, Interface& to) {
 void reflectFeedback(Context& c) {
   for (const Variable* variable : c.variables) {
     for (const IoScalar& io : variable->io) {
-      if (io.feedbackOffset == kNone || io.slot == kNone || !c.shader.interface.outputs[io.slot]) continue;
+      if (io.feedbackOffset == kNone || io.slot == kNone) continue;
       for (uint32_t word = 0; word < io.words(); ++word) {
         c.shader.feedback.push_back(
             {static_cast<uint16_t>(io.slot + word), io.feedbackBuffer, io.stream, io.feedbackOffset + 4 * word});
@@ -155,9 +155,7 @@ void reflectDeclarations(Context& c) {
 
 void reflectFunction(Context& c) {
   for (const ir::Inst& inst : c.shader.function.insts) reflectInstruction(inst, c.shader.interface);
-  forEachMode(c, [&](const Note& note) {
-    if (note.operand() == spv::ExecutionModeXfb) reflectFeedback(c);
-  });
+  if (c.capturesOutputs) reflectFeedback(c);
 }
 
 }  // namespace pumice::spirv

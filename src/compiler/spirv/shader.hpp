@@ -102,7 +102,7 @@ struct Interface {
 };
 static_assert(std::is_trivially_copyable_v<Interface>);
 
-/// One word that transform feedback captures. Its slot is among Interface::outputs.
+/// One word that transform feedback captures. If the shader never writes it, its slot is not an output.
 struct FeedbackWord {
   uint16_t slot = 0;
   uint8_t buffer = 0;

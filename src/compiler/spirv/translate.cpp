@@ -8,15 +8,6 @@ namespace {
 /// Newer than the oldest headers that we build with. It is only ever non-semantic.
 constexpr uint32_t kOpExtInstWithForwardRefs = 4433;
 
-/// Once a whole quad is helpers nothing needs it, and it must not stay in a loop that waits on its own stores.
-void demote(Context& c) {
-  requireStage(c, Stage::Fragment);
-  c.b.emit(ir::Op::Demote, ir::Type::Void);
-  if (c.loopStart == 0) return;
-  const U32 live = ballot(c.b, isActive(c.b) & !isHelper(c));
-  c.b.breakIf(((live >> (laneId(c.b) & ~3u) & 15) == 0).in(c.b), c.exit);
-}
-
 uint32_t streamOf(Context& c, Instruction inst) {
   requireStage(c, Stage::Geometry);
   const uint64_t stream = inst.size() > 1 ? c.constantValue(inst[1]) : 0;
@@ -39,7 +30,7 @@ Item translateOther(Context& c, Instruction inst) {
     case spv::OpLoopMerge:
     case spv::OpAssumeTrueKHR:
     case kOpExtInstWithForwardRefs: break;
-    case spv::OpUndef: return c.zero(c.type(inst[1]));
+    case spv::OpUndef: return c.type(inst[1]).scalars <= kMaxScalars ? c.zero(c.type(inst[1])) : Item();
     case spv::OpExpectKHR: return c.item(inst[3]);
     case spv::OpExtInst: {
       const IdKind set = c.module.info(inst[3]).kind;
@@ -63,7 +54,10 @@ Item translateOther(Context& c, Instruction inst) {
     }
     case spv::OpEndPrimitive:
     case spv::OpEndStreamPrimitive: c.b.emit(ir::Op::EndPrimitive, ir::Type::Void, {}, streamOf(c, inst)); break;
-    case spv::OpDemoteToHelperInvocation: demote(c); break;
+    case spv::OpDemoteToHelperInvocation:
+      requireStage(c, Stage::Fragment);
+      c.lastDemote = c.b.emit(ir::Op::Demote, ir::Type::Void);
+      break;
     case spv::OpIsHelperInvocationEXT: return generate(c, inst, [&](uint32_t) { return isHelper(c); });
     case spv::OpReadClockKHR: return readClock(c, inst);
     default: unsupported();
