@@ -6,6 +6,15 @@
 #include "vk/instance.hpp"
 
 namespace pumice::vk {
+namespace {
+
+bool isForKernels(VkBufferUsageFlags usage) {
+  return (usage & ~(VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT)) != 0;
+}
+
+}  // namespace
+
+Buffer::Buffer(const VkBufferCreateInfo& info) : size(info.size), usage(info.usage) {}
 
 void api::createBuffer(Device& device, const VkBufferCreateInfo* info, const VkAllocationCallbacks* callbacks,
                        VkBuffer* handle) {
@@ -29,7 +38,8 @@ void api::getDeviceBufferMemoryRequirements(Device& /*device*/, const VkDeviceBu
 
 void api::bindBufferMemory2(Device& /*device*/, uint32_t count, const VkBindBufferMemoryInfo* infos) {
   for (const VkBindBufferMemoryInfo& info : spanOf(infos, count)) {
-    from(info.buffer)->data = from(info.memory)->data() + info.memoryOffset;
+    Buffer& buffer = *from(info.buffer);
+    buffer.data = from(info.memory)->place(info.memoryOffset, buffer.size, isForKernels(buffer.usage));
   }
 }
 
@@ -42,7 +52,7 @@ uint64_t api::getBufferOpaqueCaptureAddress(Device& /*device*/, const VkBufferDe
 void api::getPhysicalDeviceExternalBufferProperties(PhysicalDevice& /*device*/,
                                                     const VkPhysicalDeviceExternalBufferInfo* info,
                                                     VkExternalBufferProperties* properties) {
-  properties->externalMemoryProperties = externalMemoryProperties(info->handleType);
+  properties->externalMemoryProperties = externalMemoryProperties(info->handleType, isForKernels(info->usage));
 }
 
 BufferView::BufferView(const VkBufferViewCreateInfo& info) {

@@ -9,7 +9,7 @@
 namespace pumice::vk {
 
 struct Buffer : Object {
-  explicit Buffer(const VkBufferCreateInfo& info) : size(info.size) {}
+  explicit Buffer(const VkBufferCreateInfo& info);
 
   std::span<std::byte> range(VkDeviceSize offset, VkDeviceSize bytes = VK_WHOLE_SIZE) const {
     return {data + offset, bytes == VK_WHOLE_SIZE ? size - offset : bytes};
@@ -17,6 +17,7 @@ struct Buffer : Object {
 
   std::byte* data = nullptr;
   VkDeviceSize size;
+  VkBufferUsageFlags usage;
 };
 
 struct BufferView : Object {

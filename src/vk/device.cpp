@@ -16,8 +16,11 @@ Device::Device(PhysicalDevice& physical, const VkDeviceCreateInfo& info, const A
       rasterizer(std::make_unique<rast::Device>(instance.settings)),
       shaderCache(std::make_unique<cache::ShaderCache>(instance.settings, cache::FolderSettings::fromEnvironment())) {
   for (const VkDeviceQueueCreateInfo& family : spanOf(info.pQueueCreateInfos, info.queueCreateInfoCount)) {
-    if (family.queueFamilyIndex != 0 || family.queueCount > kQueueCount) failWith(VK_ERROR_INITIALIZATION_FAILED);
-    while (queues.size() < family.queueCount) queues.push_back(std::make_unique<Queue>(*this));
+    if (family.queueFamilyIndex >= kQueueFamilies.size() || family.queueCount > kQueuesPerFamily)
+      failWith(VK_ERROR_INITIALIZATION_FAILED);
+    for (uint32_t index = 0; index < family.queueCount; ++index) {
+      queues[{family.queueFamilyIndex, index}] = std::make_unique<Queue>(*this);
+    }
   }
 }
 
@@ -56,12 +59,12 @@ void api::createDevice(PhysicalDevice& physical, const VkDeviceCreateInfo* info,
 void api::destroyDevice(Device& device, const VkAllocationCallbacks* callbacks) { device.destroy(&device, callbacks); }
 
 void api::getDeviceQueue2(Device& device, const VkDeviceQueueInfo2* info, VkQueue* queue) {
-  const bool exists = info->flags == 0 && info->queueIndex < device.queues.size();
-  *queue = exists ? handleOf(device.queues[info->queueIndex].get()) : VK_NULL_HANDLE;
+  const auto found = device.queues.find({info->queueFamilyIndex, info->queueIndex});
+  *queue = info->flags == 0 && found != device.queues.end() ? handleOf(found->second.get()) : VK_NULL_HANDLE;
 }
 
 void api::deviceWaitIdle(Device& device) {
-  for (const auto& queue : device.queues) queueWaitIdle(*queue);
+  for (const auto& [place, queue] : device.queues) queueWaitIdle(*queue);
 }
 
 void api::getDeviceGroupPeerMemoryFeatures(Device& /*device*/, uint32_t /*heap*/, uint32_t /*local*/,

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <map>
 #include <memory>
-#include <vector>
 
 #include "vk/monitor.hpp"
 #include "vk/object.hpp"
@@ -45,7 +45,7 @@ struct Device : Object {
   Monitor monitor;  ///< For every fence, semaphore, event and query.
   std::unique_ptr<rast::Device> rasterizer;
   std::unique_ptr<cache::ShaderCache> shaderCache;
-  std::vector<std::unique_ptr<Queue>> queues;
+  std::map<std::pair<uint32_t, uint32_t>, std::unique_ptr<Queue>> queues;  ///< By family and index.
 };
 
 }  // namespace pumice::vk

@@ -1,6 +1,8 @@
 #include "vk/device_memory.hpp"
 
 #include "rasterizer/device/memory.hpp"
+#include "util/error.hpp"
+#include "util/log.hpp"
 #include "vk/device.hpp"
 #include "vk/idioms.hpp"
 #include "vk/limits.hpp"
@@ -9,6 +11,7 @@ namespace pumice::vk {
 namespace {
 
 constexpr auto kOpaqueFd = VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT;
+constexpr auto kHostPointer = VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT;
 
 std::atomic<uint64_t> totalBytes;
 
@@ -19,14 +22,18 @@ DeviceMemory::DeviceMemory(const VkMemoryAllocateInfo& info) : size(info.allocat
   if (size > heapBytes() || totalBytes + size > heapBytes()) failWith(VK_ERROR_OUT_OF_DEVICE_MEMORY);
   const auto* imported = find<VkImportMemoryFdInfoKHR>(info);
   const auto* exported = find<VkExportMemoryAllocateInfo>(info);
+  const auto* host = find<VkImportMemoryHostPointerInfoEXT>(info);
   try {
-    if (imported != nullptr && imported->handleType != 0) {
+    if (host != nullptr && host->handleType != 0) {
+      data = static_cast<std::byte*>(host->pHostPointer);
+    } else if (imported != nullptr && imported->handleType != 0) {
       if (imported->handleType != kOpaqueFd) failWith(VK_ERROR_INVALID_EXTERNAL_HANDLE);
-      shared.emplace(imported->fd, size);
+      data = shared.emplace(imported->fd, size).data();
     } else if (exported != nullptr && (exported->handleTypes & kOpaqueFd) != 0) {
-      shared.emplace(size);
+      data = shared.emplace(size).data();
     } else {
       own = rast::allocateForKernels(size, kMemoryAlignment);
+      data = own.data();
     }
   } catch (const std::bad_alloc&) {
     failWith(VK_ERROR_OUT_OF_DEVICE_MEMORY);
@@ -36,9 +43,19 @@ DeviceMemory::DeviceMemory(const VkMemoryAllocateInfo& info) : size(info.allocat
 
 DeviceMemory::~DeviceMemory() { totalBytes -= size; }
 
+std::byte* DeviceMemory::place(uint64_t offset, uint64_t bytes, bool forKernels) const {
+  const bool padded = shared || own.data() != nullptr;
+  if (forKernels && !padded && (offset < ir::kOverread || offset + bytes + ir::kOverread > size)) {
+    log(concat("imported host memory serves only transfers, within ", ir::kOverread, " bytes of its ends"));
+    failWith(VK_ERROR_OUT_OF_DEVICE_MEMORY);
+  }
+  return data + offset;
+}
+
 uint64_t allocatedBytes() { return totalBytes; }
 
-VkExternalMemoryProperties externalMemoryProperties(VkExternalMemoryHandleTypeFlagBits type) {
+VkExternalMemoryProperties externalMemoryProperties(VkExternalMemoryHandleTypeFlagBits type, bool forKernels) {
+  if (type == kHostPointer && !forKernels) return {VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT, 0, type};
   if (type != kOpaqueFd) return {.compatibleHandleTypes = type};
   return {VK_EXTERNAL_MEMORY_FEATURE_EXPORTABLE_BIT | VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT, type, type};
 }
@@ -61,7 +78,7 @@ void api::freeMemory(Device& device, DeviceMemory* memory, const VkAllocationCal
 
 void api::mapMemory(Device& /*device*/, DeviceMemory* memory, VkDeviceSize offset, VkDeviceSize /*size*/,
                     VkMemoryMapFlags /*flags*/, void** data) {
-  *data = memory->data() + offset;
+  *data = memory->data + offset;
 }
 
 // All memory is always mapped, coherent and committed.
@@ -82,6 +99,12 @@ void api::getMemoryFd(Device& /*device*/, const VkMemoryGetFdInfoKHR* info, int*
   const std::optional<SharedMemory>& shared = from(info->memory)->shared;
   if (!shared) failWith(VK_ERROR_INVALID_EXTERNAL_HANDLE);
   *file = shared->duplicate();
+}
+
+void api::getMemoryHostPointerProperties(Device& /*device*/, VkExternalMemoryHandleTypeFlagBits type,
+                                         const void* /*pointer*/, VkMemoryHostPointerPropertiesEXT* properties) {
+  if (type != kHostPointer) failWith(VK_ERROR_INVALID_EXTERNAL_HANDLE);
+  properties->memoryTypeBits = kMemoryTypeBits;
 }
 
 /// Vulkan forbids asking about an opaque descriptor, and there is no other kind.

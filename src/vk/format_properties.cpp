@@ -98,7 +98,7 @@ void api::getPhysicalDeviceImageFormatProperties2(PhysicalDevice& /*device*/,
   if (!isSupported(*info)) failWith(VK_ERROR_FORMAT_NOT_SUPPORTED);
   const auto* external = find<VkPhysicalDeviceExternalImageFormatInfo>(*info);
   if (external != nullptr && external->handleType != 0) {
-    const VkExternalMemoryProperties sharing = externalMemoryProperties(external->handleType);
+    const VkExternalMemoryProperties sharing = externalMemoryProperties(external->handleType, true);
     if (sharing.externalMemoryFeatures == 0) failWith(VK_ERROR_FORMAT_NOT_SUPPORTED);
     if (auto* out = findOutput<VkExternalImageFormatProperties>(*properties)) out->externalMemoryProperties = sharing;
   }

@@ -44,10 +44,10 @@ void api::getDeviceImageSparseMemoryRequirements(Device& /*device*/, const VkDev
 void api::bindImageMemory2(Device& /*device*/, uint32_t count, const VkBindImageMemoryInfo* infos) {
   for (const VkBindImageMemoryInfo& info : spanOf(infos, count)) {
     const auto* presented = find<VkBindImageMemorySwapchainInfoKHR>(info);
-    from(info.image)
-        ->layout.bind(presented != nullptr && presented->swapchain != VK_NULL_HANDLE
-                          ? swapchainMemory(*from(presented->swapchain), presented->imageIndex)
-                          : from(info.memory)->data() + info.memoryOffset);
+    rast::Image& image = from(info.image)->layout;
+    image.bind(presented != nullptr && presented->swapchain != VK_NULL_HANDLE
+                   ? swapchainMemory(*from(presented->swapchain), presented->imageIndex)
+                   : from(info.memory)->place(info.memoryOffset, image.bytes(), true));
   }
 }
 

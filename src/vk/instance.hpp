@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "util/settings.hpp"
 #include "vk/object.hpp"
 #include "vk/tables/capabilities.hpp"
@@ -7,9 +9,13 @@
 namespace pumice::vk {
 
 inline constexpr uint32_t kApiVersion = VK_MAKE_API_VERSION(0, 1, 3, VK_HEADER_VERSION);
-inline constexpr uint32_t kQueueCount = 4;
+/// All queues are alike. The narrower families are for applications that look for one to work in the background.
+inline constexpr std::array<VkQueueFlags, 3> kQueueFamilies{
+    VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT, VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT,
+    VK_QUEUE_TRANSFER_BIT};
+inline constexpr uint32_t kQueuesPerFamily = 4;
 
-/// The CPU. It has one queue family, one heap and one type of memory.
+/// The CPU. It has one heap and one type of memory.
 struct PhysicalDevice : Object {
   explicit PhysicalDevice(Instance& owner);
 

@@ -1,6 +1,4 @@
 // What an application can ask of the physical device, formats aside.
-#include <array>
-
 #include "vk/device_memory.hpp"
 #include "vk/idioms.hpp"
 #include "vk/instance.hpp"
@@ -27,13 +25,12 @@ void api::getPhysicalDeviceProperties2(PhysicalDevice& device, VkPhysicalDeviceP
 
 void api::getPhysicalDeviceQueueFamilyProperties2(PhysicalDevice& /*device*/, uint32_t* count,
                                                   VkQueueFamilyProperties2* families) {
-  constexpr VkQueueFamilyProperties kFamily{
-      .queueFlags = VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT,
-      .queueCount = kQueueCount,
-      .timestampValidBits = 64,
-      .minImageTransferGranularity = {1, 1, 1}};
-  enumerate(std::array{kFamily}, count, families,
-            [](auto& out, const auto& family) { out.queueFamilyProperties = family; });
+  enumerate(kQueueFamilies, count, families, [](VkQueueFamilyProperties2& out, VkQueueFlags flags) {
+    out.queueFamilyProperties = {.queueFlags = flags,
+                                 .queueCount = kQueuesPerFamily,
+                                 .timestampValidBits = 64,
+                                 .minImageTransferGranularity = {1, 1, 1}};
+  });
 }
 
 void api::getPhysicalDeviceMemoryProperties2(PhysicalDevice& /*device*/,

@@ -65,6 +65,7 @@ void describeMemory(Properties& p) {
   limits.optimalBufferCopyOffsetAlignment = kMemoryAlignment;
   limits.optimalBufferCopyRowPitchAlignment = 1;
   limits.nonCoherentAtomSize = kMemoryAlignment;
+  p.minImportedHostPointerAlignment = 4096;
   p.maxMemoryAllocationSize = p.maxBufferSize = std::max<uint64_t>(heapBytes(), 1 << 30);
   p.storageTexelBufferOffsetAlignmentBytes = p.uniformTexelBufferOffsetAlignmentBytes = kBufferOffsetAlignment;
   p.storageTexelBufferOffsetSingleTexelAlignment = p.uniformTexelBufferOffsetSingleTexelAlignment = VK_TRUE;

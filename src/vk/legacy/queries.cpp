@@ -1,5 +1,5 @@
 // The Vulkan 1.0 forms of queries and memory binding, forwarded to the extensible ones.
-#include "vk/idioms.hpp"
+#include "vk/instance.hpp"
 
 namespace pumice::vk {
 
@@ -23,9 +23,11 @@ void api::getPhysicalDeviceMemoryProperties(PhysicalDevice& device, VkPhysicalDe
 
 void api::getPhysicalDeviceQueueFamilyProperties(PhysicalDevice& device, uint32_t* count,
                                                  VkQueueFamilyProperties* families) {
-  VkQueueFamilyProperties2 only{};
-  getPhysicalDeviceQueueFamilyProperties2(device, count, families != nullptr ? &only : nullptr);
-  if (families != nullptr && *count != 0) *families = only.queueFamilyProperties;
+  std::array<VkQueueFamilyProperties2, kQueueFamilies.size()> answers{};
+  getPhysicalDeviceQueueFamilyProperties2(device, count, families != nullptr ? answers.data() : nullptr);
+  for (uint32_t index = 0; families != nullptr && index < *count; ++index) {
+    families[index] = answers.at(index).queueFamilyProperties;
+  }
 }
 
 void api::getPhysicalDeviceFormatProperties(PhysicalDevice& device, VkFormat format, VkFormatProperties* properties) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <list>
+#include <vector>
 
 #include "vk/device.hpp"
 #include "vk/fence.hpp"
