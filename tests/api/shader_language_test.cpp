@@ -94,8 +94,16 @@ TEST(ShaderLanguage, NarrowIntegersWrapAndKeepTheirSign) {
             (Ints{22255, -9745}));
 }
 
-TEST(ShaderLanguage, HalvesRoundAfterEachOperation) {
+TEST(ShaderLanguage, PreciseHalvesRoundAfterEachOperation) {
   EXPECT_EQ(run("", "precise float16_t h = float16_t(x) + 1.0hf + 1.0hf; x = int(h);", {5, 2048}), (Ints{7, 2048}));
+}
+
+TEST(ShaderLanguage, AContractedSumOfHalvesIsAHalfToWhateverReadsIt) {
+  EXPECT_EQ(run("",
+                "float16_t h = float16_t(x); for (int i = 0; i < x / 2048; ++i) h += 0.5hf; x = h == 2048.0hf ? "
+                "int(float(h) * 2) : 0;",
+                {2048}),
+            Ints{4096});
 }
 
 TEST(ShaderLanguage, WideNumbersKeepAllTheirBits) {

@@ -97,6 +97,24 @@ TEST(Module, UnstructuredFlowAndRecursionAreErrors) {
   expectError(assembleCompute("", "", "%x = OpFunctionCall %void %main OpReturn"), "recursively");
 }
 
+TEST(Module, ANestedSelectionMayLeaveAnOuterOneAsOldCompilersWrite) {
+  EXPECT_EQ(errorOf(assembleCompute("", "", R"(
+    %x = OpLoad %uint %word
+    %set = OpINotEqual %bool %x %c0
+    %one = OpIEqual %bool %x %c1
+    OpSelectionMerge %end None
+    OpBranchConditional %set %then %end
+    %then = OpLabel
+    OpSelectionMerge %inner None
+    OpBranchConditional %one %end %inner
+    %inner = OpLabel
+    OpStore %word %c2
+    OpBranch %end
+    %end = OpLabel
+    OpReturn)")),
+            "");
+}
+
 TEST(Module, AValueMustDominateItsUse) {
   expectError(assembleCompute("", "", R"(
     %x = OpLoad %uint %word

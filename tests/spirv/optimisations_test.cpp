@@ -163,6 +163,15 @@ TEST(ConstantTables, OnlyArraysThatNeverChangeBecomeMemory) {
   EXPECT_EQ(shader.tables[kPadding + 3], 7);
 }
 
+TEST(ConstantTables, ALongTableLeavesNoCodeBehind) {
+  std::string words = "0";
+  for (int i = 1; i < 1000; ++i) words += "," + std::to_string(i * i);
+  const spirv::Shader shader =
+      compileGlsl(Stage::Compute, "layout(binding = 0) buffer B { int x; }; const int kSquares[] = {" + words +
+                                      "}; void main() { x = kSquares[x]; }");
+  EXPECT_LT(shader.function.size(), 30);
+}
+
 const char* const kCluttered = R"(
   layout(location = 0) in vec3 position;
   layout(location = 1) in vec3 normal;

@@ -67,37 +67,33 @@ Item componentwise(Context& c, Instruction inst) {
   });
 }
 
-const Type& floatResultType(Context& c, Instruction inst) {
-  const Type& type = c.type(inst[1]);
-  if (!type.isFloat) fail("its result is not of a floating-point type");
-  return type;
-}
-
 /// Addition, subtraction and multiplication, which the builder may fuse.
 Item fusable(Context& c, Instruction inst, Op op) {
   const Type& type = floatResultType(c, inst);
-  const Object a = c.object(inst[3]);
-  const Object b = c.object(inst[4]);
+  const Contraction contraction(c, inst);
+  const Object a = contraction.operand(inst[3]);
+  const Object b = contraction.operand(inst[4]);
   if (!a.type().isFloat || !b.type().isFloat || a.type().bits != b.type().bits) fail("an operand has the wrong type");
-  const uint8_t flags = c.hasFlag(inst[2], kNoContraction) || c.preservesSpecialValues ? 0 : ir::kContract;
+  const uint8_t flags = contraction.isAllowed() ? ir::kContract : 0;
   return generate(c, type, [&](uint32_t i) {
-    return narrow(type, c.operand(c.b.alu(op, {a[i].in(c.b), b.component(i).in(c.b)}, 0, flags)));
+    return contraction.result(type, c.operand(c.b.alu(op, {a[i].in(c.b), b.component(i).in(c.b)}, 0, flags)));
   });
 }
 
 /// The product of `a`, with `inner` columns, and `b`, with as many rows. A vector is whichever shape fits.
 Item product(Context& c, Instruction inst, uint32_t inner) {
   const Type& type = floatResultType(c, inst);
-  const Object a = c.object(inst[3]);
-  const Object b = c.object(inst[4]);
+  const Contraction contraction(c, inst);
+  const Object a = contraction.operand(inst[3]);
+  const Object b = contraction.operand(inst[4]);
   if (inner == 0 || a.size() < inner) fail("the operands' shapes do not match");
   const uint32_t rows = a.size() / inner;
-  const bool exact = c.hasFlag(inst[2], kNoContraction);
+  const bool exact = !contraction.isAllowed();
   return generate(c, type, [&](uint32_t i) -> Operand {
     const auto left = [&](uint32_t k) { return a[k * rows + i % rows]; };
     const auto right = [&](uint32_t k) { return b[i / rows * inner + k]; };
     if (type.bits == 64) return sumOfProducts<F64>(inner, exact, left, right);
-    return narrow(type, sumOfProducts<F32>(inner, exact, left, right));
+    return contraction.result(type, sumOfProducts<F32>(inner, exact, left, right));
   });
 }
 
@@ -141,8 +137,8 @@ Item reduceBooleans(Context& c, Instruction inst, spv::Op op) {
 
 Item selection(Context& c, Instruction inst) {
   const Object condition = c.object(inst[3]);
-  const Object a = c.object(inst[4]);
-  const Object b = c.object(inst[5]);
+  const Object a = c.unrounded(inst[4]);
+  const Object b = c.unrounded(inst[5]);
   return generate(c, inst, [&](uint32_t i) { return choose(as<Bool>(condition.component(i)), a[i], b[i]); });
 }
 

@@ -16,24 +16,24 @@ Item partOf(const Object& whole, std::span<const uint32_t> indices) {
 
 Item construct(Context& c, Instruction inst) {
   Result result(c, inst);
-  for (const Id id : inst.from(3)) result.add(c.object(id).scalars());
+  for (const Id id : inst.from(3)) result.add(c.unrounded(id).scalars());
   return result.finish();
 }
 
 Item insert(Context& c, Instruction inst) {
-  const Object whole = c.object(inst[4]);
+  const Object whole = c.unrounded(inst[4]);
   const Item part = partOf(whole, inst.from(5));
   const size_t first = part.scalars - whole.scalars().data();
   Result result(c, inst);
   result.add(whole.scalars().first(first));
-  result.add(c.object(inst[3]).scalars());
+  result.add(c.unrounded(inst[3]).scalars());
   result.add(whole.scalars().subspan(first + part.type->scalars));
   return result.finish();
 }
 
 Item shuffleVectors(Context& c, Instruction inst) {
-  const Object first = c.object(inst[3]);
-  const Object second = c.object(inst[4]);
+  const Object first = c.unrounded(inst[3]);
+  const Object second = c.unrounded(inst[4]);
   return generate(c, inst, [&](uint32_t i) {
     const uint32_t index = inst[5 + i];
     if (index == kNone) return Operand{nullptr, 0, first[0].type};
@@ -42,7 +42,7 @@ Item shuffleVectors(Context& c, Instruction inst) {
 }
 
 Item extractDynamic(Context& c, Instruction inst) {
-  const Object vector = c.object(inst[3]);
+  const Object vector = c.unrounded(inst[3]);
   const U32 index = asIndex(c.object(inst[4]));
   Operand chosen = vector[0];
   for (uint32_t i = 1; i < vector.size(); ++i) chosen = choose(index == i, vector[i], chosen);
@@ -50,14 +50,14 @@ Item extractDynamic(Context& c, Instruction inst) {
 }
 
 Item insertDynamic(Context& c, Instruction inst) {
-  const Object vector = c.object(inst[3]);
-  const Operand component = c.object(inst[4])[0];
+  const Object vector = c.unrounded(inst[3]);
+  const Operand component = c.unrounded(inst[4])[0];
   const U32 index = asIndex(c.object(inst[5]));
   return generate(c, inst, [&](uint32_t i) { return choose(index == i, component, vector[i]); });
 }
 
 Item transpose(Context& c, Instruction inst) {
-  const Object matrix = c.object(inst[3]);
+  const Object matrix = c.unrounded(inst[3]);
   if (matrix.type().kind != Kind::Matrix) fail("its operand is not a matrix");
   const uint32_t columns = matrix.type().length;
   const uint32_t rows = matrix.type().element->length;
@@ -72,7 +72,7 @@ Item translateComposite(Context& c, Instruction inst) {
     case spv::OpSpecConstantComposite:
     case spv::OpCompositeConstruct:
     case spv::OpCopyLogical: return construct(c, inst);
-    case spv::OpCompositeExtract: return partOf(c.object(inst[3]), inst.from(4));
+    case spv::OpCompositeExtract: return partOf(c.unrounded(inst[3]), inst.from(4));
     case spv::OpCompositeInsert: return insert(c, inst);
     case spv::OpCopyObject: return c.item(inst[3]);
     case spv::OpVectorShuffle: return shuffleVectors(c, inst);

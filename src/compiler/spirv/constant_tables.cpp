@@ -16,10 +16,12 @@ using ir::Value;
 struct Table {
   struct Slot {
     uint32_t word = 0;
-    Value arm = ir::kNoValue;  ///< Where it was last stored, if that was a constant.
+    Value arm = ir::kNoValue;  ///< Where it was last given a constant.
+    uint32_t era = 0;
   };
 
   std::vector<Slot> slots;
+  uint32_t era = 0;  ///< Counts the stores that are not constant.
   bool isLoaded = false;
   bool isConstant = true;
   Value innermostArm = 0;
@@ -60,18 +62,19 @@ class TableFinder {
   void store(Table& table, const ir::Inst& index, const ir::Inst& value) {
     if (index.op != Op::Const || index.imm >= table.slots.size() || value.op != Op::Const ||
         value.type != ir::Type::I32) {
-      table.isConstant = false;
+      ++table.era;
+      table.isConstant &= !table.isLoaded;
     } else if (table.isLoaded) {
       table.isConstant &= table.slots[index.imm].word == value.imm;
     } else {
-      table.slots[index.imm] = {static_cast<uint32_t>(value.imm), arms_.back()};
+      table.slots[index.imm] = {static_cast<uint32_t>(value.imm), arms_.back(), table.era};
     }
   }
 
   void load(Table& table, ir::Type type) {
     if (!table.isLoaded) {
       for (const Table::Slot& slot : table.slots) {
-        table.isConstant &= slot.arm != ir::kNoValue && isOpen_[slot.arm];
+        table.isConstant &= slot.arm != ir::kNoValue && slot.era == table.era && isOpen_[slot.arm];
         table.innermostArm = std::max(table.innermostArm, slot.arm);
       }
     }

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "compiler/spirv/memory.hpp"
+#include "compiler/spirv/numbers.hpp"
 #include "compiler/spirv/translate.hpp"
 #include "compiler/spirv/variables.hpp"
 
@@ -63,6 +64,10 @@ const Item& Context::item(Id id) {
 
 Object Context::object(const Item& item) {
   return {b, *item.type, item.place != nullptr ? pointerAsScalars(*this, item).scalars : item.scalars};
+}
+
+Object Context::roundHalves(const Object& value) {
+  return object(generate(*this, value.type(), [&](uint32_t i) { return narrow(value.type(), value[i]); }));
 }
 
 uint64_t Context::constantValue(Id id) {

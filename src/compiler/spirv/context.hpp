@@ -1,7 +1,8 @@
 // The state of one translation, which every family of instructions shares, and what a SPIR-V id stands for in it.
 //
 // Every value is a flat list of IR scalars. A pointer is a Place, known while translating, until a phi, a select or a
-// store needs it as scalars. Integers of 8 and 16 bits are zero-extended, and a 16-bit float is held as a 32-bit one.
+// store needs it as scalars. Integers of 8 and 16 bits are zero-extended. A 16-bit float is held as a 32-bit one, and
+// a chain of contractible sums and products is rounded to 16 bits only where something else looks at it.
 #pragma once
 
 #include <cstdint>
@@ -76,7 +77,13 @@ class Context {
 
   const Type& type(Id id);
   const Item& item(Id id);
-  Object object(Id id) { return object(item(id)); }
+  Object object(Id id) {
+    const Object value = unrounded(id);
+    return value.type().bits == 16 && value.type().isFloat ? roundHalves(value) : value;
+  }
+  /// For what only moves a value, or may be contracted with the arithmetic that made it.
+  Object unrounded(Id id) { return object(item(id)); }
+
   Object object(const Item& item);
   Operand operand(ir::Value value) { return {&b, value, b.typeOf(value)}; }
   /// Of a scalar that must be a constant.
@@ -101,12 +108,14 @@ class Context {
   std::vector<Variable*> variables;  ///< The globals that exist so far.
   ir::Value loopStart = 0;           ///< Where the innermost open loop begins.
   ir::Value lastDemote = 0;
-  bool capturesOutputs = false;         ///< For transform feedback.
-  bool isInBody = false;                ///< The global variables are declared, and the entry point has begun.
-  bool preservesSpecialValues = false;  ///< Signed zeros, infinities and NaNs.
-  ir::Value exit = ir::kNoValue;        ///< The Block that ends the invocation, if anything leaves early.
+  bool capturesOutputs = false;   ///< For transform feedback.
+  bool isInBody = false;          ///< The global variables are declared, and the entry point has begun.
+  bool isStrict = false;          ///< Signed zeros, infinities and NaNs must be kept.
+  ir::Value exit = ir::kNoValue;  ///< The Block that ends the invocation, if anything leaves early.
 
  private:
+  Object roundHalves(const Object& value);
+
   std::vector<const Type*> types_;
   std::vector<const Item*> globals_;
 };

@@ -1,6 +1,7 @@
-// A selection becomes an If. A loop becomes Block { Loop { Block { body } continue construct } }, and a switch a Block
-// that holds an If for each run of cases that fall into each other. A branch to the merge or the continue target of a
-// construct is then a Break, or nothing where control arrives there anyway. A phi is a set of Cells.
+// A selection becomes Block { If }. A loop becomes Block { Loop { Block { body } continue construct } }, and a switch a
+// Block that holds an If for each run of cases that fall into each other. A branch to the merge or the continue target
+// of a construct is then a Break, or nothing where control arrives there anyway. A phi is a set of Cells. The builder
+// drops each Block that no Break needs.
 #include "compiler/spirv/control_flow.hpp"
 
 #include <utility>
@@ -98,23 +99,24 @@ class Inliner {
     forEachPhi(to, [&](Instruction phi, size_t n) {
       uint32_t word = 3;
       while (phi[word + 1] != blocks_[from].label) word += 2;
-      phis.empty() ? c_.bind(phi[2], c_.item(phi[word])) : setCells(c_, phis[n], c_.object(phi[word]));
+      phis.empty() ? c_.bind(phi[2], c_.item(phi[word])) : setCells(c_, phis[n], c_.unrounded(phi[word]));
     });
   }
 
   /// Makes a block the target of the construct that begins here, unless an outer one has it already.
-  bool expect(uint32_t block, bool breaksGoThere) {
+  bool expect(uint32_t block) {
     if (states_[block].isPending) return false;
     declarePhis(block);
     states_[block].isPending = true;
-    states_[block].label = breaksGoThere ? b_.beginBlock() : kNoValue;
+    states_[block].label = b_.beginBlock();
     return true;
   }
 
   /// Ends what `expect` began. Gives the block if control reaches it.
   uint32_t arrive(uint32_t block) {
     states_[block].isPending = false;
-    if (std::exchange(states_[block].label, kNoValue) != kNoValue) b_.end();
+    states_[block].label = kNoValue;
+    b_.end();
     return b_.reachable() ? block : kNone;
   }
 
@@ -184,13 +186,13 @@ class Inliner {
       if (inst.op() == spv::OpReturnValue) result_ = c_.item(inst[1]);
       return;
     }
-    if (inst.op() == spv::OpReturnValue) setCells(c_, resultCells_, c_.object(inst[1]));
+    if (inst.op() == spv::OpReturnValue) setCells(c_, resultCells_, c_.unrounded(inst[1]));
     b_.breakTo(returnLabel_);
   }
 
   uint32_t translateSelection(uint32_t header) {
     const uint32_t merge = indexOf(blocks_[header].merge[1]);
-    const bool ownsMerge = expect(merge, false);
+    const bool ownsMerge = expect(merge);
     c_.current = blocks_[header].terminator;
     const uint32_t next = ownsMerge ? merge : kNone;
     if (const Id only = onlySuccessor(c_, blocks_[header].terminator); only != 0) {
@@ -241,15 +243,15 @@ class Inliner {
     const Instruction inst = c_.current = blocks_[header].merge;
     const uint32_t merge = indexOf(inst[1]);
     const uint32_t continueTarget = indexOf(inst[2]);
-    const bool ownsMerge = expect(merge, true);
+    const bool ownsMerge = expect(merge);
     b_.beginLoop((inst[3] & spv::LoopControlDontUnrollMask) != 0 ? ir::kRolled : 0);
     const ir::Value outerStart = std::exchange(c_.loopStart, b_.function().size());
-    if (!expect(continueTarget, true)) notStructured();
+    if (!expect(continueTarget)) notStructured();
     sequence(translateBlock(header, continueTarget), continueTarget);
     if (arrive(continueTarget) != kNone && continueTarget != header) {
-      expect(header, false);
+      states_[header].isPending = true;
       sequence(continueTarget, header);
-      arrive(header);
+      states_[header].isPending = false;
     }
     if (c_.lastDemote >= c_.loopStart && b_.reachable()) endDemotedQuads();
     c_.loopStart = outerStart;
@@ -300,7 +302,7 @@ class Inliner {
   void translateRun(const Case& first, uint32_t merge) {
     std::vector<const Case*> later;
     for (const Case* next = first.fallsInto; next != nullptr; next = next->fallsInto) later.push_back(next);
-    std::for_each(later.rbegin(), later.rend(), [&](const Case* entry) { expect(entry->block, true); });
+    std::for_each(later.rbegin(), later.rend(), [&](const Case* entry) { expect(entry->block); });
     for (const Case* entry : later) when(entry->matches, [&] { jump(entry->header, entry->block, kNone); });
     const auto after = [&](const Case& entry) { return entry.fallsInto != nullptr ? entry.fallsInto->block : merge; };
     follow(first.header, first.block, after(first));
@@ -311,7 +313,7 @@ class Inliner {
   uint32_t translateSwitch(uint32_t header) {
     const uint32_t merge = indexOf(blocks_[header].merge[1]);
     const std::span cases = collectCases(header);
-    const bool ownsMerge = expect(merge, true);
+    const bool ownsMerge = expect(merge);
     if (states_[merge].label == kNoValue) notStructured();
     const auto hasOtherWaysIn = [&](const Case& entry) {
       return !states_[entry.block].isPending && blocks_[entry.block].predecessors > entry.edges;

@@ -52,7 +52,8 @@ F32 elementary(uint32_t op, F32 x, FunctionRef<F32()> second) {
 template <typename F>
 class FloatCall {
  public:
-  explicit FloatCall(const Call& call) : call_(call), c_(call.c), exact_(c_.hasFlag(call.inst[2], kNoContraction)) {}
+  explicit FloatCall(const Call& call)
+      : call_(call), c_(call.c), contraction_(c_, call.inst), exact_(!contraction_.isAllowed()) {}
 
   Item run() const {
     switch (call_.op()) {
@@ -77,6 +78,7 @@ class FloatCall {
         return each([&](uint32_t i) { return mad(scale, at(1, i), at(0, i)); });
       }
       case GLSLstd450Refract: return refract();
+      case GLSLstd450Fma: return fusedMultiplyAdd();
       case GLSLstd450Determinant: return each([&](uint32_t) { return minor(allOfMatrix(), allOfMatrix()); });
       case GLSLstd450MatrixInverse: return inverse();
       default: return each([&](uint32_t i) { return component(i); });
@@ -93,8 +95,7 @@ class FloatCall {
   F mad(F a, F b, F addend) const { return multiplyAdd(a, b, addend, exact_); }
 
   Item each(FunctionRef<F(uint32_t)> scalar) const {
-    const Type& type = call_.type();
-    if (!type.isFloat) fail("its result is not of a floating-point type");
+    const Type& type = floatResultType(c_, call_.inst);
     return generate(c_, type, [&](uint32_t i) { return narrow(type, scalar(i)); });
   }
 
@@ -113,6 +114,14 @@ class FloatCall {
   /// Unfused, so that parallel vectors give zero.
   F cross(uint32_t i) const {
     return at(0, (i + 1) % 3) * at(1, (i + 2) % 3) - at(1, (i + 1) % 3) * at(0, (i + 2) % 3);
+  }
+
+  Item fusedMultiplyAdd() const {
+    const Type& type = floatResultType(c_, call_.inst);
+    return generate(c_, type, [&](uint32_t i) {
+      const auto term = [&](uint32_t n) { return as<F>(contraction_.operand(call_.inst[5 + n])[i]); };
+      return contraction_.result(type, fma(term(0), term(1), term(2)));
+    });
   }
 
   Item refract() const {
@@ -233,7 +242,7 @@ class FloatCall {
         const F t = clamp((at(2, i) - x) / (at(1, i) - x), F(0), F(1));
         return t * t * mad(t, -2, 3);
       }
-      case GLSLstd450Fma: return fma(x, at(1, i), at(2, i));
+
       case GLSLstd450Ldexp: return scaleByPowerOfTwo(x, exponentOperand(i));
       default: return as<F>(elementary(call_.op(), as<F32>(x), [&] { return as<F32>(at(1, i)); }));
     }
@@ -241,6 +250,7 @@ class FloatCall {
 
   const Call& call_;
   Context& c_;
+  Contraction contraction_;
   bool exact_;
 };
 
@@ -322,7 +332,7 @@ Item translateGlsl(Context& c, Instruction inst) {
     case GLSLstd450InterpolateAtOffset: return interpolateAt(call);
     default: break;
   }
-  const Type& operand = call[0].type();
+  const Type& operand = *c.item(inst[5]).type;
   const Type& type = call.type();
   if (operand.isFloat) return operand.bits == 64 ? FloatCall<F64>(call).run() : FloatCall<F32>(call).run();
   if (operand.bits == 0 || type.bits == 0) fail("it works on what is not a number");

@@ -26,17 +26,18 @@ void forEachElement(const Place& place, FunctionRef<void(const Place&)> visit) {
 }
 
 /// Visits each scalar in memory, in the order in which a value holds them.
-void forEachScalar(Context& c, const Place& place, FunctionRef<void(const Type&, const ir::Address&)> visit) {
+void forEachScalar(Context& c, const Place& place, FunctionRef<void(const Place&, const ir::Address&)> visit) {
   forEachElement(place, [&](const Place& element) {
     const ir::Address start = addressOf(c, element);
     const auto isScalar = [](const Place& part) { return !part.type->isComposite(); };
     forEachPart(element, isScalar, [&](const Place& part) {
       if (!part.type->isScalar() && !part.type->isPhysicalPointer()) fail("memory cannot hold this type");
       ir::Address address = start + (part.offset - element.offset);
-      if (part.isVolatile && (address.flags & (ir::kShared | ir::kReadOnly)) == 0) address.flags |= ir::kVolatile;
+      if ((part.qualifiers & kCoherent) != 0 && (address.flags & (ir::kShared | ir::kReadOnly)) == 0)
+        address.flags |= ir::kVolatile;
       const auto size = address.size ? address.size->constant() : std::nullopt;
       if (size && address.offset.constant().value_or(*size) + part.type->bytes <= *size) address.size.reset();
-      visit(*part.type, address);
+      visit(part, address);
     });
   });
 }
@@ -83,7 +84,7 @@ bool isOrdered(std::span<const uint32_t> memoryOperands) {
 
 Place accessed(Context& c, Id pointer, bool isVolatile) {
   Place place = placeOf(c, pointer);
-  place.isVolatile |= isVolatile;
+  if (isVolatile) place.qualifiers |= kCoherent;
   return place;
 }
 
@@ -105,8 +106,9 @@ Item loadFrom(Context& c, const Place& place) {
   }
   Result result(c, *place.type);
   if (place.space == Space::Memory) {
-    forEachScalar(c, place, [&](const Type& type, const ir::Address& address) {
-      result.add(fromBits(type, loadBytes(c.b, address, type.bytes)));
+    forEachScalar(c, place, [&](const Place& part, ir::Address address) {
+      if (part.qualifiers == kNonWritable && (address.flags & ir::kShared) == 0) address.flags |= ir::kReadOnly;
+      result.add(fromBits(*part.type, loadBytes(c.b, address, part.type->bytes)));
     });
   } else if (place.needsElement) {
     forEachElement(place, [&](const Place& element) { result.add(c.object(loadFrom(c, element)).scalars()); });
@@ -132,9 +134,9 @@ void storeTo(Context& c, const Place& place, const Object& value) {
   if (!std::equal(leaves.begin(), leaves.end(), given.begin(), given.end())) fail("the value does not fit the pointer");
   uint32_t next = 0;
   if (place.space == Space::Memory) {
-    forEachScalar(c, place, [&](const Type& type, const ir::Address& address) {
+    forEachScalar(c, place, [&](const Place& part, const ir::Address& address) {
       if ((address.flags & ir::kReadOnly) != 0) fail("it writes read-only memory");
-      store(c.b, address, toBits(type, value[next++]), type.bytes);
+      store(c.b, address, toBits(*part.type, value[next++]), part.type->bytes);
     });
   } else if (place.space == Space::Array) {
     for (const ir::Value scalar : value.scalars()) {
@@ -161,7 +163,7 @@ Item translateMemory(Context& c, Instruction inst) {
       place.isNonUniform |= c.hasFlag(inst[2], kNonUniform);
       return loadFrom(c, place);
     }
-    case spv::OpStore: storeTo(c, accessed(c, inst[1], isOrdered(inst.from(3))), c.object(inst[2])); return {};
+    case spv::OpStore: storeTo(c, accessed(c, inst[1], isOrdered(inst.from(3))), c.unrounded(inst[2])); return {};
     case spv::OpCopyMemory: {
       const bool hasOperands = inst.size() > 3;
       const Item value = loadFrom(c, accessed(c, inst[2], hasOperands));

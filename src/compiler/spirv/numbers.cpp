@@ -106,6 +106,12 @@ Operand floatToInteger(const Operand& value, uint32_t toWidth, bool isSigned) {
   return isWide(value) ? wholeDoubleToUnsigned(trunc(F64(value))) : truncateToUnsigned(as<F32>(value));
 }
 
+const Type& floatResultType(Context& c, Instruction inst) {
+  const Type& type = c.type(inst[1]);
+  if (!type.isFloat) fail("its result is not of a floating-point type");
+  return type;
+}
+
 Operand choose(Bool condition, const Operand& a, const Operand& b) {
   if (a.type != b.type) fail("the operands differ in type");
   return ir::apply(Op::Select, {condition, a, b});

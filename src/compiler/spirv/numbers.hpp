@@ -24,6 +24,22 @@ Operand floatToInteger(const Operand& value, uint32_t toWidth, bool isSigned);
 /// `select`, for operands of any one type.
 Operand choose(Bool condition, const Operand& a, const Operand& b);
 
+const Type& floatResultType(Context& c, Instruction inst);
+
+/// Whether a sum or a product may fuse with its neighbours, and so skip the roundings between them.
+class Contraction {
+ public:
+  Contraction(Context& c, Instruction inst) : c_(c), isAllowed_(!c.hasFlag(inst[2], kNoContraction) && !c.isStrict) {}
+
+  bool isAllowed() const { return isAllowed_; }
+  Object operand(Id id) const { return isAllowed_ ? c_.unrounded(id) : c_.object(id); }
+  Operand result(const Type& type, const Operand& value) const { return isAllowed_ ? value : narrow(type, value); }
+
+ private:
+  Context& c_;
+  bool isAllowed_;
+};
+
 /// a * b + c, fused unless it must be `exact`.
 template <typename F>
 F multiplyAdd(F a, F b, F c, bool exact) {

@@ -30,8 +30,6 @@ ir::Address bufferAddress(Context& c, const Place& place, U32 offset) {
   uint8_t flags = robustness(c);
   if (descriptor.kind == DescriptorKind::UniformBuffer) {
     flags |= descriptor.isArray ? ir::kReadOnly : ir::kReadOnly | ir::kInvariant;
-  } else if (place.isVolatile) {
-    flags |= ir::kVolatile;
   }
   const ir::Pointer base(c.b, c.b.emit(Op::Result, ir::Type::I64, {buffer}, 0));
   return {base, offset, flags, U32(c.b, c.b.emit(Op::Result, ir::Type::I32, {buffer}, 1))};
@@ -87,7 +85,7 @@ void enterMember(Place& place, U32 index) {
   const Member& member = place.type->members[*known];
   place.offset += place.space == Space::Memory ? member.offset : member.firstScalar;
   place.matrix = member.matrix;
-  place.isVolatile |= member.isVolatile;
+  place.qualifiers |= member.qualifiers;
   place.type = member.type;
 }
 
@@ -141,9 +139,8 @@ ir::Address addressOf(Context& c, const Place& place) {
         {c.b, c.b.emit(Op::PushConstants, ir::Type::I64)}, offset, ir::kReadOnly | ir::kInvariant, kPushConstantBytes};
   }
   if (place.variable != nullptr) return bufferAddress(c, place, offset);
-  const uint8_t flags = place.isVolatile ? ir::kVolatile : 0;
-  if (place.size == ir::kNoValue) return {{c.b, place.base}, offset, flags};
-  return {{c.b, place.base}, offset, static_cast<uint8_t>(flags | robustness(c)), U32(c.b, place.size)};
+  if (place.size == ir::kNoValue) return {{c.b, place.base}, offset};
+  return {{c.b, place.base}, offset, robustness(c), U32(c.b, place.size)};
 }
 
 Item pointerAsScalars(Context& c, const Item& pointer) {

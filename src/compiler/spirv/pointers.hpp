@@ -11,7 +11,7 @@ struct TexelPointer;
 struct Place {
   Space space = Space::Memory;
   bool needsElement = false;  ///< The next index picks a descriptor or a vertex.
-  bool isVolatile = false;
+  uint8_t qualifiers = 0;
   bool isNonUniform = false;  ///< The descriptor may differ by lane.
   const Type* type = nullptr;
   Variable* variable = nullptr;  ///< Null for a pointer that was made from scalars.

@@ -56,7 +56,7 @@ void applyMode(Context& c, const Note& note) {
     case spv::ExecutionModeDenormPreserve:
     case spv::ExecutionModeDenormFlushToZero:
     case spv::ExecutionModeRoundingModeRTZ: checkFloatMode(mode, note.operand(1)); break;
-    case spv::ExecutionModeSignedZeroInfNanPreserve: c.preservesSpecialValues = true; break;
+    case spv::ExecutionModeSignedZeroInfNanPreserve: c.isStrict = true; break;
     case spv::ExecutionModeRoundingModeRTE:
     case spv::ExecutionModeOriginUpperLeft:
     case spv::ExecutionModeDepthReplacing:

@@ -90,7 +90,7 @@ void writeIo(Context& c, const Variable& variable, uint32_t position, U32 vertex
     emit(io.slot, low32(U64(value)));
     emit(io.slot + 1, high32(U64(value)));
   } else {
-    emit(io.slot, io.type->isFloat    ? value
+    emit(io.slot, io.type->isFloat    ? narrow(*io.type, value)
                   : io.type->isSigned ? signExtend(value, io.type->bits)
                                       : toBits(*io.type, value));
   }

@@ -76,7 +76,7 @@ void makeStruct(Context& c, Type& type) {
     if (note.decoration == spv::DecorationOffset) member.offset = note.operand();
     if (note.decoration == spv::DecorationMatrixStride) member.matrix.stride = note.operand();
     if (note.decoration == spv::DecorationRowMajor) member.matrix.rowMajor = true;
-    member.isVolatile |= note.decoration == spv::DecorationVolatile || note.decoration == spv::DecorationCoherent;
+    member.qualifiers |= qualifierOf(note.decoration);
   });
   for (size_t i = 0; i < members.size(); ++i) {
     Member& member = members[i];

@@ -33,12 +33,22 @@ struct MatrixLayout {
   bool rowMajor = false;
 };
 
+enum Qualifier : uint8_t { kCoherent = 1, kNonWritable = 2 };
+
+/// What a decoration of a variable or a member says of its memory.
+constexpr uint8_t qualifierOf(uint32_t decoration) {
+  if (decoration == spv::DecorationNonWritable) return kNonWritable;
+  const bool othersWrite = decoration == spv::DecorationVolatile || decoration == spv::DecorationCoherent ||
+                           decoration == spv::DecorationAliased;
+  return othersWrite ? kCoherent : 0;
+}
+
 struct Member {
   const Type* type = nullptr;
   uint32_t firstScalar = 0;
   uint32_t offset = 0;
   MatrixLayout matrix;
-  bool isVolatile = false;
+  uint8_t qualifiers = 0;
 };
 
 struct Type {

@@ -67,7 +67,7 @@ void addDescriptor(Context& c, Variable& variable, DescriptorKind kind) {
     if (note.decoration == spv::DecorationDescriptorSet) descriptor.set = note.operand();
     if (note.decoration == spv::DecorationBinding) descriptor.binding = note.operand();
     if (note.decoration == spv::DecorationInputAttachmentIndex) descriptor.attachment = note.operand();
-    variable.isVolatile |= note.decoration == spv::DecorationVolatile || note.decoration == spv::DecorationCoherent;
+    variable.qualifiers |= qualifierOf(note.decoration);
   });
   const Type* type = variable.type;
   for (; type->kind == Kind::Array; type = type->element) descriptor.count *= type->length;
@@ -97,7 +97,7 @@ Item pointTo(Context& c, Instruction inst, Variable& variable, uint32_t offset =
   const bool isArray = variable.descriptor != kNone && variable.type->kind == Kind::Array;
   const Place& place = c.scratch.make<Place>({.space = variable.space,
                                               .needsElement = isArray || variable.isPerVertex,
-                                              .isVolatile = variable.isVolatile,
+                                              .qualifiers = variable.qualifiers,
                                               .type = variable.type,
                                               .variable = &variable,
                                               .offset = offset});
