@@ -284,7 +284,7 @@ TEST(Compressed, Bc4HasEightStepsOrSixAndBothExtremes) {
   std::memcpy(image.memory(), blocks.data(), sizeof blocks);
   const std::vector<double> expected{1, -1, -3.0 / 7, -5.0 / 7, 0, 0.2, -1, 1};
   const std::vector<Words> results = runEverywhere(opOf(ImageAction::Fetch), image.view(), {}, everyTexel(8, 1));
-  for (size_t i = 0; i < expected.size(); ++i) expectNear(results[i], {expected[i], 0, 0, 1}, 0.0001);
+  for (size_t i = 0; i < expected.size(); ++i) expectNear(results[i], {expected[i], 0, 0, 1}, 0.0005);
 }
 
 // The hashes are of results that matched the decoders of dEQP.

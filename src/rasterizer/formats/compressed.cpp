@@ -8,14 +8,13 @@ namespace pumice::rast {
 namespace {
 
 using ir::Bool;
-using ir::F32;
-using ir::I32;
+
 using ir::U32;
 
-/// BC1 to BC3 give each channel a word of its own, with the code in this byte and a fraction below it.
+/// The builders give each channel a word of its own, with the code from this bit on and a fraction below it.
 constexpr uint8_t kColorShift = 16;
-/// Of a channel of BC4 or BC5: the most that the fixed-point filter takes.
-constexpr uint8_t kRampBits = 15;
+/// Of a channel that has two endpoints of its own, as in BC4.
+constexpr uint8_t kRampBits = 12;
 
 /// The weights of the two endpoints for each index of a block with four colours, then of one with three.
 constexpr std::array<uint32_t, 8> endpointWeights(uint32_t one) {
@@ -41,22 +40,45 @@ PackedTexel decodeColor(ir::Builder& b, U32 endpoints, U32 indices, U32 texel, b
   }};
 }
 
-/// Two 8-bit endpoints and a 3-bit index for each texel. One becomes `top`.
-I32 decodeRamp(U32 low, U32 high, U32 texel, bool isSigned, float top) {
-  constexpr uint32_t kSevenths = 0x65432170;
-  constexpr uint32_t kFifths = 0x00432150;
-  const I32 first = isSigned ? I32(low << 24) >> 24 : I32(low & UINT8_MAX);
-  const I32 second = isSigned ? I32(low << 16) >> 24 : I32(low >> 8 & UINT8_MAX);
-  const U32 indices = select(texel < 8, low >> 16 | high << 16, high >> 8);
-  const U32 index = indices >> ((texel & 7) + ((texel & 7) << 1)) & 7;
+/// For each index of a ramp with six steps, then of one with eight: the weights of the endpoints, and what to add.
+struct RampTables {
+  std::array<uint32_t, 16> weights{};
+  std::array<uint32_t, 16> addends{};
+};
 
-  const Bool eightSteps = first > second;
-  const F32 steps = toFloat(I32(select(eightSteps, U32(kSevenths), U32(kFifths)) >> (index << 2) & 7));
-  const auto valueOf = [&](I32 code) { return toFloat(isSigned ? max(code, -INT8_MAX) : code); };
-  const F32 from = valueOf(first);
-  const F32 ramp = fma(steps * select(eightSteps, F32(1.0F / 7), F32(1.0F / 5)), valueOf(second) - from, from);
-  const I32 extreme = select(index == 7, I32(top), I32(isSigned ? -top : 0));
-  return select(eightSteps | (index < 6), roundToInt(ramp * (top / (isSigned ? INT8_MAX : UINT8_MAX))), extreme);
+/// `largest` is the endpoint that stands for one.
+constexpr RampTables rampTables(uint32_t largest, bool isSigned) {
+  const uint32_t top = ((1U << (isSigned ? kRampBits - 1 : kRampBits)) - 1) << kColorShift;
+  const uint32_t one = (top + largest / 2) / largest;
+  RampTables tables;
+  tables.addends.fill(1U << (kColorShift - 1));
+  for (const uint32_t intervals : {5, 7}) {
+    for (uint32_t index = 0; index <= intervals; ++index) {
+      const uint32_t second = index < 2 ? index * one : ((index - 1) * one + intervals / 2) / intervals;
+      tables.weights[(intervals == 7 ? 8 : 0) + index] = halves(one - second, second);
+    }
+  }
+  tables.addends[6] -= isSigned ? top : 0;
+  tables.addends[7] += top;
+  return tables;
+}
+
+/// Two 8-bit endpoints and a 3-bit index for each texel.
+U32 decodeRamp(ir::Builder& b, U32 low, U32 high, U32 texel, bool isSigned) {
+  constexpr RampTables kUnsigned = rampTables(UINT8_MAX << 7, false);
+  constexpr RampTables kSigned = rampTables(INT8_MAX << 8, true);
+  const RampTables& tables = isSigned ? kSigned : kUnsigned;
+
+  U32 endpoints = isSigned ? lowBytesAsHalves(low) : lowBytesAsHalves(low) >> 1;
+  const U32 eightSteps = U32(dot16(endpoints, halves(-1, 1))) >> 28 & 8;
+  if (isSigned) {
+    // -128 counts as -127.
+    endpoints = sub16(subSaturated16(endpoints ^ inBothHalves(0x8000), inBothHalves(0x100)), inBothHalves(0x7f00));
+  }
+  const U32 bit = (texel << 1) + texel;
+  const Bool early = texel < 8;
+  const U32 index = (select(early, low >> 16 | high << 16, high) >> select(early, bit, bit - 16) & 7) | eightSteps;
+  return U32(dot16(endpoints, lookUp(b, tables.weights, index))) + lookUp(b, tables.addends, index);
 }
 
 U32 decodeExplicitAlpha(U32 low, U32 high, U32 texel) {
@@ -79,10 +101,14 @@ Format decodedFormat(const Format& format) {
   switch (format.encoding) {
     case Encoding::Bc1: return plainFormat(numeric, 12, 3, {kColorShift, 8}, 32);
     case Encoding::Bc1Alpha:
-    case Encoding::Bc2:
-    case Encoding::Bc3: return plainFormat(numeric, 16, 4, {kColorShift, 8}, 32);
-    case Encoding::Bc4: return plainFormat(numeric, 4, 1, {0, kRampBits}, 32);
-    case Encoding::Bc5: return plainFormat(numeric, 8, 2, {0, kRampBits}, 32);
+    case Encoding::Bc2: return plainFormat(numeric, 16, 4, {kColorShift, 8}, 32);
+    case Encoding::Bc3: {
+      Format decoded = plainFormat(numeric, 16, 4, {kColorShift, 8}, 32);
+      decoded.channels[3].bits = kRampBits;
+      return decoded;
+    }
+    case Encoding::Bc4: return plainFormat(numeric, 4, 1, {kColorShift, kRampBits}, 32);
+    case Encoding::Bc5: return plainFormat(numeric, 8, 2, {kColorShift, kRampBits}, 32);
     case Encoding::Bc6: return plainFormat(Numeric::Sfloat, 8, 3, {0, 16}, 16);
     case Encoding::Etc2: return plainFormat(numeric, 4, 3, {0, 8}, 8);
     case Encoding::Eac: return plainFormat(numeric, 4, 1, {0, 11}, 16);
@@ -99,17 +125,15 @@ PackedTexel decodeBlockTexel(ir::Builder& b, const Format& format, const PackedT
   const std::array<U32, 4>& words = block.words;
   if (format.encoding == Encoding::Bc4 || format.encoding == Encoding::Bc5) {
     const bool isSigned = format.numeric == Numeric::Snorm;
-    const auto top = static_cast<float>((1 << (isSigned ? kRampBits - 1 : kRampBits)) - 1);
-    PackedTexel decoded{{U32(decodeRamp(words[0], words[1], texel, isSigned, top))}};
-    if (format.encoding == Encoding::Bc5) decoded.words[1] = U32(decodeRamp(words[2], words[3], texel, isSigned, top));
+    PackedTexel decoded{{decodeRamp(b, words[0], words[1], texel, isSigned)}};
+    if (format.encoding == Encoding::Bc5) decoded.words[1] = decodeRamp(b, words[2], words[3], texel, isSigned);
     return decoded;
   }
   if (format.bytes == 8) return decodeColor(b, words[0], words[1], texel, true);
 
   PackedTexel decoded = decodeColor(b, words[2], words[3], texel, false);
-  decoded.words[3] = format.encoding == Encoding::Bc2
-                         ? decodeExplicitAlpha(words[0], words[1], texel)
-                         : U32(decodeRamp(words[0], words[1], texel, false, UINT8_MAX)) << kColorShift;
+  decoded.words[3] = format.encoding == Encoding::Bc2 ? decodeExplicitAlpha(words[0], words[1], texel)
+                                                      : decodeRamp(b, words[0], words[1], texel, false);
   return decoded;
 }
 

@@ -40,15 +40,17 @@ FormatFeatures wideFeatures(const Format& format) {
 }
 
 FormatFeatures colorFeatures(const Format& format) {
-  Features image = kReads | VK_FORMAT_FEATURE_2_BLIT_DST_BIT;
+  // Few drivers write a signed alpha of two bits, and dEQP's blits and stores expect results that it cannot hold.
+  const bool coarse =
+      format.channels[3].bits == 2 && (format.numeric == Numeric::Snorm || format.numeric == Numeric::Sint);
+  Features image = coarse ? kReads : kReads | VK_FORMAT_FEATURE_2_BLIT_DST_BIT;
   Features buffer = VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT | VK_FORMAT_FEATURE_2_VERTEX_BUFFER_BIT;
   image |= format.isInteger() ? VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_MINMAX_BIT : kFilters;
-  const bool scaled = format.numeric == Numeric::Uscaled || format.numeric == Numeric::Sscaled;
-  if (scaled || format.encoding == Encoding::SharedExponent) return {image, image, buffer};
+  if (format.encoding == Encoding::SharedExponent) return {image, image, buffer};
 
   image |= VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT;
   if (!format.isInteger()) image |= VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BLEND_BIT;
-  if (format.numeric != Numeric::Srgb && std::has_single_bit(format.bytes)) {
+  if (format.numeric != Numeric::Srgb && !coarse && std::has_single_bit(format.bytes)) {
     image |= VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT | kUnformatted;
     buffer |= VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_BIT | kUnformatted;
   }
@@ -72,6 +74,9 @@ FormatFeatures featuresOf(VkFormat id) {
   if (!format.isColor()) return depthStencilFeatures(format);
   if (format.channels[0].bits == 64) return wideFeatures(format);
 
+  if (format.numeric == Numeric::Uscaled || format.numeric == Numeric::Sscaled) {
+    return {0, 0, VK_FORMAT_FEATURE_2_VERTEX_BUFFER_BIT | VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT};
+  }
   return colorFeatures(format);
 }
 

@@ -6,5 +6,6 @@ rasterizer_sources += files(
   'etc.cpp',
   'features.cpp',
   'format.cpp',
+  'packed_math.cpp',
   'texel.cpp',
 )

@@ -1,7 +1,7 @@
 // Arithmetic on the two 16-bit halves of a word, and small constant tables.
 #pragma once
 
-#include <array>
+#include <span>
 
 #include "compiler/ir/values.hpp"
 
@@ -19,17 +19,12 @@ inline ir::I32 dot16(ir::U32 a, ir::U32 b) { return ir::I32::make(ir::Op::Dot16,
 inline ir::U32 subSaturated16(ir::U32 a, ir::U32 b) { return ir::U32::make(ir::Op::SubSat16, {a, b}); }
 inline ir::U32 shiftLeft16(ir::U32 a, uint32_t n) { return n == 0 ? a : ir::U32::make(ir::Op::Shl16, {a}, n); }
 inline ir::U32 shiftRight16(ir::U32 a, uint32_t n) { return n == 0 ? a : ir::U32::make(ir::Op::LShr16, {a}, n); }
+/// Bytes 0 and 1, each as the high byte of a half.
+inline ir::U32 lowBytesAsHalves(ir::U32 a) { return ir::U32::make(ir::Op::PickBytes, {a}, 0x01800080); }
 /// The lowest byte, zero-extended, in both halves.
 inline ir::U32 lowByteInBothHalves(ir::U32 a) { return ir::U32::make(ir::Op::PickBytes, {a}, 0x80008000); }
 
-/// `table[index % 8]`. The table becomes a constant vector, and this one permutation.
-inline ir::U32 lookUp(ir::Builder& b, const std::array<uint32_t, 8>& table, ir::U32 index) {
-  const ir::U32 lane = laneId(b) & 7;
-  ir::U32 entries = table[0];
-  for (uint32_t i = 1; i < table.size(); ++i) {
-    if (table[i] != table[0]) entries = select(lane == i, ir::U32(table[i]), entries);
-  }
-  return shuffle(entries, index);
-}
+/// `table[index % size]`, for 8 or 16 entries. The table becomes a constant vector, and this one permutation.
+ir::U32 lookUp(ir::Builder& b, std::span<const uint32_t> table, ir::U32 index);
 
 }  // namespace pumice::rast
