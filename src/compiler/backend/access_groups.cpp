@@ -88,13 +88,45 @@ AccessGroups::AccessGroups(const Function& function) : groupOf_(function.size())
   }
 }
 
-GroupAddress::GroupAddress(Lowering& lowering, const AccessGroup& group)
+bool hasBetterGuess(const Lowering& lowering, const AccessGroup& group) {
+  constexpr size_t kMaxGuessedMembers = 16;
+  constexpr uint32_t kShortestRun = 4;
+  if (group.root == kNoValue || group.members.size() > kMaxGuessedMembers) return false;
+  const uint32_t proved = lowering.shapes[group.root].group;
+  return proved < kShortestRun && lowering.guesses()[group.root].group >= kShortestRun;
+}
+
+void withBestShape(Lowering& l, const AccessGroup& group, FunctionRef<void(const LaneAnalysis&)> lower) {
+  if (!hasBetterGuess(l, group)) return lower(l.shapes);
+  const Shape& guess = l.guesses()[group.root];
+  const Pattern& pattern = l.guesses().pattern(guess.pattern);
+  Lowering::Sources firstOfRun{};
+  Pattern steps{};
+  for (uint32_t lane = 0; lane < l.lanes; ++lane) {
+    firstOfRun[lane] = static_cast<int32_t>(lane / guess.group * guess.group);
+    steps[lane] = pattern[lane] - pattern[firstOfRun[lane]];
+  }
+  const Value root = l.vectorOf(group.root);
+  const Value expected = l.out.alu(Op::Add, {l.assemble({&root, 1}, firstOfRun), l.pattern(steps)});
+  l.out.beginIf(l.any(l.out.alu(Op::Ne, {root, expected}), AnyKind::Hint), kCold);
+  lower(l.shapes);
+  l.out.beginElse();
+  lower(l.guesses());
+  l.out.end();
+}
+
+GroupAddress::GroupAddress(Lowering& lowering, const AccessGroup& group, const LaneAnalysis& shapes)
     : l_(lowering), group_(group), pointer_(lowering.scalarOf(group.pointer)), laneGroup_(lowering.lanes) {
   if (group.root != kNoValue) {
-    const Shape& shape = l_.shapes[group.root];
+    const Shape& shape = shapes[group.root];
     laneGroup_ = shape.group;
     isFlat_ = shape.pattern == 0;
-    pattern_ = l_.shapes.pattern(shape.pattern);
+    pattern_ = shapes.pattern(shape.pattern);
+    if (l_.shapes.hasScalarBase(group.root)) {
+      scalarRoot_ = l_.scalarOf(group.root);
+    } else if (laneGroup_ == l_.lanes) {
+      scalarRoot_ = l_.out.alu(Op::Sub, {l_.extract(l_.vectorOf(group.root), l_.word(0)), l_.word(pattern_[0])});
+    }
   }
   // Only a whole vector is sure to have an active lane.
   const bool runsAreSafe = group.isChecked() || group.has(kAnyLane | kShared | kInvariant);
@@ -134,7 +166,7 @@ std::optional<GroupAddress::Layout> GroupAddress::layout(uint32_t run) const {
 
 Value GroupAddress::scalarOffset(int32_t at) {
   const Value constant = l_.word(group_.lowest + at);
-  return group_.root == kNoValue ? constant : l_.out.alu(Op::Add, {l_.scalarOf(group_.root), constant});
+  return group_.root == kNoValue ? constant : l_.out.alu(Op::Add, {scalarRoot_, constant});
 }
 
 Value GroupAddress::vectorOffset(int32_t at) {
@@ -152,6 +184,18 @@ Value GroupAddress::anchor(const Layout& layout, bool isLoad) {
   Builder& out = l_.out;
   const int32_t top = static_cast<int32_t>(static_cast<uint32_t>(layout.origin) + layout.span + group_.span());
   const Value offset = layout.run == l_.lanes ? scalarOffset(top) : vectorOffset(top);
+  bias_ = 0;
+  if (isLoad && layout.run < l_.lanes && layout.span == 0 && !group_.isChecked() && group_.has(kAnyLane)) {
+    // Any valid offset near by will do, and an earlier one is already on the stack.
+    Lowering::Anchor& shared = l_.anchorOf(group_.root);
+    const auto distance = static_cast<int32_t>(group_.lowest + top - shared.constant);
+    if (shared.offsets == kNoValue || !out.inScope(shared.offsets) || std::abs(int64_t{distance}) > kMaxSharedSpan) {
+      shared = {offset, group_.lowest + top};
+    } else {
+      bias_ = distance;
+    }
+    return shared.offsets;
+  }
   const Type type = out.typeOf(offset);
   if (group_.has(kShared)) return out.alu(Op::And, {offset, out.constant(type, kSharedAnchorMask)});
   if (!isLoad) return offset;

@@ -47,7 +47,8 @@ class GroupAddress {
   /// How far apart the lanes of one vector access may lie.
   static constexpr int32_t kMaxLaneSpan = 512;
 
-  GroupAddress(Lowering& lowering, const AccessGroup& group);
+  /// `shapes` gives the shape that the group's root is known to have here.
+  GroupAddress(Lowering& lowering, const AccessGroup& group, const LaneAnalysis& shapes);
 
   const AccessGroup& group() const { return group_; }
   ir::Value pointer() const { return pointer_; }
@@ -69,8 +70,8 @@ class GroupAddress {
 
   /// A scalar if the layout's run is all lanes, or else a vector that is meant at the first lane of each run.
   ir::Value anchor(const Layout& layout, bool isLoad);
-  /// From the anchor to the element `at` bytes above the lowest one.
-  int32_t displacement(const Layout& layout, int32_t at) const { return at - group_.span() - layout.span; }
+  /// From the last anchor to the element `at` bytes above the lowest one.
+  int32_t displacement(const Layout& layout, int32_t at) const { return at - group_.span() - layout.span + bias_; }
   /// Whether an element at `offset`, a scalar or a vector, lies inside the buffer.
   ir::Value inBounds(ir::Value offset);
   /// The offset of the element `at` bytes above the lowest one: as a scalar base, or in every lane.
@@ -87,9 +88,16 @@ class GroupAddress {
   const AccessGroup& group_;
   ir::Value pointer_;
   uint32_t laneGroup_;
+  int32_t bias_ = 0;
   bool isFlat_ = true;
+  ir::Value scalarRoot_ = ir::kNoValue;
   ir::Pattern pattern_{};
 };
+
+/// Whether the group's offsets probably have a better shape than can be proved, as after clamping or wrapping.
+bool hasBetterGuess(const Lowering& lowering, const AccessGroup& group);
+/// Emits an access by `lower`: for the proved shape and, behind a test at run time, for a better guess.
+void withBestShape(Lowering& lowering, const AccessGroup& group, FunctionRef<void(const LaneAnalysis&)> lower);
 
 /// Each is called for every member of a group, in order.
 void lowerLoad(Lowering& lowering, const AccessGroup& group, ir::Value load);

@@ -113,20 +113,15 @@ Operand readLane(Operand value, U32 lane) {
 
 Operand forEachLane(Builder& b, Bool wanted, Type type, FunctionRef<Operand(U32)> body) {
   const Variable<U32> left(b, ballot(b, wanted & isActive(b)));
-  const Variable<U32> low(b, 0);
-  const Variable<U32> high(b, 0);
-  const auto result = [&]() -> Operand {
-    return type == Type::I64 ? Operand(pack64(low.get(), high.get())) : low.get();
-  };
+  const AnyWidthVariable result(b, type);
   loop(b, [&](Exit exit) {
     const U32 bits = left.get();
     exit.takeIf(bits == 0);
-    const Operand merged = selectAny(laneBit(b, bits & -bits), body(countTrailingZeros(bits)), result());
-    low.set(type == Type::I64 ? low32(U64(merged)) : U32(merged));
-    if (type == Type::I64) high.set(high32(U64(merged)));
+    const Operand own = body(countTrailingZeros(bits));
+    result.set(selectAny(laneBit(b, bits & -bits), own, result.get()));
     left.set(bits & (bits - 1));
   });
-  return result();
+  return result.get();
 }
 
 Operand emulateWide(Builder& b, Op op, std::span<const Operand> args) {
@@ -186,6 +181,8 @@ Operand emulateAtomic(Builder& b, AtomicOp op, const Address& address, bool offs
     when(inBounds, [&] { result.set(atomicCombined(b, op, address, U32(value))); });
     return result.get();
   }
+  // Locked instructions wait for each other, but their cache lines need not.
+  if ((address.flags & kShared) == 0) prefetch(b, address, true);
   return forEachLane(b, inBounds, value.type, [&](U32 lane) {
     const Address own{address.pointer, shuffle(address.offset, lane), address.flags};
     return atomicOnce(b, op, own, readLane(value, lane), readLane(comparator, lane));

@@ -7,6 +7,23 @@
 
 namespace pumice::backend {
 
+/// A variable of 32 or 64 bits, zero at first, that is made of 32-bit ones.
+class AnyWidthVariable {
+ public:
+  AnyWidthVariable(ir::Builder& b, ir::Type type) : isWide_(type == ir::Type::I64), low_(b, 0), high_(b, 0) {}
+
+  ir::Operand get() const { return isWide_ ? ir::Operand(pack64(low_.get(), high_.get())) : low_.get(); }
+  void set(ir::Operand value) const {
+    low_.set(isWide_ ? low32(ir::U64(value)) : ir::U32(value));
+    if (isWide_) high_.set(high32(ir::U64(value)));
+  }
+
+ private:
+  bool isWide_;
+  ir::Variable<ir::U32> low_;
+  ir::Variable<ir::U32> high_;
+};
+
 /// An integer ALU opcode on 64-bit operands, computed on their halves.
 ir::Operand emulateWide(ir::Builder& b, ir::Op op, std::span<const ir::Operand> args);
 

@@ -22,7 +22,7 @@ std::byte* aligned(void* memory) {
 }  // namespace
 
 void withFrame(size_t bytes, FunctionRef<void(std::byte*)> use) {
-  const size_t padded = bytes + 128;
+  const size_t padded = bytes + 256;
   if (padded <= kMaxStackBytes) return use(aligned(__builtin_alloca(padded)));
 
   thread_local std::vector<Buffer> idle;

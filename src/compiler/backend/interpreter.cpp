@@ -1,10 +1,12 @@
 // Runs linear IR without generating code. Each instruction becomes a step that calls a handler for a whole vector;
 // each value has a slot in the frame, which is reused once the value is dead.
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "compiler/backend/interpreter_steps.hpp"
 #include "compiler/backend/program.hpp"
+#include "compiler/ir/reorder.hpp"
 
 namespace pumice::backend {
 
@@ -12,11 +14,19 @@ using namespace ir;
 
 namespace {
 
+/// A floating value may be used where its instruction has not run, so they all run at the start.
+Function floatingFirst(const Function& function) {
+  std::vector<Value> order(function.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_partition(order.begin(), order.end(), [&](Value value) { return has(function[value].op, kFloating); });
+  return reorder(function, order);
+}
+
 class Routine {
  public:
   Routine(const LinearFunction& linear, uint32_t lanes, uint32_t fibers, const volatile uint32_t* cancel)
       : patterns_(linear.function.patterns), privateBytes_(linear.privateBytes), fibers_(fibers), cancel_(cancel) {
-    translate(linear.function, lanes);
+    translate(floatingFirst(linear.function), lanes);
   }
 
   void run(const void* table, void* work) const {
@@ -84,7 +94,8 @@ class Routine {
       const Inst& inst = function[value];
       const bool closesLoop = inst.op == Op::End && function[inst.imm].op == Op::Loop;
       const bool isJump = closesLoop || inst.op == Op::If || inst.op == Op::Else || inst.op == Op::Break;
-      if (isJump || !(has(inst.op, kControl) || inst.op == Op::Var || inst.op == Op::Undef)) {
+      if (isJump ||
+          !(has(inst.op, kControl) || inst.op == Op::Var || inst.op == Op::Undef || inst.op == Op::Prefetch)) {
         Step step{
             .run = handlerFor(function, value, lanes), .imm = inst.imm, .result = slots[value], .count = inst.argCount};
         for (uint32_t i = 0; i < inst.argCount; ++i) step.args[i] = slots[function.arg(value, i)];
@@ -109,7 +120,7 @@ class InterpretedKernel final : public Kernel {
  public:
   InterpretedKernel(const LinearProgram& program, uint32_t lanes, const KernelOptions& options)
       : preamble_(program.preamble, lanes, 1, nullptr),
-        main_(program.main, lanes, options.fibers, options.cancel),
+        main_(program.main, lanes, program.fibers, options.cancel),
         tableBytes_(program.tableBytes) {}
 
   uint32_t tableBytes() const override { return tableBytes_; }

@@ -159,6 +159,15 @@ struct Across {
     }
   }
 
+  template <size_t bytes>
+  static void scatter(Context c) {
+    for (uint32_t left = bitsOf<lanes>(c.lanes(2)); left != 0; left &= left - 1) {
+      const uint32_t lane = std::countr_zero(left);
+      const ChunkPlace place = ChunkPlace::of(lane, bytes);
+      std::memcpy(c.address(c.lanes(1)[lane]), &c.lanes(3 + place.vector)[place.word], bytes);
+    }
+  }
+
   template <typename Word>
   struct Of {
     static void loadScalar(Context c) { c.give(read<Word>(c.address())); }
@@ -170,22 +179,16 @@ struct Across {
     static void storeScalar(Context c) { write<Word>(c.address(), c.scalar(2)); }
     static void storeLane(Context c) { write<Word>(c.address(), c.lanes(2)[0]); }
     static void storeVector(Context c) {
-      std::byte* const address = c.address();
+      const uint32_t run = c.access().lanes;
+      std::byte* const address = c.address() - (run == 0 ? 0 : std::countr_zero(run) * sizeof(Word));
       const Pattern values = c.lanes(2);
-      const uint32_t bits = bitsOf<lanes>(c.lanes(3));
+      const uint32_t bits = bitsOf<lanes>(c.lanes(3)) & (run == 0 ? UINT32_MAX : run);
       if (std::popcount(bits) == lanes) {
         for (uint32_t l = 0; l < lanes; ++l) write<Word>(address + l * sizeof(Word), values[l]);
         return;
       }
       for (uint32_t left = bits; left != 0; left &= left - 1) {
         write<Word>(address + std::countr_zero(left) * sizeof(Word), values[std::countr_zero(left)]);
-      }
-    }
-    static void scatter(Context c) {
-      for (uint32_t left = bitsOf<lanes>(c.lanes(2)); left != 0; left &= left - 1) {
-        const uint32_t l = std::countr_zero(left);
-        for (uint32_t i = 3; i < c.step.count; ++i)
-          write<Word>(c.address(c.lanes(1)[l]) + (i - 3) * sizeof(Word), c.lanes(i)[l]);
       }
     }
     static std::atomic_ref<Word> cell(Context c) { return std::atomic_ref(*reinterpret_cast<Word*>(c.address())); }
@@ -202,7 +205,6 @@ struct Across {
         case Op::LoadVector: return vectorised<loadVector>();
         case Op::StoreScalar: return onVector ? portable<storeLane> : portable<storeScalar>;
         case Op::StoreVector: return vectorised<storeVector>();
-        case Op::Scatter: return vectorised<scatter>();
         case Op::FetchAdd: return portable<fetchAdd>;
         case Op::CompareSwap: return portable<compareSwap>;
         default: fail(info(op).name, " is not linear IR");
@@ -219,6 +221,11 @@ struct Across {
       case Op::Shuffle: return vectorised<shuffle>();
       case Op::Shuffle2: return vectorised<shuffle2>();
       case Op::Permute: return vectorised<permute>();
+      case Op::Scatter: {
+        constexpr Step::Handler kBySize[] = {portable<scatter<1>>, portable<scatter<2>>, portable<scatter<4>>,
+                                             portable<scatter<8>>, portable<scatter<16>>};
+        return kBySize[std::countr_zero(bytes)];
+      }
       case Op::LoadChunks: {
         constexpr Step::Handler kBySize[] = {portable<loadChunks<4>>, portable<loadChunks<8>>, portable<loadChunks<16>>,
                                              portable<loadChunks<32>>, portable<loadChunks<64>>};
@@ -329,7 +336,7 @@ Step::Handler handlerFor(const Function& function, Value value, uint32_t lanes) 
     case Op::If: return branch;
     case Op::Else:
     case Op::Break: return jump;
-    case Op::End: return repeat;
+    case Op::End: return (function[inst.imm].flags & kBounded) == 0 ? repeat : jump;
     default: return lanes == 8 ? Across<8>::handler(function, value) : Across<kMaxLanes>::handler(function, value);
   }
 }

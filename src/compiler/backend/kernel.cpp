@@ -31,6 +31,11 @@ LinearProgram lower(ir::Function function, const Settings& settings, const Kerne
   ir::Function& main = program.main.function;
   main = passes::hoistInvariants(main);
   if (!settings.debug(Debug::NoGrafting)) main = passes::graftTrees(main);
+  program.fibers = options.fibers;
+  if (options.lockstep && interleaveFibers(program.main, lanes, options.fibers)) {
+    main = passes::removeDeadCode(main);
+    program.fibers /= 2;
+  }
   show("linear", main);
   return program;
 }

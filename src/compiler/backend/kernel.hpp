@@ -32,6 +32,10 @@ struct KernelOptions {
   std::string name = "kernel";  ///< For profiles and dumps.
   /// How many copies of the function one `run` interleaves, switching at each Barrier.
   uint32_t fibers = 1;
+  /// Runs the fibers, which must be even in number, as pairs in lockstep where it can: slower to compile, and often
+  /// much faster to run. With two fibers and no Barrier it always can. The pair then keeps together through each
+  /// loop whose exits do not depend on Fiber, and wherever both do something, the first does it first.
+  bool lockstep = false;
   /// Without a preamble there is no table, and `run` takes the constants as its context.
   bool preamble = true;
   /// A word that loops poll: once it is not zero, `run` returns early. It must outlive the kernel.

@@ -26,8 +26,12 @@ Pattern combine(const Pattern& a, const Pattern& b, Combine lane) {
 
 }  // namespace
 
-LaneAnalysis::LaneAnalysis(const Function& function, uint32_t lanes)
-    : function_(function), lanes_(lanes), shapes_(function.size()), control_(function.size()) {
+LaneAnalysis::LaneAnalysis(const Function& function, uint32_t lanes, Mode mode)
+    : function_(function),
+      lanes_(lanes),
+      guesses_(mode == Mode::Guess),
+      shapes_(function.size()),
+      control_(function.size()) {
   patterns_.push_back({{}, 0, lanes_});
   Pattern ids{};
   std::iota(ids.begin(), ids.end(), 0);
@@ -167,6 +171,8 @@ Shape LaneAnalysis::transfer(Value value) {
   if (has(inst.op, kFloating)) return uniform();
   if (!has(inst.op, kAlu)) return kVarying;
 
+  if (const std::optional<Shape> likely = guesses_ ? guess(value) : std::nullopt) return *likely;
+
   bool allKnown = inst.type != Type::I64;
   for (const Value arg : args) {
     if (shapes_[arg].group == 1) return kVarying;
@@ -180,10 +186,50 @@ Shape LaneAnalysis::transfer(Value value) {
     }
   }
   if (allKnown) return evaluateLanes(value);
+  if (inst.op == Op::ULt || inst.op == Op::SLt) {
+    if (liesBetweenMultiples(shapes_[args[0]], shapes_[args[1]])) return uniform();
+  } else if (inst.op == Op::ULe || inst.op == Op::SLe) {
+    if (liesBetweenMultiples(shapes_[args[1]], shapes_[args[0]])) return uniform();
+  }
   if (inst.op == Op::Select && isUniform(args[0]) && !isUniform(opaque) && inst.type == Type::I32) {
     return meet(shapes_[args[1]], shapes_[args[2]]);
   }
   return opaque;
+}
+
+std::optional<Shape> LaneAnalysis::guess(Value value) {
+  const Op op = function_[value].op;
+  const std::span<const Value> args = function_.args(value).last(std::min<size_t>(function_[value].argCount, 2));
+  Shape a = shapes_[args.front()];
+  Shape b = shapes_[args.back()];
+  if (isUniform(a) && (has(op, kCommutative) || op == Op::Select)) std::swap(a, b);
+  if (a.pattern == 0 || (a.known && b.known) || (!isUniform(b) && op != Op::SMax && op != Op::SToDouble))
+    return std::nullopt;
+
+  const auto eachLane = [&](auto lane) { return make(a.group, 0, combine(pattern(a.pattern), {}, lane)); };
+  a = {.group = a.group, .pattern = a.pattern};
+  switch (op) {
+    case Op::Select:
+    case Op::UMin:
+    case Op::UMax:
+    case Op::SMin:
+    case Op::SMax:
+    case Op::Xor: return a;
+    case Op::And: return b.known ? eachLane([&](uint32_t lane, uint32_t) { return lane & b.base; }) : a;
+    case Op::LShr:
+    case Op::AShr: return eachLane([&](uint32_t lane, uint32_t) { return b.known ? lane >> b.base % 32 : 0; });
+    // Divisions, by a constant and by a variable, whose quotient seldom changes within a vector.
+    case Op::UMulHi:
+    case Op::SToDouble: return Shape{.group = a.group};
+    default: return std::nullopt;
+  }
+}
+
+// If so, all lanes are on the same side of the bound as their base.
+bool LaneAnalysis::liesBetweenMultiples(const Shape& value, const Shape& bound) const {
+  const uint32_t width = std::bit_width(patterns_[value.pattern].bits);
+  return value.group == lanes_ && value.pattern != 0 && isUniform(bound) &&
+         width <= std::min<uint32_t>({value.zeros, bound.zeros, 31});
 }
 
 // Equal operands give equal results, and that is all that is known.

@@ -23,8 +23,11 @@ struct Shape {
 
 class LaneAnalysis {
  public:
+  /// A guess takes it that no clamp bites and that nothing wraps within a vector. It must be tested before use.
+  enum class Mode : uint8_t { Prove, Guess };
+
   /// `function` is in SSA form.
-  LaneAnalysis(const ir::Function& function, uint32_t lanes);
+  LaneAnalysis(const ir::Function& function, uint32_t lanes, Mode mode = Mode::Prove);
 
   const Shape& operator[](ir::Value value) const { return shapes_[value]; }
   const ir::Pattern& pattern(uint32_t index) const { return patterns_[index].values; }
@@ -55,6 +58,8 @@ class LaneAnalysis {
   Shape transfer(ir::Value value);
   std::optional<Shape> transferAffine(ir::Op op, const Shape& a, const Shape& b);
   std::optional<Shape> transferBitwise(ir::Op op, const Shape& a, const Shape& b);
+  bool liesBetweenMultiples(const Shape& value, const Shape& bound) const;
+  std::optional<Shape> guess(ir::Value value);
   Shape evaluateLanes(ir::Value value);
   Shape transferOpaque(ir::Value value) const;
   Shape meet(const Shape& a, const Shape& b);
@@ -66,6 +71,7 @@ class LaneAnalysis {
 
   const ir::Function& function_;
   uint8_t lanes_;
+  bool guesses_;
   std::vector<Shape> shapes_;
   std::vector<Control> control_;
   std::vector<PatternInfo> patterns_;

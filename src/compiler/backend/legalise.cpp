@@ -111,8 +111,7 @@ class Legaliser {
 
     // Lanes whose pointers lie within a gigabyte of each other go together, as offsets from a common base.
     const Type type = function_[value].type;
-    const Variable<U32> low(b_, 0);
-    const Variable<U32> high(b_, 0);
+    const AnyWidthVariable results(b_, type);
     const auto perform = [&] {
       const Pointer target(emulateWide(b_, Op::Add, std::array<Operand, 2>{address.pointer, widen(address.offset)}));
       loop(b_, [&](Exit exit) {
@@ -121,22 +120,29 @@ class Legaliser {
         when((high32(offset) | low32(offset) >> 31) == 0, [&] {
           const Operand result =
               accessAt(value, {base, low32(offset), static_cast<uint8_t>(address.flags & kVolatile)}, false);
-          if (type != Type::Void) low.set(type == Type::I64 ? low32(U64(result)) : U32(result));
-          if (type == Type::I64) high.set(high32(U64(result)));
+          if (type != Type::Void) results.set(result);
           exit.take();
         });
       });
     };
     const uint32_t slack = Access::decode(function_[value].imm).bytes - 1;
     when(address.size ? address.offset < max(*address.size, U32(slack)) - slack : Bool(true), perform);
-    if (type == Type::Void) return {};
-    return type == Type::I64 ? Operand(pack64(low.get(), high.get())) : low.get();
+    return type == Type::Void ? Operand{} : results.get();
   }
 
   Operand accessAt(Value value, const Address& address, bool offsetIsUniform) {
     const Op op = function_[value].op;
     const Access access = Access::decode(function_[value].imm);
-    if (op == Op::Atomic) return emulateAtomic(b_, access.atomic, address, offsetIsUniform, args_[0], args_[1]);
+    if (op == Op::Atomic) {
+      const auto perform = [&] {
+        return emulateAtomic(b_, access.atomic, address, offsetIsUniform, args_[0], args_[1]);
+      };
+      if ((access.flags & kShared) == 0) return perform();
+      // These are plain loads and stores, which another fiber must not come between.
+      const AnyWidthVariable result(b_, args_[0].type);
+      inTurn(b_, [&] { result.set(perform()); });
+      return result.get();
+    }
     if (access.bytes == 8 && (access.flags & kVolatile) != 0) return accessUntorn(op, address);
     if (op == Op::Load) {
       if (access.bytes != 8) return loadBytes(b_, address, access.bytes);

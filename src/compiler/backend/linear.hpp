@@ -11,13 +11,30 @@ namespace pumice::backend {
 
 /// The immediate of the linear memory opcodes.
 struct LinearAccess {
-  uint16_t bytes = 4;  ///< Of one element, or for LoadChunks of one chunk.
-  uint16_t lanes = 0;  ///< LoadChunks: the lanes whose offsets give the chunks, lowest first.
+  uint16_t bytes = 4;  ///< Of one element or chunk.
+  /// LoadChunks: the lanes whose offsets give the chunks, lowest first. StoreVector: zero, or the only lanes to
+  /// store, which are an aligned run of four or eight.
+  uint16_t lanes = 0;
   int32_t displacement = 0;
 
   constexpr uint64_t encode() const { return std::bit_cast<uint64_t>(*this); }
   static constexpr LinearAccess decode(uint64_t imm) { return std::bit_cast<LinearAccess>(imm); }
 };
+
+/// Chunks of 8 or 16 bytes, one for each lane, fill two or four vectors in the order that Zip leaves them in: each
+/// vector has its share of every four lanes. Smaller chunks stay in their lanes.
+struct ChunkPlace {
+  uint32_t vector;
+  uint32_t word;
+
+  static constexpr ChunkPlace of(uint32_t lane, uint32_t bytes) {
+    const uint32_t words = (bytes + 3) / 4;
+    return {lane % 4 * words / 4, (lane & ~3u) + lane * words % 4};
+  }
+};
+
+/// Otherwise the mask of a Scatter is constant, and has every lane.
+constexpr bool scatterTakesMask(uint32_t lanes, uint32_t bytes) { return lanes == 16 && bytes == 4; }
 
 // Double applies its ALU opcode to each pair of words. A 32-bit operand is the pair's low word, a 32-bit result is
 // zero-extended, and a true comparison gives all ones.
@@ -40,5 +57,9 @@ Preamble extractPreamble(ir::Function& function);
 
 /// Turns an optimised function into linear IR in SSA form.
 LinearFunction linearise(ir::Function function, uint32_t lanes, bool hasFibers);
+
+/// Makes one fiber of each two of an even number, unless they might part between barriers. Returns whether it did.
+/// It leaves dead code.
+bool interleaveFibers(LinearFunction& linear, uint32_t lanes, uint32_t fibers);
 
 }  // namespace pumice::backend

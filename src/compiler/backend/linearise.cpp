@@ -39,7 +39,7 @@ class Lineariser {
         case Op::Block: lowerBlock(value); break;
         case Op::If: lowerIf(value); break;
         case Op::Loop:
-          out_.beginLoop();
+          out_.beginLoop(in_[value].flags);
           lowerRange({value + 1, in_.endOf(value)});
           out_.end();
           break;
@@ -123,10 +123,11 @@ class Lineariser {
   }
 
   void reconverge(Value opener, Value entered, Value arrived) {
+    --l_.divergence;
     if (!shapes_.losesLanes(opener)) return l_.setMask(entered);
     const Value remaining = out_.get(arrived);
     l_.setMask(remaining);
-    out_.breakIf(out_.alu(Op::Not, {l_.any(remaining)}), waitingPlaces_.back());
+    out_.breakIf(out_.alu(Op::Not, {l_.any(remaining, AnyKind::Guard)}), waitingPlaces_.back());
   }
 
   void lowerBlock(Value opener) {
@@ -138,6 +139,7 @@ class Lineariser {
     }
     const Value entered = l_.mask();
     l_[opener].vector = declareNoLanes();
+    ++l_.divergence;
     lowerUntilEmpty(body, l_[opener].vector);
     reconverge(opener, entered, l_[opener].vector);
   }
@@ -159,6 +161,7 @@ class Lineariser {
     const Value arrived = declareNoLanes();
     const auto lowerThen = [&] { lowerArm(then, out_.alu(Op::And, {entered, condition}), arrived, inst.flags); };
     const auto lowerElse = [&] { lowerArm(otherwise, out_.alu(Op::AndNot, {entered, condition}), arrived, 0); };
+    ++l_.divergence;
     // The first arm's phi values need no select, so an arm that holds nothing else goes first.
     if (onlySets(otherwise)) {
       lowerElse();
@@ -173,7 +176,7 @@ class Lineariser {
   void lowerArm(Range arm, Value mask, Value arrived, uint8_t flags) {
     l_.setMask(mask);
     if ((flags & kCold) != 0 || !mayRunEmpty(arm)) {
-      out_.beginIf(l_.any(mask), flags);
+      out_.beginIf(l_.any(mask, AnyKind::Guard), flags);
       lowerUntilEmpty(arm, arrived);
       return out_.end();
     }

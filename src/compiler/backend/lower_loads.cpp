@@ -19,8 +19,8 @@ constexpr size_t kMaxVectors = 8;
 
 class LoadLowering {
  public:
-  LoadLowering(Lowering& lowering, const AccessGroup& group)
-      : l_(lowering), group_(group), address_(lowering, group), bytes_(group.access.bytes) {}
+  LoadLowering(Lowering& lowering, const AccessGroup& group, const LaneAnalysis& shapes)
+      : l_(lowering), group_(group), address_(lowering, group, shapes), bytes_(group.access.bytes) {}
 
   void run(Value load) {
     const auto isThis = [&](const AccessGroup::Member& member) { return member.inst == load; };
@@ -37,13 +37,17 @@ class LoadLowering {
     return LinearAccess{static_cast<uint16_t>(bytes), static_cast<uint16_t>(lanes), address_.displacement(layout, at)}
         .encode();
   }
+  Value emit(Op op, Type type, Value anchor, uint64_t access) {
+    const bool isSafe = group_.isChecked() || group_.has(kAnyLane | kShared | kInvariant | kReadOnly);
+    return l_.out.emit(op, type, {address_.pointer(), anchor}, access, isSafe ? 0 : kNeedsLane);
+  }
   bool isRobust() const { return group_.isChecked() && group_.has(kRobust); }
 
   void loadUniform(const AccessGroup::Member& member) {
     const Layout layout = *address_.layout(l_.lanes);
-    const std::array<Value, 2> args{address_.pointer(), address_.anchor(layout, true)};
+    const Value anchor = address_.anchor(layout, true);
     const auto load = [&](Type type) {
-      const Value loaded = l_.out.emit(Op::LoadScalar, type, args, accessAt(layout, member.at, bytes_));
+      const Value loaded = emit(Op::LoadScalar, type, anchor, accessAt(layout, member.at, bytes_));
       if (!isRobust()) return loaded;
       const Value inBounds = address_.inBounds(address_.scalarOffset(member.at));
       return l_.out.alu(Op::Select,
@@ -58,8 +62,8 @@ class LoadLowering {
     const bool isWhole = layout.run == l_.lanes;
     if (isWhole && layout.isContiguous(bytes_, l_.lanes)) {
       const AccessGroup::Member& member = group_.members[index];
-      finish(member, l_.out.emit(Op::LoadVector, Type::Vec, {address_.pointer(), address_.anchor(layout, true)},
-                                 accessAt(layout, member.at, bytes_)));
+      finish(member,
+             emit(Op::LoadVector, Type::Vec, address_.anchor(layout, true), accessAt(layout, member.at, bytes_)));
       return true;
     }
     const auto isAligned = [&](int32_t at) { return at % bytes_ == 0; };
@@ -92,8 +96,7 @@ class LoadLowering {
     const Value anchor = address_.anchor(layout, true);
     std::array<Value, kMaxVectors> vectors{};
     for (size_t i = 0; i < count; ++i) {
-      vectors[i] = l_.out.emit(Op::LoadVector, Type::Vec, {address_.pointer(), anchor},
-                               accessAt(layout, cluster[0].at + starts[i], 4));
+      vectors[i] = emit(Op::LoadVector, Type::Vec, anchor, accessAt(layout, cluster[0].at + starts[i], 4));
     }
     distribute(cluster, vectors, [&](uint32_t lane) {
       const auto vector = static_cast<int32_t>(
@@ -114,8 +117,8 @@ class LoadLowering {
     for (uint32_t first = 0; first < l_.lanes; first += lanesPerVector) {
       uint32_t lanes = 0;
       for (uint32_t lane = first; lane < first + lanesPerVector; lane += layout.run) lanes |= 1u << lane;
-      vectors[first / lanesPerVector] = l_.out.emit(Op::LoadChunks, Type::Vec, {address_.pointer(), anchor},
-                                                    accessAt(layout, cluster[0].at, chunkBytes, lanes));
+      vectors[first / lanesPerVector] =
+          emit(Op::LoadChunks, Type::Vec, anchor, accessAt(layout, cluster[0].at, chunkBytes, lanes));
     }
     distribute(cluster, vectors,
                [&](uint32_t lane) { return static_cast<int32_t>(lane / layout.run * chunkBytes) + layout.at[lane]; });
@@ -129,8 +132,7 @@ class LoadLowering {
     std::array<Value, 4> vectors{};
     for (uint32_t i = 0; i < words; ++i) {
       const uint32_t lanes = (lowBits(4 / words) << i * (4 / words)) * 0x1111 & lowBits(l_.lanes);
-      vectors[i] = l_.out.emit(Op::LoadChunks, Type::Vec, {address_.pointer(), anchor},
-                               accessAt(layout, cluster[0].at, 4 * words, lanes));
+      vectors[i] = emit(Op::LoadChunks, Type::Vec, anchor, accessAt(layout, cluster[0].at, 4 * words, lanes));
     }
     const auto unzip = [&](Value a, Value b, uint32_t odd) { return l_.out.emit(Op::Unzip, Type::Vec, {a, b}, odd); };
     for (const AccessGroup::Member& member : cluster) {
@@ -180,7 +182,20 @@ class LoadLowering {
 }  // namespace
 
 void lowerLoad(Lowering& lowering, const AccessGroup& group, Value load) {
-  if (lowering[load].vector == kNoValue) LoadLowering(lowering, group).run(load);
+  if (lowering[load].vector != kNoValue) return;
+  if (!hasBetterGuess(lowering, group)) return LoadLowering(lowering, group, lowering.shapes).run(load);
+
+  std::vector<Value> results(group.members.size());
+  for (Value& var : results) var = lowering.out.declare(Type::Vec);
+  withBestShape(lowering, group, [&](const LaneAnalysis& shapes) {
+    for (size_t i = 0; i < results.size(); ++i) {
+      Lowering::Forms& forms = lowering[group.members[i].inst];
+      if (forms.vector == kNoValue) LoadLowering(lowering, group, shapes).run(group.members[i].inst);
+      lowering.out.set(results[i], forms.vector != kNoValue ? forms.vector : lowering.splatOf(forms.scalar));
+    }
+    for (const AccessGroup::Member& member : group.members) lowering[member.inst] = {};
+  });
+  for (size_t i = 0; i < results.size(); ++i) lowering[group.members[i].inst].vector = lowering.out.get(results[i]);
 }
 
 }  // namespace pumice::backend

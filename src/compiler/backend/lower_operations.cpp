@@ -119,13 +119,20 @@ void lowerOperation(Lowering& l, Value value) {
     case Op::Active: l[value].vector = l.mask(); break;
     case Op::Any: {
       const Value arg = l.in.arg(value, 0);
-      l[value].scalar = l.shapes.isUniform(arg) ? l.scalarOf(arg) : l.any(l.vectorOf(arg));
+      l[value].scalar =
+          l.shapes.isUniform(arg) ? l.scalarOf(arg) : l.any(l.vectorOf(arg), static_cast<AnyKind>(inst.imm));
       break;
     }
     case Op::Ballot: l[value].scalar = l.out.emit(inst.op, inst.type, {l.vectorOf(l.in.arg(value, 0))}); break;
     case Op::LaneBit: l[value].vector = lowerLaneBit(l, l.in.arg(value, 0)); break;
     case Op::Shuffle:
     case Op::Shuffle2: lowerShuffle(l, value); break;
+    case Op::Prefetch: {
+      const Value offset = l.in.arg(value, 1);
+      const Value offsets = l.shapes.hasScalarBase(offset) ? l.scalarOf(offset) : l.vectorOf(offset);
+      l.out.emit(inst.op, inst.type, {l.scalarOf(l.in.arg(value, 0)), offsets}, inst.imm);
+      break;
+    }
     case Op::FetchAdd:
     case Op::CompareSwap:
     case Op::Fence: {

@@ -55,12 +55,11 @@ void lowerArrayAccess(Lowering& l, Value value) {
   for (uint32_t lane = 0; lane < l.lanes; ++lane) ownWord[lane] = 4 * lane;
   const Value slot = l.out.alu(Op::UMin, {index, l.splat(slots - 1)});
   const Value offsets = l.out.alu(Op::Add, {l.out.alu(Op::Mul, {slot, l.splat(slotBytes)}), l.pattern(ownWord)});
-  const uint64_t access =
-      LinearAccess{.lanes = static_cast<uint16_t>(lowBits(l.lanes)), .displacement = first}.encode();
+  const LinearAccess access{.lanes = static_cast<uint16_t>(lowBits(l.lanes)), .displacement = first};
   if (isLoad) {
-    l[value].vector = l.out.emit(Op::LoadChunks, Type::Vec, {l.frame(), offsets}, access);
+    l[value].vector = l.out.emit(Op::LoadChunks, Type::Vec, {l.frame(), offsets}, access.encode());
   } else {
-    l.out.emit(Op::Scatter, Type::Void, {l.frame(), offsets, l.mask(), l.vectorOf(args[2])}, access);
+    l.scatter(l.frame(), offsets, l.mask(), std::array{l.vectorOf(args[2])}, access);
   }
 }
 

@@ -20,8 +20,8 @@ constexpr uint32_t kShortestRun = 4;
 
 class StoreLowering {
  public:
-  StoreLowering(Lowering& lowering, const AccessGroup& group)
-      : l_(lowering), group_(group), address_(lowering, group), bytes_(group.access.bytes) {}
+  StoreLowering(Lowering& lowering, const AccessGroup& group, const LaneAnalysis& shapes)
+      : l_(lowering), group_(group), address_(lowering, group, shapes), bytes_(group.access.bytes) {}
 
   void run() {
     if (address_.isUniform()) {
@@ -43,9 +43,8 @@ class StoreLowering {
 
  private:
   Value valueOf(const AccessGroup::Member& member) const { return l_.in.arg(member.inst, 0); }
-  uint64_t accessAt(const Layout& layout, int32_t at) const {
-    return LinearAccess{.bytes = static_cast<uint16_t>(bytes_), .displacement = address_.displacement(layout, at)}
-        .encode();
+  LinearAccess accessAt(const Layout& layout, int32_t at, uint32_t lanes = 0) const {
+    return {static_cast<uint16_t>(bytes_), static_cast<uint16_t>(lanes), address_.displacement(layout, at)};
   }
   Value both(Value a, Value b) { return l_.out.alu(Op::And, {a, b}); }
   Value maskFor(const AccessGroup::Member& member) {
@@ -63,7 +62,7 @@ class StoreLowering {
     }
     const Value anchor = address_.anchor(layout, false);
     if (group_.isChecked()) l_.out.beginIf(address_.inBounds(address_.scalarOffset(member.at)));
-    l_.out.emit(Op::StoreScalar, Type::Void, {address_.pointer(), anchor, value}, accessAt(layout, member.at));
+    l_.out.emit(Op::StoreScalar, Type::Void, {address_.pointer(), anchor, value}, accessAt(layout, member.at).encode());
     if (group_.isChecked()) l_.out.end();
   }
 
@@ -71,10 +70,10 @@ class StoreLowering {
     const Value anchors = address_.anchor(layout, false);
     const Value mask = maskFor(member);
     for (uint32_t first = 0; first < l_.lanes; first += layout.run) {
-      const Value anchor = layout.run == l_.lanes ? anchors : l_.extract(anchors, l_.word(first));
-      const Value own = both(mask, l_.laneBits(lowBits(layout.run) << first));
-      l_.out.emit(Op::StoreVector, Type::Void, {address_.pointer(), anchor, l_.vectorOf(valueOf(member)), own},
-                  accessAt(layout, member.at - static_cast<int32_t>(first) * bytes_));
+      const bool isWhole = layout.run == l_.lanes;
+      const Value anchor = isWhole ? anchors : l_.extract(anchors, l_.word(first));
+      l_.out.emit(Op::StoreVector, Type::Void, {address_.pointer(), anchor, l_.vectorOf(valueOf(member)), mask},
+                  accessAt(layout, member.at, isWhole ? 0 : lowBits(layout.run) << first).encode());
     }
   }
 
@@ -115,7 +114,7 @@ class StoreLowering {
       l_.out.emit(Op::StoreVector, Type::Void,
                   {address_.pointer(), address_.anchor(layout, false), l_.assemble(values, piece.sources),
                    permutedMask(layout, piece.at, piece.sources)},
-                  accessAt(layout, piece.at));
+                  accessAt(layout, piece.at).encode());
     }
     return true;
   }
@@ -136,21 +135,25 @@ class StoreLowering {
     return both(mask, address_.inBounds(l_.out.alu(Op::Add, {lowest, l_.splat(at)})));
   }
 
-  // A vector that is partly out of bounds may be dropped whole, but unrelated stores that happen to be neighbours
-  // may not. So where the members disagree, each goes on its own.
   void scatter(Members cluster) {
+    if (cluster.size() > 1 && (bytes_ != 4 || cluster.size() == 3)) {
+      scatter(cluster.first(cluster.size() - 1));
+      return scatter(cluster.last(1));
+    }
     const Layout layout = *address_.layout(1);
     const Value anchors = address_.anchor(layout, false);
     const auto emit = [&](Members members, Value mask) {
-      std::array<Value, 3 + kMaxCluster> args{address_.pointer(), anchors, mask};
-      for (size_t i = 0; i < members.size(); ++i) args[3 + i] = l_.vectorOf(valueOf(members[i]));
-      l_.out.emit(Op::Scatter, Type::Void, std::span(args).first(3 + members.size()), accessAt(layout, members[0].at));
+      std::array<Value, kMaxCluster> values{};
+      for (size_t i = 0; i < members.size(); ++i) values[i] = l_.vectorOf(valueOf(members[i]));
+      l_.scatter(address_.pointer(), anchors, mask, std::span(values).first(members.size()),
+                 accessAt(layout, members[0].at));
     };
     const Value whole = both(maskFor(cluster.front()), maskFor(cluster.back()));
     emit(cluster, whole);
     if (!group_.isChecked() || cluster.size() == 1) return;
+    // Neighbours may be unrelated stores, so where only some are in bounds, each goes on its own.
     const Value rest = l_.out.alu(Op::AndNot, {l_.mask(), whole});
-    l_.out.beginIf(l_.any(rest), kCold);
+    l_.out.beginIf(l_.any(rest, AnyKind::Guard), kCold);
     for (const AccessGroup::Member& member : cluster) emit({&member, 1}, both(rest, maskFor(member)));
     l_.out.end();
   }
@@ -164,7 +167,8 @@ class StoreLowering {
 }  // namespace
 
 void lowerStore(Lowering& lowering, const AccessGroup& group, Value store) {
-  if (store == group.last) StoreLowering(lowering, group).run();
+  if (store != group.last) return;
+  withBestShape(lowering, group, [&](const LaneAnalysis& shapes) { StoreLowering(lowering, group, shapes).run(); });
 }
 
 }  // namespace pumice::backend

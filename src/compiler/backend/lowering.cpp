@@ -1,6 +1,7 @@
 #include "compiler/backend/lowering.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "util/bits.hpp"
 #include "util/error.hpp"
@@ -14,6 +15,11 @@ Lowering::Lowering(const Function& function, const LaneAnalysis& analysis, uint3
   out.reserve(2 * function.size());
   mask_ = out.declare(Type::Mask);
   setMask(out.constant(Type::Mask, 1));
+}
+
+const LaneAnalysis& Lowering::guesses() const {
+  if (!guesses_) guesses_.emplace(in, lanes, LaneAnalysis::Mode::Guess);
+  return *guesses_;
 }
 
 Value Lowering::scalarOf(Value old) {
@@ -65,8 +71,34 @@ Value Lowering::pattern(const Pattern& values) {
   return out.emit(Op::Pattern, Type::Vec, {}, out.addPattern(values));
 }
 
-Value Lowering::firstActive(Value vector) {
-  return extract(vector, out.alu(Op::Ctz, {out.emit(Op::Ballot, Type::I32, {mask()})}));
+void Lowering::scatter(Value pointer, Value offsets, Value lanesMask, std::span<const Value> values,
+                       LinearAccess access) {
+  std::array<Value, 7> args{pointer, offsets, lanesMask};
+  const std::span<Value> chunks = std::span(args).subspan(3, values.size());
+  std::copy(values.begin(), values.end(), chunks.begin());
+  access.bytes *= values.size();
+
+  // Without a mask, the lanes that are left out repeat the store of one that is not. That takes no branch per lane.
+  const bool repeats = !scatterTakesMask(lanes, access.bytes) && out.constantOf(lanesMask) != 1;
+  if (repeats) {
+    out.beginIf(any(lanesMask, AnyKind::Guard));
+    Pattern ids{};
+    std::iota(ids.begin(), ids.begin() + lanes, 0);
+    const Value from = out.alu(Op::Select, {lanesMask, pattern(ids), splatOf(firstOf(lanesMask))});
+    args[1] = out.emit(Op::Shuffle, Type::Vec, {offsets, from});
+    args[2] = out.constant(Type::Mask, 1);
+    for (Value& chunk : chunks) chunk = out.emit(Op::Shuffle, Type::Vec, {chunk, from});
+  }
+  for (size_t zipped = 1; zipped < chunks.size(); zipped *= 2) {
+    std::array<Value, 4> next{};
+    for (size_t i = 0; i < chunks.size(); ++i) {
+      next[i] = out.emit(Op::Zip, Type::Vec, {chunks[i / 2], chunks[i / 2 + chunks.size() / 2]}, i % 2);
+    }
+    std::copy_n(next.begin(), chunks.size(), chunks.begin());
+  }
+  out.emit(Op::Scatter, Type::Void, std::span(args).first(3 + chunks.size()), access.encode(),
+           repeats ? kNeedsLane : 0);
+  if (repeats) out.end();
 }
 
 Value Lowering::assemble(std::span<const Value> vectors, const Sources& sources) {

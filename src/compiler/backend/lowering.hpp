@@ -1,6 +1,7 @@
 // What the parts of linearisation share: the linear function being built, the mask, and each value's new forms.
 #pragma once
 
+#include <unordered_map>
 #include <vector>
 
 #include "compiler/backend/lane_analysis.hpp"
@@ -28,26 +29,46 @@ class Lowering {
   const uint32_t lanes;
   ir::Builder out;
 
+  /// The likely shapes.
+  const LaneAnalysis& guesses() const;
+
+  /// A vector of offsets, root plus constant, that has been valid in every lane.
+  struct Anchor {
+    ir::Value offsets = ir::kNoValue;
+    uint32_t constant = 0;
+  };
+  Anchor& anchorOf(ir::Value root) { return anchors_[root]; }
+
   Forms& operator[](ir::Value old) { return forms_[old]; }
   ir::Value scalarOf(ir::Value old);
   ir::Value vectorOf(ir::Value old);
   ir::Value highOf(ir::Value old);
 
-  ir::Value mask() { return out.get(mask_); }
+  ir::Value mask() { return divergence == 0 ? out.constant(ir::Type::Mask, 1) : out.get(mask_); }
   void setMask(ir::Value value) { out.set(mask_, value); }
+  /// How many divergent constructs are open. Outside them all, every lane is active.
+  uint32_t divergence = 0;
 
   ir::Value word(uint32_t bits) { return out.constant(ir::Type::I32, bits); }
   ir::Value splat(uint32_t bits) { return out.constant(ir::Type::Vec, bits); }
   ir::Value splatOf(ir::Value scalar);
   ir::Value pattern(const ir::Pattern& values);
   ir::Value laneBits(uint32_t bits) { return out.emit(ir::Op::LaneBit, ir::Type::Mask, {word(bits)}); }
-  ir::Value any(ir::Value lanesMask) { return out.emit(ir::Op::Any, ir::Type::Bool, {lanesMask}); }
+  ir::Value any(ir::Value lanesMask, ir::AnyKind kind = ir::AnyKind::Exact) {
+    return out.emit(ir::Op::Any, ir::Type::Bool, {lanesMask}, static_cast<uint64_t>(kind));
+  }
   ir::Value extract(ir::Value vector, ir::Value lane) {
     return out.emit(ir::Op::Extract, ir::Type::I32, {vector, lane});
   }
-  ir::Value firstActive(ir::Value vector);
+  ir::Value firstOf(ir::Value lanesMask) {
+    return out.alu(ir::Op::Ctz, {out.emit(ir::Op::Ballot, ir::Type::I32, {lanesMask})});
+  }
+  ir::Value firstActive(ir::Value vector) { return extract(vector, firstOf(mask())); }
   /// Gathers lanes from several vectors by constant permutations.
   ir::Value assemble(std::span<const ir::Value> vectors, const Sources& sources);
+  /// Stores one, two or four neighbouring elements for each lane of `lanesMask`.
+  void scatter(ir::Value pointer, ir::Value offsets, ir::Value lanesMask, std::span<const ir::Value> values,
+               LinearAccess access);
   ir::Value maskToVector(ir::Value lanesMask) {
     return out.alu(ir::Op::Select, {lanesMask, splat(UINT32_MAX), splat(0)});
   }
@@ -60,6 +81,8 @@ class Lowering {
 
  private:
   std::vector<Forms> forms_;
+  mutable std::optional<LaneAnalysis> guesses_;
+  std::unordered_map<ir::Value, Anchor> anchors_;
   ir::Value mask_;
   uint32_t privateBytes_ = 0;
 };

@@ -2,6 +2,7 @@ compiler_sources += files(
   'access_groups.cpp',
   'emulation.cpp',
   'frame.cpp',
+  'interleave.cpp',
   'interpreter.cpp',
   'interpreter_steps.cpp',
   'jit/allocate_registers.cpp',

@@ -13,6 +13,7 @@ struct LinearProgram {
   LinearFunction preamble;
   LinearFunction main;
   uint32_t tableBytes = 0;
+  uint32_t fibers = 1;
 };
 
 /// Nothing if the host forbids generated code.

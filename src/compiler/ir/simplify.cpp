@@ -92,7 +92,8 @@ class Simplifier {
   Value other() {
     switch (inst_.op) {
       case Op::Result: return a.op == Op::Tuple ? operand(a, inst_.imm) : kNoValue;
-      case Op::Any: return a.isConstant() ? constant(a.imm) : a.op == Op::Splat ? operand(a, 0) : kNoValue;
+      case Op::Any:
+        return a.isConstant() ? constant(a.imm) : a.op == Op::Splat && inst_.imm == 0 ? operand(a, 0) : kNoValue;
       case Op::Ballot:
         return a.is(0)                            ? constant(0)
                : a.is(1) && builder_.lanes() != 0 ? constant(lowBits(builder_.lanes()))

@@ -111,6 +111,9 @@ void when(Bool condition, Body then, Body otherwise) { branch(condition, 0, then
 void rarely(Bool condition, Body then) { branch(condition, kCold, then, nullptr); }
 void rarely(Bool condition, Body then, Body otherwise) { branch(condition, kCold, then, &otherwise); }
 
+// The condition always holds, but nothing can know that it is the same for both fibers.
+void inTurn(Builder& b, Body body) { when(fiberIndex(b) != 0xffff, body); }
+
 void block(Builder& b, FunctionRef<void(Exit)> body) {
   body({&b, b.beginBlock()});
   b.end();
@@ -118,7 +121,7 @@ void block(Builder& b, FunctionRef<void(Exit)> body) {
 
 void loop(Builder& b, FunctionRef<void(Exit)> body) {
   block(b, [&](Exit exit) {
-    b.beginLoop();
+    b.beginLoop(kBounded);
     body(exit);
     b.end();
   });

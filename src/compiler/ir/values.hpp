@@ -147,6 +147,9 @@ inline U32 fiberIndex(Builder& b) { return {b, b.emit(Op::Fiber, Type::I32)}; }
 inline U32 laneId(Builder& b) { return {b, b.emit(Op::LaneId, Type::I32)}; }
 inline Bool isActive(Builder& b) { return {b, b.emit(Op::Active, Type::Bool)}; }
 inline Bool any(Bool x) { return Bool::make(Op::Any, {x}); }
+/// `any`, for a condition that only skips needless work: it may also hold when no lane asks for that work. Unlike
+/// `any`, it keeps fibers in lockstep, if it or its negation is the whole condition.
+inline Bool anyMay(Bool x) { return Bool::make(Op::Any, {x}, static_cast<uint64_t>(AnyKind::Hint)); }
 inline Bool all(Bool x) { return !any(!x); }
 inline U32 ballot(Builder& b, Bool x) { return {b, b.emit(Op::Ballot, Type::I32, {x.in(b)})}; }
 inline Bool laneBit(Builder& b, U32 bits) { return {b, b.emit(Op::LaneBit, Type::Bool, {bits.in(b)})}; }
@@ -172,6 +175,10 @@ T load(Builder& b, const Address& address, uint32_t bytes = T::kType == Type::I6
 /// `bytes` of 0 stores the whole value.
 void store(Builder& b, const Address& address, Operand value, uint32_t bytes = 0);
 Operand atomic(Builder& b, AtomicOp op, const Address& address, Operand value, std::optional<Operand> comparator = {});
+
+inline void prefetch(Builder& b, const Address& address, bool forWriting = false) {
+  b.emit(Op::Prefetch, Type::Void, {address.pointer.in(b), address.offset.in(b)}, forWriting ? 1 : 0);
+}
 
 /// Runs `callable->run(context, io)`. Slot n of `io` is 32-bit lanes at byte n * kCallSlotBytes: the arguments on
 /// entry, the results on return. Both pointers must be uniform. Live registers are saved around it.
@@ -209,7 +216,10 @@ void when(Bool condition, Body then);
 void when(Bool condition, Body then, Body otherwise);
 void rarely(Bool condition, Body then);
 void rarely(Bool condition, Body then, Body otherwise);
+/// Where fibers run in lockstep, the first runs all of `body` before the second does.
+void inTurn(Builder& b, Body body);
 void block(Builder& b, FunctionRef<void(Exit)> body);
+/// It must end. A shader's loops, which need not, use Builder::beginLoop.
 void loop(Builder& b, FunctionRef<void(Exit)> body);
 void forRange(Builder& b, U32 first, U32 limit, U32 step, FunctionRef<void(U32)> body);
 /// Runs `body` once for each distinct `value` among the active lanes, in those lanes, giving it as a uniform.

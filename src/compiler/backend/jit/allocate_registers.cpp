@@ -349,9 +349,11 @@ class Allocator {
   std::optional<std::vector<Value>> inputsOf(uint32_t end) const {
     std::vector<Value> inputs;
     std::vector<Value> optional;
+    bool isInnermost = true;
     for (uint32_t position = position_ + 1; position < end; ++position) {
       const MachineInst& inst = insts_[position];
       if (inst.op == Op::Barrier) return std::nullopt;
+      isInnermost = isInnermost && inst.op != Op::Loop;
       if (inst.op == Op::If && (inst.flags & kCold) != 0) position = static_cast<uint32_t>(inst.imm);
       for (uint32_t i = 0; i < inst.count && inst.op != Op::Set; ++i) {
         const Value value = inst.args[i].value;
@@ -363,6 +365,9 @@ class Allocator {
       }
     }
     inputs.insert(inputs.end(), optional.begin(), optional.end());
+    // An inner loop has first call on the registers, and whatever it evicts would be loaded again each time round.
+    if (!isInnermost)
+      std::erase_if(inputs, [&](Value value) { return function_.isFloating(value) || values_[value].reg < 0; });
     return inputs;
   }
 

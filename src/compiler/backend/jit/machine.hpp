@@ -62,6 +62,7 @@ struct MachineInst {
   bool inverted = false;
   bool negatesProduct = false;  ///< Fma
   bool negatesAddend = false;   ///< Fma
+  bool isTernary = false;       ///< Bitwise logic of three operands, whose truth table is the immediate.
   Masking masking = Masking::None;
 
   // Sets of operands, as bits.

@@ -43,7 +43,7 @@ size_t Encoder::addFunction(const MachineFunction& function, uint32_t privateByt
 
   const auto isCall = [](const MachineInst& inst) { return inst.op == Op::Call; };
   const int32_t stackBytes =
-      kSaveArea + 8 + (std::any_of(function.insts.begin(), function.insts.end(), isCall) ? kSaveBytes : 64);
+      kSaveArea + 8 + (std::any_of(function.insts.begin(), function.insts.end(), isCall) ? kSaveBytes : 0);
   for (const Gpq& reg : kCalleeSaved) as_.push(reg);
   as_.sub(rsp, stackBytes);
   as_.mov(rbx, rdi);
@@ -129,7 +129,7 @@ void Encoder::encodeRange(uint32_t first, uint32_t limit) {
       case Op::Break: as_.jmp(labelAt(inst.imm)); break;
       case Op::End:
         if (insts[inst.imm].op == Op::Loop) {
-          encodeBackEdge(labelAt(inst.imm));
+          encodeBackEdge(labelAt(inst.imm), (insts[inst.imm].flags & kBounded) == 0);
         } else {
           as_.bind(labelAt(inst.imm));
         }
@@ -206,8 +206,8 @@ uint32_t Encoder::encodeIf(uint32_t position) {
   return end;
 }
 
-void Encoder::encodeBackEdge(const Label& top) {
-  if (cancel_ == nullptr) {
+void Encoder::encodeBackEdge(const Label& top, bool polls) {
+  if (!polls || cancel_ == nullptr) {
     as_.jmp(top);
     return;
   }

@@ -84,7 +84,7 @@ std::unique_ptr<Kernel> makeJitKernel(const LinearProgram& program, const Settin
     const size_t offset = encoder.offset();
     return Entry{offset, encoder.addFunction(function, linear.privateBytes, fibers, options.cancel)};
   };
-  const Entry main = add(program.main, options.fibers);
+  const Entry main = add(program.main, program.fibers);
   const Entry preamble = add(program.preamble, 1);
   if (report != nullptr) {
     report->codeBytes = static_cast<uint32_t>(encoder.offset());

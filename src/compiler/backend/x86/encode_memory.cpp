@@ -1,6 +1,7 @@
 // Loads, stores and atomics. Per-lane accesses read their offsets from the stack and use ordinary instructions,
-// which on current processors beats the gather and scatter instructions, and AVX2 has no scatter at all.
+// which on current processors beats the gather instructions, and moves several words at a time.
 #include "compiler/backend/x86/encoder.hpp"
+#include "util/bits.hpp"
 #include "util/error.hpp"
 
 namespace pumice::backend {
@@ -10,6 +11,8 @@ using namespace x86;
 namespace X = x86::Inst;
 
 namespace {
+
+constexpr KReg kScratchMask = k7;
 
 Gp ofSize(const Gp& reg, uint32_t bytes) {
   return bytes == 1 ? Gp(reg.r8()) : bytes == 2 ? Gp(reg.r16()) : bytes == 4 ? Gp(reg.r32()) : Gp(reg.r64());
@@ -60,6 +63,7 @@ void Encoder::encodeAccess(const MachineInst& inst) {
       break;
     case Op::LoadChunks: return encodeLoadChunks(inst);
     case Op::StoreVector: return encodeStoreVector(inst);
+    case Op::Prefetch: return encodePrefetch(inst);
     case Op::Scatter: return encodeScatter(inst);
     default: fail(info(inst.op).name, " is not linear IR");
   }
@@ -99,14 +103,42 @@ void Encoder::encodeLoadChunks(const MachineInst& inst) {
   }
 }
 
+/// The register that has `count` lanes of `value` from `first` on at its low end: vector 0, unless it is `value`.
+Vec Encoder::partOf(const Vec& value, uint32_t first, uint32_t count) {
+  const auto sized = [&](const Vec& reg) { return count == 4 ? Vec(reg.xmm()) : count == 8 ? Vec(reg.ymm()) : reg; };
+  if (first == 0) return sized(value);
+  as_.emit(count == 8 ? X::kIdVextractf32x8 : either(X::kIdVextractf32x4, X::kIdVextractf128), sized(vector(0)), value,
+           first / count);
+  return sized(vector(0));
+}
+
+void Encoder::storeLane(const Mem& address, const Vec& four, uint32_t lane) {
+  const uint32_t bytes = address.size();
+  if (bytes == 8) {
+    as_.emit(lane == 0 ? X::kIdVmovlps : X::kIdVmovhps, address, four);
+  } else if (bytes == 4 && lane == 0) {
+    as_.vmovss(address, four.xmm());
+  } else {
+    as_.emit(bytes == 1   ? X::kIdVpextrb
+             : bytes == 2 ? X::kIdVpextrw
+                          : X::kIdVextractps,
+             address, four, lane * 4 / bytes);
+  }
+}
+
 void Encoder::encodeStoreVector(const MachineInst& inst) {
-  const uint32_t bytes = LinearAccess::decode(inst.imm).bytes;
-  const Mem address = addressOf(inst, bytes * target_.lanes);
-  const Vec value = vector(inst.args[2]);
+  const LinearAccess access = LinearAccess::decode(inst.imm);
+  const uint32_t bytes = access.bytes;
+  const uint32_t first = access.lanes == 0 ? 0 : std::countr_zero(access.lanes);
+  const uint32_t count = access.lanes == 0 ? target_.lanes : std::popcount(access.lanes);
+  const Mem address = addressOf(inst, bytes * count);
   const Place lanes = inst.args[3];
+  const Vec value = vector(inst.args[2]);
   if (wide_) {
-    if (lanes.inRegister()) as_.k(mask(lanes));
-    as_.emit(bytes == 1 ? X::kIdVpmovdb : bytes == 2 ? X::kIdVpmovdw : X::kIdVmovups, address, value);
+    const Vec part = partOf(value, first, count);
+    if (lanes.inRegister() && first != 0) as_.kshiftrw(kScratchMask, mask(lanes), first);
+    if (lanes.inRegister()) as_.k(first != 0 ? kScratchMask : mask(lanes));
+    as_.emit(bytes == 1 ? X::kIdVpmovdb : bytes == 2 ? X::kIdVpmovdw : X::kIdVmovups, address, part);
     return;
   }
 
@@ -115,29 +147,34 @@ void Encoder::encodeStoreVector(const MachineInst& inst) {
   if (lanes.inRegister()) {
     const Label partial = as_.newLabel();
     as_.vmovmskps(edx, vector(lanes));
-    as_.cmp(edx, 0xff);
+    as_.not_(edx);
+    as_.test(edx, lowBits(count) << first);
     as_.jne(partial);
     later([=, this] {
       as_.bind(partial);
-      if (bytes == 4) as_.vmaskmovps(address, vector(lanes), value);
-      for (uint32_t lane = 0; lane < target_.lanes && bytes < 4; ++lane) {
+      if (bytes == 4) {
+        if (first != 0) as_.vextractf128(xmm1, vector(lanes), 1);
+        as_.emit(X::kIdVmaskmovps, address, first != 0 ? Vec(xmm1) : partOf(vector(lanes), 0, count),
+                 partOf(value, first, count));
+      }
+      for (uint32_t lane = 0; lane < count && bytes < 4; ++lane) {
         const Label skip = as_.newLabel();
-        if (lane % 4 == 0) as_.vextracti128(xmm0, value, lane / 4);
-        as_.test(dl, 1 << lane);
-        as_.short_().jz(skip);
-        as_.emit(bytes == 1 ? X::kIdVpextrb : X::kIdVpextrw,
-                 address.cloneAdjusted(int64_t{lane} * bytes).cloneResized(bytes), xmm0, lane % 4 * 4 / bytes);
+        as_.test(edx, 1 << (first + lane));
+        as_.short_().jnz(skip);
+        storeLane(address.cloneAdjusted(int64_t{lane} * bytes).cloneResized(bytes),
+                  partOf(value, (first + lane) & 4, 4), lane % 4);
         as_.bind(skip);
       }
       as_.jmp(done);
     });
   }
+  const Vec part = partOf(value, first, count);
   if (bytes == 4) {
-    as_.vmovups(address, value);
+    as_.vmovups(address, part);
   } else {
-    truncateToWords(ymm0, value);
+    truncateToWords(ymm0, part.ymm());
     if (bytes == 1) as_.vpshufb(xmm0, xmm0, constant({0x06040200, 0x0e0c0a08}).cloneResized(16));
-    as_.emit(bytes == 1 ? X::kIdVmovq : X::kIdVmovups, address, xmm0);
+    as_.emit(address.size() == 4 ? X::kIdVmovd : address.size() == 8 ? X::kIdVmovq : X::kIdVmovups, address, xmm0);
   }
   as_.bind(done);
 }
@@ -145,42 +182,42 @@ void Encoder::encodeStoreVector(const MachineInst& inst) {
 void Encoder::encodeScatter(const MachineInst& inst) {
   const LinearAccess access = LinearAccess::decode(inst.imm);
   const Gp pointer = pointerOf(inst);
-  const auto storeLane = [&](uint32_t lane) {
-    as_.mov(eax, laneOf(inst.args[1], lane));
-    for (uint32_t i = 3; i < inst.count; ++i) {
-      as_.mov(edx, laneOf(inst.args[i], lane));
-      as_.mov(ptr(pointer, rax, 0, access.displacement + static_cast<int32_t>((i - 3) * access.bytes)),
-              ofSize(rdx, access.bytes));
-    }
-  };
-  if (inst.count == 4 && !inst.args[2].inRegister()) {
-    for (uint32_t lane = 0; lane < target_.lanes; ++lane) storeLane(lane);
+  if (scatterTakesMask(target_.lanes, access.bytes)) {
+    // The instruction's offsets are signed, and it clears its mask.
+    inst.args[2].inRegister() ? as_.kmovw(kScratchMask, mask(inst.args[2])) : as_.kxnorw(kScratchMask, k0, k0);
+    as_.vpxord(zmm0, vector(inst.args[1]), constantSplat(0x80000000));
+    as_.mov(rax, pointer);
+    as_.sub(rax, INT32_MIN);
+    as_.k(kScratchMask).vscatterdps(ptr(rax, zmm0, 0, access.displacement), vector(inst.args[3]));
     return;
   }
-
-  // The loop needs four registers: two are borrowed for its duration.
-  const Gp left = pointer == rcx ? rdi : rcx;
-  const Gp target = pointer == rsi ? rdi : rsi;
-  const Label next = as_.newLabel();
-  const Label done = as_.newLabel();
-  as_.mov(qword_ptr(rsp, kSaveArea), left);
-  as_.mov(qword_ptr(rsp, kSaveArea + 8), target);
-  encodeBallot(left.r32(), inst.args[2]);
-  as_.test(left.r32(), left.r32());
-  as_.jz(done);
-  as_.bind(next);
-  as_.tzcnt(edx, left.r32());
-  as_.mov(target.r32(), laneOf(inst.args[1], rdx));
-  for (uint32_t i = 3; i < inst.count; ++i) {
-    as_.mov(eax, laneOf(inst.args[i], rdx));
-    as_.mov(ptr(pointer, target, 0, access.displacement + static_cast<int32_t>((i - 3) * access.bytes)),
-            ofSize(rax, access.bytes));
+  const Mem address = ptr(pointer, rax, 0, access.displacement, access.bytes);
+  Vec four;
+  ChunkPlace extracted{UINT32_MAX, 0};
+  for (uint32_t lane = 0; lane < target_.lanes; ++lane) {
+    const ChunkPlace place = ChunkPlace::of(lane, access.bytes);
+    const Vec value = vector(inst.args[3 + place.vector]);
+    as_.mov(eax, laneOf(inst.args[1], lane));
+    if (access.bytes == 16) {
+      lane < 4 ? as_.vmovups(address, value.xmm())
+               : as_.emit(either(X::kIdVextractf32x4, X::kIdVextractf128), address, value, lane / 4);
+      continue;
+    }
+    if (place.vector != extracted.vector || place.word / 4 != extracted.word / 4)
+      four = partOf(value, place.word & ~3u, 4);
+    extracted = place;
+    storeLane(address, four, place.word % 4);
   }
-  as_.blsr(left.r32(), left.r32());
-  as_.jnz(next);
-  as_.bind(done);
-  as_.mov(left, qword_ptr(rsp, kSaveArea));
-  as_.mov(target, qword_ptr(rsp, kSaveArea + 8));
+}
+
+void Encoder::encodePrefetch(const MachineInst& inst) {
+  const Id id = inst.imm != 0 ? X::kIdPrefetchw : X::kIdPrefetcht0;
+  const bool isByLane = source(inst.args[1]).type == Type::Vec;
+  if (!isByLane) as_.emit(id, addressOf(inst, 0));
+  for (uint32_t lane = 0; isByLane && lane < target_.lanes; ++lane) {
+    as_.mov(eax, laneOf(inst.args[1], lane));
+    as_.emit(id, ptr(pointerOf(inst), rax));
+  }
 }
 
 }  // namespace pumice::backend

@@ -137,6 +137,10 @@ void Encoder::encodeScalar(const MachineInst& inst) {
     case Op::Clz: as_.emit(X::kIdLzcnt, result, scalarRegisterOrMemory(a, rax)); break;
     case Op::Ctz: as_.emit(X::kIdTzcnt, result, scalarRegisterOrMemory(a, rax)); break;
     case Op::Pack64:
+      if (inst.count == 1) {
+        as_.emit(X::kIdMovsxd, result, scalarRegisterOrMemory(a, rax));
+        break;
+      }
       loadScalar(result, a);
       if (isConstant(b) && source(b).imm == 0) break;
       loadScalar(rax, b);

@@ -1,4 +1,6 @@
 // Vector arithmetic. On AVX2 a Mask is a vector with all ones or zero in each lane.
+#include <algorithm>
+
 #include "compiler/backend/x86/encoder.hpp"
 #include "util/error.hpp"
 
@@ -100,6 +102,7 @@ Assembler& Encoder::masked(const MachineInst& inst) {
 
 void Encoder::encodeVector(const MachineInst& inst) {
   if (info(inst.op).result == ResultRule::Bool) return encodeCompare(inst);
+  if (inst.isTernary) return encodeTernary(inst);
   if (encodeVectorSequence(inst)) return;
   const Row& row = kRowOf[static_cast<size_t>(inst.op)];
   const Id id = either(row.avx512, row.avx2);
@@ -207,6 +210,24 @@ void Encoder::encodeFma(const MachineInst& inst) {
   } else {
     as_.emit(ids[2], result, vector(c), vectorOperand(b));
   }
+}
+
+void Encoder::encodeTernary(const MachineInst& inst) {
+  // The instruction overwrites its first operand, and only its last may be memory.
+  std::array<uint32_t, 3> order{0, 1, 2};
+  const auto rank = [&](uint32_t i) {
+    return inst.args[i].reg == inst.result.reg ? 0 : inst.args[i].inRegister() ? 1 : 2;
+  };
+  std::sort(order.begin(), order.end(), [&](uint32_t a, uint32_t b) { return rank(a) < rank(b); });
+  uint32_t table = 0;
+  for (uint32_t row = 0; row < 8; ++row) {
+    uint32_t original = 0;
+    for (uint32_t i = 0; i < 3; ++i) original |= (row >> (2 - i) & 1) << (2 - order[i]);
+    table |= (inst.imm >> original & 1) << row;
+  }
+  loadVector(vector(inst.result), inst.args[order[0]]);
+  as_.emit(X::kIdVpternlogd, vector(inst.result), vector(inst.args[order[1]]), vectorOperand(inst.args[order[2]]),
+           table);
 }
 
 void Encoder::encodeBlend(const MachineInst& inst) {

@@ -16,7 +16,7 @@ namespace pumice::backend {
 
 namespace x86 = asmjit::x86;
 
-/// Outside allocation: rax, rdx, vectors 0 and 1 and k0 are for the encoder's own use within one instruction; rbx
+/// Outside allocation: rax, rdx, vectors 0 and 1, k0 and k7 are for the encoder's own use within one instruction; rbx
 /// is the table and rbp the frame.
 class Encoder {
  public:
@@ -41,7 +41,7 @@ class Encoder {
   uint32_t encodeIf(uint32_t position);
   bool isEmpty(uint32_t first, uint32_t last) const;
   const Label& labelAt(uint32_t position);
-  void encodeBackEdge(const Label& top);
+  void encodeBackEdge(const Label& top, bool polls);
   void encodeCall(const MachineInst& inst);
   void suspendFiber(const Label& resume);
   void later(std::function<void()> coldCode) { coldCode_.push_back(std::move(coldCode)); }
@@ -87,6 +87,7 @@ class Encoder {
   void encodeVector(const MachineInst& inst);
   bool encodeVectorSequence(const MachineInst& inst);
   void encodeFma(const MachineInst& inst);
+  void encodeTernary(const MachineInst& inst);
   void encodeBlend(const MachineInst& inst);
   void encodeCompare(const MachineInst& inst);
   void encodeMaskLogic(const MachineInst& inst);
@@ -108,6 +109,9 @@ class Encoder {
   x86::Mem addressOf(const MachineInst& inst, uint32_t bytes);
   void encodeAccess(const MachineInst& inst);
   void encodeLoadChunks(const MachineInst& inst);
+  x86::Vec partOf(const x86::Vec& value, uint32_t first, uint32_t count);
+  void storeLane(const x86::Mem& address, const x86::Vec& four, uint32_t lane);
+  void encodePrefetch(const MachineInst& inst);
   void encodeStoreVector(const MachineInst& inst);
   void encodeScatter(const MachineInst& inst);
 

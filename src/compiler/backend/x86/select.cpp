@@ -133,19 +133,21 @@ class Selector {
       case Op::Any:
       case Op::Ballot: return use(m, args[0], kRegister);
       default:
-        if (has(m.op, kLinear)) selectAccess(m, args);
+        if (has(m.op, kLinear) || m.op == Op::Prefetch) selectAccess(m, args);
     }
   }
 
   void selectAccess(MachineInst& m, std::span<const Value> args) {
-    const bool isByLane = m.op == Op::LoadChunks || m.op == Op::Scatter;
+    const bool isByLane = in_[args[1]].type == Type::Vec;
+    const bool isHardwareScatter =
+        m.op == Op::Scatter && scatterTakesMask(target_.lanes, LinearAccess::decode(m.imm).bytes);
     const uint32_t share = m.op == Op::LoadScalar ? kShare : kRegister;
     use(m, args[0], in_[args[0]].op == Op::Frame ? kHome : share);
     const bool isNear = isConstant(args[1]) && in_[args[1]].imm < 1u << 30;
-    use(m, args[1], isByLane || isNear ? kHome : share);
+    use(m, args[1], !isHardwareScatter && (isByLane || isNear) ? kHome : share);
     for (size_t i = 2; i < args.size(); ++i) {
       const bool isEveryLane = in_[args[i]].type == Type::Mask && isConstant(args[i]) && in_[args[i]].imm != 0;
-      use(m, args[i], isEveryLane || (m.op == Op::Scatter && i > 2) ? kHome : kRegister);
+      use(m, args[i], isEveryLane ? kHome : kRegister);
     }
     if (m.op == Op::StoreScalar || m.op == Op::FetchAdd || m.op == Op::CompareSwap) m.type = in_[args[2]].type;
   }
@@ -168,6 +170,9 @@ class Selector {
       for (const Value arg : args.subspan(1)) use(m, arg, kShare | (isConstant(arg) ? kHome : kRegister));
       return;
     }
+    const bool extendsSign = m.op == Op::Pack64 && in_[args[1]].op == Op::AShr && in_.arg(args[1], 0) == args[0] &&
+                             isConstant(in_.arg(args[1], 1)) && in_[in_.arg(args[1], 1)].imm == 31;
+    if (extendsSign) return use(m, args[0], kShare | kOrHome);
     // The encoder has spare registers, so any operand may be anywhere. These are the cheap choices.
     const bool swaps = has(m.op, kCommutative) || isComparison(m.op);
     for (size_t i = 0; i < args.size(); ++i) {
@@ -217,9 +222,30 @@ class Selector {
     use(m, args[2], zeroes ? kHome : kShare);
   }
 
+  /// Joins two bitwise operations into one.
+  bool selectTernary(MachineInst& m, Value value) {
+    const auto isLogic = [](Op op) { return op == Op::And || op == Op::Or || op == Op::Xor || op == Op::AndNot; };
+    if (!isLogic(m.op) || !target_.hasMaskRegisters()) return false;
+    for (uint32_t side = 0; side < 2; ++side) {
+      const Value inner = in_.arg(value, side);
+      if (!isLogic(in_[inner].op) || uses_[inner] != 0 || inner == in_.arg(value, 1 - side) || !isBeside(inner, value))
+        continue;
+      std::array<uint64_t, 2> tables{};
+      tables[side] = evaluate(in_[inner].op, Type::I32, 0xf0, 0xcc, 0, 0);
+      tables[1 - side] = 0xaa;
+      m.imm = evaluate(m.op, Type::I32, tables[0], tables[1], 0, 0);
+      m.isTernary = true;
+      for (const Value arg : {in_.arg(inner, 0), in_.arg(inner, 1), in_.arg(value, 1 - side)})
+        use(m, arg, kShare | kOrHome);
+      return true;
+    }
+    return false;
+  }
+
   void selectVector(MachineInst& m, Value value) {
     const std::span<const Value> args = in_.args(value);
     if (m.op == Op::Select) return selectBlend(m, value);
+    if (m.result.value == value && selectTernary(m, value)) return;
     if (m.op == Op::Fma) {
       for (uint32_t i = 0; i < 3; ++i) {
         const bool negated = in_[args[i]].op == Op::FNeg;
