@@ -67,7 +67,7 @@ Viewport makeViewport(const GraphicsState& state, uint32_t index, const DrawCont
       .maxDepth = std::max(given.minDepth, given.maxDepth),
       .scissor = PixelBox::of(state.viewport.scissors[index]) & context.area & pixelsOf(given)};
   if (!state.raster.depthClamp) {
-    const bool unrestricted = viewport.minDepth < 0 || viewport.maxDepth > 1;
+    const bool unrestricted = state.viewport.unrestrictedDepth;
     viewport.minDepth = unrestricted ? -kInfinity : 0;
     viewport.maxDepth = unrestricted ? kInfinity : 1;
   }

@@ -103,6 +103,7 @@ FragmentStrategy chooseStrategy(const FragmentTraits& shader, const GraphicsStat
   strategy.coverage.queuesStamps = mustRun || plan.written != 0;
   strategy.coverage.samples = static_cast<uint8_t>(circumstances.samples);
   strategy.coverage.sampleMask = static_cast<uint8_t>(state.multisample.sampleMask & lowBits(circumstances.samples));
+  strategy.coverage.parallelograms = !circumstances.fillsPolygons;
   strategy.coverage.wholePixels =
       circumstances.samples > 1 && circumstances.drawState.lineShape != LineShape::Rectangle;
 

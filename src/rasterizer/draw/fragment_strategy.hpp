@@ -38,6 +38,7 @@ struct FragmentCircumstances {
   const RenderTargets& targets;
   const DrawState& drawState;
   uint32_t samples;
+  bool fillsPolygons;
   bool counts;
   bool fastPaths;
 };

@@ -52,6 +52,7 @@ struct AssemblyState {
 
 struct ViewportState {
   uint32_t count = 1;
+  bool unrestrictedDepth = false;  ///< Float depth buffers take values outside zero to one.
   std::array<VkViewport, kMaxViewports> viewports{};
   std::array<VkRect2D, kMaxViewports> scissors{};
 };

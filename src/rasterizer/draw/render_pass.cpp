@@ -154,7 +154,8 @@ class RenderPass::Recorder {
         !device_.settings().debug(Debug::NoFastPaths)};
     const DrawState* drawState = makeDrawState(state_, context, arena_);
     strategy_ = chooseStrategy(program_->fragmentTraits(), state_,
-                               {*targets_, *drawState, samples, counters_ != nullptr, context.fastPaths});
+                               {*targets_, *drawState, samples, context.rasterizedCorners(state_.raster) == 3,
+                                counters_ != nullptr, context.fastPaths});
     describeAttributes();
     constants_.state = drawState;
     constants_.attributes = nullptr;

@@ -7,15 +7,15 @@
 
 namespace pumice::rast {
 
-Clipper::Clipper(const DrawState& state, const Viewport& viewport, uint32_t distances, bool toGuardBand)
+Clipper::Clipper(const DrawState& state, const Viewport& viewport, uint32_t distances)
     : volume_{}, volumePlanes_((state.outcodeMask & kOutsideNear) != 0 ? 6 : 4), distances_(distances) {
   for (size_t axis = 0; axis < 2; ++axis) {
     auto& low = volume_[2 * axis];
     auto& high = volume_[2 * axis + 1];
-    low[axis] = toGuardBand ? viewport.scale[axis] : 1;
+    low[axis] = viewport.scale[axis];
     high[axis] = -low[axis];
-    low[3] = toGuardBand ? double{viewport.offset[axis]} - kGuardLow : 1;
-    high[3] = toGuardBand ? kGuardHigh - double{viewport.offset[axis]} : 1;
+    low[3] = double{viewport.offset[axis]} - kGuardLow;
+    high[3] = kGuardHigh - double{viewport.offset[axis]};
   }
   volume_[4] = {0, 0, 1, -state.nearPlane};
   volume_[5] = {0, 0, -1, 1};

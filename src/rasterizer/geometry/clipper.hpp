@@ -27,8 +27,8 @@ struct ClipPolygon {
 
 class Clipper {
  public:
-  /// With `toGuardBand` the sides of the view volume are moved out to there.
-  Clipper(const DrawState& state, const Viewport& viewport, uint32_t distances, bool toGuardBand);
+  /// The sides of the view volume are moved out to the guard band. The scissor does the rest.
+  Clipper(const DrawState& state, const Viewport& viewport, uint32_t distances);
 
   /// Cuts an edge at the same point whichever way it runs, so that meshes stay watertight.
   void clip(ClipPolygon& polygon) const;

@@ -147,22 +147,24 @@ ClipPoint PrimitiveSetup::clipPoint(uint32_t primitive, uint32_t corner) const {
 }
 
 std::optional<ScreenPoint> PrimitiveSetup::project(const ClipPoint& point, const Viewport& viewport) const {
+  // Neighbours that need no clipping use the kernel's results, and so must this primitive.
+  if (point.vertex != ClipPoint::kMadeByClipping && (primitives_.vertices.screen[point.vertex].x & kMustClip) == 0) {
+    return screenPoint(point.vertex, point.weights);
+  }
   const double inverseW = 1 / point.position[3];
   const auto transform = [&](size_t axis) {
     return point.position[axis] / point.position[3] * viewport.scale[axis] + viewport.offset[axis];
   };
-  ScreenPoint result{{std::nearbyint(transform(0)), std::nearbyint(transform(1))},
-                     {inverseW, point.weights[0] * inverseW, point.weights[1] * inverseW, transform(2)}};
+  const ScreenPoint result{{std::nearbyint(transform(0)), std::nearbyint(transform(1))},
+                           {inverseW, point.weights[0] * inverseW, point.weights[1] * inverseW, transform(2)}};
   if (!(inverseW > 0) || !std::isfinite(result.position.dot(result.position))) return std::nullopt;
-
-  // Neighbours that need no clipping use the kernel's position, and so must this primitive.
-  if (point.vertex != ClipPoint::kMadeByClipping) {
-    const ScreenVertex& screen = primitives_.vertices.screen[point.vertex];
-    if ((screen.x & kMustClip) == 0) {
-      result.position = {static_cast<double>(screen.x >> kOutcodeBits), static_cast<double>(screen.y >> kOutcodeBits)};
-    }
-  }
   return result;
+}
+
+ScreenPoint PrimitiveSetup::screenPoint(uint32_t vertex, const std::array<double, 2>& weights) const {
+  const auto& [x, y, depth, inverseW] = primitives_.vertices.screen[vertex];
+  return {{static_cast<double>(x >> kOutcodeBits), static_cast<double>(y >> kOutcodeBits)},
+          {inverseW, weights[0] * inverseW, weights[1] * inverseW, depth}};
 }
 
 float PrimitiveSetup::pointSize(uint32_t vertex) const {
@@ -171,12 +173,10 @@ float PrimitiveSetup::pointSize(uint32_t vertex) const {
 
 void PrimitiveSetup::setUpPoint(uint32_t primitive) {
   const std::optional<PrimitiveInfo> info = describe(primitive);
-  if (!info) return;
-  const ClipPoint point = clipPoint(primitive, 0);
-  if (const auto centre = project(point, state_.viewports[info->viewport])) {
-    shapes_.beginPrimitive(*info);
-    shapes_.point(*centre, pointSize(point.vertex), true);
-  }
+  const uint32_t vertex = primitives_.corners[primitive];
+  if (!info || (primitives_.vertices.screen[vertex].x & kMustClip) != 0) return;
+  shapes_.beginPrimitive(*info);
+  shapes_.point(screenPoint(vertex, {}), pointSize(vertex), true);
 }
 
 void PrimitiveSetup::setUpLine(uint32_t primitive) {
@@ -185,18 +185,19 @@ void PrimitiveSetup::setUpLine(uint32_t primitive) {
   const std::optional<PrimitiveInfo> info = describe(primitive);
   if (!info) return;
 
+  shapes_.beginPrimitive(*info);
+  if (((primitives_.vertices.screen[corners[0]].x | primitives_.vertices.screen[corners[1]].x) & kMustClip) == 0) {
+    const double startWeight = state_.provokingLast;
+    shapes_.line(screenPoint(corners[0], {startWeight, 0}), screenPoint(corners[1], {1 - startWeight, 0}));
+    return;
+  }
   const Viewport& viewport = state_.viewports[info->viewport];
   ClipPoint start = clipPoint(primitive, state_.provokingLast);
   ClipPoint end = clipPoint(primitive, 1 - state_.provokingLast);
-  const int32_t outcodes = primitives_.vertices.screen[corners[0]].x | primitives_.vertices.screen[corners[1]].x;
-  if ((outcodes & kOutcodeByte) != 0 && !Clipper(state_, viewport, layout_.clipDistances, false).clip(start, end)) {
-    return;
-  }
+  if (!Clipper(state_, viewport, layout_.clipDistances).clip(start, end)) return;
   const std::optional<ScreenPoint> from = project(start, viewport);
   const std::optional<ScreenPoint> to = project(end, viewport);
-  if (!from || !to) return;
-  shapes_.beginPrimitive(*info);
-  shapes_.line(*from, *to);
+  if (from && to) shapes_.line(*from, *to);
 }
 
 void PrimitiveSetup::setUpPolygon(uint32_t primitive) {
@@ -214,7 +215,7 @@ void PrimitiveSetup::setUpPolygon(uint32_t primitive) {
   info->frontFacing = positive == (state_.positiveIsFront != 0);
   shapes_.beginPrimitive(*info);
 
-  Clipper(state_, viewport, layout_.clipDistances, filled).clip(polygon);
+  Clipper(state_, viewport, layout_.clipDistances).clip(polygon);
   std::array<ScreenPoint, std::tuple_size_v<decltype(polygon.points)>> storage;
   const std::span points(storage.data(), polygon.count);
   double greatestDepth = 0;
@@ -236,9 +237,7 @@ void PrimitiveSetup::setUpPolygon(uint32_t primitive) {
   // Planes are most exact near their origin, and the far end of a polygon needs that most.
   depth.atZero += bias;
   std::ranges::rotate(points, std::ranges::min_element(points, {}, [](const ScreenPoint& p) { return p.values[0]; }));
-  std::array<Vector2, storage.size()> corners{};
-  std::ranges::transform(points, corners.begin(), &ScreenPoint::position);
-  shapes_.polygon(std::span(corners).first(points.size()), triangle.functions, positive ? 1 : -1);
+  shapes_.polygon(points, triangle.functions, positive);
 }
 
 void PrimitiveSetup::outline(const ClipPolygon& polygon, std::span<ScreenPoint> points, uint32_t provoking) {

@@ -54,6 +54,8 @@ class PrimitiveSetup {
   std::optional<PrimitiveInfo> describe(uint32_t primitive) const;
   ClipPoint clipPoint(uint32_t primitive, uint32_t corner) const;
   std::optional<ScreenPoint> project(const ClipPoint& point, const Viewport& viewport) const;
+  /// Of a vertex that needs no clipping.
+  ScreenPoint screenPoint(uint32_t vertex, const std::array<double, 2>& weights) const;
   float pointSize(uint32_t vertex) const;
 
   const DrawState& state_;

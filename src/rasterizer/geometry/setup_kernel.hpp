@@ -23,9 +23,6 @@ struct SetupWork {
 
 ir::Function buildSetupKernel(uint32_t lanes);
 
-/// The top-left rule, for an edge function with these gradients: -1 if a sample right on the edge is outside, else 0.
-inline ir::I32 tieBreak(ir::I32 perX, ir::I32 perY) { return (perX + ir::I32(ir::U32(-perY) >> 31) - 1) >> 31; }
-
 /// Two 16-bit numbers in one word.
 inline ir::I32 pairOf(ir::I32 low, ir::I32 high) { return (low & 0xffff) | high << 16; }
 

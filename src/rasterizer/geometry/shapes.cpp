@@ -9,11 +9,24 @@ namespace {
 constexpr double kPixel = kSubPixels;
 constexpr double kHalfPixel = kPixel / 2;
 
-/// Wide points and lines may reach a little beyond the guard band.
-int32_t snap(double coordinate) {
-  constexpr double kReach = 400 * kPixel;
-  return static_cast<int32_t>(std::lrint(std::clamp(coordinate, kGuardLow - kReach, kGuardHigh + kReach)));
+struct Fixed {
+  int32_t x;
+  int32_t y;
+
+  Fixed operator+(Fixed other) const { return {x + other.x, y + other.y}; }
+  Fixed operator-(Fixed other) const { return {x - other.x, y - other.y}; }
+};
+
+Fixed snap(Vector2 point) {
+  // Wide points and lines reach a little beyond the guard band.
+  constexpr double kReach = 200 * kPixel;
+  const auto round = [](double value) {
+    return static_cast<int32_t>(std::lrint(std::clamp(value, kGuardLow - kReach, kGuardHigh + kReach)));
+  };
+  return {round(point.x), round(point.y)};
 }
+
+int64_t cross(Fixed a, Fixed b) { return int64_t{a.x} * b.y - int64_t{b.x} * a.y; }
 
 /// The first pixel along an x-major line whose diamond the line has not left when it reaches `point`.
 double firstPixelAhead(Vector2 point, double direction) {
@@ -35,30 +48,68 @@ struct ShapeWriter::Stroke {
   double length;  ///< In steps.
 };
 
-void ShapeWriter::triangle(const std::array<Vector2, 3>& corners, const Interpolants<ScreenFunction>& functions,
-                           int winding) {
-  const std::array x{snap(corners[0].x), snap(corners[1].x), snap(corners[2].x)};
-  const std::array y{snap(corners[0].y), snap(corners[1].y), snap(corners[2].y)};
-  const int64_t area = int64_t{x[1] - x[0]} * (y[2] - y[0]) - int64_t{x[2] - x[0]} * (y[1] - y[0]);
-  if (area == 0 || area * winding < 0) return;
+/// A triangle, or the parallelogram that two of its sides span.
+struct ShapeWriter::Outline {
+  Fixed origin;
+  Fixed first;  ///< From the origin.
+  Fixed second;
+  bool isParallelogram = false;
 
-  const int32_t margin = state_.sampleMargin;
-  const auto low = [&](const auto& values) { return (std::ranges::min(values) + margin - 1) >> kSubPixelBits; };
-  const auto high = [&](const auto& values) { return (std::ranges::max(values) - margin - 1) >> kSubPixelBits; };
-  const PixelBox whole{low(x), low(y), high(x), high(y)};
+  /// Of the coordinates that count, along one axis.
+  std::pair<int32_t, int32_t> range(int32_t Fixed::*axis) const {
+    const int32_t opposite = isParallelogram ? first.*axis + second.*axis : 0;
+    return {origin.*axis + std::min({0, first.*axis, second.*axis, opposite}),
+            origin.*axis + std::max({0, first.*axis, second.*axis, opposite})};
+  }
+
+  /// The pixels that may have a sample in it.
+  PixelBox box(int32_t margin) const {
+    const auto x = range(&Fixed::x);
+    const auto y = range(&Fixed::y);
+    return {(x.first + margin - 1) >> kSubPixelBits, (y.first + margin - 1) >> kSubPixelBits,
+            (x.second - margin - 1) >> kSubPixelBits, (y.second - margin - 1) >> kSubPixelBits};
+  }
+
+  void store(Triangle& record) const {
+    const int64_t area = cross(first, second);
+    const Fixed a = area > 0 ? first : second;
+    const Fixed b = area > 0 ? second : first;
+    if (!isParallelogram) {
+      record.corners = {{a.x, b.x}, {a.y, b.y}};
+      return;
+    }
+    const auto pair = [](int32_t low, int32_t high) {
+      return std::array{static_cast<int16_t>(low), static_cast<int16_t>(high)};
+    };
+    record.edges = {{pair(-a.y, a.x), pair(b.y, -b.x)},
+                    static_cast<int32_t>(std::abs(area)),
+                    pair(~tieBreak(-a.y, a.x), ~tieBreak(b.y, -b.x))};
+  }
+};
+
+void ShapeWriter::write(const Outline& outline, const Interpolants<ScreenFunction>& functions) {
+  const PixelBox whole = outline.box(state_.sampleMargin);
   const PixelBox box = whole & state_.viewports[info_.viewport].scissor;
   if (box.empty()) return;
+  const int32_t extent = std::max(whole.maxX - whole.minX, whole.maxY - whole.minY) + 2;
+  if (outline.isParallelogram &&
+      (box != whole || extent >= kCompactExtent / kSubPixels || state_.compactTriangles == 0)) {
+    const Fixed opposite = outline.first + outline.second;
+    write({outline.origin, outline.first, opposite}, functions);
+    write({outline.origin, opposite, outline.second}, functions);
+    return;
+  }
 
   Triangle& record = *cursor_.allocate<Triangle>();
-  const uint32_t flags = info_.viewport | (info_.frontFacing ? kFrontFacing : 0U) | (box != whole ? kScissored : 0U);
-  record.originX = x[0] << kFlagBits | static_cast<int32_t>(flags);
-  record.originY = y[0];
+  const uint32_t flags = info_.viewport | (info_.frontFacing ? kFrontFacing : 0U) | (box != whole ? kScissored : 0U) |
+                         (outline.isParallelogram ? kCompact : 0U);
+  record.originX = outline.origin.x << kFlagBits | static_cast<int32_t>(flags);
+  record.originY = outline.origin.y;
   record.primitive = info_.id;
-  const size_t second = area > 0 ? 1 : 2;
-  record.corners = {{x[second] - x[0], x[3 - second] - x[0]}, {y[second] - y[0], y[3 - second] - y[0]}};
+  outline.store(record);
   record.setBox(box);
 
-  const Vector2 origin{static_cast<double>(x[0]), static_cast<double>(y[0])};
+  const Vector2 origin{static_cast<double>(outline.origin.x), static_cast<double>(outline.origin.y)};
   for (size_t i = 0; i < 3; ++i) record.vertices[i] = {functions[i].from(origin), info_.varyings[i]};
   const Plane depth = functions[kDepthInterpolant].from(origin);
   record.depth = depth.atOrigin;
@@ -67,9 +118,20 @@ void ShapeWriter::triangle(const std::array<Vector2, 3>& corners, const Interpol
   binner_.add(record, info_.layer);
 }
 
-void ShapeWriter::polygon(std::span<const Vector2> corners, const Interpolants<ScreenFunction>& functions,
-                          int winding) {
-  for (size_t i = 2; i < corners.size(); ++i) triangle({corners[0], corners[i - 1], corners[i]}, functions, winding);
+void ShapeWriter::polygon(std::span<const ScreenPoint> corners, const Interpolants<ScreenFunction>& functions,
+                          bool positive) {
+  for (size_t i = 2; i < corners.size(); ++i) {
+    const Fixed origin = snap(corners[0].position);
+    const Outline outline{origin, snap(corners[i - 1].position) - origin, snap(corners[i].position) - origin};
+    if (cross(outline.first, outline.second) * (positive ? 1 : -1) > 0) write(outline, functions);
+  }
+}
+
+void ShapeWriter::parallelogram(Vector2 origin, Vector2 along, Vector2 across,
+                                const Interpolants<ScreenFunction>& functions) {
+  const Fixed corner = snap(origin);
+  const Outline outline{corner, snap(origin + along) - corner, snap(origin + across) - corner, true};
+  if (cross(outline.first, outline.second) != 0) write(outline, functions);
 }
 
 void ShapeWriter::point(const ScreenPoint& centre, float size, bool hasCoordinates) {
@@ -81,9 +143,7 @@ void ShapeWriter::point(const ScreenPoint& centre, float size, bool hasCoordinat
     functions[1] = ScreenFunction::through(centre.position, inverseW / 2, {inverseW / side, 0});
     functions[2] = ScreenFunction::through(centre.position, inverseW / 2, {0, inverseW / side});
   }
-  const Vector2 low = centre.position - Vector2{side, side} * 0.5;
-  const std::array corners{low, low + Vector2{side, 0}, low + Vector2{side, side}, low + Vector2{0, side}};
-  polygon(corners, functions, 0);
+  parallelogram(centre.position - Vector2{side, side} * 0.5, {side, 0}, {0, side}, functions);
 }
 
 ShapeWriter::Stroke ShapeWriter::rectangularStroke(Vector2 start, Vector2 end) const {
@@ -126,10 +186,8 @@ void ShapeWriter::line(const ScreenPoint& start, const ScreenPoint& end) {
         ScreenFunction::through(start.position, 0, Vector2{-stroke.step.y, stroke.step.x} * (1 / (kPixel * kPixel)));
   }
   const auto dash = [&](double from, double to) {
-    const Vector2 a = stroke.start + stroke.step * from;
-    const Vector2 b = stroke.start + stroke.step * to;
-    polygon(std::array{a - stroke.halfWidth, b - stroke.halfWidth, b + stroke.halfWidth, a + stroke.halfWidth},
-            functions, 0);
+    parallelogram(stroke.start + stroke.step * from - stroke.halfWidth, stroke.step * (to - from), stroke.halfWidth * 2,
+                  functions);
   };
   if (stroke.length <= 0) return;
   if (!state_.stippled) {
@@ -138,9 +196,12 @@ void ShapeWriter::line(const ScreenPoint& start, const ScreenPoint& end) {
   }
 
   const double factor = state_.stippleFactor;
-  for (auto bit = static_cast<uint32_t>(stipple_ / factor); bit * factor < stipple_ + stroke.length; ++bit) {
-    if ((state_.stipplePattern >> bit % 16 & 1) == 0) continue;
-    dash(std::max(bit * factor - stipple_, 0.0), std::min((bit + 1) * factor - stipple_, stroke.length));
+  const auto begins = [&](uint32_t bit) { return std::clamp(bit * factor - stipple_, 0.0, stroke.length); };
+  const auto isSet = [&](uint32_t bit) { return (state_.stipplePattern >> bit % 16 & 1) != 0; };
+  for (auto bit = static_cast<uint32_t>(stipple_ / factor); begins(bit) < stroke.length; ++bit) {
+    const uint32_t first = bit;
+    while (isSet(bit) && begins(bit) < stroke.length) ++bit;
+    if (bit != first) dash(begins(first), begins(bit));
   }
   stipple_ = std::fmod(stipple_ + stroke.length, 16 * factor);
 }

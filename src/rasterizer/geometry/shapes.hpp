@@ -62,18 +62,20 @@ class ShapeWriter {
   void beginPrimitive(const PrimitiveInfo& info) { info_ = info; }
   void restartStipple() { stipple_ = 0; }
 
-  /// Drops the parts whose area has not the sign of `winding`, unless that is zero.
-  void polygon(std::span<const Vector2> corners, const Interpolants<ScreenFunction>& functions, int winding);
+  /// Drops the parts that snapping has turned over.
+  void polygon(std::span<const ScreenPoint> corners, const Interpolants<ScreenFunction>& functions, bool positive);
   void line(const ScreenPoint& start, const ScreenPoint& end);
   /// With `hasCoordinates`, the weights of the other vertices give way to the point's own coordinates.
   void point(const ScreenPoint& centre, float size, bool hasCoordinates);
 
  private:
   struct Stroke;
+  struct Outline;
 
   Stroke rectangularStroke(Vector2 start, Vector2 end) const;
   Stroke bresenhamStroke(Vector2 start, Vector2 end) const;
-  void triangle(const std::array<Vector2, 3>& corners, const Interpolants<ScreenFunction>& functions, int winding);
+  void parallelogram(Vector2 origin, Vector2 along, Vector2 across, const Interpolants<ScreenFunction>& functions);
+  void write(const Outline& outline, const Interpolants<ScreenFunction>& functions);
 
   const DrawState& state_;
   HeapCursor& cursor_;

@@ -49,12 +49,19 @@ inline constexpr int32_t kCompactExtent = 96 * kSubPixels;
 
 /// Edge functions that need no more setup: each is one product of 16-bit pairs, with the distance from the origin.
 /// A sample is inside if the two edges that meet at the origin are above their bounds, and their sum is at most
-/// `greatestSum`, which stands for the third.
+/// `greatestSum`, which stands for the third. A point or a line is the parallelogram that the two span: then
+/// `greatestSum` is its area, and neither may be further above its bound than that.
 struct CompactEdges {
   std::array<std::array<int16_t, 2>, 2> gradients;
   int32_t greatestSum;
   std::array<int16_t, 2> bounds;
 };
+
+/// The top-left rule, for an edge function with these gradients: -1 if a sample right on the edge is outside, else 0.
+template <typename Int>
+constexpr Int tieBreak(Int perX, Int perY) {
+  return (perX - (-perY >> 31) - 1) >> 31;
+}
 
 /// Varyings are never clipped or copied: a pixel weighs those of the whole primitive's vertices.
 struct alignas(32) Triangle {

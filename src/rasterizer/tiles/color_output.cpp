@@ -1,6 +1,6 @@
 #include "rasterizer/tiles/color_output.hpp"
 
-#include <optional>
+#include "util/bits.hpp"
 
 namespace pumice::rast {
 namespace {
@@ -17,45 +17,67 @@ ColorKey::Equation equationOf(VkBlendFactor source, VkBlendFactor destination, V
 
 class Blender {
  public:
-  Blender(const Format& format, const Fields& state, const FragmentColor& color, const Texel& destination) {
+  Blender(const Format& format, const Fields& state, const FragmentColor& color, const PackedTexel& old)
+      : format_(format) {
     const auto inRange = [&](F32 value) {
       return format.isFloat() ? value : clamp(value, F32(format.numeric == Numeric::Snorm ? -1.0F : 0.0F), F32(1.0F));
     };
+    const Texel destination = decodeTexel(format, old);
     for (size_t i = 0; i < 4; ++i) {
       source_[i] = inRange(F32(color.first[i]));
       second_[i] = inRange(F32(color.second[i]));
       destination_[i] = F32(destination[i]);
       constant_[i] = inRange(state.real(offsetof(DrawState, blendConstants) + 4 * i));
     }
+    Format codes = format;
+    codes.numeric = Numeric::Uint;
+    if (format.numeric == Numeric::Unorm) codes_ = decodeTexel(codes, old);
   }
 
-  F32 blend(const ColorKey::Equation& equation, size_t channel) const {
-    const F32 source = source_[channel];
-    const F32 destination = destination_[channel];
-    switch (equation.op) {
-      case VK_BLEND_OP_MIN: return min(source, destination);
-      case VK_BLEND_OP_MAX: return max(source, destination);
-      case VK_BLEND_OP_SUBTRACT: return sum(source, -destination, equation, channel);
-      case VK_BLEND_OP_REVERSE_SUBTRACT: return sum(-source, destination, equation, channel);
-      default: return sum(source, destination, equation, channel);
+  PackedTexel blend(const ColorKey& key) const {
+    Texel texel;
+    PackedTexel packed;
+    for (size_t i = 0; i < 4; ++i) {
+      const ColorKey::Equation& equation = i == kAlpha ? key.alpha : key.color;
+      const Channel channel = format_.channels[i];
+      if (format_.numeric != Numeric::Unorm) {
+        texel[i] = U32(combine(equation, i, 1.0F, destination_[i]));
+      } else if (channel.bits != 0) {
+        packed.words[channel.offset / 32] |= blendCodes(equation, i) << channel.offset % 32;
+      }
     }
+    return format_.numeric == Numeric::Unorm ? packed : encodeTexel(format_, texel);
   }
 
  private:
-  F32 sum(F32 source, F32 destination, const ColorKey::Equation& equation, size_t channel) const {
-    std::optional<F32> total;
-    const auto add = [&](F32 value, uint32_t factorName) {
-      if (factorName == VK_BLEND_FACTOR_ZERO) return;
-      if (factorName == VK_BLEND_FACTOR_ONE) {
-        total = total ? value + *total : value;
-      } else {
-        const F32 weight = factor(factorName, channel);
-        total = total ? fma(value, weight, *total) : value * weight;
-      }
-    };
-    add(source, equation.source);
-    add(destination, equation.destination);
-    return total.value_or(0.0F);
+  /// Blending in steps of a normalised format spares scaling the destination twice, and most of the clamping.
+  U32 blendCodes(const ColorKey::Equation& equation, size_t channel) const {
+    const auto greatest = static_cast<float>(lowBits(format_.channels[channel].bits));
+    F32 code = combine(equation, channel, greatest, toFloat(ir::I32(codes_[channel])));
+    const bool subtracts = equation.op == VK_BLEND_OP_SUBTRACT || equation.op == VK_BLEND_OP_REVERSE_SUBTRACT;
+    const bool isMix =
+        equation.source == VK_BLEND_FACTOR_SRC_ALPHA && equation.destination == VK_BLEND_FACTOR_ONE_MINUS_SRC_ALPHA;
+    if (subtracts) code = max(code, F32(0.0F));
+    if (equation.op == VK_BLEND_OP_ADD && !isMix) code = min(code, F32(greatest));
+    return U32(roundToInt(code));
+  }
+
+  /// The source is multiplied by `scale`, which the destination has already.
+  F32 combine(const ColorKey::Equation& equation, size_t channel, float scale, F32 destination) const {
+    const auto scaled = [&](F32 value) { return scale == 1 ? value : value * scale; };
+    if (equation.op == VK_BLEND_OP_MIN) return min(scaled(source_[channel]), destination);
+    if (equation.op == VK_BLEND_OP_MAX) return max(scaled(source_[channel]), destination);
+    const F32 source = equation.op == VK_BLEND_OP_REVERSE_SUBTRACT ? -source_[channel] : source_[channel];
+    if (equation.op == VK_BLEND_OP_SUBTRACT) destination = -destination;
+
+    // A factor of zero drops its term, even if that is infinite.
+    const F32 kept = equation.destination == VK_BLEND_FACTOR_ZERO ? F32(0.0F)
+                     : equation.destination == VK_BLEND_FACTOR_ONE
+                         ? destination
+                         : destination * factor(equation.destination, channel);
+    if (equation.source == VK_BLEND_FACTOR_ZERO) return kept;
+    return fma(source, equation.source == VK_BLEND_FACTOR_ONE ? F32(scale) : scaled(factor(equation.source, channel)),
+               kept);
   }
 
   F32 factor(uint32_t name, size_t channel) const {
@@ -75,6 +97,8 @@ class Blender {
     }
   }
 
+  const Format& format_;
+  Texel codes_;
   std::array<F32, 4> source_;
   std::array<F32, 4> second_;
   std::array<F32, 4> destination_;
@@ -120,12 +144,7 @@ void writeColor(const ColorKey& key, const Format& format, const Fields& state, 
     for (uint32_t i = 0; i < words; ++i) old.words[i] = pixels.load(firstPlane + i);
   }
 
-  Texel texel = color.first;
-  if (key.blends()) {
-    const Blender blender(format, state, color, decodeTexel(format, old));
-    for (size_t i = 0; i < 4; ++i) texel[i] = U32(blender.blend(i == kAlpha ? key.alpha : key.color, i));
-  }
-  PackedTexel fresh = encodeTexel(format, texel);
+  PackedTexel fresh = key.blends() ? Blender(format, state, color, old).blend(key) : encodeTexel(format, color.first);
   if (key.logicOp != VK_LOGIC_OP_COPY) {
     for (uint32_t i = 0; i < words; ++i) fresh.words[i] = applyLogicOp(key.logicOp, fresh.words[i], old.words[i]);
   }

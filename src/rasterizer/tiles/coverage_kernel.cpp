@@ -65,7 +65,7 @@ class CoverageBuilder {
     return TriangleFields::in(b_, work_.pointer(offsetof(CoverageWork, heap)), offset);
   }
   EdgeSource edgesOf(const TriangleFields& triangle) const {
-    return {triangle, state_, key_.wholePixels ? 1U : key_.samples};
+    return {triangle, state_, key_.wholePixels ? 1U : key_.samples, key_.parallelograms};
   }
   /// It changes while the kernel runs.
   Fields scratch() const { return {b_, {work_.pointer(offsetof(CoverageWork, scratch)), 0, ir::kAnyLane}}; }

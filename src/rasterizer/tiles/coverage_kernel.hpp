@@ -15,7 +15,8 @@ struct CoverageKey {
   uint8_t samples = 1;
   uint8_t sampleMask = 1;
   bool queuesStamps = false;
-  bool wholePixels = false;  ///< A pixel's centre decides for all its samples.
+  bool parallelograms = false;  ///< The draw is of points or lines.
+  bool wholePixels = false;     ///< A pixel's centre decides for all its samples.
 };
 
 /// The kernel stops when the stamps are past their limit, by at most so many.

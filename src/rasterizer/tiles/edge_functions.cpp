@@ -15,6 +15,7 @@ I32 dot(I32 a, I32 b) { return I32::make(ir::Op::Dot16, {a, b}); }
 
 /// The most that a function with this gradient changes within `reach` in x and in y.
 I32 changeWithin(I32 gradient, int32_t reach) {
+  if (reach == 0) return 0;
   const I32 negative = I32::make(ir::Op::LShr16, {gradient}, 15);
   return dot(gradient,
              addPairs(I32::make(ir::Op::Mul16, {negative, pairOf(-2 * reach, -2 * reach)}), pairOf(reach, reach)));
@@ -26,7 +27,8 @@ CompactFunctions::CompactFunctions(const EdgeSource& source) : source_(source), 
   const Fields edges = source.triangle.at(offsetof(Triangle, edges));
   const I32 bounds = edges.integer(offsetof(CompactEdges, bounds));
   gradients_ = {edges.integer(offsetof(CompactEdges, gradients)), edges.integer(offsetof(CompactEdges, gradients) + 4)};
-  limits_ = {dot(bounds, pairOf(1, 0)), dot(bounds, pairOf(0, 1)), edges.integer(offsetof(CompactEdges, greatestSum))};
+  bounds_ = {dot(bounds, pairOf(1, 0)), dot(bounds, pairOf(0, 1))};
+  greatest_ = edges.integer(offsetof(CompactEdges, greatestSum));
 }
 
 I32 CompactFunctions::positions(I32 x, I32 y, I32 laneX, I32 laneY, int32_t within) const {
@@ -34,18 +36,25 @@ I32 CompactFunctions::positions(I32 x, I32 y, I32 laneX, I32 laneY, int32_t with
   return addPairs(first, pairOf(laneX * kSubPixels + within, laneY * kSubPixels + within));
 }
 
-Bool CompactFunctions::inside(I32 position, const Limits& limits) const {
-  const I32 first = dot(gradients_[0], position);
-  const I32 second = dot(gradients_[1], position);
-  return (first > limits[0]) & (second > limits[1]) & (first + second <= limits[2]);
+Bool CompactFunctions::inside(I32 position, int32_t reach) const {
+  Bool result = true;
+  I32 sum;
+  for (size_t i = 0; i < 2; ++i) {
+    const I32 value = dot(gradients_[i], position);
+    const I32 change = changeWithin(gradients_[i], reach);
+    result &= value > bounds_[i] - change;
+    if (source_.parallelograms) result &= value <= bounds_[i] + greatest_ + change;
+    sum += value;
+  }
+  if (source_.parallelograms) return result;
+  return result & (sum <= greatest_ + changeWithin(addPairs(gradients_[0], gradients_[1]), reach));
 }
 
 U32 CompactFunctions::mayTouch(I32 x, I32 y) const {
   const int32_t reach = (kBlockSide - (source_.positions == 1 ? 1 : 0)) * kSubPixels / 2;
-  const Limits widened{limits_[0] - changeWithin(gradients_[0], reach), limits_[1] - changeWithin(gradients_[1], reach),
-                       limits_[2] + changeWithin(addPairs(gradients_[0], gradients_[1]), reach)};
+
   return lanes_.bits([&](uint32_t part) {
-    return inside(positions(x, y, lanes_.blockX(part), lanes_.blockY(part), kBlockSide * kSubPixels / 2), widened);
+    return inside(positions(x, y, lanes_.blockX(part), lanes_.blockY(part), kBlockSide * kSubPixels / 2), reach);
   });
 }
 
@@ -57,7 +66,7 @@ BlockCoverage CompactFunctions::coverBlock(I32 x, I32 y) const {
     coverage.toCentres[part] = {toFloat(dot(centres, pairOf(1, 0))), toFloat(centres >> 16)};
     for (size_t i = 0; i < source_.positions; ++i) {
       coverage.covered[i][part] =
-          inside(source_.positions == 1 ? centres : addPairs(centres, samples.integer(4 * i)), limits_);
+          inside(source_.positions == 1 ? centres : addPairs(centres, samples.integer(4 * i)), 0);
     }
   }
   return coverage;

@@ -44,6 +44,7 @@ struct EdgeSource {
   TriangleFields triangle;
   Fields state;
   uint32_t positions;  ///< Sampled in each pixel. If one, it is the centre.
+  bool parallelograms;
 };
 
 /// One triangle in one block.
@@ -62,16 +63,16 @@ class CompactFunctions {
   BlockCoverage coverBlock(ir::I32 x, ir::I32 y) const;
 
  private:
-  using Limits = std::array<ir::I32, 3>;
-
   /// From the origin to the same point in the pixels or blocks of all lanes.
   ir::I32 positions(ir::I32 x, ir::I32 y, ir::I32 laneX, ir::I32 laneY, int32_t within) const;
-  ir::Bool inside(ir::I32 position, const Limits& limits) const;
+  /// Whether any point within `reach` of the position, in x and in y, may be inside.
+  ir::Bool inside(ir::I32 position, int32_t reach) const;
 
   EdgeSource source_;
   SixteenLanes lanes_;
   std::array<ir::I32, 2> gradients_;
-  Limits limits_;
+  std::array<ir::I32, 2> bounds_;
+  ir::I32 greatest_;
 };
 
 /// For a triangle with TriangleCorners. Its functions go in whole-pixel steps, and are not negative inside.
