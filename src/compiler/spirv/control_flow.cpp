@@ -298,15 +298,24 @@ class Inliner {
     }
   }
 
-  /// A case, and those that it falls into.
+  /// A case, and those that it falls into. Whoever has entered the run and not left it takes each further case.
   void translateRun(const Case& first, uint32_t merge) {
-    std::vector<const Case*> later;
-    for (const Case* next = first.fallsInto; next != nullptr; next = next->fallsInto) later.push_back(next);
-    std::for_each(later.rbegin(), later.rend(), [&](const Case* entry) { expect(entry->block); });
-    for (const Case* entry : later) when(entry->matches, [&] { jump(entry->header, entry->block, kNone); });
-    const auto after = [&](const Case& entry) { return entry.fallsInto != nullptr ? entry.fallsInto->block : merge; };
-    follow(first.header, first.block, after(first));
-    for (const Case* entry : later) sequence(arrive(entry->block), after(*entry));
+    uint32_t block = jump(first.header, first.block, merge);
+    Bool hasEntered = false;
+    for (const Case* entry = &first; entry->fallsInto != nullptr; entry = entry->fallsInto) {
+      const uint32_t next = entry->fallsInto->block;
+      declarePhis(next);
+      setPhis(first.header, next);
+      hasEntered |= entry->matches;
+      when(hasEntered, [&] {
+        expect(next);
+        sequence(block, next);
+        arrive(next);
+      });
+      if (!b_.reachable()) return;
+      block = next;
+    }
+    sequence(block, merge);
     b_.breakTo(states_[merge].label);
   }
 
