@@ -24,6 +24,7 @@ MAX_MEAN_ERROR = 1.5
 MAX_OUTLIERS = 0.01
 # A process has one start, so it takes many to get a median.
 STARTUP_RUNS = 9
+ON_REQUEST = ("compiler", "demo", "scaling")
 
 
 @dataclass
@@ -141,7 +142,8 @@ def main() -> int:
     arguments = parser.parse_intermixed_args()
     if not 0 < arguments.seconds <= 3600:
         parser.error("--seconds must be above 0, and at most 3600")
-    cases = [case for case in choose_cases(parser, arguments) if arguments.patterns or case.group != "demo"]
+    cases = [case for case in choose_cases(parser, arguments)
+             if arguments.patterns or case.group not in ON_REQUEST]
     drivers = [Driver("pumice" if "pumice" in arguments.icd.name else "judged", arguments.icd), *arguments.peer]
     names = [driver.name for driver in drivers]
     if len(set(names)) < len(names):

@@ -89,4 +89,4 @@ def choose_cases(parser: argparse.ArgumentParser, arguments: argparse.Namespace)
             parser.error(f"no scene matches '{pattern}'; pumice-bench --list names them")
     return [Case(scene, size)
             for scene in sorted(scenes) if any(matches(scene, pattern) for pattern in arguments.patterns or ["*"])
-            for size in (arguments.sizes.split(",") if scene.startswith(("graphics/", "demo/")) else [""])]
+            for size in (arguments.sizes.split(",") if scene.startswith(("graphics/", "scaling/", "demo/")) else [""])]

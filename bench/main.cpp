@@ -32,8 +32,9 @@ struct Options {
 
 std::vector<Scene> allScenes() {
   std::vector<Scene> scenes;
-  for (const auto& group : {meshScenes(), multipassScenes(), screenScenes(), numericKernels(), integerKernels(),
-                            imageKernels(), transferScenes(), latencyScenes(), compilerScenes(), demoScenes()}) {
+  for (const auto& group :
+       {meshScenes(), multipassScenes(), screenScenes(), effectScenes(), appliedKernels(), numericKernels(),
+        integerKernels(), imageKernels(), transferScenes(), latencyScenes(), compilerScenes(), demoScenes()}) {
     scenes.insert(scenes.end(), group.begin(), group.end());
   }
   return scenes;

@@ -60,6 +60,8 @@ struct Scene {
 std::vector<Scene> meshScenes();
 std::vector<Scene> multipassScenes();
 std::vector<Scene> screenScenes();
+std::vector<Scene> effectScenes();
+std::vector<Scene> appliedKernels();
 std::vector<Scene> numericKernels();
 std::vector<Scene> integerKernels();
 std::vector<Scene> imageKernels();

@@ -24,4 +24,14 @@ Step repeatWithNewPipelines(Context& context, const Dispatch& dispatch) {
   };
 }
 
+Workload checked(Step step, const Buffer& output, double tolerance, const std::function<double(size_t)>& expected) {
+  const auto verify = [=] {
+    const std::span<float> results = output.as<float>();
+    for (size_t index = 0; index < results.size(); index += results.size() / 1000 | 1) {
+      expectNear(results[index], expected(index), tolerance, index);
+    }
+  };
+  return {std::move(step), output, verify};
+}
+
 }  // namespace bench

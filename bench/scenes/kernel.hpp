@@ -38,4 +38,7 @@ Step repeat(Context& context, const Dispatch& dispatch);
 // The same, but it first makes a module and a pipeline that the driver has not seen.
 Step repeatWithNewPipelines(Context& context, const Dispatch& dispatch);
 
+// A workload that checks about a thousand of the floats in its output.
+Workload checked(Step step, const Buffer& output, double tolerance, const std::function<double(size_t)>& expected);
+
 }  // namespace bench

@@ -6,14 +6,9 @@ namespace {
 
 Workload forward(Context& context, const World& world, const std::string& fragment, const std::vector<Set>& sets,
                  VkSampleCountFlagBits samples = VK_SAMPLE_COUNT_1_BIT) {
-  const Canvas canvas(context, kScreenFormat, samples);
   GraphicsInfo info = world.describePipeline(context, "mesh.vert", fragment, sets);
   info.samples = samples;
-  const Pipeline pipeline = makePipeline(context, info);
-  return animate(context, canvas.color, [=](Commands& commands, float time) {
-    world.update(time);
-    canvas.draw(commands, world, time, pipeline, info.sets);
-  });
+  return drawWorld(context, world, info);
 }
 
 Workload lit(Context& context, VkSampleCountFlagBits samples) {
@@ -49,13 +44,13 @@ Workload anisotropic(Context& context) {
   return forward(context, world, "lit.frag", {makeSet(context, {pavingTexture(context, {.anisotropy = 16})})});
 }
 
-// A terrain of a million triangles, most of them about a pixel in size at 1080p.
-Workload tinyTriangles(Context& context) {
+// 708 quads across are a million triangles, most of them about a pixel in size at 1080p.
+Workload terrain(Context& context, uint32_t quadsAcross) {
   World world(context);
-  const Mesh terrain = makeSurface(context, {708, 708}, vec2(1), [](vec2 uv) {
+  const Mesh land = makeSurface(context, glm::uvec2(quadsAcross), vec2(1), [](vec2 uv) {
     return vec3((uv.x - 0.5F) * 22, noise(uv) * 4 - 2, (0.4F - uv.y) * 22);
   });
-  world.objects = {{.mesh = terrain, .tint = {0.5F, 0.7F, 0.3F}}};
+  world.objects = {{.mesh = land, .tint = {0.5F, 0.7F, 0.3F}}};
   return forward(context, world, "plain.frag", {});
 }
 
@@ -78,11 +73,11 @@ std::vector<Image> makeSwatches(Context& context, uint32_t count, uint32_t size)
 }
 
 // Each draw binds its mesh, texture and uniforms, and every 25th another pipeline.
-Workload manyDraws(Context& context) {
+Workload manyDraws(Context& context, uint32_t objectsAcross) {
   constexpr uint32_t kStride = 256;
   World world(context);
-  scatter(context, world, {makeSphere(context, {4, 3}), makeSphere(context, {6, 4}), makeSphere(context, {3, 2})}, 100,
-          16);
+  scatter(context, world, {makeSphere(context, {4, 3}), makeSphere(context, {6, 4}), makeSphere(context, {3, 2})},
+          objectsAcross, 16);
   VkSampler sampler = makeSampler(context);
   std::vector<Set> materials;
   for (const Image& texture : makeSwatches(context, 16, 64)) {
@@ -147,8 +142,10 @@ std::vector<Scene> meshScenes() {
           {"graphics/pbr", physicallyBased},
           {"graphics/compressed", compressed},
           {"graphics/anisotropic", anisotropic},
-          {"graphics/tiny-triangles", tinyTriangles},
-          {"graphics/many-draws", manyDraws},
+          {"graphics/tiny-triangles", [](Context& context) { return terrain(context, 708); }},
+          {"scaling/100000-triangles", [](Context& context) { return terrain(context, 224); }},
+          {"graphics/many-draws", [](Context& context) { return manyDraws(context, 100); }},
+          {"scaling/1024-draws", [](Context& context) { return manyDraws(context, 32); }},
           {"graphics/bindless", bindless}};
 }
 

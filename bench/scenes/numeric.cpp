@@ -15,17 +15,6 @@ using glm::vec3;
 using glm::vec4;
 using Repeat = Step (*)(Context&, const Dispatch&);
 
-// Checks about a thousand of the floats in the output.
-Workload checked(Step step, const Buffer& output, double tolerance, const std::function<double(size_t)>& expected) {
-  const auto verify = [=] {
-    const std::span<float> results = output.as<float>();
-    for (size_t index = 0; index < results.size(); index += results.size() / 1000 | 1) {
-      expectNear(results[index], expected(index), tolerance, index);
-    }
-  };
-  return {std::move(step), output, verify};
-}
-
 Workload matrixProduct(Context& context, const char* shader, uint32_t tile) {
   constexpr uint32_t kSize = 384;
   const Buffer a = makeBuffer(context, context.randomFloats(size_t{kSize} * kSize));

@@ -161,6 +161,15 @@ void Canvas::draw(Commands& commands, const World& world, float time, const Pipe
   commands.endPass();
 }
 
+Workload drawWorld(Context& context, const World& world, const GraphicsInfo& info) {
+  const Canvas canvas(context, kScreenFormat, info.samples);
+  const Pipeline pipeline = makePipeline(context, info);
+  return animate(context, canvas.color, [=](Commands& commands, float time) {
+    world.update(time);
+    canvas.draw(commands, world, time, pipeline, info.sets);
+  });
+}
+
 ShadowMap::ShadowMap(Context& context, const World& world, uint32_t size)
     : depth(makeTarget(context, kDepthFormat, {size, size})),
       binding(sampled(depth, makeSampler(context, {.address = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER,

@@ -106,6 +106,9 @@ struct Canvas {
   Image multisampled;
 };
 
+// Frames that draw the world in one pass, through one pipeline.
+Workload drawWorld(Context& context, const World& world, const GraphicsInfo& info);
+
 // A depth picture of the world's objects as the sun sees them.
 class ShadowMap {
  public:

@@ -52,7 +52,7 @@ def _shader_cache(folder: Path, group: str) -> Iterator[Path]:
 
 def _log_options(setup: Setup, first_case: str) -> list[str]:
     if setup.logs:
-        return [f"--deqp-log-filename={setup.logs / first_case[-200:]}.qpa"]
+        return [f"--deqp-log-filename={setup.logs / first_case[:200]}.qpa"]
     parts = ["images", "shader-sources", "decompiled-spirv", "flush"]
     return [f"--deqp-log-filename={os.devnull}"] + [f"--deqp-log-{part}=disable" for part in parts]
 

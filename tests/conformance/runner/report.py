@@ -41,7 +41,9 @@ def _table(results: list[Result]) -> list[str]:
 
 def _cause(result: Result) -> str:
     """One line that cases with a common fault are likely to share."""
-    printed = f" | {result.output.splitlines()[-1]}" if result.output and result.verdict == Verdict.FAIL else ""
+    if result.verdict == Verdict.UNSUPPORTED:
+        return re.sub(r" at \w+\.[ch]pp:\d+$", "", result.message)[:200]
+    printed = f" | {result.output.splitlines()[-1]}" if result.output else ""
     return f"{result.status}: {result.message[:200]}{printed[:200]}"
 
 
