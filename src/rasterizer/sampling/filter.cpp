@@ -135,7 +135,7 @@ Texel Filter::average(ir::Builder& b, U32 count, FunctionRef<Texel()> tap) const
       texel[c] = select(index < count, combine(before, next[c], share), before);
     }
     mean.set(texel);
-    return any(isActive(b) & (index + 1 < count));
+    return anyMay(isActive(b) & (index + 1 < count));
   });
   return mean.get();
 }
@@ -143,7 +143,7 @@ Texel Filter::average(ir::Builder& b, U32 count, FunctionRef<Texel()> tap) const
 Texel Filter::blendPair(ir::Builder& b, U32 weight, FunctionRef<Texel(U32)> tap) const {
   if (weight.constant() == 0) return tap(0);
   const F32 secondShare = shareOf(weight);
-  const U32 lastIndex = select(any(isActive(b) & ((weight & kWeightMask) != 0)), U32(1), U32(0));
+  const ir::Variable<F32> pendingShare(b, secondShare);
   const ir::Variable<F32> nextShare(b, 1 - secondShare);
   const TexelVariable blended(b, {}, channels());
   rolledLoop(b, [&](U32 index) {
@@ -157,8 +157,10 @@ Texel Filter::blendPair(ir::Builder& b, U32 weight, FunctionRef<Texel(U32)> tap)
       texel[c] = format_.isFloat() ? select(share != 0, sum, texel[c]) : sum;
     }
     blended.set(texel);
-    nextShare.set(secondShare);
-    return index < lastIndex;
+    const F32 pending = pendingShare.get();
+    nextShare.set(pending);
+    pendingShare.set(0);
+    return anyMay(isActive(b) & (pending != 0));
   });
   return blended.get();
 }

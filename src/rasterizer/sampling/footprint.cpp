@@ -75,7 +75,7 @@ void loadWrappedColumn(const TexelSource& source, const Level& level, const Foot
   const TexelVariable top(b, quad[1].words, words);
   const TexelVariable bottom(b, quad[3].words, words);
   const Bool wraps = at.x.texels[0] == level.width - 1;
-  rarely(any(isActive(b) & wraps), [&] {
+  rarely(anyMay(isActive(b) & wraps), [&] {
     top.set(select(wraps, source.load(level, {0, at.y.texels[0], at.picture}), quad[1]).words);
     bottom.set(select(wraps, source.load(level, {0, at.y.texels[1], at.picture}), quad[3]).words);
   });
@@ -90,7 +90,7 @@ void loadAcrossCubeEdges(const TexelSource& source, const Level& level, const Fo
   const std::array<TexelVariable, 4> texels{
       {{b, quad[0].words, words}, {b, quad[1].words, words}, {b, quad[2].words, words}, {b, quad[3].words, words}}};
   const Bool leaves = max(U32(at.x.unwrapped), U32(at.y.unwrapped)) >= level.width - 1;
-  rarely(any(isActive(b) & leaves), [&] {
+  rarely(anyMay(isActive(b) & leaves), [&] {
     rolledLoop(b, [&](U32 corner) {
       TexelPosition position =
           acrossCubeEdge(b, at.x.unwrapped + I32(corner & 1), at.y.unwrapped + I32(corner >> 1), face, level.width);

@@ -120,10 +120,10 @@ U32 predicted(ir::Builder& b, U32 level) {
   const ir::Variable<U32> highest(b);
   rolledLoop(b, [&](U32 candidate) {
     highest.set(candidate);
-    return any(isActive(b) & (level > candidate));
+    return anyMay(isActive(b) & (level > candidate));
   });
   const ir::Variable<U32> result(b, highest.get());
-  rarely(any(isActive(b) & (level != highest.get())), [&] { result.set(level); });
+  rarely(anyMay(isActive(b) & (level != highest.get())), [&] { result.set(level); });
   return result.get();
 }
 

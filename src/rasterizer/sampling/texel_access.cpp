@@ -47,16 +47,17 @@ Target locate(const Operation& operation) {
 
 uint8_t accessFlags(const Operation& operation) {
   const spirv::ImageOp op = operation.op;
-  if (op.isVolatile) return ir::kVolatile;
-  const bool unchanging = op.action == ImageAction::Fetch ||
-                          (op.action == ImageAction::Read && operation.readOnly && op.dim != ImageDim::kAttachment);
-  return unchanging ? ir::kReadOnly : 0;
+  const uint8_t coherence = op.isVolatile ? ir::kVolatile : 0;
+  if (op.action > ImageAction::Read) return coherence;
+  const bool unchanging = op.action == ImageAction::Fetch || (operation.readOnly && op.dim != ImageDim::kAttachment);
+  return ir::kAnyLane | (unchanging && !op.isVolatile ? uint8_t{ir::kReadOnly} : coherence);
 }
 
 Texel read(const Operation& operation, const TexelSource& source, const Target& target) {
-  const TexelVariable packed(operation.b, {}, wordsOf(source.format()));
-  when(target.inside, [&] { packed.set(source.load(target.level, target.position).words); });
-  return swizzle(decodeTexel(source.format(), {packed.get()}), operation.imageKey.swizzle, source.format());
+  TexelPosition position = target.position;
+  position.inside = target.inside;
+  const PackedTexel packed = select(target.inside, source.load(target.level, position), {});
+  return swizzle(decodeTexel(source.format(), packed), operation.imageKey.swizzle, source.format());
 }
 
 void write(const Operation& operation, const TexelSource& source, const Target& target) {

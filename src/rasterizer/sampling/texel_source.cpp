@@ -52,8 +52,8 @@ TexelSource::TexelSource(ir::Builder& b, const Format& stored, ir::Pointer data,
 ir::Address TexelSource::address(const Level& level, const TexelPosition& position) const {
   const U32 rows = (level.height + (stored_.blockHeight - 1)) / stored_.blockHeight;
   const U32 row = pictureRow(position.y / stored_.blockHeight, position.picture, rows);
-  return {data_, blockOffset(position.x / stored_.blockWidth, row, stored_.bytes, level.rowPitch, level.offset),
-          flags_};
+  const U32 offset = blockOffset(position.x / stored_.blockWidth, row, stored_.bytes, level.rowPitch, level.offset);
+  return {data_, select(position.inside, offset, 0), flags_};
 }
 
 U32 TexelSource::indexInBlock(const TexelPosition& position) const {

@@ -43,6 +43,7 @@ struct TexelPosition {
   ir::U32 x;
   ir::U32 y;
   ir::U32 picture;
+  ir::Bool inside = true;  ///< Where it is not, the first texel of the image stands in.
 };
 
 class TexelSource {
