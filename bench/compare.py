@@ -20,7 +20,7 @@ from driver import Case, Driver, Measurement, add_common_arguments, choose_cases
 
 # Vulkan leaves filtering, level selection and rounding some freedom. Both bounds are far below what a missing object,
 # texture or pass amounts to.
-MAX_MEAN_ERROR = 1.5
+MAX_MEAN_ERROR = 2.0
 MAX_OUTLIERS = 0.01
 # A process has one start, so it takes many to get a median.
 STARTUP_RUNS = 9

@@ -10,7 +10,14 @@ api_tests = run_command(python, '-c', 'import glob, sys; print(*sorted(glob.glob
 api_test = executable(
   'api_test',
   ['glsl.cpp', 'harness.cpp', 'main.cpp', api_tests],
-  dependencies: [dependency('gtest'), kit_dep, util_dep, dependency('spirv'), cpp.find_library('glslang-default-resource-limits')],
+  dependencies: [
+    kit_dep,
+    util_dep,
+    dependency('gtest'),
+    dependency('spirv'),
+    dependency('xcb'),
+    cpp.find_library('glslang-default-resource-limits'),
+  ],
   override_options: ['optimization=0'],
 )
 
