@@ -135,17 +135,7 @@ TEST(Swapchain, HeadlessImagesComeBackInTheOrderOfTheirPresents) {
   {
     Device device(instance, {.extensions = {VK_KHR_SWAPCHAIN_EXTENSION_NAME}});
     VkSwapchainKHR swapchain =
-        device.create(vkCreateSwapchainKHR, vkDestroySwapchainKHR,
-                      VkSwapchainCreateInfoKHR{.sType = VK_STRUCTURE_TYPE_SWAPCHAIN_CREATE_INFO_KHR,
-                                               .surface = surface,
-                                               .minImageCount = 3,
-                                               .imageFormat = VK_FORMAT_B8G8R8A8_UNORM,
-                                               .imageExtent = {33, 17},
-                                               .imageArrayLayers = 1,
-                                               .imageUsage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT,
-                                               .preTransform = VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR,
-                                               .compositeAlpha = VK_COMPOSITE_ALPHA_OPAQUE_BIT_KHR,
-                                               .presentMode = VK_PRESENT_MODE_FIFO_KHR});
+        device.create(vkCreateSwapchainKHR, vkDestroySwapchainKHR, swapchainInfo(surface, {33, 17}, 3));
     uint32_t image = 0;
     const auto acquire = [&](uint64_t timeout) {
       return vkAcquireNextImageKHR(device, swapchain, timeout, VK_NULL_HANDLE, makeFence(device), &image);

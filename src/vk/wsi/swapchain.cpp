@@ -44,10 +44,11 @@ struct Swapchain : Object {
       const auto free = std::find_if(returned_.begin(), returned_.end(), [this](const Returned& returned) {
         return shown_ >= returned.serial && window_->isReleased(returned.image);
       });
-      if (const VkResult result = status(); result != VK_SUCCESS) return result;
+      if (failure_ != VK_SUCCESS) return failure_;
       if (free != returned_.end()) {
         *image = free->image;
         returned_.erase(free);
+        window_->askForSize();
         return VK_SUCCESS;
       }
       if (lastTry) return expired;
@@ -86,9 +87,13 @@ struct Swapchain : Object {
     uint64_t serial;  ///< Of its last present.
   };
 
-  VkResult status() const {
-    if (failure_ != VK_SUCCESS) return failure_;
-    return window_->wasResized() ? VK_ERROR_OUT_OF_DATE_KHR : VK_SUCCESS;
+  VkResult status() {
+    try {
+      if (failure_ == VK_SUCCESS && window_->wasResized()) return VK_SUBOPTIMAL_KHR;
+    } catch (const ResultError& error) {
+      failure_ = error.result;
+    }
+    return failure_;
   }
 
   Device& device_;
@@ -143,7 +148,7 @@ VkResult api::queuePresent(Queue& queue, const VkPresentInfoKHR* info) {
   for (uint32_t index = 0; index < info->swapchainCount; ++index) {
     const VkResult result = from(info->pSwapchains[index])->present(queue, info->pImageIndices[index]);
     if (info->pResults != nullptr) info->pResults[index] = result;
-    if (worst == VK_SUCCESS || result == VK_ERROR_SURFACE_LOST_KHR) worst = result;
+    if (worst == VK_SUCCESS || result < VK_SUCCESS) worst = result;
   }
   return worst;
 }

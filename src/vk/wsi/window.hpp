@@ -30,8 +30,10 @@ class Window {
 
   virtual bool isUsable() { return true; }
   virtual VkExtent2D size() { return kAnySize; }
-  /// Whether it was last seen to have another size than its frames.
-  virtual bool wasResized() const { return false; }
+  /// Starts to find out the size without waiting for it.
+  virtual void askForSize() {}
+  /// Whether it had another size than its frames when last asked.
+  virtual bool wasResized() { return false; }
   /// `frames` outlives the window.
   virtual void attach(const Frames& frames) = 0;
   virtual void show(uint32_t frame) = 0;
@@ -43,7 +45,7 @@ class Window {
   virtual bool showsAtOnce() const { return false; }
 };
 
-std::unique_ptr<Window> openWindow(VkSurfaceKHR surface);
+std::unique_ptr<Window> openWindow(VkSurfaceKHR handle);
 
 std::unique_ptr<Window> openXcbWindow(void* connection, uint32_t window);
 std::unique_ptr<Window> openXlibWindow(void* display, uint32_t window);

@@ -91,6 +91,7 @@ class X11Window : public Window {
     for (const auto& fence : fences_) {
       if (fence) xcb().xcb_discard_reply(connection_, fence->sequence);
     }
+    if (sizeRequest_) xcb().xcb_discard_reply(connection_, sizeRequest_->sequence);
     detachSegments();
     if (context_ != 0) send(xcb().xcb_free_gc_checked(connection_, context_));
     xcb().xcb_flush(connection_);
@@ -106,16 +107,24 @@ class X11Window : public Window {
   }
 
   VkExtent2D size() override {
-    readGeometry(xcb().xcb_get_geometry(connection_, window_));
-    return size_;
+    const xcb_get_geometry_reply_t geometry = await(ask());
+    return {geometry.width, geometry.height};
   }
 
-  bool wasResized() const override {
-    return size_.width != frames_->extent.width || size_.height != frames_->extent.height;
+  void askForSize() override {
+    if (!sizeRequest_) sizeRequest_ = ask();
+  }
+
+  bool wasResized() override {
+    if (const auto request = std::exchange(sizeRequest_, std::nullopt)) {
+      const xcb_get_geometry_reply_t geometry = await(*request);
+      resized_ = geometry.width != frames_->extent.width || geometry.height != frames_->extent.height;
+    }
+    return resized_;
   }
 
   void attach(const Frames& frames) override {
-    size();
+    depth_ = await(ask()).depth;
     frames_ = &frames;
     fences_.resize(frames.memory.size());
     context_ = xcb().xcb_generate_id(connection_);
@@ -132,13 +141,12 @@ class X11Window : public Window {
       send(shm().xcb_shm_put_image_checked(connection_, window_, context_, frames_->rowPitch / 4, height, 0, 0, width,
                                            height, 0, 0, depth_, XCB_IMAGE_FORMAT_Z_PIXMAP, 0, segments_[frame], 0));
     }
-    // The server answers this once it has read the frame, and it tells of a new size too.
-    fences_[frame] = xcb().xcb_get_geometry(connection_, window_);
-    xcb().xcb_flush(connection_);
+    // The server answers in order, so only once it has read the frame.
+    fences_[frame] = ask();
   }
 
   bool isReleased(uint32_t frame) override {
-    if (const auto fence = std::exchange(fences_[frame], std::nullopt)) readGeometry(*fence);
+    if (const auto fence = std::exchange(fences_[frame], std::nullopt)) await(*fence);
     return true;
   }
 
@@ -146,13 +154,18 @@ class X11Window : public Window {
   /// Keeps a request's error out of the application's event queue.
   void send(xcb_void_cookie_t request) const { xcb().xcb_discard_reply(connection_, request.sequence); }
 
-  void readGeometry(xcb_get_geometry_cookie_t request) {
+  xcb_get_geometry_cookie_t ask() const {
+    const xcb_get_geometry_cookie_t request = xcb().xcb_get_geometry(connection_, window_);
+    xcb().xcb_flush(connection_);
+    return request;
+  }
+
+  xcb_get_geometry_reply_t await(xcb_get_geometry_cookie_t request) const {
     xcb_generic_error_t* error = nullptr;
     const auto geometry = owned(xcb().xcb_get_geometry_reply(connection_, request, &error));
     std::free(error);
     if (!geometry) failWith(VK_ERROR_SURFACE_LOST_KHR);
-    size_ = {geometry->width, geometry->height};
-    if (depth_ == 0) depth_ = geometry->depth;
+    return *geometry;
   }
 
   /// Passing a file over any other kind of socket would break the connection.
@@ -194,7 +207,8 @@ class X11Window : public Window {
 
   xcb_connection_t* connection_;
   xcb_window_t window_;
-  VkExtent2D size_{};
+  std::optional<xcb_get_geometry_cookie_t> sizeRequest_;
+  bool resized_ = false;
   uint8_t depth_ = 0;
   const Frames* frames_ = nullptr;
   xcb_gcontext_t context_ = 0;
