@@ -8,9 +8,9 @@ namespace {
 
 namespace slot = spirv::slot;
 
-/// A pipeline gets its second fragment kernel once it has shaded this many vectors that could have used it. One that
+/// A variant gets a faster fragment kernel once it has shaded this many vectors that could have used it. One that
 /// draws little, or once, is spared the time to compile.
-constexpr uint32_t kVectorsWorthAKernel = 2048;
+constexpr uint32_t kVectorsWorthAKernel = 4096;
 
 /// The kernels that hold no shader.
 class FixedKernels {
@@ -95,7 +95,9 @@ GeometryPlan ProgramVariants::planGeometry(VertexKey& key, const Bindings& bindi
 std::unique_ptr<backend::Kernel> ProgramVariants::compileFragments(const FragmentKey& key) const {
   return device_.compile(
       buildFragmentKernel(*stages_.fragment, fragmentResources_.value(), linkage_.last().record, key, device_.lanes()),
-      {.name = key.packed ? "fragment_quads" : "fragment_vectors"});
+      {.name = key.packed ? "fragment_quads" : "fragment_vectors",
+       .fibers = key.paired ? 2U : 1U,
+       .lockstep = key.paired});
 }
 
 FragmentPlan ProgramVariants::planFragments(FragmentStrategy& strategy, const Bindings& bindings) const {
@@ -107,19 +109,32 @@ FragmentPlan ProgramVariants::planFragments(FragmentStrategy& strategy, const Bi
   key.resources = fragmentResources_->keyFor(bindings);
   const FragmentVariant& variant = fragmentVariants_.get(key, [&] {
     auto built = std::make_unique<FragmentVariant>();
-    built->shadeQuads = compileFragments(key);
+    built->first = compileFragments(key);
     return built;
   });
-  if (variant.shadeVectors == nullptr && variant.wholeVectors >= kVectorsWorthAKernel &&
-      !device_.settings().debug(Debug::NoFastPaths)) {
-    FragmentKey unpacked = key;
-    unpacked.packed = false;
-    variant.shadeVectors = &vectorKernels_.get(key, [&] { return compileFragments(unpacked); });
-  }
-  plan.shadeQuads = variant.shadeQuads.get();
-  plan.shadeVectors = variant.shadeVectors;
-  plan.wholeVectors = &variant.wholeVectors;
+  chooseKernels(key, variant, plan);
   return plan;
+}
+
+void ProgramVariants::chooseKernels(const FragmentKey& key, const FragmentVariant& variant, FragmentPlan& plan) const {
+  // With half as many registers, or in the interpreter, a second vector gains nothing.
+  const bool pairs =
+      device_.settings().backend == Backend::Avx512 && !key.tests.countsSamples && !fragmentTraits_.writesMemory;
+  const auto compileIfDue = [&](std::atomic<const backend::Kernel*>& kernel, uint32_t load, bool packed) {
+    if (kernel != nullptr || load < kVectorsWorthAKernel) return;
+    FragmentKey faster = key;
+    faster.packed = packed;
+    faster.paired = pairs;
+    kernel = &fasterKernels_.get(faster, [&] { return compileFragments(faster); });
+  };
+  compileIfDue(variant.vectors, variant.load.whole, false);
+  if (pairs) compileIfDue(variant.pairedQuads, variant.load.packed, true);
+
+  const backend::Kernel* const pairedQuads = variant.pairedQuads;
+  plan.shadeQuads = pairedQuads != nullptr ? pairedQuads : variant.first.get();
+  plan.shadeVectors = variant.vectors;
+  const bool hasAll = plan.shadeVectors != nullptr && (pairedQuads != nullptr || !pairs);
+  plan.load = hasAll || device_.settings().debug(Debug::NoFastPaths) ? nullptr : &variant.load;
 }
 
 }  // namespace pumice::rast

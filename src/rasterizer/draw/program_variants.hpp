@@ -33,9 +33,11 @@ class ProgramVariants {
 
  private:
   struct FragmentVariant {
-    std::unique_ptr<backend::Kernel> shadeQuads;
-    mutable std::atomic<uint32_t> wholeVectors = 0;
-    mutable std::atomic<const backend::Kernel*> shadeVectors = nullptr;
+    std::unique_ptr<backend::Kernel> first;
+    mutable ShadingLoad load;
+    /// Compiled once the load shows that they will pay.
+    mutable std::atomic<const backend::Kernel*> pairedQuads = nullptr;
+    mutable std::atomic<const backend::Kernel*> vectors = nullptr;
   };
 
   /// A stage between the vertex shader and the rasterizer. Its kernel depends on its resources alone.
@@ -47,6 +49,8 @@ class ProgramVariants {
 
   std::unique_ptr<backend::Kernel> compileMiddleStage(const StageSource& source) const;
   std::unique_ptr<backend::Kernel> compileFragments(const FragmentKey& key) const;
+
+  void chooseKernels(const FragmentKey& key, const FragmentVariant& variant, FragmentPlan& plan) const;
 
   Device& device_;
   GraphicsStages stages_;
@@ -61,7 +65,7 @@ class ProgramVariants {
 
   KernelCache<VertexKey> vertexKernels_;
   KernelCache<FragmentKey, FragmentVariant> fragmentVariants_;
-  KernelCache<FragmentKey> vectorKernels_;
+  KernelCache<FragmentKey> fasterKernels_;
 };
 
 }  // namespace pumice::rast

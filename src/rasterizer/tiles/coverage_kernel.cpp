@@ -99,10 +99,20 @@ class CoverageBuilder {
   static U32 blocksUpTo(I32 x, I32 y) { return ((U32(2) << U32(x >> 2)) - 1) * (U32(0x1111) >> U32(~y & 12)); }
   static U32 blockAt(I32 x, I32 y) { return U32(y) * (kBlocksPerRow / kBlockSide) + U32(x >> 2); }
 
+  /// Past the end of the entries it fetches something else, harmlessly.
+  void prefetchTriangle() {
+    constexpr uint32_t kEntriesAhead = 8;
+    const TriangleFields ahead =
+        triangleAt(nextEntry().at(kEntriesAhead * sizeof(BinEntry)).get(offsetof(BinEntry, triangle)));
+    prefetch(b_, ahead.address);
+    prefetch(b_, ahead.address + (sizeof(Triangle) - 1));
+  }
+
   /// Takes compact triangles for as long as they come, and gives the bytes of each of the lists.
   U32 listCompact() {
     const ir::Variable<U32> listed(b_, 0);
     loop(b_, [&](ir::Exit exit) {
+      prefetchTriangle();
       const TriangleFields triangle = takeEntry();
       const Box box = boxOf(triangle);
       const I32 left = box.minX & -kBlockSide;

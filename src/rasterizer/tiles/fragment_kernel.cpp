@@ -56,7 +56,7 @@ class Invocation {
         sample_(sample),
         triangle_(TriangleFields::in(b_, context.work.pointer(offsetof(FragmentWork, heap)), stamps.stamp.get(0))),
         interpolator_(triangle_, context.varyings),
-        pixels_{b_, context.work.pointer(offsetof(FragmentWork, planes)), stamps.pixel(), key_.packed},
+        pixels_{b_, context.work.pointer(offsetof(FragmentWork, planes)), stamps.pixel(), key_.packed || key_.paired},
         x_(context.work.integer(offsetof(FragmentWork, tileX)) + I32(pixelX(stamps.first)) + I32(pixelX(stamps.lane))),
         y_(context.work.integer(offsetof(FragmentWork, tileY)) + I32(pixelY(stamps.first)) + I32(pixelY(stamps.lane))),
         centre_(triangle_.toCentre(x_, y_)),
@@ -71,10 +71,10 @@ class Invocation {
   void build() {
     if (key_.testsFirst) runTests();
     const bool mayBeEmpty = key_.testsFirst || sample_.has_value();
-    when(mayBeEmpty ? any(anyCovered()) : Bool(true), [&] {
+    when(mayBeEmpty ? anyMay(anyCovered()) : Bool(true), [&] {
       runShader();
       applyShaderCoverage();
-      when(interface_.usesDiscard ? any(anyCovered()) : Bool(true), [&] {
+      when(interface_.usesDiscard ? anyMay(anyCovered()) : Bool(true), [&] {
         if (!key_.testsFirst) runTests();
         writeColors();
       });
@@ -281,7 +281,7 @@ class Invocation {
 void repeat(ir::Builder& b, U32 limit, uint32_t step, FunctionRef<void(U32)> body) {
   const ir::Variable<U32> counter(b, 0);
   block(b, [&](ir::Exit exit) {
-    b.beginLoop(ir::kRolled);
+    b.beginLoop(ir::kRolled | ir::kBounded);
     const U32 current = counter.get();
     body(current);
     counter.set(current + step);
@@ -305,7 +305,9 @@ ir::Function buildFragmentKernel(const spirv::Shader& shader, const ShaderResour
 
   const uint32_t stampBytes = StampLayout::of(key.planes.samples).bytes;
   const uint32_t lanesPerStamp = key.packed ? 4 : lanes;
-  repeat(b, work.get(offsetof(FragmentWork, stampBytes)), lanes / lanesPerStamp * stampBytes, [&](U32 offset) {
+  const uint32_t vectorBytes = lanes / lanesPerStamp * stampBytes;
+  repeat(b, work.get(offsetof(FragmentWork, stampBytes)), vectorBytes * (key.paired ? 2 : 1), [&](U32 offset) {
+    if (key.paired) offset += fiberIndex(b) * vectorBytes;
     const U32 own = key.packed ? offset + (laneId(b) >> 2) * stampBytes : offset;
     const Fields stamp = work.follow(offsetof(FragmentWork, stamps)).indexed(own);
     const StampVector stamps{stamp, stamp.get(StampLayout::kPixelOffset) & (kTilePixels - lanesPerStamp),

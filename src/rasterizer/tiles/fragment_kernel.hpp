@@ -24,10 +24,12 @@ struct FragmentKey {
   bool smoothLines = false;
   /// Each quad of a vector has a stamp of its own. Otherwise a stamp fills a vector, whose triangle is then uniform.
   bool packed = true;
-  std::array<uint8_t, 3> unused{};
+  /// It shades two vectors at a time, as fibers in lockstep. It then cannot count samples.
+  bool paired = false;
+  std::array<uint8_t, 2> unused{};
 };
 
-/// No two of the stamps cover the same sample. Packed ones are padded to a whole vector.
+/// No two of the stamps cover the same sample. They are padded to two whole vectors with stamps that cover none.
 struct FragmentWork {
   const std::byte* heap;
   std::byte* planes;

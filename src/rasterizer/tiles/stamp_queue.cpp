@@ -13,7 +13,7 @@ namespace {
 constexpr size_t kLargestStamp = sizeof(Stamp<Mask128>);
 /// The lists that go to the fragment kernels are run when they hold so many.
 constexpr size_t kListStamps = 256;
-constexpr size_t kListBytes = (kListStamps + 8) * kLargestStamp;
+constexpr size_t kListBytes = (kListStamps + 16) * kLargestStamp;
 
 template <typename Mask>
 using BlockMasks = std::array<Mask, kTileBlocks>;
@@ -62,7 +62,7 @@ class Packer {
     const bool hasVectorKernel = draw_.plan->shadeVectors != nullptr;
     Stamp<Mask>* vector = vectors_;
     Stamp<Mask>* quad = quads_;
-    uint32_t wholeVectors = 0;
+
     for (const Stamp<Mask> stamp : stamps) {
       const uint32_t pixels = pixelsOf(stamp.mask);
       // Bit 3 of each nibble tells whether that quad has a pixel.
@@ -70,7 +70,7 @@ class Packer {
       for (uint32_t part = 0; part < kBlockPixels; part += kLanes) {
         constexpr uint32_t kAllQuads = 0x8888 >> (kBlockPixels - kLanes);
         const bool whole = (used >> part & kAllQuads) == kAllQuads;
-        wholeVectors += whole ? 1 : 0;
+        wholeVectors_ += whole ? 1 : 0;
         if (whole && hasVectorKernel) {
           *vector = stamp;
           vector++->pixel += part;
@@ -88,8 +88,13 @@ class Packer {
     }
     runVectors(vector);
     runQuads(quad);
-    if (!hasVectorKernel && wholeVectors != 0)
-      draw_.plan->wholeVectors->fetch_add(wholeVectors, std::memory_order_relaxed);
+  }
+
+  void noteLoad(ShadingLoad& load) const {
+    const uint32_t packed = packedQuads_ / (kLanes / 4) - (draw_.plan->shadeVectors == nullptr ? wholeVectors_ : 0);
+    if (packed != 0) load.packed.fetch_add(packed, std::memory_order_relaxed);
+    if (draw_.plan->shadeVectors == nullptr && wholeVectors_ != 0)
+      load.whole.fetch_add(wholeVectors_, std::memory_order_relaxed);
   }
 
  private:
@@ -99,14 +104,13 @@ class Packer {
   }
 
   Stamp<Mask>* runQuads(Stamp<Mask>* end) {
-    if (end == quads_) return quads_;
-
-    std::fill_n(end, kLanes / 4 - 1, Stamp<Mask>{end[-1].triangle, end[-1].pixel, 0});
-    run(*draw_.plan->shadeQuads, draw_.quadTable, quads_, end);
+    if (end != quads_) run(*draw_.plan->shadeQuads, draw_.quadTable, quads_, end);
+    packedQuads_ += end - quads_;
     return quads_;
   }
 
-  void run(const backend::Kernel& kernel, const void* table, const Stamp<Mask>* begin, const Stamp<Mask>* end) {
+  void run(const backend::Kernel& kernel, const void* table, const Stamp<Mask>* begin, Stamp<Mask>* end) {
+    std::fill_n(end, kLanes / 2, Stamp<Mask>{end[-1].triangle, end[-1].pixel, 0});
     work_.stamps = reinterpret_cast<const std::byte*>(begin);
     work_.stampBytes = static_cast<uint32_t>((end - begin) * sizeof(Stamp<Mask>));
     work_.samplesPassed = 0;
@@ -118,6 +122,8 @@ class Packer {
   FragmentWork work_;
   Stamp<Mask>* vectors_;
   Stamp<Mask>* quads_;
+  uint32_t wholeVectors_ = 0;
+  uint32_t packedQuads_ = 0;
 };
 
 template <typename Mask>
@@ -198,6 +204,7 @@ void StampQueue::drainAs(TileMemory& memory, const FragmentWork& work) {
     const auto shade = [&](auto packer) {
       const bool disjoint = draw.plan->hides && draw.plan->canBeHidden;
       disjoint ? packer.shade(stamps) : packer.shadeInOrder(stamps);
+      if (draw.plan->load != nullptr) packer.noteLoad(*draw.plan->load);
     };
     if (lanes_ == kBlockPixels) {
       shade(Packer<Mask, kBlockPixels>(draw, work, packed_.data()));

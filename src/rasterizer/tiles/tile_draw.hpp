@@ -10,13 +10,19 @@
 
 namespace pumice::rast {
 
+/// How many vectors a variant has shaded: of packed quads, and of one triangle each.
+struct ShadingLoad {
+  std::atomic<uint32_t> packed = 0;
+  std::atomic<uint32_t> whole = 0;
+};
+
 /// How a draw's fragments are treated.
 struct FragmentPlan {
   const backend::Kernel* coverage = nullptr;
   const backend::Kernel* shadeQuads = nullptr;  ///< Null if nothing is shaded.
-  /// Faster where one triangle fills a vector. Null until `wholeVectors` shows that it is worth compiling.
+  /// Faster where one triangle fills a vector. Null until the load shows that it is worth compiling.
   const backend::Kernel* shadeVectors = nullptr;
-  std::atomic<uint32_t>* wholeVectors = nullptr;
+  ShadingLoad* load = nullptr;  ///< Null once there is no faster kernel left to compile.
 
   uint32_t samples = 1;
   AttachmentMask used = 0;
