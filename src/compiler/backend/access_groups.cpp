@@ -98,6 +98,7 @@ bool hasBetterGuess(const Lowering& lowering, const AccessGroup& group) {
 
 void withBestShape(Lowering& l, const AccessGroup& group, FunctionRef<void(const LaneAnalysis&)> lower) {
   if (!hasBetterGuess(l, group)) return lower(l.shapes);
+  l.needsPromotion = true;
   const Shape& guess = l.guesses()[group.root];
   const Pattern& pattern = l.guesses().pattern(guess.pattern);
   Lowering::Sources firstOfRun{};

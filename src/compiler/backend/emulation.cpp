@@ -172,6 +172,15 @@ U32 emulateNarrow(Op op, std::span<const Operand> args) {
   }
 }
 
+// As for a constant divisor, but with the multiplier worked out at run time, once.
+U32 divideByUniform(U32 x, U32 divisor) {
+  const U32 log = 32 - countLeadingZeros(divisor - 1);
+  const U32 magic = low32((((U64(1) << log) - widen(divisor)) << 32) / widen(divisor)) + 1;
+  const U32 high = U32::make(Op::UMulHi, {x, magic});
+  const U32 first = min(log, U32(1));
+  return (((x - high) >> first) + high) >> (log - first) | select(divisor == 0, U32(UINT32_MAX), U32(0));
+}
+
 Operand emulateAtomic(Builder& b, AtomicOp op, const Address& address, bool offsetIsUniform, Operand value,
                       Operand comparator) {
   const uint32_t slack = value.type == Type::I64 ? 7 : 3;

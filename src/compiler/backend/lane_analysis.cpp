@@ -203,8 +203,7 @@ std::optional<Shape> LaneAnalysis::guess(Value value) {
   Shape a = shapes_[args.front()];
   Shape b = shapes_[args.back()];
   if (isUniform(a) && (has(op, kCommutative) || op == Op::Select)) std::swap(a, b);
-  if (a.pattern == 0 || (a.known && b.known) || (!isUniform(b) && op != Op::SMax && op != Op::SToDouble))
-    return std::nullopt;
+  if (a.pattern == 0 || (a.known && b.known) || (!isUniform(b) && op != Op::SMax)) return std::nullopt;
 
   const auto eachLane = [&](auto lane) { return make(a.group, 0, combine(pattern(a.pattern), {}, lane)); };
   a = {.group = a.group, .pattern = a.pattern};
@@ -218,9 +217,8 @@ std::optional<Shape> LaneAnalysis::guess(Value value) {
     case Op::And: return b.known ? eachLane([&](uint32_t lane, uint32_t) { return lane & b.base; }) : a;
     case Op::LShr:
     case Op::AShr: return eachLane([&](uint32_t lane, uint32_t) { return b.known ? lane >> b.base % 32 : 0; });
-    // Divisions, by a constant and by a variable, whose quotient seldom changes within a vector.
-    case Op::UMulHi:
-    case Op::SToDouble: return Shape{.group = a.group};
+    // A division, whose quotient seldom changes within a vector.
+    case Op::UMulHi: return Shape{.group = a.group};
     default: return std::nullopt;
   }
 }

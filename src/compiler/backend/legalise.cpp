@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compiler/backend/access_groups.hpp"
 #include "compiler/backend/emulation.hpp"
 #include "util/error.hpp"
 
@@ -57,8 +58,7 @@ class Legaliser {
         copier_.copy(value);
         continue;
       }
-      args_.clear();
-      for (const Value arg : function_.args(value)) args_.push_back({&b_, copier_[arg], function_[arg].type});
+      fetchArgs(value);
       const Operand result = rewrite(value);
       if (result.type != Type::Void) copier_[value] = result.in(b_);
     }
@@ -90,44 +90,83 @@ class Legaliser {
         if (isWide) put(second(), high32(U64(args_[2])));
         return {};
       }
-      case Op::Load: return access(value, 0);
-      case Op::Store: return access(value, 1);
-      case Op::Atomic: return access(value, 2);
+      case Op::Load:
+      case Op::Store:
+      case Op::Atomic: return access(value);
       case Op::Shuffle: return readLane(args_[0], U32(args_[1]));
       default: break;
     }
     if (!has(inst.op, kAlu)) fail(info(inst.op).name, " needs uniform pointers");
     const bool isWide = args_[inst.op == Op::Select ? 1 : 0].type == Type::I64;
+    if (inst.op == Op::UDiv && !isWide && shapes_.isUniform(function_.arg(value, 1))) {
+      return divideByUniform(U32(args_[0]), U32(args_[1]));
+    }
     return isWide ? emulateWide(b_, inst.op, args_) : emulateNarrow(inst.op, args_);
   }
 
-  /// `first` is where the address starts among the operands.
-  Operand access(Value value, uint32_t first) {
+  static uint32_t pointerIndex(Op op) { return op == Op::Load ? 0 : op == Op::Store ? 1 : 2; }
+
+  void fetchArgs(Value value) {
+    args_.clear();
+    for (const Value arg : function_.args(value)) args_.push_back({&b_, copier_[arg], function_[arg].type});
+  }
+
+  Operand access(Value value) {
+    const Op op = function_[value].op;
+    const uint32_t first = pointerIndex(op);
+    const Value offset = function_.arg(value, first + 1);
     Address address{Pointer(args_[first]), U32(args_[first + 1]), Access::decode(function_[value].imm).flags};
     if (args_.size() == first + 3) address.size = U32(args_[first + 2]);
-    if (shapes_.isUniform(function_.arg(value, first))) {
-      return accessAt(value, address, shapes_.isUniform(function_.arg(value, first + 1)));
-    }
+    if (shapes_.isUniform(function_.arg(value, first))) return accessAt(value, address, shapes_.isUniform(offset));
 
-    // Lanes whose pointers lie within a gigabyte of each other go together, as offsets from a common base.
-    const Type type = function_[value].type;
-    const AnyWidthVariable results(b_, type);
-    const auto perform = [&] {
-      const Pointer target(emulateWide(b_, Op::Add, std::array<Operand, 2>{address.pointer, widen(address.offset)}));
-      loop(b_, [&](Exit exit) {
-        const Pointer base = Pointer(readLane(target, firstActiveLane(b_))) - (1u << 30);
-        const U64 offset(emulateWide(b_, Op::Sub, std::array<Operand, 2>{target, base}));
-        when((high32(offset) | low32(offset) >> 31) == 0, [&] {
-          const Operand result =
-              accessAt(value, {base, low32(offset), static_cast<uint8_t>(address.flags & kVolatile)}, false);
-          if (type != Type::Void) results.set(result);
-          exit.take();
-        });
+    if (op == Op::Atomic) {
+      accessByPointer(address, std::array{AccessGroup::Member{value, 0}});
+      return {};
+    }
+    if (!groups_) groups_.emplace(function_);
+    const AccessGroup& group = groups_->of(value);
+    if (op == Op::Load ? copier_[value] == kNoValue : value == group.last) {
+      address.offset = (group.root == kNoValue ? U32(0) : U32(b_, copier_[group.root])) + group.lowest;
+      accessByPointer(address, group.members);
+    }
+    return {};
+  }
+
+  /// Serves the lanes in rounds that each have a uniform pointer. `lowest` is the address of the first member.
+  void accessByPointer(const Address& lowest, std::span<const AccessGroup::Member> members) {
+    std::vector<AnyWidthVariable> results;
+    results.reserve(members.size());
+    for (const AccessGroup::Member& member : members) results.emplace_back(b_, function_[member.inst].type);
+    const auto wide = [&](Op op, Operand a, Operand b) { return emulateWide(b_, op, std::array{a, b}); };
+    const Pointer target = lowest.size ? lowest.pointer : Pointer(wide(Op::Add, lowest.pointer, widen(lowest.offset)));
+
+    loop(b_, [&](Exit exit) {
+      const U32 leader = firstActiveLane(b_);
+      Address address{Pointer(readLane(target, leader)), lowest.offset,
+                      static_cast<uint8_t>(lowest.flags & (kVolatile | kRobust))};
+      Bool follows;
+      if (lowest.size) {
+        // These are buffers, and so they are few.
+        address.size = shuffle(*lowest.size, leader);
+        follows = Bool(wide(Op::Eq, target, address.pointer)) & (*lowest.size == *address.size);
+      } else {
+        // These may all differ. Those within a gigabyte of each other go together, as offsets from a common base.
+        address.pointer -= 1u << 30;
+        const U64 distance(wide(Op::Sub, target, address.pointer));
+        address.offset = low32(distance);
+        follows = (high32(distance) | low32(distance) >> 31) == 0;
+      }
+      when(follows, [&] {
+        for (size_t i = 0; i < members.size(); ++i) {
+          const Value member = members[i].inst;
+          if (function_[member].op != Op::Load) fetchArgs(member);
+          const Operand result = accessAt(member, address + members[i].at, false);
+          if (result.type != Type::Void) results[i].set(result);
+        }
+        exit.take();
       });
-    };
-    const uint32_t slack = Access::decode(function_[value].imm).bytes - 1;
-    when(address.size ? address.offset < max(*address.size, U32(slack)) - slack : Bool(true), perform);
-    return type == Type::Void ? Operand{} : results.get();
+    });
+    for (size_t i = 0; i < members.size(); ++i) copier_[members[i].inst] = results[i].get().in(b_);
   }
 
   Operand accessAt(Value value, const Address& address, bool offsetIsUniform) {
@@ -176,6 +215,7 @@ class Legaliser {
   Copier copier_;
   std::vector<Value> second_;  ///< The Var or Array that holds the high halves.
   std::vector<Operand> args_;
+  std::optional<AccessGroups> groups_;
 };
 
 }  // namespace

@@ -16,6 +16,10 @@ namespace {
 // An arm of no more instructions than this runs under its mask without a test of whether that is empty.
 constexpr uint32_t kMaxUnguarded = 12;
 
+Function toSsa(const Function& function) {
+  return passes::removeDeadCode(passes::promoteToSsa(function, passes::Rewrites::KeepControlFlow));
+}
+
 class Lineariser {
  public:
   Lineariser(const Function& function, const LaneAnalysis& shapes, uint32_t lanes, bool hasFibers)
@@ -23,7 +27,8 @@ class Lineariser {
 
   LinearFunction run() {
     lowerRange({0, in_.size()});
-    return {l_.out.finish(), l_.privateBytes()};
+    const Function linear = l_.out.finish();
+    return {l_.needsPromotion ? toSsa(linear) : passes::removeDeadCode(linear), l_.privateBytes()};
   }
 
  private:
@@ -124,6 +129,7 @@ class Lineariser {
 
   void reconverge(Value opener, Value entered, Value arrived) {
     --l_.divergence;
+    l_.needsPromotion = true;
     if (!shapes_.losesLanes(opener)) return l_.setMask(entered);
     const Value remaining = out_.get(arrived);
     l_.setMask(remaining);
@@ -215,10 +221,6 @@ class Lineariser {
   std::vector<Value> waitingPlaces_;
 };
 
-Function toSsa(const Function& function) {
-  return passes::removeDeadCode(passes::promoteToSsa(function, passes::Rewrites::KeepControlFlow));
-}
-
 }  // namespace
 
 LinearFunction linearise(Function function, uint32_t lanes, bool hasFibers) {
@@ -227,9 +229,7 @@ LinearFunction linearise(Function function, uint32_t lanes, bool hasFibers) {
     function = toSsa(function);
     shapes.emplace(function, lanes);
   }
-  LinearFunction linear = Lineariser(function, *shapes, lanes, hasFibers).run();
-  linear.function = toSsa(linear.function);
-  return linear;
+  return Lineariser(function, *shapes, lanes, hasFibers).run();
 }
 
 }  // namespace pumice::backend

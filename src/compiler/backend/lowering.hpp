@@ -48,6 +48,8 @@ class Lowering {
   void setMask(ir::Value value) { out.set(mask_, value); }
   /// How many divergent constructs are open. Outside them all, every lane is active.
   uint32_t divergence = 0;
+  /// Whether `out` has variables that are not yet phis.
+  bool needsPromotion = false;
 
   ir::Value word(uint32_t bits) { return out.constant(ir::Type::I32, bits); }
   ir::Value splat(uint32_t bits) { return out.constant(ir::Type::Vec, bits); }
