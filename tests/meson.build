@@ -1,10 +1,12 @@
 gtest_dep = dependency('gtest', main: true)
 
 subdir('util')
+subdir('cache')
 subdir('ir')
 subdir('backend')
 subdir('spirv')
 subdir('images')
 subdir('draw')
 subdir('api')
+subdir('clients')
 subdir('conformance')

@@ -94,6 +94,35 @@ TEST(Workgroups, EveryShapeGivesTheRightIds) {
   }
 }
 
+TEST(Workgroups, AKernelGivesTheSameOnceItIsHot) {
+  Gpu gpu;
+  constexpr uint32_t kCount = 96 * 501;
+  for (const char* neighbour :
+       {"uint other = id ^ 1;",
+        "ids[gl_LocalInvocationIndex] = id; barrier(); uint other = ids[gl_LocalInvocationIndex ^ 1];"}) {
+    const Buffer sums = makeBuffer(gpu, size_t{kCount} * 4);
+    const Set set = makeSet(gpu, {storage(sums)});
+    const std::string source = std::string(R"(
+      layout(local_size_x = 96) in;
+      layout(binding = 0) buffer Sums { uint sums[]; };
+      shared uint ids[96];
+      void main() {
+        uint id = gl_GlobalInvocationID.x;)") +
+                               neighbour + "for (uint i = 0; i < id % 23; ++i) sums[id] += other; }";
+    const Pipeline pipeline = makePipeline(gpu, ComputeInfo{gpu.shader(VK_SHADER_STAGE_COMPUTE_BIT, source), {set}});
+    run(gpu, [&](Commands& commands) {
+      commands.bind(pipeline, {set});
+      for (int round = 0; round < 200; ++round) {
+        vkCmdDispatch(commands, kCount / 96, 1, 1);
+        commands.barrier();
+      }
+    });
+    std::vector<uint32_t> expected(kCount);
+    for (uint32_t id = 0; id < kCount; ++id) expected[id] = 200 * (id % 23) * (id ^ 1);
+    EXPECT_TRUE(sums.read<uint32_t>() == expected) << neighbour;
+  }
+}
+
 TEST(Workgroups, OfOneInvocationCanTakeALock) {
   Gpu gpu;
   const Buffer state = makeBuffer(gpu, 8);

@@ -60,11 +60,12 @@ bool fuzz(uint64_t seed, uint32_t statements) {
     const Verdict verdict = check(testbed, program, backend);
     if (verdict.status == 0) continue;
     program.function = shrink(program.function, [&](const ir::Function& candidate) {
-      const Verdict again = check(testbed, {candidate, program.fibers}, backend);
+      const Verdict again = check(testbed, {candidate, program.fibers, program.lockstep}, backend);
       return again.status == verdict.status && again.message.compare(0, 8, verdict.message, 0, 8) == 0;
     });
-    fmt::print("; PUMICE_BACKEND={} --first {} --fibers {}\n{}{}\n\n", nameOf(backend), seed, program.fibers,
-               ir::print(program.function), check(testbed, program, backend).message);
+    fmt::print("; PUMICE_BACKEND={} --first {} --fibers {}{}\n{}{}\n\n", nameOf(backend), seed, program.fibers,
+               program.lockstep ? " --lockstep" : "", ir::print(program.function),
+               check(testbed, program, backend).message);
     std::fflush(stdout);
     return false;
   }
@@ -72,10 +73,10 @@ bool fuzz(uint64_t seed, uint32_t statements) {
 }
 
 /// In this process, for a debugger.
-bool replay(const std::string& path, uint64_t seed, uint32_t fibers) {
+bool replay(const std::string& path, uint64_t seed, Program program) {
   std::stringstream text;
   text << std::ifstream(path).rdbuf();
-  const Program program{ir::parse(text.str()), fibers};
+  program.function = ir::parse(text.str());
   ir::validate(program.function);
   const std::string mismatch = Testbed(seed).mismatch(program, checkedSettings(Settings::fromEnvironment().backend));
   fmt::print("{}\n", mismatch.empty() ? "passes" : mismatch);
@@ -87,7 +88,7 @@ int run(int argc, char** argv) {
   uint64_t first = 0;
   uint64_t count = 1000;
   uint32_t statements = 0;
-  uint32_t fibers = 1;
+  Program replayed;
   uint32_t maxFailures = 3;
   std::string path;
   app.add_option("--first", first, "The first seed");
@@ -96,9 +97,10 @@ int run(int argc, char** argv) {
   app.add_option("--max-failures", maxFailures, "Stop after this many");
   app.add_option("--replay", path, "Run this IR on PUMICE_BACKEND, with the memory of the first seed")
       ->check(CLI::ExistingFile);
-  app.add_option("--fibers", fibers, "For --replay");
+  app.add_option("--fibers", replayed.fibers, "For --replay");
+  app.add_flag("--lockstep", replayed.lockstep, "For --replay");
   CLI11_PARSE(app, argc, argv);
-  if (!path.empty()) return replay(path, first, fibers) ? 0 : 1;
+  if (!path.empty()) return replay(path, first, replayed) ? 0 : 1;
 
   uint32_t failures = 0;
   uint64_t done = 0;

@@ -58,7 +58,7 @@ struct Label {
 class Generator {
  public:
   Generator(uint64_t seed, uint32_t lanes, uint32_t statements)
-      : random_(seed), lanes_(lanes), budget_(statements), fibers_(chance(4) ? 2 << below(2) : 1) {}
+      : random_(seed), lanes_(lanes), budget_(statements), fibers_(chance(3) ? 2 << below(2) : 1) {}
 
   Program generate() {
     prologue();
@@ -66,7 +66,7 @@ class Generator {
     for (const Term& variable : scope_.variables) scope_.values.push_back(get(variable));
     observe(0, chance(3) ? 1 : 4);
     store(places_[0].pointer, places_[0].offset, get(checksum_), "[4]");
-    return {ir::parse(text_), fibers_};
+    return {ir::parse(text_), fibers_, fibers_ > 1 && !chance(3)};
   }
 
  private:
@@ -172,7 +172,11 @@ class Generator {
 
   /// Numbers the invocations in some order, perhaps in rows with gaps.
   Term arrangement() {
-    switch (below(7)) {
+    switch (below(9)) {
+      case 5: return integer("And", {integer("Add", {id_, uniformWord()}), word(63)});
+      case 6:
+        return integer("Select", {emit("ULt", Kind::Bool, {id_, integer("And", {uniformWord(), word(63)})}), id_,
+                                  integer("Add", {id_, word(3)})});
       case 0: return integer("Xor", {id_, word(below(8))});
       case 1: return integer("Sub", {word(invocations() - 1), id_});
       case 2: return integer("And", {integer("Add", {integer("Mul", {id_, word(5)}), uniformWord()}), word(63)});
@@ -334,6 +338,8 @@ class Generator {
     Term index = pick(Kind::Word, anySpread());
     if (!sized || chance(3)) index = integer("And", {index, word(31)});
     if (chance(2)) index = integer("Add", {index, chance(2) ? lane_ : arrangement()});
+    if (chance(4))
+      index = integer(oneOf(std::array{"UMin", "SMax", "And"}), {index, word(oneOf(std::array{15, 20, 63}))});
     const Term offset = integer("Mul", {index, word(bytes * (chance(2) ? 1 : 1 + below(3)))});
     const Term size = sized ? anySize(256) : Term{};
     const std::string access = concat('[', bytes, chance(2) ? " read-only" : "", sized ? " robust]" : "]");

@@ -98,6 +98,7 @@ std::vector<uint32_t> Testbed::runReference(const Program& program, uint32_t lan
 std::vector<uint32_t> Testbed::run(const Program& program, const Settings& settings, backend::KernelOptions options) {
   const FloatMode mode;
   options.fibers = program.fibers;
+  options.lockstep = program.lockstep;
   const auto kernel = backend::compile(program.function, settings, options);
   const AlignedMemory table(kernel->tableBytes(), 8, ir::kOverread);
   restoreWork();

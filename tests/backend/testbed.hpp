@@ -15,6 +15,7 @@ namespace pumice::test {
 struct Program {
   ir::Function function;
   uint32_t fibers = 1;
+  bool lockstep = false;
 };
 
 /// Words and double words on which arithmetic tends to go wrong, as integers or as floats.

@@ -35,15 +35,17 @@ class KernelBuilder {
         expandResource_(b, resources, key.resources, constant<Pointer>(offsetof(ComputeConstants, bindings))),
         sharedMemory_(work<Pointer>(offsetof(StepRow, sharedMemory))) {}
 
-  void build() const {
+  void build(bool lockstep) const {
     Step step;
     for (size_t axis = 0; axis < 3; ++axis) step[axis] = work<U32>(offsetof(StepRow, first) + 4 * axis);
     if (plan_.usesFibers()) {
       buildVector(step, fiberIndex(b_));
       return;
     }
-    repeat(step[0], work<U32>(offsetof(StepRow, limit)), [&](U32 along) {
-      repeat(0, plan_.vectorsPerStep(tiling_), [&](U32 vector) { buildVector({along, step[1], step[2]}, vector); });
+    repeat(step[0], work<U32>(offsetof(StepRow, limit)), 0, [&](U32 along) {
+      repeat(0, plan_.vectorsPerStep(tiling_) / (lockstep ? 2 : 1), ir::kBounded, [&](U32 index) {
+        buildVector({along, step[1], step[2]}, lockstep ? index * 2 + fiberIndex(b_) : index);
+      });
     });
   }
 
@@ -58,14 +60,14 @@ class KernelBuilder {
   }
 
   /// Runs at least once. It is never unrolled: that would multiply the time to compile and gain nothing.
-  void repeat(U32 first, U32 limit, FunctionRef<void(U32)> body) const {
+  void repeat(U32 first, U32 limit, uint8_t flags, FunctionRef<void(U32)> body) const {
     if ((limit - first).constant() == 1) {
       body(first);
       return;
     }
     const ir::Variable<U32> counter(b_, first);
     block(b_, [&](ir::Exit exit) {
-      b_.beginLoop(ir::kRolled);
+      b_.beginLoop(ir::kRolled | flags);
       const U32 index = counter.get();
       body(index);
       exit.takeIf(index + 1 == limit);
@@ -129,19 +131,21 @@ class KernelBuilder {
     return wrap(ids.localIndex / stride);
   }
 
-  Ids idsInStrip(const Step& strip, U32 row) const {
+  Ids idsInStrip(const Step& strip, U32 vector) const {
     const auto& size = plan_.size();
     const uint32_t along = mainAxis(tiling_);
+    const auto [width, rows] = plan_.stripSize(tiling_);
+    const uint32_t columns = width / b_.lanes();
     Ids ids;
-    ids.global[along] = strip[0] * b_.lanes() + laneId(b_);
-    ids.global[1 - along] = strip[1] * plan_.vectorsPerStep(tiling_) + row;
+    ids.global[along] = strip[0] * width + vector % columns * b_.lanes() + laneId(b_);
+    ids.global[1 - along] = strip[1] * rows + vector / columns;
     ids.global[2] = strip[2];
     for (uint32_t axis = 0; axis < 3; ++axis) {
       ids.workgroup[axis] = ids.global[axis] / size[axis];
       ids.local[axis] = ids.global[axis] % size[axis];
     }
     ids.localIndex = (ids.local[2] * size[1] + ids.local[1]) * size[0] + ids.local[0];
-    if (size[along] % b_.lanes() != 0) {
+    if (size[along] % width != 0) {
       ids.exists = ids.global[along] - constant<U32>(offsetof(ComputeConstants, firstInvocation)) <
                    constant<U32>(offsetof(ComputeConstants, invocationCount));
     }
@@ -159,10 +163,10 @@ class KernelBuilder {
 }  // namespace
 
 ir::Function buildComputeKernel(const spirv::Shader& shader, const WorkgroupPlan& plan,
-                                const ShaderResources& resources, ComputeKey key) {
+                                const ShaderResources& resources, ComputeKey key, bool lockstep) {
   ir::Builder b(plan.lanes());
   b.reserve(shader.function.size() + 64);
-  KernelBuilder(b, shader, plan, resources, key).build();
+  KernelBuilder(b, shader, plan, resources, key).build(lockstep);
   return b.finish();
 }
 

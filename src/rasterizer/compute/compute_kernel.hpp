@@ -30,7 +30,8 @@ struct ComputeKey {
   Tiling tiling;
 };
 
+/// Where the plan has no fibers, a kernel for `lockstep` has two, which take the vectors of a step in pairs.
 ir::Function buildComputeKernel(const spirv::Shader& shader, const WorkgroupPlan& plan,
-                                const ShaderResources& resources, ComputeKey key);
+                                const ShaderResources& resources, ComputeKey key, bool lockstep);
 
 }  // namespace pumice::rast

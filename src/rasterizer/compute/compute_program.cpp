@@ -16,12 +16,19 @@ std::byte* sharedMemoryOfThread() {
   return kWindow.data();
 }
 
+void* tableOfThread(size_t bytes) {
+  thread_local AlignedMemory table;
+  if (table.size() < bytes) table = allocateForKernels(bytes);
+  return table.data();
+}
+
 /// A dispatch as a box of steps, in the order of StepRow::first.
 class Steps {
  public:
   Steps(const Dispatch& dispatch, const WorkgroupPlan& plan, Tiling tiling) : oneAtATime_(plan.usesFibers()) {
     const std::array<uint32_t, 3> axes = {mainAxis(tiling), 1 - mainAxis(tiling), 2};
-    const std::array<uint32_t, 3> strip = {plan.lanes(), plan.vectorsPerStep(tiling), 1};
+    const auto [width, rows] = plan.stripSize(tiling);
+    const std::array<uint32_t, 3> strip = {width, rows, 1};
     for (size_t order = 0; order < 3; ++order) {
       const uint32_t axis = axes[order];
       const uint64_t size = plan.size()[axis];
@@ -66,34 +73,40 @@ void ComputeProgram::dispatch(const Bindings& bindings, const Dispatch& dispatch
   const Steps steps(dispatch, plan_, key.tiling);
   const TraceSpan span("dispatch", steps.count());
   const FloatMode mode;
-  const backend::Kernel& kernel = kernels_.get(key, [&] { return compile(key, nullptr); });
+  const TunedKernel& tuned = kernels_.get(key, [&] {
+    return std::make_unique<TunedKernel>([this, key](bool lockstep) { return compile(key, lockstep, nullptr); },
+                                         plan_.mayUseLockstep(key.tiling));
+  });
 
   const uint32_t axis = mainAxis(key.tiling);
   const uint32_t size = plan_.size()[axis];
   const ComputeConstants constants{&bindings, dispatch.count, dispatch.base[axis] * size, dispatch.count[axis] * size};
-  const AlignedMemory table = allocateForKernels(kernel.tableBytes());
-  kernel.prepare(&constants, table.data());
   device_.parallelRanges(
       steps.count(), plan_.grain(key.tiling), [&](uint64_t first, uint64_t limit, uint32_t /*worker*/) {
         StepRow row{.sharedMemory = shader_->interface.sharedBytes != 0 ? sharedMemoryOfThread() : nullptr};
-        while (first < limit && !device_.cancelled()) {
-          first += steps.take(first, limit, row);
-          kernel.run(table.data(), &row);
-        }
+        tuned.run(limit - first, [&](const backend::Kernel& kernel) {
+          void* table = tableOfThread(kernel.tableBytes());
+          kernel.prepare(&constants, table);
+          while (first < limit && !device_.cancelled()) {
+            first += steps.take(first, limit, row);
+            kernel.run(table, &row);
+          }
+        });
       });
 }
 
 backend::KernelReport ComputeProgram::describe() const {
   const FloatMode mode;
   backend::KernelReport report;
-  compile({ResourceKey::Generic, plan_.tilingFor({plan_.lanes(), plan_.lanes(), 1})}, &report);
+  compile({ResourceKey::Generic, plan_.tilingFor({plan_.lanes(), plan_.lanes(), 1})}, false, &report);
   return report;
 }
 
-std::unique_ptr<backend::Kernel> ComputeProgram::compile(ComputeKey key, backend::KernelReport* report) const {
-  return device_.compile(buildComputeKernel(*shader_, plan_, resources_, key),
-                         {.name = "compute", .fibers = plan_.usesFibers() ? plan_.vectorsPerStep(key.tiling) : 1},
-                         report);
+std::unique_ptr<backend::Kernel> ComputeProgram::compile(ComputeKey key, bool lockstep,
+                                                         backend::KernelReport* report) const {
+  const uint32_t fibers = plan_.usesFibers() ? plan_.vectorsPerStep(key.tiling) : lockstep ? 2 : 1;
+  return device_.compile(buildComputeKernel(*shader_, plan_, resources_, key, lockstep),
+                         {.name = "compute", .fibers = fibers, .lockstep = lockstep}, report);
 }
 
 }  // namespace pumice::rast

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "rasterizer/compute/compute_kernel.hpp"
+#include "rasterizer/compute/tuned_kernel.hpp"
 #include "rasterizer/device/device.hpp"
 #include "rasterizer/device/kernel_cache.hpp"
 #include "rasterizer/kernels/descriptors.hpp"
@@ -30,13 +31,13 @@ class ComputeProgram {
   backend::KernelReport describe() const;
 
  private:
-  std::unique_ptr<backend::Kernel> compile(ComputeKey key, backend::KernelReport* report) const;
+  std::unique_ptr<backend::Kernel> compile(ComputeKey key, bool lockstep, backend::KernelReport* report) const;
 
   Device& device_;
   std::shared_ptr<const spirv::Shader> shader_;
   ShaderResources resources_;
   WorkgroupPlan plan_;
-  KernelCache<ComputeKey> kernels_;
+  KernelCache<ComputeKey, TunedKernel> kernels_;
 };
 
 }  // namespace pumice::rast

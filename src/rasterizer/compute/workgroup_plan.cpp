@@ -30,7 +30,7 @@ bool seesOtherThreads(const ir::Inst& inst) {
   }
 }
 
-/// A workgroup that spins on a lock would never get it from another lane of its own vector.
+/// An invocation that spins on a lock would never get it from one that runs in step with it.
 bool mayWaitForOthers(const ir::Function& function) {
   ir::Value loopEnd = 0;
   for (ir::Value value = 0; value < function.size(); ++value) {
@@ -64,8 +64,7 @@ bool readsWorkgroupIds(const spirv::Interface& interface) {
 
 bool cooperates(const spirv::Shader& shader) {
   const spirv::Interface& interface = shader.interface;
-  return interface.sharedBytes != 0 || interface.usesSubgroups || interface.usesDerivatives || interface.usesBarriers ||
-         mayWaitForOthers(shader.function);
+  return interface.sharedBytes != 0 || interface.usesSubgroups || interface.usesDerivatives || interface.usesBarriers;
 }
 
 /// `cost` is for the first axis on which the workgroup is `extent`, not 1, long.
@@ -90,8 +89,11 @@ WorkgroupPlan::WorkgroupPlan(const spirv::Shader& shader, const Settings& settin
     fail("a workgroup has ", shader.interface.sharedBytes, " bytes of shared memory; the limit is ",
          spirv::kMaxSharedBytes);
   }
-  mayUseStrips_ = !settings.debug(Debug::NoFastPaths) && !cooperates(shader) &&
-                  (2 * invocations_ <= lanes_ || !readsWorkgroupIds(shader.interface));
+  const bool mayRegroup = !settings.debug(Debug::NoFastPaths) && !mayWaitForOthers(shader.function);
+  // AVX2 has too few registers for two vectors.
+  mayUseLockstep_ = mayRegroup && settings.backend == Backend::Avx512;
+  mayUseStrips_ =
+      mayRegroup && !cooperates(shader) && (2 * invocations_ <= lanes_ || !readsWorkgroupIds(shader.interface));
   const AccessCost alongX = estimateAccessCost(shader, 0);
   const AccessCost alongY = mayUseStrips_ ? estimateAccessCost(shader, 1) : alongX;
   hasLoops_ = alongX.hasLoops;
@@ -108,10 +110,18 @@ Tiling WorkgroupPlan::tilingFor(const std::array<uint32_t, 3>& count) const {
   return static_cast<Tiling>(std::min_element(cost.begin(), cost.end()) - cost.begin());
 }
 
-/// A strip keeps the rows of a workgroup, which tend to read the same data.
-uint32_t WorkgroupPlan::vectorsPerStep(Tiling tiling) const {
-  return tiling == Tiling::Workgroups ? divideRoundingUp(invocations_, lanes_) : size_[1 - mainAxis(tiling)];
+/// A strip keeps the rows of a workgroup, which tend to read the same data, and has an even number of vectors.
+std::array<uint32_t, 2> WorkgroupPlan::stripSize(Tiling tiling) const {
+  const uint32_t rows = size_[1 - mainAxis(tiling)];
+  return {lanes_ * (1 + rows % 2), rows};
 }
+
+uint32_t WorkgroupPlan::vectorsPerStep(Tiling tiling) const {
+  const auto [width, rows] = stripSize(tiling);
+  return divideRoundingUp(tiling == Tiling::Workgroups ? invocations_ : width * rows, lanes_);
+}
+
+bool WorkgroupPlan::mayUseLockstep(Tiling tiling) const { return mayUseLockstep_ && vectorsPerStep(tiling) % 2 == 0; }
 
 uint32_t WorkgroupPlan::grain(Tiling tiling) const {
   if (hasLoops_) return 1;

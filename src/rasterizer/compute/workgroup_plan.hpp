@@ -32,8 +32,10 @@ class WorkgroupPlan {
 
   /// The cheapest for a dispatch of so many workgroups.
   Tiling tilingFor(const std::array<uint32_t, 3>& count) const;
-  /// The subgroups of a workgroup, or the rows of a strip.
+  /// In invocations, along the main axis and across it.
+  std::array<uint32_t, 2> stripSize(Tiling tiling) const;
   uint32_t vectorsPerStep(Tiling tiling) const;
+  bool mayUseLockstep(Tiling tiling) const;
   /// How many steps are worth handing to another thread.
   uint32_t grain(Tiling tiling) const;
 
@@ -44,6 +46,7 @@ class WorkgroupPlan {
   bool usesFibers_;
   bool hasLoops_ = false;
   bool mayUseStrips_ = false;
+  bool mayUseLockstep_ = false;
   std::array<double, 3> costOfVector_{};  ///< By Tiling.
 };
 

@@ -43,6 +43,7 @@ class TypeRules {
       case Op::Load: return address(0, type);
       case Op::Store: return address(1, typeOf(0)) && type == Type::Void;
       case Op::Atomic: return address(2, type) && typeOf(0) == type && typeOf(1) == type;
+      case Op::Prefetch: return is(Type::Void, {Type::I64, Type::I32});
       case Op::Call: return call();
       case Op::Any: return is(Type::Bool, {Type::Bool});
       case Op::Ballot: return is(Type::I32, {Type::Bool});
