@@ -173,6 +173,16 @@ TEST(Sampling, WhiteStaysExactlyWhite) {
   }
 }
 
+TEST(Sampling, TexelsWithoutWeightDoNotCount) {
+  const TestImage image({.format = VK_FORMAT_R32_SFLOAT, .extent = {2, 2, 1}, .levels = 2});
+  std::memset(image.memory(), 0xff, image.bytes());
+  std::memset(image.level().at(1, 1), 0, sizeof(float));
+  const std::vector<Lane> lanes{Lane().setReal(kCoordinate, {0.75F, 2}), Lane().setReal(spirv::kLod, {0.5F})};
+  const SamplerDescriptor sampler =
+      describeSampler(samplerInfo(VK_FILTER_LINEAR, VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE));
+  expectNear(run(*devices().back(), KeyUse::Known, opOf(), image.view(), sampler, lanes)[0], {0, 0, 0, 1}, 0);
+}
+
 TEST(Sampling, WildCoordinatesStayInTheImage) {
   constexpr float kInfinity = std::numeric_limits<float>::infinity();
   const TestImage image({.format = kRgba8, .extent = {5, 5, 1}, .levels = 3, .layers = 6});

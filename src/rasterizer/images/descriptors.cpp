@@ -114,6 +114,7 @@ SamplerDescriptor describeSampler(const VkSamplerCreateInfo& info) {
   dropUnusedFilter(key, info);
   key.mipLinear = info.mipmapMode == VK_SAMPLER_MIPMAP_MODE_LINEAR ? 1 : 0;
   key.baseLevelOnly = info.maxLod <= (key.mipLinear != 0 ? 0 : 0.5F) ? 1 : 0;
+  key.raisesLod = info.mipLodBias > 0 || info.minLod > 0 ? 1 : 0;
   key.addressU = info.addressModeU;
   key.addressV = info.addressModeV;
   key.addressW = info.addressModeW;

@@ -59,7 +59,8 @@ struct SamplerKey {
   uint32_t unnormalized : 1 = 0;
   uint32_t nonSeamless : 1 = 0;
   uint32_t baseLevelOnly : 1 = 0;  ///< The LOD clamps allow no other level.
-  uint32_t unused : 11 = 0;
+  uint32_t raisesLod : 1 = 0;      ///< The bias or the lower clamp is above zero.
+  uint32_t unused : 10 = 0;
 
   bool operator==(const SamplerKey&) const = default;
 };

@@ -80,16 +80,20 @@ Filter::Filter(const Format& format, bool bilinear, VkSamplerReductionMode reduc
   if (comparison_ && !format.isFloat()) comparison_->reference = clamp(comparison_->reference, 0, 1);
 }
 
+Bool Filter::passes(const PackedTexel& texel) const {
+  return compare(comparison_->op, comparison_->reference, F32(decodeTexel(format_, texel)[0]));
+}
+
 Texel Filter::decode(const PackedTexel& texel) const {
   Texel decoded = decodeTexel(format_, texel);
-  if (comparison_)
-    decoded[0] = U32(select(compare(comparison_->op, comparison_->reference, F32(decoded[0])), F32(1), F32(0)));
+  if (comparison_) decoded[0] = U32(select(passes(texel), F32(1), F32(0)));
   return decoded;
 }
 
 U32 Filter::combine(U32 first, U32 second, F32 share) const {
-  if (averages()) return U32(fma(share, F32(second) - F32(first), F32(first)));
-  return select(share == 0, first, extreme(format_, reduction_ == VK_SAMPLER_REDUCTION_MODE_MAX, first, second));
+  const U32 mixed = averages() ? U32(fma(share, F32(second) - F32(first), F32(first)))
+                               : extreme(format_, reduction_ == VK_SAMPLER_REDUCTION_MODE_MAX, first, second);
+  return averages() && isFinite() ? mixed : select(share != 0, mixed, first);
 }
 
 Texel Filter::bilinearInFixedPoint(const Quad& quad, U32 weightX, U32 weightY) const {
@@ -108,16 +112,34 @@ Texel Filter::bilinearInFixedPoint(const Quad& quad, U32 weightX, U32 weightY) c
 
 Texel Filter::bilinear(const Quad& quad, U32 weightX, U32 weightY) const {
   if (fixedPoint_) return bilinearInFixedPoint(quad, weightX, weightY);
-  const std::array<Texel, 4> texels{decode(quad[0]), decode(quad[1]), decode(quad[2]), decode(quad[3])};
-  const F32 shareX = shareOf(weightX);
-  const F32 shareY = shareOf(weightY);
-  Texel mixed;
-  for (uint32_t c = 0; c < 4; ++c) {
-    if (!format_.hasChannel(c)) continue;
-    const U32 top = combine(texels[0][c], texels[1][c], shareX);
-    mixed[c] = combine(top, combine(texels[2][c], texels[3][c], shareX), shareY);
+  if (!comparison_) {
+    return mix(mix(decode(quad[0]), decode(quad[1]), weightX), mix(decode(quad[2]), decode(quad[3]), weightX), weightY);
   }
+  const F32 right = shareOf(weightX);
+  const auto row = [&](uint32_t first) {
+    const F32 left = select(passes(quad[first]), 1 - right, 0);
+    return Texel{U32(select(passes(quad[first + 1]), left + right, left))};
+  };
+  return mix(row(0), row(2), weightY);
+}
+
+Texel Filter::mix(const Texel& first, const Texel& second, U32 weight) const {
+  const F32 share = shareOf(weight);
+  Texel mixed;
+  for (uint32_t c = 0; c < channels(); ++c) mixed[c] = combine(first[c], second[c], share);
   return mixed;
+}
+
+Texel Filter::fadeTo(const PackedTexel& border, const Texel& sample, F32 coverage) const {
+  if (coverage.constant()) return sample;
+  const Texel outside = fixedPoint_ ? bilinear({border, border, border, border}, 0, 0) : decode(border);
+  Texel faded;
+  for (uint32_t c = 0; c < channels(); ++c) {
+    const F32 rest = fma(-coverage, F32(outside[c]), F32(outside[c]));
+    const F32 sum = fma(coverage, F32(sample[c]), rest);
+    faded[c] = U32(isFinite() ? sum : select(coverage != 0, sum, rest));
+  }
+  return faded;
 }
 
 uint32_t Filter::channels() const {
@@ -153,8 +175,7 @@ Texel Filter::blendPair(ir::Builder& b, U32 weight, FunctionRef<Texel(U32)> tap)
     for (uint32_t c = 0; c < channels(); ++c) {
       const U32 sum = averages() ? U32(fma(share, F32(next[c]), F32(texel[c])))
                                  : select(index == 0, next[c], combine(texel[c], next[c], share));
-      // An infinite texel would count even with a share of zero.
-      texel[c] = format_.isFloat() ? select(share != 0, sum, texel[c]) : sum;
+      texel[c] = isFinite() ? sum : select(share != 0, sum, texel[c]);
     }
     blended.set(texel);
     const F32 pending = pendingShare.get();

@@ -24,18 +24,27 @@ class Filter {
   Texel decode(const PackedTexel& texel) const;
   /// The weights are as in Axis.
   Texel bilinear(const Quad& quad, ir::U32 weightX, ir::U32 weightY) const;
+  /// The weight of `second` is as in Axis.
+  Texel mix(const Texel& first, const Texel& second, ir::U32 weight) const;
+  /// `coverage` of the sample, and for the rest the border.
+  Texel fadeTo(const PackedTexel& border, const Texel& sample, ir::F32 coverage) const;
   /// The mean of `count` calls of `tap`, in a loop that runs as long as any lane needs it. A lane ignores the taps past
   /// its own count, which is at least one.
   Texel average(ir::Builder& b, ir::U32 count, FunctionRef<Texel()> tap) const;
-  /// Blends `tap(0)` with `tap(1)`, which has `weight` as in Axis and is skipped if that is zero in every lane.
+  /// Mixes `tap(0)` with `tap(1)` in a loop, which skips the second if its weight is zero in every lane.
   Texel blendPair(ir::Builder& b, ir::U32 weight, FunctionRef<Texel(ir::U32 index)> tap) const;
   /// Until this, samples are in a unit of the filter's choice.
   Texel finish(const Texel& blended) const;
 
+  bool averages() const { return reduction_ == VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE; }
+
  private:
   Texel bilinearInFixedPoint(const Quad& quad, ir::U32 weightX, ir::U32 weightY) const;
+  ir::Bool passes(const PackedTexel& texel) const;
   ir::U32 combine(ir::U32 first, ir::U32 second, ir::F32 share) const;
-  bool averages() const { return reduction_ == VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE; }
+
+  /// Whether a share of zero is sure to cancel a texel.
+  bool isFinite() const { return !format_.isFloat() || comparison_; }
   uint32_t channels() const;
 
   Format format_;

@@ -57,14 +57,32 @@ U32 wrap(I32 texel, U32 size, VkSamplerAddressMode mode) {
   }
 }
 
+/// Clamps the position rather than each of its texels. A border takes over within one texel of where it is clamped.
+Axis clampedLinearAxis(const AxisInput& input, F32 scale) {
+  const F32 position =
+      fma(input.coordinate, scale * kSubTexels, fma(toFloat(input.offset), kSubTexels, -kSubTexels / 2));
+  Axis axis;
+  axis.adjacent = true;
+  const F32 clamped = clamp(position, 0, fma(toFloat(I32(input.size)), kSubTexels, -kSubTexels));
+  if (input.mode == VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER) {
+    axis.coverage = max(fma(roundEven(abs(position - clamped)), -1 / kSubTexels, 1), 0);
+  }
+  axis.weight = U32(roundToInt(clamped));
+  axis.texels[0] = axis.weight >> kSubTexelBits;
+  axis.texels[1] = axis.texels[0] + 1;
+  return axis;
+}
+
 /// The two texels of a row from one load. Where a repeating image wraps, the second is still to be loaded.
 std::array<PackedTexel, 2> loadRow(const TexelSource& source, const Level& level, const Footprint& at, uint32_t row) {
   const Axis& x = at.x;
   const bool mayRunBackwards =
       x.mode == VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT || x.mode == VK_SAMPLER_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE;
   const U32 left = mayRunBackwards ? min(x.texels[0], x.texels[1]) : x.texels[0];
-  const std::array<PackedTexel, 2> pair = source.loadPair(level, {left, at.y.texels[row], at.picture});
-  if (x.mode == VK_SAMPLER_ADDRESS_MODE_REPEAT || at.seamlessFace) return pair;
+  const uint32_t rowsDown = at.y.adjacent ? row : 0;
+  const std::array<PackedTexel, 2> pair =
+      source.loadPair(level, {left, at.y.texels[row - rowsDown], at.picture}, rowsDown);
+  if (x.adjacent || x.mode == VK_SAMPLER_ADDRESS_MODE_REPEAT || at.seamlessFace) return pair;
   return {mayRunBackwards ? select(x.texels[0] == left, pair[0], pair[1]) : pair[0],
           select(x.texels[1] == left, pair[0], pair[1])};
 }
@@ -108,6 +126,11 @@ void loadAcrossCubeEdges(const TexelSource& source, const Level& level, const Fo
 Axis addressAxis(const AxisInput& input, Bool linear) {
   const F32 coordinate = reduce(input.coordinate, input.mode);
   const F32 scale = input.unnormalized ? F32(1) : toFloat(I32(input.size));
+  const bool clamps =
+      input.mode == VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE || input.mode == VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER;
+  if (input.mayPassEdge && clamps && linear.constant() == 1) {
+    return clampedLinearAxis(input, scale);
+  }
   Axis axis;
   axis.mode = input.mode;
   if (linear.constant() == 0) {

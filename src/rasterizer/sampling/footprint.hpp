@@ -8,13 +8,15 @@
 
 namespace pumice::rast {
 
-/// Which texels a coordinate picks along one axis. Both lie in the image, whatever the coordinate.
+/// Which texels a coordinate picks along one axis. Both can be read, whatever the coordinate.
 struct Axis {
   std::array<ir::U32, 2> texels;
   std::array<ir::Bool, 2> isBorder;
   ir::U32 weight;     ///< Of the second texel, in its low kSubTexelBits. The other bits are to be ignored.
   ir::I32 unwrapped;  ///< The first texel before the address mode.
   VkSamplerAddressMode mode = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE;
+  bool adjacent = false;  ///< The second texel always follows the first. Past the edge its weight is zero.
+  ir::F32 coverage = 1;   ///< Of adjacent texels: the share that is theirs, and not the border's.
 };
 
 struct AxisInput {
@@ -23,6 +25,7 @@ struct AxisInput {
   ir::I32 offset;
   VkSamplerAddressMode mode;
   bool unnormalized = false;
+  bool mayPassEdge = false;  ///< The texels are averaged, and nothing needs `unwrapped`.
 };
 
 /// In lanes that are not `linear`, the first texel is the nearest and the weight is zero.

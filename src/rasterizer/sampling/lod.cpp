@@ -137,7 +137,8 @@ LevelChoice chooseLevels(const Operation& operation) {
   const bool picksFilter = filterable && key.minLinear != key.magLinear;
   LevelChoice choice;
   choice.linear = filterable && key.magLinear != 0;
-  if (!picksLevel && !picksFilter && !isAnisotropic(operation)) return choice;
+  const bool asksForBase = operation.op.lod == LodMode::Explicit && operation.operands[spirv::kLod].constant() == 0;
+  if ((asksForBase && key.raisesLod == 0) || (!picksLevel && !picksFilter && !isAnisotropic(operation))) return choice;
 
   const Detail detail = detailOf(operation);
   const F32 lod = withMinLod(operation, detail.lod);

@@ -15,7 +15,7 @@ using ir::I32;
 using ir::U32;
 using spirv::ImageDim;
 
-static_assert(kMipmapBits == kSubTexelBits, "Filter::blendPair takes the weights of levels and of slices alike");
+static_assert(kMipmapBits == kSubTexelBits, "Filter::blendPair takes the weights of levels as if they were of texels");
 
 std::optional<Comparison> comparisonOf(const Operation& operation) {
   if (!operation.op.compare) return std::nullopt;
@@ -93,7 +93,10 @@ PackedTexel Sampler::loadBorder() const {
 
 Axis Sampler::address(uint32_t axis, const Vector& at, U32 size) const {
   const I32 offset(operation_.operands[spirv::kOffset + axis]);
-  return addressAxis({at[axis], size, offset, addressMode(axis), operation_.samplerKey.unnormalized != 0}, linear_);
+
+  const bool mayPassEdge = operation_.op.action == spirv::ImageAction::Sample && filter_.averages() && !seamlessFace_;
+  return addressAxis({at[axis], size, offset, addressMode(axis), operation_.samplerKey.unnormalized != 0, mayPassEdge},
+                     linear_);
 }
 
 Footprint Sampler::footprint(const Level& level, const Vector& at) const {
@@ -103,18 +106,22 @@ Footprint Sampler::footprint(const Level& level, const Vector& at) const {
 
 Texel Sampler::samplePicture(const Level& level, const Footprint& at) const {
   if (linear_.constant() == 0) return filter_.decode(fetchNearest(source_, level, at, border_));
-  return filter_.bilinear(fetchQuad(source_, level, at, border_), at.x.weight, at.y.weight);
+  const Texel sample = filter_.bilinear(fetchQuad(source_, level, at, border_), at.x.weight, at.y.weight);
+  return filter_.fadeTo(border_, sample, at.x.coverage * at.y.coverage);
 }
 
 Texel Sampler::sampleSlices(const Level& level, const Vector& at) const {
   Footprint flat = footprint(level, at);
   if (operation_.op.dim != ImageDim::k3D) return samplePicture(level, flat);
   const Axis z = address(2, at, level.depth);
-  return filter_.blendPair(operation_.b, z.weight, [&](U32 slice) {
-    flat.picture = select(slice == 0, z.texels[0], z.texels[1]);
-    flat.pictureIsBorder = select(slice == 0, z.isBorder[0], z.isBorder[1]);
+  const auto slice = [&](uint32_t index) {
+    flat.picture = z.adjacent && index == 1 ? min(z.texels[1], level.depth - 1) : z.texels[index];
+    flat.pictureIsBorder = z.isBorder[index];
     return samplePicture(level, flat);
-  });
+  };
+  // An image has spare rows after its last, but no spare slice, hence the minimum.
+  const Texel front = slice(0);
+  return linear_.constant() == 0 ? front : filter_.fadeTo(border_, filter_.mix(front, slice(1), z.weight), z.coverage);
 }
 
 Texel Sampler::sampleTaps(const Level& level, U32 taps, const Vector& span) const {

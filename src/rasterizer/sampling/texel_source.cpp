@@ -84,8 +84,9 @@ void TexelSource::load(const Level& level, std::span<const TexelPosition> positi
   }
 }
 
-std::array<PackedTexel, 2> TexelSource::loadPair(const Level& level, const TexelPosition& position) const {
-  const ir::Address first = address(level, position);
+std::array<PackedTexel, 2> TexelSource::loadPair(const Level& level, const TexelPosition& position,
+                                                 uint32_t rowsDown) const {
+  const ir::Address first = address(level, position) + level.rowPitch * rowsDown;
   const uint32_t bytes = stored_.bytes;
   if (bytes >= 4) return {loadTexel(b_, stored_, first), loadTexel(b_, stored_, first + bytes)};
 

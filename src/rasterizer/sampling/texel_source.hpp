@@ -63,8 +63,8 @@ class TexelSource {
 
   /// Whether `loadPair` works, which costs no more than one load.
   bool loadsPairs() const { return !stored_.isCompressed() && stored_.bytes <= 8 && stored_.bytes != 6; }
-  /// A texel and whatever follows it in memory.
-  std::array<PackedTexel, 2> loadPair(const Level& level, const TexelPosition& position) const;
+  /// The texel so many rows below `position`, and whatever follows it in memory.
+  std::array<PackedTexel, 2> loadPair(const Level& level, const TexelPosition& position, uint32_t rowsDown) const;
 
  private:
   ir::U32 indexInBlock(const TexelPosition& position) const;
