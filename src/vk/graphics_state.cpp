@@ -96,8 +96,8 @@ class StateReader {
   /// Gives whether rasterization is off for good.
   bool readPreRasterizationPart() {
     rast::AssemblyState& assembly = state_.assembly;
-    mark(true, assembly.provokingVertexLast, assembly.patchControlPoints, assembly.domainOrigin, state_.viewport,
-         state_.raster);
+    mark(true, assembly.provokingVertexLast, assembly.patchControlPoints, assembly.domainOrigin, state_.viewport.count,
+         state_.viewport.viewports, state_.viewport.scissors, state_.raster);
     if (info_.pRasterizationState != nullptr) readRasterization(*info_.pRasterizationState, state_);
     if (tessellates() && info_.pTessellationState != nullptr) readTessellation(*info_.pTessellationState, assembly);
     if (state_.raster.discard && !isDynamic(VK_DYNAMIC_STATE_RASTERIZER_DISCARD_ENABLE)) return true;

@@ -16,7 +16,9 @@ Executor::Executor(Device& owner)
       rasterizer(*owner.rasterizer),
       graphicsBindings_(*memory_.make<rast::Bindings>()),
       computeBindings_(*memory_.make<rast::Bindings>()),
-      pass_(rasterizer) {}
+      pass_(rasterizer) {
+  state.viewport.unrestrictedDepth = contains(device.extensions, VK_EXT_DEPTH_RANGE_UNRESTRICTED_EXTENSION_NAME);
+}
 
 void Executor::run(const CommandBuffer& commands) {
   // What an earlier command buffer bound may be gone by now.

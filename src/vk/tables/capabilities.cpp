@@ -38,6 +38,13 @@ void fillChain(std::span<const Field> fields, const void* flat, void* chain) {
   }
 }
 
+/// kExtensionCount if it is not supported.
+uint32_t indexOf(std::string_view name) {
+  uint32_t index = 0;
+  while (index < kExtensionCount && kExtensions[index].name != name) ++index;
+  return index;
+}
+
 using FeatureWords = std::array<VkBool32, sizeof(Features) / sizeof(VkBool32)>;
 
 FeatureWords requestedFeatures(const VkDeviceCreateInfo& info) {
@@ -78,13 +85,14 @@ VkResult enumerateExtensions(ExtensionLevel level, uint32_t* count, VkExtensionP
 ExtensionSet enableExtensions(ExtensionLevel level, std::span<const char* const> names) {
   ExtensionSet set;
   for (const char* name : names) {
-    uint32_t index = 0;
-    while (index < kExtensionCount && std::strcmp(kExtensions[index].name, name) != 0) ++index;
+    const uint32_t index = indexOf(name);
     if (index == kExtensionCount || kExtensions[index].level != level) failWith(VK_ERROR_EXTENSION_NOT_PRESENT);
     set[index] = true;
   }
   return set;
 }
+
+bool contains(const ExtensionSet& set, std::string_view name) { return set.test(indexOf(name)); }
 
 void reportFeatures(VkPhysicalDeviceFeatures2& head) {
   head.features = kFeatures.core;

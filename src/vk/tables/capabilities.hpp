@@ -4,6 +4,7 @@
 #include <bitset>
 #include <cstdint>
 #include <span>
+#include <string_view>
 
 #include "vk/tables/capabilities.gen.hpp"
 
@@ -16,6 +17,7 @@ ExtensionSet supportedExtensions(ExtensionLevel level);
 VkResult enumerateExtensions(ExtensionLevel level, uint32_t* count, VkExtensionProperties* properties);
 /// Fails with VK_ERROR_EXTENSION_NOT_PRESENT.
 ExtensionSet enableExtensions(ExtensionLevel level, std::span<const char* const> names);
+bool contains(const ExtensionSet& set, std::string_view name);
 
 void reportFeatures(VkPhysicalDeviceFeatures2& head);
 /// Fails with VK_ERROR_FEATURE_NOT_PRESENT.
