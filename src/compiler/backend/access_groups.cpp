@@ -36,7 +36,8 @@ AccessGroup describe(const Function& function, Value value) {
 
 bool tryJoin(AccessGroup& group, const AccessGroup& single, bool isStore) {
   if (group.root != single.root || group.pointer != single.pointer || group.size != single.size ||
-      group.access.encode() != single.access.encode() || group.has(kVolatile) || group.members.size() == kMaxMembers) {
+      group.access.encode() != single.access.encode() || group.has(kVolatile | kHuge) ||
+      group.members.size() == kMaxMembers) {
     return false;
   }
   const int64_t at = static_cast<int32_t>(single.lowest - group.lowest);
@@ -133,7 +134,7 @@ GroupAddress::GroupAddress(Lowering& lowering, const AccessGroup& group, const L
   const bool runsAreSafe = group.isChecked() || group.has(kAnyLane | kShared | kInvariant);
   const bool isStore = l_.in[group.last].op == Op::Store;
   if (laneGroup_ < l_.lanes && !runsAreSafe && !isStore) laneGroup_ = 1;
-  if (group.isChecked() && !l_.shapes.isUniform(group.size)) laneGroup_ = 1;
+  if (group.isChecked() && (!l_.shapes.isUniform(group.size) || (group.has(kHuge) && !isFlat_))) laneGroup_ = 1;
 }
 
 bool GroupAddress::Layout::isContiguous(int32_t bytes, uint32_t lanes) const {

@@ -143,7 +143,7 @@ class Legaliser {
     loop(b_, [&](Exit exit) {
       const U32 leader = firstActiveLane(b_);
       Address address{Pointer(readLane(target, leader)), lowest.offset,
-                      static_cast<uint8_t>(lowest.flags & (kVolatile | kRobust))};
+                      static_cast<uint8_t>(lowest.flags & (kVolatile | kRobust | kHuge))};
       Bool follows;
       if (lowest.size) {
         // These are buffers, and so they are few.

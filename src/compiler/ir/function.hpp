@@ -110,7 +110,11 @@ enum AccessFlag : uint8_t {
   kRobust = 1 << 3,     ///< A load out of bounds gives zero. Without this it gives anything, harmlessly.
   kAnyLane = 1 << 4,    ///< No size is given, but the address is valid in inactive lanes too, and they get their value.
   kShared = 1 << 5,     ///< Workgroup memory of at most 64 KiB: takes no size, and no other thread touches it.
+  kHuge = 1 << 6,       ///< The size may exceed kLargeRange. Such accesses go lane by lane.
 };
+
+/// Neighbouring accesses share one 32-bit offset, which must not wrap between two that are both in bounds.
+inline constexpr uint32_t kLargeRange = UINT32_MAX - 64 * 1024;
 
 enum class AtomicOp : uint8_t {
   Add,
