@@ -1,5 +1,6 @@
 #include <random>
 
+#include "compiler/spirv/slots.hpp"
 #include "outline.hpp"
 #include "support.hpp"
 
@@ -38,6 +39,12 @@ TEST(IrText, PrintsThePatternsOfLinearIr) {
   const std::string text = "%0 = Pattern.vec [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 0xffffffff]\n";
   EXPECT_EQ(ir::print(ir::parse(text)), text);
   EXPECT_TRUE(ir::isLinear(ir::parse(text)));
+}
+
+TEST(IrText, NamesSlots) {
+  const std::string text =
+      concat("%0 = Input.i32 #9  ; location 2.y\nOutput %0 #", spirv::slot::kPosition + 3U, "  ; Position.w\n");
+  EXPECT_EQ(ir::print(ir::parse(text)), text);
 }
 
 TEST(IrText, MakesConstantsOfLiterals) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compiler/ir/text/slot_names.hpp"
 #include "compiler/ir/text/text.hpp"
 #include "compiler/ir/text/words.hpp"
 #include "util/error.hpp"
@@ -69,6 +70,18 @@ std::string immediate(const Function& function, const Inst& inst) {
   return inst.imm != 0 || inst.op == Op::Const || inst.op == Op::Result ? " #" + number(inst.imm) : "";
 }
 
+std::string comment(const Inst& inst) {
+  switch (inst.op) {
+    case Op::Input:
+    case Op::InputAtCentroid:
+    case Op::InputAtSample:
+    case Op::InputAtOffset:
+    case Op::Output:
+    case Op::ReadOutput: return "  ; " + nameOfSlot(static_cast<uint32_t>(inst.imm));
+    default: return {};
+  }
+}
+
 }  // namespace
 
 std::string print(const Function& function, Value value) {
@@ -78,7 +91,7 @@ std::string print(const Function& function, Value value) {
   text += info(inst.op).name;
   if (inst.type != Type::Void) text += concat('.', kTypeWords[static_cast<size_t>(inst.type)]);
   for (const Value arg : function.args(value)) text += ' ' + operand(function, arg, inst.op);
-  return text + immediate(function, inst) + flagWords(inst.flags, kInstFlagWords);
+  return text + immediate(function, inst) + flagWords(inst.flags, kInstFlagWords) + comment(inst);
 }
 
 std::string print(const Function& function) {
