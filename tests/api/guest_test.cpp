@@ -1,14 +1,21 @@
 // How the driver behaves inside another program's process. These tests run without the validation layer, which has
 // threads and memory of its own, and each that could harm its process runs in a new one.
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <malloc.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cfenv>
 #include <csignal>
+#include <ctime>
 #include <filesystem>
 #include <fstream>
+#include <future>
 #include <mutex>
 #include <thread>
 
@@ -214,6 +221,67 @@ TEST(Guest, NoMemoryIsWritableAndExecutable) {
   run(device, [&](Commands& commands) { recordGradient(commands, pipeline, target); });
   std::ifstream maps("/proc/self/maps");
   for (std::string line; std::getline(maps, line);) EXPECT_EQ(line.find(" rwx"), std::string::npos) << line;
+}
+
+/// As a strict SELinux policy does: from now on this process cannot make its own pages executable.
+bool refuseExecutableMemory() {
+  std::array<sock_filter, 6> rules{{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+                                    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_mprotect, 0, 3),
+                                    BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args[2])),
+                                    BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, PROT_EXEC, 0, 1),
+                                    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EACCES),
+                                    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)}};
+  const sock_fprog program{rules.size(), rules.data()};
+  return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0;
+}
+
+TEST(Guest, TheInterpreterTakesOverWhereExecutableMemoryIsRefused) {
+  if (prctl(PR_GET_SECCOMP) < 0) GTEST_SKIP() << "there is no seccomp here";
+  expectCleanExit([] {
+    const std::vector<uint32_t> expected = loadDrawAndUnload();
+    return refuseExecutableMemory() && loadDrawAndUnload() == expected;
+  });
+}
+
+TEST(Guest, ThreadsStayInTheCpuSet) {
+  expectCleanExit([] {
+    cpu_set_t only;
+    CPU_ZERO(&only);
+    CPU_SET(sched_getcpu(), &only);
+    sched_setaffinity(0, sizeof only, &only);
+    drawGradient(immortalDevice());
+    const std::filesystem::directory_iterator threads("/proc/self/task");
+    return std::all_of(begin(threads), end(threads), [&](const auto& thread) {
+      cpu_set_t allowed;
+      return sched_getaffinity(std::stoi(thread.path().filename()), sizeof allowed, &allowed) == 0 &&
+             CPU_EQUAL(&allowed, &only);
+    });
+  });
+}
+
+TEST(Guest, SmallDefaultStacksAreEnough) {
+  expectCleanExit([] {
+    const std::vector<uint32_t> expected = loadDrawAndUnload();
+    pthread_attr_t small;
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, 128 << 10);
+    pthread_setattr_default_np(&small);
+    return std::async(std::launch::async, loadDrawAndUnload).get() == expected;
+  });
+}
+
+TEST(Guest, AnIdleDeviceGoesToSleep) {
+  const Instance instance;
+  Device device(instance);
+  drawGradient(device);
+  const auto isQuietForAWhile = [] {
+    const std::clock_t start = std::clock();
+    usleep(50'000);
+    return std::clock() - start < CLOCKS_PER_SEC / 2000;
+  };
+  int tries = 100;
+  while (tries > 0 && !isQuietForAWhile()) --tries;
+  EXPECT_GT(tries, 0);
 }
 
 // GUEST_ROUNDS asks for a longer run.
