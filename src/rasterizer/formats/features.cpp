@@ -44,7 +44,8 @@ FormatFeatures colorFeatures(const Format& format) {
   const bool coarse =
       format.channels[3].bits == 2 && (format.numeric == Numeric::Snorm || format.numeric == Numeric::Sint);
   Features image = coarse ? kReads : kReads | VK_FORMAT_FEATURE_2_BLIT_DST_BIT;
-  Features buffer = VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT | VK_FORMAT_FEATURE_2_VERTEX_BUFFER_BIT;
+  Features buffer = VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT;
+  if (format.numeric != Numeric::Srgb) buffer |= VK_FORMAT_FEATURE_2_VERTEX_BUFFER_BIT;
   image |= format.isInteger() ? VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_MINMAX_BIT : kFilters;
   if (format.encoding == Encoding::SharedExponent) return {image, image, buffer};
 
