@@ -28,12 +28,16 @@ inline constexpr uint32_t kMaxPushConstantBytes = 256;
 inline constexpr uint32_t kSetAlignment = 16;
 
 struct BufferDescriptor {
+  BufferDescriptor(const void* start, uint32_t bytes);
+
   const void* address;  ///< Never null.
   uint32_t size;
   uint32_t unused = 0;
 
   /// Reads as zero and ignores writes.
   static BufferDescriptor null();
+  /// Whether the process has ever made one larger than ir::kLargeRange. Until then, no draw need look for one.
+  static bool anyIsHuge();
 };
 
 struct BindingLayout {

@@ -1,6 +1,7 @@
 #include "rasterizer/kernels/resources.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "compiler/spirv/shader.hpp"
 #include "rasterizer/kernels/resource_keys.hpp"
@@ -14,6 +15,8 @@ using ir::Pointer;
 using ir::U32;
 using ir::Value;
 using spirv::DescriptorKind;
+
+constexpr auto kHugeBit = static_cast<uint32_t>(ResourceKey::HugeBuffers);
 
 bool suits(DescriptorKind kind, const BindingLayout& binding) {
   if (binding.isMutable()) return true;
@@ -81,13 +84,30 @@ ShaderResources::ShaderResources(Device& device, const spirv::Shader& shader, co
 
 ShaderResources::~ShaderResources() = default;
 
-ResourceKey ShaderResources::keyFor(const Bindings& bindings) const { return keys_->keyFor(bindings); }
+ResourceKey ShaderResources::keyFor(const Bindings& bindings) const {
+  const bool huge = BufferDescriptor::anyIsHuge() && mayReachHugeBuffer(bindings);
+  return static_cast<ResourceKey>(static_cast<uint32_t>(keys_->keyFor(bindings)) | (huge ? kHugeBit : 0));
+}
+
+/// Arrays are not searched.
+bool ShaderResources::mayReachHugeBuffer(const Bindings& bindings) const {
+  for (size_t index = 0; index < locations_.size(); ++index) {
+    if (shader_.descriptors[index].kind > DescriptorKind::StorageBuffer) continue;
+    const auto& [set, binding] = locations_[index];
+    if (binding.type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK) continue;
+    uint32_t size = 0;
+    std::memcpy(&size, bindings.sets[set].descriptors + binding.offset + offsetof(BufferDescriptor, size), sizeof size);
+    if (binding.count > 1 || size > ir::kLargeRange) return true;
+  }
+  return false;
+}
 
 ResourceExpander::ResourceExpander(ir::Builder& b, const ShaderResources& resources, ResourceKey key, Pointer bindings)
     : b_(b),
       resources_(resources),
-      key_(key),
+      key_(static_cast<ResourceKey>(static_cast<uint32_t>(key) & ~kHugeBit)),
       bindings_(bindings),
+      buffersMayBeHuge_(key != key_),
       buffersMayBeStale_(std::any_of(resources.locations_.begin(), resources.locations_.end(), mayBeStaleUniform)) {}
 
 Value ResourceExpander::operator()(const ir::Inst& inst, std::span<const Value> args) const {
@@ -98,7 +118,8 @@ Value ResourceExpander::operator()(const ir::Inst& inst, std::span<const Value> 
       return b_.constant(ir::Type::I64, reinterpret_cast<uintptr_t>(resources_.shader_.tables.data()) + ir::kOverread);
     case ir::Op::ImageRead:
     case ir::Op::ImageWrite: return image(inst, args);
-    case ir::Op::Load: return load(inst, args);
+    case ir::Op::Load:
+    case ir::Op::Store: return memoryAccess(inst, args);
     case ir::Op::Clock: return clock();
     default: return ir::kNoValue;
   }
@@ -169,12 +190,14 @@ Value ResourceExpander::image(const ir::Inst& inst, std::span<const Value> args)
   return b_.emit(ir::Op::Tuple, ir::Type::Tuple, {texel[0].in(b_), texel[1].in(b_), texel[2].in(b_), texel[3].in(b_)});
 }
 
-/// A partially bound descriptor may point to a buffer that is gone, so nothing may be read through it ahead of time.
-Value ResourceExpander::load(const ir::Inst& inst, std::span<const Value> args) const {
+Value ResourceExpander::memoryAccess(const ir::Inst& inst, std::span<const Value> args) const {
+  const bool sized = args.size() == (inst.op == ir::Op::Load ? 3 : 4);
+  if (!sized || !(buffersMayBeStale_ || buffersMayBeHuge_)) return ir::kNoValue;
   auto access = ir::Access::decode(inst.imm);
-  const bool sized = args.size() == 3;
-  if (!buffersMayBeStale_ || !sized || (access.flags & ir::kInvariant) == 0) return ir::kNoValue;
-  access.flags = (access.flags & ~ir::kInvariant) | ir::kReadOnly;
+  if (buffersMayBeHuge_) access.flags |= ir::kHuge;
+  // A partially bound descriptor may point to a buffer that is gone, so nothing is read through it ahead of time.
+  if (buffersMayBeStale_ && (access.flags & ir::kInvariant) != 0)
+    access.flags = (access.flags & ~ir::kInvariant) | ir::kReadOnly;
   return b_.emit(inst.op, inst.type, args, access.encode(), inst.flags);
 }
 

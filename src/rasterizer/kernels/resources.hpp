@@ -29,7 +29,8 @@ class ResourceKeys;
 /// Names one combination of formats, filters and the like among a shader's images and samplers. It means something
 /// only to the ShaderResources that gave it.
 enum class ResourceKey : uint32_t {
-  Generic = ~uint32_t{0},  ///< Suits any descriptors, and is slower.
+  Generic = 0xffff,       ///< Suits any images and samplers, and is slower.
+  HugeBuffers = 0x10000,  ///< Added to any other where a buffer may be larger than ir::kLargeRange.
 };
 
 /// Where the resources that one shader uses lie in a pipeline layout. It must outlive the kernels built with it.
@@ -44,6 +45,8 @@ class ShaderResources {
 
  private:
   friend class ResourceExpander;
+
+  bool mayReachHugeBuffer(const Bindings& bindings) const;
 
   Device& device_;
   const spirv::Shader& shader_;
@@ -67,13 +70,14 @@ class ResourceExpander {
   ir::Address descriptor(const DescriptorLocation& location, ir::U32 element) const;
   ir::Value buffer(const DescriptorLocation& location, ir::U32 element) const;
   ir::Value image(const ir::Inst& inst, std::span<const ir::Value> args) const;
-  ir::Value load(const ir::Inst& inst, std::span<const ir::Value> args) const;
+  ir::Value memoryAccess(const ir::Inst& inst, std::span<const ir::Value> args) const;
   ir::Value clock() const;
 
   ir::Builder& b_;
   const ShaderResources& resources_;
   ResourceKey key_;
   ir::Pointer bindings_;
+  bool buffersMayBeHuge_;
   bool buffersMayBeStale_;
 };
 

@@ -13,7 +13,7 @@ inline constexpr auto kTypeWords =
 inline constexpr auto kInstFlagWords = std::to_array<std::string_view>(
     {"contract", "cold", "rolled", "global", "needs-lane", "bounded", "flag6", "flag7"});
 inline constexpr auto kAccessFlagWords = std::to_array<std::string_view>(
-    {"read-only", "invariant", "volatile", "robust", "any-lane", "shared", "flag6", "flag7"});
+    {"read-only", "invariant", "volatile", "robust", "any-lane", "shared", "huge", "flag7"});
 inline constexpr auto kAtomicWords =
     std::to_array<std::string_view>({"add", "and", "or", "xor", "umin", "umax", "smin", "smax", "fadd", "fmin", "fmax",
                                      "exchange", "compare-exchange"});
