@@ -23,26 +23,29 @@ namespace {
 
 constexpr unsigned kSecondsPerCheck = 3;
 constexpr int kIllDefined = 3;
+constexpr uint64_t kSeedsPerBatch = 100;
 
 struct Verdict {
   int status = 0;  ///< From waitpid.
   std::string message;
 };
 
-Verdict check(Testbed& testbed, const Program& program, Backend backend) {
+/// `findFault` gives an empty string if all is well.
+Verdict inChild(unsigned seconds, FunctionRef<std::string()> findFault) {
   static auto* message = static_cast<std::array<char, 1024>*>(
       mmap(nullptr, sizeof(std::array<char, 1024>), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
   message->fill(0);
   const pid_t child = fork();
   if (child < 0) fail("cannot fork: ", std::strerror(errno));
   if (child == 0) {
-    alarm(kSecondsPerCheck);
+    alarm(seconds);
     try {
-      _exit(testbed.mismatch(program, checkedSettings(backend)).copy(message->data(), message->size() - 1) != 0 ? 1
-                                                                                                                : 0);
+      _exit(findFault().copy(message->data(), message->size() - 1) != 0 ? 1 : 0);
     } catch (const IllDefined& error) {
       concat("the program is ill-defined: ", error.what()).copy(message->data(), message->size() - 1);
       _exit(kIllDefined);
+    } catch (const Error&) {
+      _exit(1);
     }
   }
   int status = 0;
@@ -50,13 +53,40 @@ Verdict check(Testbed& testbed, const Program& program, Backend backend) {
   return {status, WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : message->data()};
 }
 
+Verdict check(Testbed& testbed, const Program& program, Backend backend) {
+  return inChild(kSecondsPerCheck, [&] { return testbed.mismatch(program, checkedSettings(backend)); });
+}
+
+Program programFor(uint64_t seed, uint32_t lanes, uint32_t statements) {
+  Program program = randomProgram(seed, lanes, statements != 0 ? statements : statementsFor(seed));
+  ir::validate(program.function);
+  return program;
+}
+
+/// Much quicker than `fuzz` on each seed, but it does not say what failed.
+bool allPass(uint64_t first, uint64_t count, uint32_t statements) {
+  const Verdict verdict = inChild(kSecondsPerCheck * count, [&] {
+    for (uint64_t seed = first; seed < first + count; ++seed) {
+      Testbed testbed(seed);
+      for (const uint32_t lanes : {8, 16}) {
+        const Program program = programFor(seed, lanes, statements);
+        const std::vector<uint32_t> expected = testbed.runReference(program, lanes);
+        for (const Backend backend : supportedBackends()) {
+          if (backend::lanesOf(backend) == lanes && testbed.run(program, checkedSettings(backend)) != expected)
+            return std::string("differs");
+        }
+      }
+    }
+    return std::string();
+  });
+  return verdict.status == 0;
+}
+
 /// Gives whether all back ends pass.
 bool fuzz(uint64_t seed, uint32_t statements) {
   Testbed testbed(seed);
   for (const Backend backend : supportedBackends()) {
-    Program program =
-        randomProgram(seed, backend::lanesOf(backend), statements != 0 ? statements : statementsFor(seed));
-    ir::validate(program.function);
+    Program program = programFor(seed, backend::lanesOf(backend), statements);
     const Verdict verdict = check(testbed, program, backend);
     if (verdict.status == 0) continue;
     program.function = shrink(program.function, [&](const ir::Function& candidate) {
@@ -104,7 +134,11 @@ int run(int argc, char** argv) {
 
   uint32_t failures = 0;
   uint64_t done = 0;
-  for (; done < count && failures < maxFailures; ++done) failures += fuzz(first + done, statements) ? 0 : 1;
+  while (done < count && failures < maxFailures) {
+    const uint64_t limit = std::min(count, done + kSeedsPerBatch);
+    if (allPass(first + done, limit - done, statements)) done = limit;
+    for (; done < limit && failures < maxFailures; ++done) failures += fuzz(first + done, statements) ? 0 : 1;
+  }
   fmt::print("{} programs, {} failures\n", done, failures);
   return failures == 0 ? 0 : 1;
 }

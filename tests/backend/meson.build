@@ -2,7 +2,6 @@ testbed_lib = static_library(
   'testbed',
   files('random_program.cpp', 'reference.cpp', 'shrink.cpp', 'testbed.cpp'),
   dependencies: [compiler_dep, dependency('fmt')],
-  override_options: ['optimization=1'],
 )
 testbed_dep = declare_dependency(link_with: testbed_lib, dependencies: [compiler_dep, dependency('fmt')])
 

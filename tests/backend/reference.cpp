@@ -44,7 +44,7 @@ class Memory {
  public:
   enum class Use : uint8_t { Read, Write, Atomic };
 
-  explicit Memory(const Launch& launch) : launch_(launch), touches_(launch.work.size()) {}
+  explicit Memory(const Launch& launch) : launch_(launch), touches_(divideRoundingUp(launch.work.size(), kPageBytes)) {}
 
   uint64_t read(uint64_t address, uint32_t bytes) const {
     uint64_t value = 0;
@@ -58,7 +58,10 @@ class Memory {
   bool touch(uint64_t address, uint32_t bytes, Use use, uint32_t invocation) {
     if (use == Use::Read && find(launch_.constants, address, bytes) != nullptr) return true;
     bool alone = true;
-    for (Touch& touch : std::span(touches_).subspan(writable(address, bytes) - launch_.work.data(), bytes)) {
+    const auto offset = static_cast<size_t>(writable(address, bytes) - launch_.work.data());
+    std::vector<Touch>& page = touches_[offset / kPageBytes];
+    page.resize(kPageBytes);
+    for (Touch& touch : std::span(page).subspan(offset % kPageBytes, bytes)) {
       if (touch.epoch != epoch_) touch = {.epoch = epoch_, .first = invocation};
       touch.several |= touch.first != invocation;
       touch.uses |= 1 << static_cast<int>(use);
@@ -71,6 +74,8 @@ class Memory {
   void passBarrier() { ++epoch_; }
 
  private:
+  static constexpr size_t kPageBytes = 256;
+
   struct Touch {
     uint32_t epoch = 0;
     uint32_t first = 0;
@@ -90,7 +95,7 @@ class Memory {
   }
 
   const Launch& launch_;
-  std::vector<Touch> touches_;
+  std::vector<std::vector<Touch>> touches_;
   uint32_t epoch_ = 1;
 };
 
