@@ -18,10 +18,6 @@ from pathlib import Path
 
 from driver import Case, Driver, Measurement, add_common_arguments, choose_cases, existing_file
 
-# Vulkan leaves filtering, level selection and rounding some freedom. Both bounds are far below what a missing object,
-# texture or pass amounts to.
-MAX_MEAN_ERROR = 2.0
-MAX_OUTLIERS = 0.01
 # A process has one start, so it takes many to get a median.
 STARTUP_RUNS = 9
 ON_REQUEST = ("compiler", "demo", "scaling")
@@ -58,10 +54,7 @@ class Comparison:
             options += ["--expect", str(reference)]
         elif driver is not self.judged:
             options += ["--output", str(reference)]
-        result = driver.measure(self.arguments.program, case, *options)
-        if (result.mean_error or 0) > MAX_MEAN_ERROR or (result.outliers or 0) > MAX_OUTLIERS:
-            result.problem = f"wrong picture: mean error {result.mean_error:.2f}, {result.outliers:.1%} far off"
-        return result
+        return driver.measure(self.arguments.program, case, *options)
 
     def measure(self, case: Case) -> Row:
         saved = {peer.name: self._file(case, f"{peer.name}.json") for peer in self.peers}
@@ -110,7 +103,7 @@ def print_summary(rows: list[Row], names: list[str]) -> None:
     for row in rows:
         for name, result in zip(names, [row.judged, *row.peers]):
             # Some peers cannot draw at all, which their column shows well enough.
-            if result is row.judged and result.problem or result.problem.startswith("wrong"):
+            if result is row.judged and result.problem or "wrong" in result.problem:
                 print(f"{row.case} on {name}: {result.problem}")
 
 

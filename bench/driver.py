@@ -32,7 +32,6 @@ class Measurement:
     peak_mib: float = 0
     hash: str = ""
     mean_error: float | None = None
-    outliers: float | None = None
     problem: str = ""  # Why there is no valid time.
     unsupported: bool = False
 
@@ -59,8 +58,7 @@ class Driver:
             return Measurement(problem=f"exit status {process.returncode}: {said}",
                                unsupported=process.returncode == UNSUPPORTED_STATUS)
         result = json.loads(process.stdout.splitlines()[-1])
-        return Measurement(result["ms"], result["peak_mib"], result["hash"], result.get("mean_error"),
-                           result.get("outliers"))
+        return Measurement(result["ms"], result["peak_mib"], result["hash"], result.get("mean_error"))
 
 
 def existing_file(text: str) -> Path:

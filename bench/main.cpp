@@ -102,11 +102,7 @@ nlohmann::json measure(const Options& options, Clock::time_point processStart) {
   result["picture"] = workload.picture.width != 0;
   if (workload.picture.width == 0) return result;
   if (!options.output.empty()) savePicture(workload, options.output);
-  if (!options.expected.empty()) {
-    const Difference difference = comparePicture(workload, options.expected);
-    result["mean_error"] = difference.mean;
-    result["outliers"] = difference.outliers;
-  }
+  if (!options.expected.empty()) result["mean_error"] = expectPicture(workload, options.expected);
   return result;
 }
 
@@ -120,10 +116,7 @@ void describe(const nlohmann::json& result, const Options& options) {
     if (!options.output.empty() || !options.expected.empty()) fmt::print("This scene draws no picture\n");
     return;
   }
-  if (!options.expected.empty()) {
-    fmt::print("Mean error {:.2f} of 255, and {:.2f}% of the pixels are far off\n", result["mean_error"].get<double>(),
-               result["outliers"].get<double>() * 100);
-  }
+  if (!options.expected.empty()) fmt::print("Mean error {:.2f} of 255\n", result["mean_error"].get<double>());
   if (!options.output.empty()) fmt::print("Wrote {}\n", options.output);
 }
 
@@ -141,7 +134,7 @@ int runProgram(int argc, char** argv) {
   app.add_option("--seconds", options.seconds, "How long to repeat it (default: 1); 0 runs it once")
       ->check(CLI::Range(0.0, 3600.0));
   app.add_option("-o,--output", options.output, "Write the picture to this .png or .jpg");
-  app.add_option("--expect", options.expected, "Compare the picture with this one")->check(CLI::ExistingFile);
+  app.add_option("--expect", options.expected, "Fail unless the picture is like this one")->check(CLI::ExistingFile);
   app.add_flag("--validate", options.validate, "Run under the validation layer");
   app.add_flag("--json", options.json, "Print the result as JSON");
   try {

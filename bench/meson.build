@@ -36,3 +36,32 @@ bench_program = executable(
     dependency('stb', include_type: 'system'),
   ],
 )
+
+if get_option('tests')
+  bench_options = ['--icd', manifest_path, '--program', bench_program]
+  test(
+    'same-bytes',
+    python,
+    args: [files('same_bytes.py'), '--quick', bench_options],
+    depends: driver,
+    timeout: 900,
+  )
+  test(
+    'compare',
+    python,
+    args: [
+      files('compare.py'), 'lit', 'matmul', '--sizes=64x64', '--rounds=1', '--seconds=0.01', bench_options,
+      '--peer=interpreter=@0@,PUMICE_BACKEND=interpreter'.format(manifest_path),
+    ],
+    depends: driver,
+    timeout: 300,
+  )
+  test(
+    'demo',
+    bench_program,
+    args: ['demo/island', '--seconds=0', '--validate', '--expect', files('../docs/demo.jpg')],
+    env: pumice_environment,
+    depends: driver,
+    timeout: 300,
+  )
+endif

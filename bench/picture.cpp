@@ -1,5 +1,6 @@
 #include "picture.hpp"
 
+#include <fmt/core.h>
 #include <stb_image.h>
 #include <stb_image_write.h>
 
@@ -8,6 +9,11 @@
 
 namespace bench {
 namespace {
+
+// Vulkan leaves filtering, level selection and rounding some freedom. SwiftShader and lavapipe differ by up to 1.6.
+constexpr double kMaxMeanError = 2;
+constexpr int kFarOff = 32;
+constexpr double kMaxPercentFarOff = 1;
 
 std::vector<uint8_t> rgbOf(const Workload& workload) {
   std::vector<uint8_t> rgb;
@@ -28,7 +34,7 @@ void savePicture(const Workload& workload, const std::string& path) {
   if (!written) throw std::runtime_error("cannot write " + path);
 }
 
-Difference comparePicture(const Workload& workload, const std::string& path) {
+double expectPicture(const Workload& workload, const std::string& path) {
   const std::vector<uint8_t> actual = rgbOf(workload);
   int width = 0;
   int height = 0;
@@ -47,9 +53,15 @@ Difference comparePicture(const Workload& workload, const std::string& path) {
       sum += error;
       largest = std::max(largest, error);
     }
-    outliers += largest > 32;
+    outliers += largest > kFarOff;
   }
-  return {sum / double(actual.size()), outliers * 3 / double(actual.size())};
+  const double mean = sum / double(actual.size());
+  const double percent = 100 * outliers / (double(width) * height);
+  if (mean > kMaxMeanError || percent > kMaxPercentFarOff) {
+    throw std::runtime_error(
+        fmt::format("wrong picture: mean error {:.2f}, and {:.1f}% of the pixels far off", mean, percent));
+  }
+  return mean;
 }
 
 }  // namespace bench

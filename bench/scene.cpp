@@ -40,7 +40,7 @@ void require(bool supported, const char* feature) {
 
 void expectNear(double actual, double expected, double tolerance, size_t index) {
   if (std::abs(actual - expected) <= tolerance) return;
-  throw std::runtime_error(fmt::format("result {} is {}, but should be {}", index, actual, expected));
+  throw std::runtime_error(fmt::format("wrong result {}: {} instead of {}", index, actual, expected));
 }
 
 std::vector<uint32_t> variation(uint32_t frame) { return {std::bit_cast<uint32_t>(1.0F) + frame}; }

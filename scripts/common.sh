@@ -14,6 +14,7 @@ build_packages=(
   glslang-tools glslang-dev spirv-tools libglm-dev libstb-dev libgtest-dev libgmock-dev librapidcheck-dev
 )
 test_packages=(vulkan-validationlayers vulkan-tools xvfb mesa-utils libgl1-mesa-dri glmark2-x11 vkd3d-demos weston)
+sanitizer_packages=(clang libclang-rt-dev llvm)
 lint_packages=(clang-format clang-tidy flake8 mypy shellcheck git)
 
 install_packages() {

@@ -10,3 +10,12 @@ kit_dep = declare_dependency(
     dependencies: vulkan_loader,
   ),
 )
+
+# How tests run a program on the driver that was just built.
+manifest_path = meson.project_build_root() / 'icd/pumice_icd.json'
+pumice_environment = {
+  'PUMICE_CACHE': 'off',
+  'VK_DRIVER_FILES': manifest_path,
+  'VK_ICD_FILENAMES': manifest_path,
+  'VK_LOADER_LAYERS_DISABLE': '~implicit~',
+}

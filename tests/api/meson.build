@@ -21,7 +21,6 @@ api_test = executable(
   override_options: ['optimization=0'],
 )
 
-manifest_path = meson.project_build_root() / 'icd/pumice_icd.json'
 foreach backend : ['avx512', 'avx2', 'interpreter']
   test(
     'api-' + backend,
@@ -29,11 +28,6 @@ foreach backend : ['avx512', 'avx2', 'interpreter']
     protocol: 'gtest',
     depends: driver,
     timeout: 600,
-    env: {
-      'PUMICE_BACKEND': backend,
-      'PUMICE_CACHE': 'off',
-      'VK_ICD_FILENAMES': manifest_path,
-      'VK_LOADER_LAYERS_DISABLE': '~implicit~',
-    },
+    env: pumice_environment + {'PUMICE_BACKEND': backend},
   )
 endforeach

@@ -10,9 +10,12 @@ GLSLANG_LIBRARIES = ["glslang", "MachineIndependent", "GenericCodeGen", "OSDepen
                      "SPIRV-Tools-opt", "SPIRV-Tools", "glslang-default-resource-limits"]
 
 
+def zink_settings(session: Session) -> dict[str, str]:
+    return {"DISPLAY": session.display, "LIBGL_ALWAYS_SOFTWARE": "1", "MESA_LOADER_DRIVER_OVERRIDE": "zink"}
+
+
 def zink(session: Session, *command: str) -> str:
-    return session.run(list(command), DISPLAY=session.display, LIBGL_ALWAYS_SOFTWARE="1",
-                       MESA_LOADER_DRIVER_OVERRIDE="zink")
+    return session.run(list(command), **zink_settings(session))
 
 
 def ffmpeg(session: Session, *arguments: str) -> str:

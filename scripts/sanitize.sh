@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Builds with Clang, AddressSanitizer and UndefinedBehaviorSanitizer in build-sanitize/, and runs tests there. Arguments
+# go to `meson test`.
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+install_packages "${build_packages[@]}" "${test_packages[@]}" "${sanitizer_packages[@]}"
+build=$root/build-sanitize
+compiler=clang++
+! command -v ccache > /dev/null || compiler="ccache $compiler"
+CXX=$compiler configure "$build" -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1 -Dwerror=true \
+  -Dcpp_args='-gline-tables-only -fno-sanitize-recover=all -fno-sanitize=vptr,function'
+meson test -C "$build" --print-errorlogs --timeout-multiplier 4 "$@"
