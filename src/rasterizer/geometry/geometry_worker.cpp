@@ -204,7 +204,7 @@ void GeometryWorker::finish(const Primitives& primitives, uint32_t stream) {
     results_->captured.push_back({linkage_, draw_->feedback, draw_->counters, primitives.vertices.records, corners,
                                   primitives.count, primitives.cornersEach, stream});
   }
-  if (has(Stage::Geometry) && stream != state.stream) return;
+  if (stream != state.stream) return;
   (*counters_)[Statistic::ClipperInputs] += primitives.count;
   (*counters_)[Statistic::ClipperOutputs] += primitives.count;
   if (state.rasterizes) {

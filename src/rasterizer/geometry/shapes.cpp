@@ -186,6 +186,10 @@ void ShapeWriter::line(const ScreenPoint& start, const ScreenPoint& end) {
         ScreenFunction::through(start.position, 0, Vector2{-stroke.step.y, stroke.step.x} * (1 / (kPixel * kPixel)));
   }
   const auto dash = [&](double from, double to) {
+    // A smooth line also takes the pixels at its ends that it covers by a quarter or more.
+    const double overhang = state_.lineShape == LineShape::Smooth ? 0.25 : 0;
+    if (from == 0) from -= overhang;
+    if (to == stroke.length) to += overhang;
     parallelogram(stroke.start + stroke.step * from - stroke.halfWidth, stroke.step * (to - from), stroke.halfWidth * 2,
                   functions);
   };

@@ -116,7 +116,13 @@ class Tessellator {
     for (uint32_t row = 0; row <= rows; ++row) {
       for (uint32_t column = 0; column <= columns; ++column) {
         const uint32_t point = addPoint(alongU.at(column + 1), alongV.at(row + 1));
-        if (row != 0 && column != 0) addQuad(point - pitch - 1, point - pitch, point, point - 1);
+        if (row == 0 || column == 0) continue;
+        // Diagonals run towards the centre, as they do in the outer band, so that all four corners look alike.
+        if ((2 * row <= rows) == (2 * column <= columns)) {
+          addQuad(point - pitch - 1, point - pitch, point, point - 1);
+        } else {
+          addQuad(point - pitch, point, point - 1, point - pitch - 1);
+        }
       }
     }
     const uint32_t last = first + rows * pitch + columns;

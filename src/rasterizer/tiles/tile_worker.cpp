@@ -2,12 +2,18 @@
 
 namespace pumice::rast {
 
+namespace {
+
+/// Fragments that are tested after shading wait only briefly, so that their depth can reject those that follow.
+constexpr uint32_t kLateTestLimitBytes = 1024;
+
+}  // namespace
+
 void TileWorker::run(const TileJob& job, uint32_t tile) {
   memory_.begin(job.targets, tile);
   queue_.discard();
   const PixelBox& box = memory_.tileBox();
-  coverage_ = {job.heap.base(),         memory_.planes(), &scratch_, queue_.stamps(),
-               StampQueue::kLimitBytes, box.minX,         box.minY};
+  coverage_ = {job.heap.base(), memory_.planes(), &scratch_, queue_.stamps(), 0, box.minX, box.minY};
   shading_ = {.heap = job.heap.base(),
               .planes = memory_.planes(),
               .tileX = box.minX,
@@ -22,8 +28,7 @@ void TileWorker::run(const TileJob& job, uint32_t tile) {
     coverage_.entry = run.entries;
     coverage_.entryLimit = run.entries + run.count * static_cast<uint32_t>(sizeof(BinEntry));
     while (coverage_.entry != coverage_.entryLimit) {
-      const uint32_t entry = coverage_.entry;
-      coverage_.draw = job.heap.at<BinEntry>(entry)->draw;
+      coverage_.draw = job.heap.at<BinEntry>(coverage_.entry)->draw;
       const TileDraw& draw = job.draws[coverage_.draw];
       if (draw.clear != nullptr) {
         drain();
@@ -31,8 +36,6 @@ void TileWorker::run(const TileJob& job, uint32_t tile) {
         coverage_.entry += sizeof(BinEntry);
       } else {
         cover(draw);
-        // The kernel gets nowhere only if the device has been cancelled.
-        if (coverage_.entry == entry) return;
       }
     }
   }
@@ -42,10 +45,11 @@ void TileWorker::run(const TileJob& job, uint32_t tile) {
 
 void TileWorker::cover(const TileDraw& draw) {
   const FragmentPlan& plan = *draw.plan;
+  coverage_.stampLimit = plan.testsInShader ? kLateTestLimitBytes : StampQueue::kLimitBytes;
   if (const TileDraw* last = queue_.lastDraw(); last != nullptr) {
     // Tests that wait in the queue must see the tile as it is before this draw's, and leave it as those expect it.
     const bool waitsOnTests = last != &draw && last->plan->testsInShader;
-    if (waitsOnTests || last->plan->samples != plan.samples || queue_.bytes() > StampQueue::kLimitBytes) drain();
+    if (waitsOnTests || last->plan->samples != plan.samples || queue_.bytes() > coverage_.stampLimit) drain();
   }
   const AttachmentMask tested = plan.used & ~kColorAttachments;
   if (!memory_.holds(tested)) memory_.acquire(tested);
