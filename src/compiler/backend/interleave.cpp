@@ -103,10 +103,11 @@ class TwinAnalysis {
 
   /// Makes sure that a twin gets here only with an active lane.
   void protect() {
-    for (auto opener = open_.rbegin(); opener != open_.rend(); ++opener) {
-      if (!facts_[*opener].mayBeEmpty) continue;
-      raise(facts_[*opener].inTurn);
-      if (function_[*opener].op == Op::If && !AnyTest(function_, *opener).inverted) return;
+    for (size_t depth = open_.size(); depth-- > 0;) {
+      const Value opener = open_[depth];
+      if (!facts_[opener].mayBeEmpty) continue;
+      raise(facts_[opener].inTurn);
+      if (function_[opener].op == Op::If && !AnyTest(function_, opener).inverted) return;
     }
   }
 

@@ -31,7 +31,7 @@ class Routine {
 
   void run(const void* table, void* work) const {
     // Each fiber has its private memory, then its state, then its slots.
-    const size_t stride = privateBytes_ + sizeof(FiberState) + size_t{slotCount_} * sizeof(Slot);
+    const size_t stride = size_t{privateBytes_} + FiberState::offsetOf(slotCount_);
     withFrame(stride * fibers_, [&](std::byte* memory) {
       const auto stateOf = [&](uint32_t fiber) {
         return reinterpret_cast<FiberState*>(memory + fiber * stride + privateBytes_);
@@ -76,7 +76,7 @@ class Routine {
     std::vector<uint32_t> free;
     for (Value value = 0; value < function.size(); ++value) {
       if (function[value].type != Type::Void) {
-        if (free.empty()) free.push_back(slotCount_++);
+        if (free.empty()) free.push_back(FiberState::offsetOf(slotCount_++));
         slots[value] = free.back();
         free.pop_back();
         nextEnding[value] = std::exchange(firstEnding[ends[value]], value);
@@ -101,6 +101,8 @@ class Routine {
         for (uint32_t i = 0; i < inst.argCount; ++i) step.args[i] = slots[function.arg(value, i)];
         if (isJump) jumps.emplace_back(steps_.size(), inst.op == Op::Break ? function.endOf(inst.imm) : inst.imm);
         steps_.push_back(step);
+        // Where handlers do not jump to each other but call, as in a debug build, this bounds the stack.
+        if (steps_.size() % 256 == 0) steps_.push_back({.run = [](const Step* here, FiberState&) { return here + 1; }});
       }
       stepAfter[value] = static_cast<uint32_t>(steps_.size());
     }

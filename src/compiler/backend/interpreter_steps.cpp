@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cstring>
+#include <utility>
 
 #include "compiler/backend/kernel.hpp"
 #include "compiler/backend/linear.hpp"
@@ -27,9 +28,17 @@ struct Context {
   void give(uint64_t value) const { state.slot(step.result).scalar = value; }
   template <typename Lane>
   void giveLanes(Lane lane) const {
-    Pattern result;
+    Pattern& result = state.slot(step.result).lanes;
+    // A result never shares a slot with an operand.
+#if defined(__clang__)
+#pragma clang loop vectorize(assume_safety)
+#else
+#pragma GCC ivdep
+#endif
     for (uint32_t l = 0; l < kMaxLanes; ++l) result[l] = static_cast<uint32_t>(lane(l));
-    state.slot(step.result).lanes = result;
+  }
+  void copy(uint32_t to, const Slot& from) const {
+    Context{{.result = to}, state}.giveLanes([&](uint32_t l) { return from.lanes[l]; });
   }
   void broadcast(uint32_t value) const {
     giveLanes([&](uint32_t) { return value; });
@@ -44,17 +53,18 @@ struct Context {
 
 using Body = void (*)(Context);
 
+// Each handler calls the next, as a jump, so that each has its own entry in the branch predictor.
 template <Body body>
 [[gnu::flatten]] const Step* portable(const Step* step, FiberState& state) {
   body({*step, state});
-  return step + 1;
+  return step[1].run(step + 1, state);
 }
 
 #if defined(__x86_64__)
 template <Body body>
 [[gnu::flatten, gnu::target("avx2,fma")]] const Step* withAvx2(const Step* step, FiberState& state) {
   body({*step, state});
-  return step + 1;
+  return step[1].run(step + 1, state);
 }
 #endif
 
@@ -125,19 +135,58 @@ void doubleAlu(Context c) {
   });
 }
 
+/// Four lanes, which every processor has in one register.
+using Quad [[gnu::vector_size(16)]] = uint32_t;
+
+Quad quadOf(const Pattern& lanes, uint32_t first) {
+  return read<Quad>(reinterpret_cast<const std::byte*>(&lanes[first]));
+}
+
+template <typename Make>
+void giveQuads(Context c, Make make) {
+  Pattern& result = c.state.slot(c.step.result).lanes;
+#pragma GCC unroll 2
+  for (uint32_t first = 0; first < kMaxLanes; first += 8) {
+    // In one store, from which the next handler's load can be forwarded.
+    const auto both = __builtin_shufflevector(make(first), make(first + 4), 0, 1, 2, 3, 4, 5, 6, 7);
+    std::memcpy(&result[first], &both, sizeof both);
+  }
+}
+
+constexpr Pattern kLaneBits = {1,     2,     4,     8,     0x10,   0x20,   0x40,   0x80,
+                               0x100, 0x200, 0x400, 0x800, 0x1000, 0x2000, 0x4000, 0x8000};
+
 template <uint32_t lanes>
 uint32_t bitsOf(const Pattern& mask) {
   uint32_t bits = 0;
-  for (uint32_t l = 0; l < lanes; ++l) bits |= mask[l] & 1u << l;
+  for (uint32_t l = 0; l < lanes; ++l) bits |= mask[l] & kLaneBits[l];
   return bits;
 }
 
-template <uint32_t lanes>
-void shuffleTwo(Context c, const Pattern& indices) {
-  std::array<uint32_t, 2 * lanes> both;
-  std::copy_n(c.lanes(0).begin(), lanes, both.begin());
-  std::copy_n(c.lanes(1).begin(), lanes, both.begin() + lanes);
-  c.giveLanes([&](uint32_t l) { return both[indices[l] % (2 * lanes)]; });
+/// Picks from the first `sources` operands, eight lanes at a time.
+template <uint32_t lanes, uint32_t sources>
+void shuffleFrom(Context c, const Pattern& indices) {
+  using Octet [[gnu::vector_size(32)]] = uint32_t;
+#pragma GCC unroll 2
+  for (uint32_t first = 0; first < lanes; first += 8) {
+    Octet wanted;
+    std::memcpy(&wanted, &indices[first], sizeof wanted);
+    wanted %= sources * lanes;
+    Octet result{};
+#pragma GCC unroll 4
+    for (uint32_t from = 0; from < sources * lanes; from += 8) {
+      Octet part;
+      std::memcpy(&part, &c.lanes(from / lanes)[from % lanes], sizeof part);
+#if defined(__clang__)
+      const Octet whole = part;
+      for (uint32_t l = 0; l < 8; ++l) part[l] = whole[wanted[l] % 8];
+#else
+      part = __builtin_shuffle(part, wanted);
+#endif
+      result = wanted / 8 == from / 8 ? part : result;
+    }
+    std::memcpy(&c.state.slot(c.step.result).lanes[first], &result, sizeof result);
+  }
 }
 
 /// The handlers that depend on the kernel's width.
@@ -145,18 +194,32 @@ template <uint32_t lanes>
 struct Across {
   static void any(Context c) { c.give(bitsOf<lanes>(c.lanes(0)) != 0 ? 1 : 0); }
   static void ballot(Context c) { c.give(bitsOf<lanes>(c.lanes(0))); }
-  static void shuffle(Context c) {
-    c.giveLanes([&](uint32_t l) { return c.lanes(0)[c.lanes(1)[l] % lanes]; });
+  static void shuffle(Context c) { shuffleFrom<lanes, 1>(c, c.lanes(1)); }
+  static void shuffle2(Context c) { shuffleFrom<lanes, 2>(c, c.lanes(2)); }
+  template <uint32_t sources>
+  static void permute(Context c) {
+    shuffleFrom<lanes, sources>(c, c.state.patterns[c.step.imm]);
   }
-  static void shuffle2(Context c) { shuffleTwo<lanes>(c, c.lanes(2)); }
-  static void permute(Context c) { shuffleTwo<lanes>(c, c.state.patterns[c.step.imm]); }
 
   template <size_t bytes>
   static void loadChunks(Context c) {
-    auto* to = reinterpret_cast<std::byte*>(&c.state.slot(c.step.result));
-    for (uint32_t left = c.access().lanes; left != 0; left &= left - 1, to += bytes) {
-      std::memcpy(to, c.address(c.lanes(1)[std::countr_zero(left)]), bytes);
+    uint32_t left = c.access().lanes;
+    const std::byte* chunk = nullptr;
+    const auto next = [&] { return c.address(c.lanes(1)[std::countr_zero(std::exchange(left, left & (left - 1)))]); };
+    std::array<Quad, kMaxLanes / 4> quads{};
+#pragma GCC unroll 4
+    for (uint32_t i = 0; i < lanes / 4; ++i) {
+      if constexpr (bytes == 4) {
+        quads[i] = Quad{read<uint32_t>(next()), read<uint32_t>(next()), read<uint32_t>(next()), read<uint32_t>(next())};
+      } else if constexpr (bytes == 8) {
+        using Pair [[gnu::vector_size(16)]] = uint64_t;
+        quads[i] = std::bit_cast<Quad>(Pair{read<uint64_t>(next()), read<uint64_t>(next())});
+      } else {
+        chunk = i % (bytes / 16) == 0 ? next() : chunk + 16;
+        quads[i] = read<Quad>(chunk);
+      }
     }
+    giveQuads(c, [&](uint32_t first) { return quads[first / 4]; });
   }
 
   template <size_t bytes>
@@ -173,8 +236,9 @@ struct Across {
     static void loadScalar(Context c) { c.give(read<Word>(c.address())); }
     static void loadSplat(Context c) { c.broadcast(read<Word>(c.address())); }
     static void loadVector(Context c) {
-      const auto words = read<std::array<Word, lanes>>(c.address());
-      c.giveLanes([&](uint32_t l) { return words[l % lanes]; });
+      // Loads may read a whole Slot, whatever the width.
+      const std::byte* const address = c.address();
+      c.giveLanes([&](uint32_t l) { return read<Word>(address + l * sizeof(Word)); });
     }
     static void storeScalar(Context c) { write<Word>(c.address(), c.scalar(2)); }
     static void storeLane(Context c) { write<Word>(c.address(), c.lanes(2)[0]); }
@@ -220,15 +284,17 @@ struct Across {
       case Op::Ballot: return vectorised<ballot>();
       case Op::Shuffle: return vectorised<shuffle>();
       case Op::Shuffle2: return vectorised<shuffle2>();
-      case Op::Permute: return vectorised<permute>();
+      case Op::Permute:
+        return function.arg(value, 0) == function.arg(value, 1) ? vectorised<permute<1>>() : vectorised<permute<2>>();
       case Op::Scatter: {
         constexpr Step::Handler kBySize[] = {portable<scatter<1>>, portable<scatter<2>>, portable<scatter<4>>,
                                              portable<scatter<8>>, portable<scatter<16>>};
         return kBySize[std::countr_zero(bytes)];
       }
       case Op::LoadChunks: {
-        constexpr Step::Handler kBySize[] = {portable<loadChunks<4>>, portable<loadChunks<8>>, portable<loadChunks<16>>,
-                                             portable<loadChunks<32>>, portable<loadChunks<64>>};
+        const Step::Handler kBySize[] = {vectorised<loadChunks<4>>(), vectorised<loadChunks<8>>(),
+                                         vectorised<loadChunks<16>>(), vectorised<loadChunks<32>>(),
+                                         vectorised<loadChunks<64>>()};
         return kBySize[std::countr_zero(bytes) - 2];
       }
       default: break;
@@ -253,8 +319,8 @@ void constants(Context c) { c.give(std::bit_cast<uint64_t>(c.state.table)); }
 void work(Context c) { c.give(std::bit_cast<uint64_t>(c.state.work)); }
 void frame(Context c) { c.give(std::bit_cast<uint64_t>(&c.state)); }
 void fiber(Context c) { c.give(c.state.index); }
-void get(Context c) { c.state.slot(c.step.result) = c.state.slot(c.step.args[0]); }
-void set(Context c) { c.state.slot(c.step.args[0]) = c.state.slot(c.step.args[1]); }
+void get(Context c) { c.copy(c.step.result, c.state.slot(c.step.args[0])); }
+void set(Context c) { c.copy(c.step.args[0], c.state.slot(c.step.args[1])); }
 void getScalar(Context c) { c.give(c.scalar(0)); }
 void setScalar(Context c) { c.state.slot(c.step.args[0]).scalar = c.scalar(1); }
 void splat(Context c) { c.broadcast(c.scalar(0)); }
@@ -263,18 +329,16 @@ void extract(Context c) { c.give(c.lanes(0)[c.scalar(1) % kMaxLanes]); }
 void fence(Context /*unused*/) { std::atomic_thread_fence(std::memory_order_acq_rel); }
 
 void laneBit(Context c) {
-  const uint64_t bits = c.scalar(0);
-  c.giveLanes([&](uint32_t l) { return maskOf((bits >> l & 1) != 0); });
+  const auto bits = static_cast<uint32_t>(c.scalar(0));
+  c.giveLanes([&](uint32_t l) { return maskOf((bits & kLaneBits[l]) != 0); });
 }
 
-template <uint32_t half>
-void zip(Context c) {
-  c.giveLanes([&](uint32_t l) { return c.lanes(l % 2)[(l & ~3u) + 2 * half + l % 4 / 2]; });
-}
-
-template <uint32_t odd>
-void unzip(Context c) {
-  c.giveLanes([&](uint32_t l) { return c.lanes(l % 4 / 2)[(l & ~3u) + l % 2 * 2 + odd]; });
+/// Picks from four lanes of each operand, the same way in every four.
+template <int... picks>
+void pickInQuads(Context c) {
+  const Pattern& a = c.lanes(0);
+  const Pattern& b = c.lanes(1);
+  giveQuads(c, [&](uint32_t first) { return __builtin_shufflevector(quadOf(a, first), quadOf(b, first), picks...); });
 }
 
 void call(Context c) {
@@ -327,8 +391,9 @@ Step::Handler handlerFor(const Function& function, Value value, uint32_t lanes) 
     case Op::Splat: return type == Type::Vec ? vectorised<splat>() : vectorised<splatMask>();
     case Op::Extract: return portable<extract>;
     case Op::LaneBit: return vectorised<laneBit>();
-    case Op::Zip: return inst.imm == 0 ? vectorised<zip<0>>() : vectorised<zip<1>>();
-    case Op::Unzip: return inst.imm == 0 ? vectorised<unzip<0>>() : vectorised<unzip<1>>();
+    case Op::Zip: return inst.imm == 0 ? vectorised<pickInQuads<0, 4, 1, 5>>() : vectorised<pickInQuads<2, 6, 3, 7>>();
+    case Op::Unzip:
+      return inst.imm == 0 ? vectorised<pickInQuads<0, 2, 4, 6>>() : vectorised<pickInQuads<1, 3, 5, 7>>();
     case Op::Double: return portable<doubleAlu>;
     case Op::Call: return portable<call>;
     case Op::Fence: return portable<fence>;

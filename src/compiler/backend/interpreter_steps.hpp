@@ -22,11 +22,13 @@ struct alignas(64) FiberState {
   const volatile uint32_t* cancel;
   uint32_t index;
 
-  Slot& slot(uint32_t number) { return reinterpret_cast<Slot*>(this + 1)[number]; }
+  /// Steps name slots by their offsets from here.
+  Slot& slot(uint32_t offset) { return *reinterpret_cast<Slot*>(reinterpret_cast<std::byte*>(this) + offset); }
+  static constexpr uint32_t offsetOf(uint32_t slot) { return sizeof(FiberState) + slot * sizeof(Slot); }
 };
 
 struct Step {
-  /// Gives the next step, or null to stop this fiber.
+  /// Runs steps up to a jump, and gives the step after that, or null to stop this fiber.
   using Handler = const Step* (*)(const Step*, FiberState&);
 
   Handler run;

@@ -26,6 +26,7 @@ class Lineariser {
       : in_(function), shapes_(shapes), l_(function, shapes, lanes), groups_(function), hasFibers_(hasFibers) {}
 
   LinearFunction run() {
+    findDefaults();
     lowerRange({0, in_.size()});
     const Function linear = l_.out.finish();
     return {l_.needsPromotion ? toSsa(linear) : passes::removeDeadCode(linear), l_.privateBytes()};
@@ -36,6 +37,18 @@ class Lineariser {
     Value first;
     Value limit;
   };
+
+  // Each lane takes one edge into a merge. So a divergent phi can start as the value of one edge, if that is known
+  // beforehand, and the edge then has nothing to do.
+  void findDefaults() {
+    for (Value value = 0; value < in_.size(); ++value) {
+      if (in_[value].op != Op::Set || !shapes_.isDivergent(in_.arg(value, 0))) continue;
+      const Value var = in_.arg(value, 0);
+      const Value incoming = in_.arg(value, 1);
+      const Op op = in_[incoming].op;
+      if (op != Op::Undef && (incoming < var || has(op, kFloating))) defaults_.try_emplace(var, incoming);
+    }
+  }
 
   void lowerRange(Range range) {
     for (Value value = range.first; value < range.limit; ++value) {
@@ -85,6 +98,8 @@ class Lineariser {
       l_[var].scalar = out_.declare(type);
     } else {
       l_[var].vector = out_.declare(type == Type::Bool ? Type::Mask : Type::Vec);
+      if (const auto found = defaults_.find(var); found != defaults_.end())
+        out_.set(l_[var].vector, l_.vectorOf(found->second));
     }
   }
 
@@ -101,6 +116,7 @@ class Lineariser {
     const Lowering::Forms& forms = l_[var];
     if (in_[value].op == Op::Undef) return;
     if (forms.scalar != kNoValue) return out_.set(forms.scalar, l_.scalarOf(value));
+    if (const auto found = defaults_.find(var); found != defaults_.end() && found->second == value) return;
     const Value vector = l_.vectorOf(value);
     out_.set(forms.vector,
              shapes_.isDivergent(var) ? out_.alu(Op::Select, {l_.mask(), vector, out_.get(forms.vector)}) : vector);
@@ -165,17 +181,9 @@ class Lineariser {
     const Value entered = l_.mask();
     const Value condition = l_.vectorOf(in_.arg(opener, 0));
     const Value arrived = declareNoLanes();
-    const auto lowerThen = [&] { lowerArm(then, out_.alu(Op::And, {entered, condition}), arrived, inst.flags); };
-    const auto lowerElse = [&] { lowerArm(otherwise, out_.alu(Op::AndNot, {entered, condition}), arrived, 0); };
     ++l_.divergence;
-    // The first arm's phi values need no select, so an arm that holds nothing else goes first.
-    if (onlySets(otherwise)) {
-      lowerElse();
-      lowerThen();
-    } else {
-      lowerThen();
-      lowerElse();
-    }
+    lowerArm(then, out_.alu(Op::And, {entered, condition}), arrived, inst.flags);
+    lowerArm(otherwise, out_.alu(Op::AndNot, {entered, condition}), arrived, 0);
     reconverge(opener, entered, arrived);
   }
 
@@ -191,13 +199,6 @@ class Lineariser {
       lowerPlain(value);
     }
     addActiveLanes(arrived);
-  }
-
-  bool onlySets(Range arm) const {
-    for (Value value = arm.first; value < arm.limit; ++value) {
-      if (in_[value].op != Op::Set && !has(in_[value].op, kFloating)) return false;
-    }
-    return true;
   }
 
   bool mayRunEmpty(Range arm) const {
@@ -219,6 +220,7 @@ class Lineariser {
   AccessGroups groups_;
   bool hasFibers_;
   std::vector<Value> waitingPlaces_;
+  std::unordered_map<Value, Value> defaults_;
 };
 
 }  // namespace

@@ -84,13 +84,11 @@ inline uint32_t addSaturatedBytes(uint32_t a, uint32_t b) {
   return sum;
 }
 
-inline uint32_t pickBytes(uint32_t a, uint64_t picks) {
-  uint32_t picked = 0;
-  for (int shift = 0; shift < 32; shift += 8) {
-    const uint32_t pick = picks >> shift;
-    if ((pick & 0x80) == 0) picked |= (a >> (pick & 3) * 8 & 0xff) << shift;
-  }
-  return picked;
+inline uint32_t pickBytes(uint32_t a, uint32_t picks) {
+  const auto at = [&](int shift) {
+    return (a >> (picks >> shift & 3) * 8 & ((picks >> (shift + 7) & 1) - 1) & 0xff) << shift;
+  };
+  return at(0) | at(8) | at(16) | at(24);
 }
 
 template <typename Result>

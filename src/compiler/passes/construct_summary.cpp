@@ -77,7 +77,7 @@ void ConstructSummary::findChanges() {
     for (size_t i = 0; i < args.size(); ++i) {
       if (facts_[args[i]].declaredAt == kNoValue) continue;
       if (inst.op == Op::Set && i == 0) {
-        noteWrite(args[i], value, constructs);
+        if (!changesNothing(value, loops)) noteWrite(args[i], value, constructs);
       } else {
         noteRead(args[i], value, loops);
       }
@@ -99,6 +99,14 @@ void ConstructSummary::findChanges() {
     if (opensConstruct(inst.op)) constructs.push_back(value);
     if (inst.op == Op::Loop) loops.push_back(value);
   }
+}
+
+// Such as the back edge of a phi that only the ways out of its loop change.
+bool ConstructSummary::changesNothing(Value set, std::span<const Value> loops) const {
+  const Value var = function_.arg(set, 0);
+  const Value value = function_.arg(set, 1);
+  return function_[value].op == Op::Get && function_.arg(value, 0) == var && facts_[var].lastWrite < value &&
+         (loops.empty() || loops.back() < value);
 }
 
 void ConstructSummary::noteRead(Value variable, Value position, std::span<const Value> loops) {

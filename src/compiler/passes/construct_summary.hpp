@@ -48,6 +48,7 @@ class ConstructSummary {
 
   void findVariables();
   void findChanges();
+  bool changesNothing(ir::Value set, std::span<const ir::Value> loops) const;
   void noteRead(ir::Value variable, ir::Value position, std::span<const ir::Value> loops);
   void noteWrite(ir::Value variable, ir::Value position, std::span<const ir::Value> constructs);
 

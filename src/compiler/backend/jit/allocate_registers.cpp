@@ -70,11 +70,11 @@ class Allocator {
       if (inst.op == Op::Set) values_[inst.args[0].value].flowsTo = inst.result.value;
     }
     // A value that is changed in place wants the register of what it becomes.
-    for (auto inst = insts_.rbegin(); inst != insts_.rend(); ++inst) {
-      const bool isInPlace = inst->masking == Masking::Merge || inst->op == Op::Fma;
-      if (isInPlace && values_[inst->args[inst->count - 1].value].flowsTo == kNoValue) {
-        values_[inst->args[inst->count - 1].value].flowsTo = values_[inst->result.value].flowsTo;
-      }
+    for (size_t position = insts_.size(); position-- > 0;) {
+      const MachineInst& inst = insts_[position];
+      if (inst.masking != Masking::Merge && inst.op != Op::Fma) continue;
+      Value& flowsTo = values_[inst.args[inst.count - 1].value].flowsTo;
+      if (flowsTo == kNoValue) flowsTo = values_[inst.result.value].flowsTo;
     }
     for (position_ = 0; position_ < insts_.size(); ++position_) {
       MachineInst& inst = insts_[position_];

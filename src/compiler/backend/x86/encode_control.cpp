@@ -81,7 +81,7 @@ size_t Encoder::addFunction(const MachineFunction& function, uint32_t privateByt
   as_.bind(exit_);
   as_.vzeroupper();
   as_.add(rsp, stackBytes);
-  for (auto reg = kCalleeSaved.rbegin(); reg != kCalleeSaved.rend(); ++reg) as_.pop(*reg);
+  for (size_t i = kCalleeSaved.size(); i-- > 0;) as_.pop(kCalleeSaved[i]);
   as_.ret();
   while (!coldCode_.empty()) {
     for (const std::function<void()>& encode : std::exchange(coldCode_, {})) encode();

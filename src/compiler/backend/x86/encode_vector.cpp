@@ -14,8 +14,8 @@ namespace {
 
 /// An opcode that is one instruction.
 struct Row {
-  Op op;
-  asmjit::InstId avx512;
+  Op op = Op::Undef;
+  asmjit::InstId avx512 = 0;
   asmjit::InstId avx2 = avx512;
   asmjit::InstId forDoubles = 0;
   int imm = -1;
@@ -67,7 +67,8 @@ constexpr Row kRows[] = {
 };
 
 constexpr auto kRowOf = [] {
-  std::array<Row, std::size(kOpInfo)> rows{};
+  std::array<Row, std::size(kOpInfo)> rows;
+  rows.fill(Row{});
   for (const Row& row : kRows) rows[static_cast<size_t>(row.op)] = row;
   return rows;
 }();

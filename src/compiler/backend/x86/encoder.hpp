@@ -39,7 +39,7 @@ class Encoder {
   void encodeRange(uint32_t first, uint32_t limit);
   void encodeMovesBefore(uint32_t position);
   uint32_t encodeIf(uint32_t position);
-  bool isEmpty(uint32_t first, uint32_t last) const;
+  bool isEmpty(uint32_t first, uint32_t limit) const;
   const Label& labelAt(uint32_t position);
   void encodeBackEdge(const Label& top, bool polls);
   void encodeCall(const MachineInst& inst);
