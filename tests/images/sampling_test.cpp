@@ -218,6 +218,26 @@ TEST(Sampling, GatherAndMinimumSeeTheSameQuad) {
             *std::min_element(blue.begin(), blue.end()));
 }
 
+TEST(Sampling, TheMinimumOfIntegersIsSigned) {
+  const TestImage image({.format = VK_FORMAT_R8_SINT, .extent = {2, 1, 1}});
+  std::memcpy(image.memory(), "\x05\xfd", 2);
+  const VkSamplerReductionModeCreateInfo reduction{VK_STRUCTURE_TYPE_SAMPLER_REDUCTION_MODE_CREATE_INFO, nullptr,
+                                                   VK_SAMPLER_REDUCTION_MODE_MIN};
+  VkSamplerCreateInfo sampler = samplerInfo(VK_FILTER_LINEAR);
+  sampler.pNext = &reduction;
+  const std::vector<Lane> lanes{Lane().setReal(kCoordinate, {0.3F, 0.5F})};
+  EXPECT_EQ(runEverywhere(opOf(), image.view(), describeSampler(sampler), lanes)[0][0], static_cast<uint32_t>(-3));
+}
+
+TEST(Sampling, AnExplicitLevelOfZeroStillTakesTheBias) {
+  const TestImage image({.format = kRgba8, .extent = {2, 2, 1}, .levels = 2});
+  for (const uint32_t level : {0, 1}) {
+    VkSamplerCreateInfo sampler = samplerInfo(VK_FILTER_NEAREST);
+    sampler.mipLodBias = static_cast<float>(level);
+    expectNear(runEverywhere(opOf(), image.view(), describeSampler(sampler), {Lane()})[0], image.color(level, 0, 0), 0);
+  }
+}
+
 TEST(Sampling, AWrongGuessFallsBackToARoutine) {
   const TestImage image({.format = kRgba8, .extent = {4, 4, 1}});
   const SamplerDescriptor sampler = describeSampler(samplerInfo(VK_FILTER_LINEAR));

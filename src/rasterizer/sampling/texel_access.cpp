@@ -57,6 +57,8 @@ Texel read(const Operation& operation, const TexelSource& source, const Target& 
   TexelPosition position = target.position;
   position.inside = target.inside;
   const PackedTexel packed = select(target.inside, source.load(target.level, position), {});
+  // The alpha of a 64-bit texel is one, but zero for a null descriptor.
+  if (operation.op.wide) return {packed.words[0], packed.words[1], 0, 1};
   return swizzle(decodeTexel(source.format(), packed), operation.imageKey.swizzle, source.format());
 }
 
