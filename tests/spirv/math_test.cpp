@@ -54,7 +54,7 @@ TEST(Math, CircularFunctionsAreWithinAFewUlp) {
 TEST(Math, HyperbolicFunctionsAreWithinAFewUlp) {
   EXPECT_LE(worstUlps(math::sinh, std::sinh, -20, 20), 4);
   EXPECT_LE(worstUlps(math::cosh, std::cosh, -20, 20), 4);
-  EXPECT_LE(worstUlps(math::tanh, std::tanh, -12, 12), 4);
+  EXPECT_LE(worstUlps(math::tanh, std::tanh, -20, 20), 4);
   EXPECT_LE(worstUlps(math::asinh, std::asinh, 0.5, 1e30), 5);
   EXPECT_LE(worstUlps(math::acosh, std::acosh, 1.2, 1e30), 5);
   EXPECT_LE(worstUlps(math::atanh, std::atanh, 0.3, 0.999), 5);

@@ -139,6 +139,13 @@ TEST(Limits, CallsThatDoubleAtEachLevelAreRefusedBeforeTheyAreInlined) {
   expectError(assembleCompute("", functions, "%x = OpFunctionCall %void %f40 OpReturn"), "inlined");
 }
 
+TEST(Limits, EmptyStructuresThatDoubleAtEachLevelAreRefused) {
+  std::string types = "%s0 = OpTypeStruct\n";
+  for (int i = 1; i <= 60; ++i) types += concat("%s", i, " = OpTypeStruct %s", i - 1, " %s", i - 1, "\n");
+  types += "%Shared = OpTypePointer Workgroup %s60 %shared = OpVariable %Shared Workgroup";
+  expectError(assembleCompute("", types, "%x = OpLoad %s60 %shared OpReturn"), "OpLoad at word");
+}
+
 Words nestedSelections(int depth) {
   std::string opening = "%x = OpLoad %uint %word %set = OpINotEqual %bool %x %c0\n";
   std::string closing;

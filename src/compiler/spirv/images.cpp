@@ -51,10 +51,10 @@ class Access {
     op_.multisampled = type.definition[6] != 0;
     op_.texel = channel.isFloat ? TexelKind::Float : channel.isSigned ? TexelKind::Signed : TexelKind::Unsigned;
     op_.wide = channel.bits == 64;
-    op_.sampler = op_.image = descriptorOf(image[0]);
+    op_.sampler = op_.image = descriptorOf(image[0], false);
     operands_[kImageElement] = U32(image[1]);
     if (samples(action)) {
-      op_.sampler = descriptorOf(image[2]);
+      op_.sampler = descriptorOf(image[2], true);
       operands_[kSamplerElement] = U32(image[3]);
     }
   }
@@ -128,13 +128,14 @@ class Access {
 
   uint32_t directions() const { return op_.dim == ImageDim::kCube && samples(op_.action) ? 3 : axes(); }
 
-  uint16_t descriptorOf(const Operand& handle) const {
-    const auto index = handle.constant();
-    if (!index || *index >= c_.shader.descriptors.size() ||
-        c_.shader.descriptors[*index].kind < DescriptorKind::Sampler) {
-      fail("which image or sampler variable it uses is not known");
-    }
-    return static_cast<uint16_t>(*index);
+  uint16_t descriptorOf(const Operand& handle, bool isSampler) const {
+    const uint64_t index = handle.constant().value_or(kNone);
+    if (index >= c_.shader.descriptors.size()) fail("which image or sampler variable it uses is not known");
+    const DescriptorKind kind = c_.shader.descriptors[index].kind;
+    const bool fits = isSampler ? kind == DescriptorKind::Sampler || kind == DescriptorKind::CombinedImageSampler
+                                : kind > DescriptorKind::Sampler;
+    if (!fits) fail("it takes one kind of descriptor for another");
+    return static_cast<uint16_t>(index);
   }
 
   void project(F32 divisor) {

@@ -15,13 +15,6 @@ void forEachMode(const Context& c, FunctionRef<void(const Note&)> visit) {
   });
 }
 
-/// Floats of 32 and 64 bits flush denormals, those of 16 keep them, and all round to nearest even.
-void checkFloatMode(uint32_t mode, uint32_t bits) {
-  const bool holds =
-      mode == spv::ExecutionModeDenormPreserve ? bits == 16 : mode == spv::ExecutionModeDenormFlushToZero && bits != 16;
-  if (!holds) fail(nameOfExecutionMode(mode), " is not supported for ", bits, " bits");
-}
-
 void applyMode(Context& c, const Note& note) {
   Interface& to = c.shader.interface;
   const uint32_t mode = note.operand();
@@ -54,8 +47,8 @@ void applyMode(Context& c, const Note& note) {
     case spv::ExecutionModeVertexOrderCcw: to.winding = Winding::CounterClockwise; break;
     case spv::ExecutionModePointMode: to.pointMode = true; break;
     case spv::ExecutionModeDenormPreserve:
-    case spv::ExecutionModeDenormFlushToZero:
-    case spv::ExecutionModeRoundingModeRTZ: checkFloatMode(mode, note.operand(1)); break;
+      if (note.operand(1) != 16) fail("only 16-bit floats keep their denormals");
+      break;
     case spv::ExecutionModeSignedZeroInfNanPreserve: c.isStrict = true; break;
     case spv::ExecutionModeRoundingModeRTE:
     case spv::ExecutionModeOriginUpperLeft:

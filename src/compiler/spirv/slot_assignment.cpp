@@ -124,12 +124,12 @@ class SlotAssigner {
   }
 
   void assign(const Type& type, const Decorations& decorations, bool isOutermost) {
-    if (type.scalars == 0) return;
     if (type.isScalar() || type.kind == Kind::Vector) return assignVector(type, decorations);
     if (!type.isComposite()) fail("an input or output cannot have this type");
     if (type.kind == Kind::Struct) feedbackOffset_ = alignUp(feedbackOffset_, type.alignment);
     const bool isArrayOfBlocks = isOutermost && type.kind == Kind::Array && isBlock(type.element->id());
     for (uint32_t i = 0; i < type.length; ++i) {
+      if (type.child(i).scalars == 0) continue;
       Decorations inner = decorations;
       if (type.kind == Kind::Struct) apply(type.id(), i, inner);
       if (isArrayOfBlocks) blockElement_ = i;

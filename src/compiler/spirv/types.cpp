@@ -33,14 +33,20 @@ const Type& partOf(Context& c, Type& whole, Id id) {
   return part;
 }
 
+/// Empty structures hold no scalars, but a walk over a value still meets them.
+void countParts(Type& type, uint64_t parts) {
+  constexpr uint32_t kMaxParts = 4 * kMaxScalars;
+  type.parts = static_cast<uint32_t>(std::min<uint64_t>(type.parts + parts, kMaxParts));
+  if (type.parts == kMaxParts) type.scalars = kMaxScalars + 1;
+}
+
 void makeSequence(Context& c, Type& type, Kind kind, uint32_t length) {
   const Type& element = partOf(c, type, type.definition[2]);
   type.kind = kind;
   type.element = &element;
   type.length = length;
-  // An empty element counts as one here, so that kMaxScalars also bounds the walks over a type.
-  const uint32_t extent = saturateScalars(uint64_t{length} * std::max(element.scalars, 1u));
-  type.scalars = length == 0 || extent > kMaxScalars ? kMaxScalars + 1 : length * element.scalars;
+  type.scalars = length == 0 ? kMaxScalars + 1 : saturateScalars(uint64_t{length} * element.scalars);
+  countParts(type, uint64_t{length} * element.parts);
   type.stride = c.module.decoration(type.id(), spv::DecorationArrayStride).value_or(element.bytes);
   type.bytes = saturateBytes(uint64_t{length} * type.stride);
   if (kind == Kind::Array) {
@@ -84,6 +90,7 @@ void makeStruct(Context& c, Type& type) {
     member.firstScalar = type.scalars;
     if (member.offset == kNone) member.offset = alignUp(type.bytes, member.type->alignment);
     type.scalars = saturateScalars(uint64_t{type.scalars} + member.type->scalars);
+    countParts(type, member.type->parts);
     type.bytes = std::max(type.bytes, saturateBytes(uint64_t{member.offset} + bytesOf(member)));
   }
   type.kind = Kind::Struct;

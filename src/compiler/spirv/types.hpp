@@ -66,6 +66,7 @@ struct Type {
   uint32_t alignment = 1;
   uint32_t stride = 0;  ///< Between elements, or between the objects that a pointer steps over.
   uint32_t depth = 0;
+  uint32_t parts = 1;                        ///< Itself, and all within it.
   mutable std::span<const ir::Type> leaves;  ///< See `leavesOf`.
 
   Id id() const { return definition[1]; }
