@@ -30,8 +30,9 @@ class TestImage : public Image {
 
   ImageDescriptor view(VkComponentMapping components = {}) const;
   Surface level(uint32_t index = 0) const { return surface(formatOf(shape().format).aspects, index); }
-  Words packed(uint32_t level, uint32_t x, uint32_t y, uint32_t layer = 0, uint32_t sample = 0) const;
-  Color color(uint32_t level, uint32_t x, uint32_t y, uint32_t layer = 0, uint32_t sample = 0) const;
+  /// Of a texel of the level with this index.
+  Words packed(uint32_t index, uint32_t x, uint32_t y, uint32_t layer = 0, uint32_t sample = 0) const;
+  Color color(uint32_t index, uint32_t x, uint32_t y, uint32_t layer = 0, uint32_t sample = 0) const;
   std::vector<std::byte> contents() const { return {memory(), memory() + bytes()}; }
 
  private:

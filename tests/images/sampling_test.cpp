@@ -43,8 +43,8 @@ void expectNear(const Words& got, const Color& expected, double tolerance) {
 }
 
 std::vector<Lane> everyTexel(int32_t width, int32_t height) {
-  std::vector<Lane> lanes;
-  for (int32_t i = 0; i < width * height; ++i) lanes.push_back(Lane().set(kCoordinate, {i % width, i / width}));
+  std::vector<Lane> lanes(width * height);
+  for (int32_t i = 0; i < width * height; ++i) lanes[i].set(kCoordinate, {i % width, i / width});
   return lanes;
 }
 
@@ -266,6 +266,14 @@ TEST(Access, NullDescriptorsGiveZeros) {
        {ImageAction::Sample, ImageAction::Read, ImageAction::Atomic, ImageAction::QuerySize}) {
     EXPECT_EQ(runEverywhere(opOf(action), {}, {}, {Lane().set(spirv::kLod, {1})})[0], Words{});
   }
+}
+
+TEST(Access, AWideTexelHasAnAlphaOfOne) {
+  const TestImage image({.format = VK_FORMAT_R64_UINT});
+  ImageOp read = opOf(ImageAction::Read);
+  read.wide = true;
+  const Words stored = image.packed(0, 0, 0);
+  EXPECT_EQ(runEverywhere(read, image.view(), {}, {Lane()})[0], (Words{stored[0], stored[1], 0, 1}));
 }
 
 TEST(Access, FetchesOutOfBoundsDecodeZeros) {

@@ -62,14 +62,12 @@ FormatFeatures colorFeatures(const Format& format) {
   return {image, image, buffer};
 }
 
-}  // namespace
-
-FormatFeatures featuresOf(VkFormat id) {
-  const Format& format = formatOf(id);
+FormatFeatures anyFeatures(const Format& format) {
   // Without VK_EXT_rgba10x6_formats, the padded formats of four channels would need a conversion to be sampled.
-  const bool padded =
-      id == VK_FORMAT_R10X6G10X6B10X6A10X6_UNORM_4PACK16 || id == VK_FORMAT_R12X4G12X4B12X4A12X4_UNORM_4PACK16;
-  if (!format.isKnown() || padded) return {};
+  const bool padded = format.id == VK_FORMAT_R10X6G10X6B10X6A10X6_UNORM_4PACK16 ||
+                      format.id == VK_FORMAT_R12X4G12X4B12X4A12X4_UNORM_4PACK16;
+  // Zink 22.3 swaps the channels of this one where a driver offers it, and has a fallback where none does.
+  if (!format.isKnown() || padded || format.id == VK_FORMAT_R4G4_UNORM_PACK8) return {};
   if (format.isYcbcr()) return ycbcrFeatures();
   if (format.isCompressed()) return {kReads | kFilters, kReads | kFilters, 0};
   if (!format.isColor()) return depthStencilFeatures(format);
@@ -80,5 +78,9 @@ FormatFeatures featuresOf(VkFormat id) {
   }
   return colorFeatures(format);
 }
+
+}  // namespace
+
+FormatFeatures featuresOf(VkFormat format) { return anyFeatures(formatOf(format)); }
 
 }  // namespace pumice::rast
