@@ -127,7 +127,7 @@ class InterpretedKernel final : public Kernel {
 
   uint32_t tableBytes() const override { return tableBytes_; }
   void prepare(const void* constants, void* table) const override { preamble_.run(constants, table); }
-  void run(const void* context, void* work) const noexcept override { main_.run(context, work); }
+  void run(const void* context, void* work) const override { main_.run(context, work); }
 
  private:
   Routine preamble_;

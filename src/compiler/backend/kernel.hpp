@@ -10,14 +10,15 @@
 
 namespace pumice::backend {
 
-/// What the Call opcode calls: a kernel, or C++. It must not throw.
+/// What the Call opcode calls: a kernel, or C++. Called that way, it must not throw.
 class Callable {
  public:
   virtual ~Callable() = default;
-  virtual void run(const void* context, void* work) const noexcept = 0;
+  virtual void run(const void* context, void* work) const = 0;
 };
 
 /// Runs its function once per `run`, with every lane active at the start. The caller holds a FloatMode.
+/// A kernel with a large frame throws std::bad_alloc if there is no memory for it.
 ///
 /// Whatever follows from `Constants` and kInvariant loads alone is computed by `prepare`, once for many runs, into
 /// a table. That table is the context of `run`.

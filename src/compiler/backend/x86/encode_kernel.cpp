@@ -25,7 +25,7 @@ class JitKernel final : public Kernel {
   const ExecutableMemory& code() const { return code_; }
   uint32_t tableBytes() const override { return tableBytes_; }
   void prepare(const void* constants, void* table) const override { call(preamble_, constants, table); }
-  void run(const void* context, void* work) const noexcept override { call(main_, context, work); }
+  void run(const void* context, void* work) const override { call(main_, context, work); }
 
  private:
   void call(const Entry& entry, const void* context, void* work) const {

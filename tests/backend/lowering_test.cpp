@@ -1,0 +1,147 @@
+// The choices that make kernels fast, which no comparison of results can see, and the register allocator's checker.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "compiler/backend/linear.hpp"
+#include "compiler/backend/x86/x86.hpp"
+#include "compiler/ir/values.hpp"
+#include "compiler/passes/passes.hpp"
+#include "random_program.hpp"
+#include "util/error.hpp"
+#include "util/float_mode.hpp"
+
+namespace pumice::test {
+namespace {
+
+using ir::Op;
+using ir::U32;
+
+constexpr uint32_t kLanes = 16;
+
+class Lowering : public testing::Test {
+ protected:
+  ir::Address at(U32 offset) { return {workPointer(b), offset, 0, U32(1 << 20)}; }
+  U32 read(U32 offset) { return ir::load<U32>(b, at(offset)); }
+  void keep(U32 value) { store(b, at(lane * 4), value); }
+
+  backend::LinearFunction& linear() {
+    if (!linear_) linear_ = backend::linearise(passes::optimise(b.finish(), {}), kLanes, true);
+    return *linear_;
+  }
+  size_t count(Op op) {
+    const std::vector<ir::Inst>& insts = linear().function.insts;
+    return std::count_if(insts.begin(), insts.end(), [&](const ir::Inst& inst) { return inst.op == op; });
+  }
+
+  ir::Builder b{kLanes};
+  U32 lane = laneId(b);
+  U32 uniform = ir::load<U32>(b, {workPointer(b), 0, ir::kReadOnly});
+  U32 index = uniform * kLanes + lane;
+
+ private:
+  std::optional<backend::LinearFunction> linear_;
+};
+
+TEST_F(Lowering, ReadsConsecutiveWordsAsOneVector) {
+  keep(read(index * 4));
+  EXPECT_EQ(count(Op::LoadVector), 1U);
+  EXPECT_EQ(count(Op::StoreVector), 1U);
+  EXPECT_EQ(count(Op::LoadChunks) + count(Op::Scatter) + count(Op::Permute), 0U);
+}
+
+TEST_F(Lowering, SeesThatAnAlignedQuotientIsUniform) {
+  keep(read(index / 32 * 4));
+  EXPECT_EQ(count(Op::LoadVector) + count(Op::LoadChunks), 0U);
+}
+
+TEST_F(Lowering, ReadsAnArrayOfVectorsByPermuting) {
+  keep(read(index * 16) ^ read(index * 16 + 4) ^ read(index * 16 + 8) ^ read(index * 16 + 12));
+  EXPECT_EQ(count(Op::LoadVector), 4U);
+  EXPECT_EQ(count(Op::LoadChunks), 0U);
+}
+
+TEST_F(Lowering, ReadsRowsOfAnUnknownPitchAsChunks) {
+  keep(read((lane / 8 * uniform + lane % 8) * 4));
+  ASSERT_EQ(count(Op::LoadChunks), 1U);
+  for (const ir::Inst& inst : linear().function.insts) {
+    if (inst.op != Op::LoadChunks) continue;
+    EXPECT_EQ(backend::LinearAccess::decode(inst.imm).bytes, 32);
+  }
+}
+
+TEST_F(Lowering, TestsWhetherAClampedIndexIsConsecutive) {
+  keep(read(min(index, uniform) * 4));
+  EXPECT_EQ(count(Op::If), 1U);
+  EXPECT_EQ(count(Op::LoadVector), 1U);
+  EXPECT_EQ(count(Op::LoadChunks), 1U);
+}
+
+TEST_F(Lowering, KeepsALoopOverWholeVectorsFreeOfMasks) {
+  const ir::Variable<U32> position(b, lane);
+  loop(b, [&](ir::Exit exit) {
+    exit.takeIf(position.get() >= uniform * 64);
+    store(b, at(position.get() * 4), lane);
+    position.set(position.get() + 64);
+  });
+  EXPECT_EQ(count(Op::Loop), 1U);
+  EXPECT_EQ(count(Op::Any), 0U);
+}
+
+TEST_F(Lowering, InterleavesADivergentLoopAsOneLoop) {
+  const ir::Variable<U32> value(b, read((fiberIndex(b) * kLanes + lane) * 4));
+  loop(b, [&](ir::Exit exit) {
+    exit.takeIf(value.get() < 2);
+    value.set(value.get() >> 1);
+  });
+  keep(value.get());
+  ASSERT_TRUE(backend::interleaveFibers(linear(), kLanes, 2));
+  EXPECT_EQ(count(Op::Loop), 1U);
+  EXPECT_EQ(count(Op::LShr), 2U);
+}
+
+TEST_F(Lowering, DoesNotInterleaveFibersThatMayPartAroundABarrier) {
+  when(fiberIndex(b) < uniform, [&] { b.emit(Op::Barrier, ir::Type::Void); });
+  EXPECT_FALSE(backend::interleaveFibers(linear(), kLanes, 4));
+}
+
+TEST_F(Lowering, MovesWorkOnConstantsToThePreamble) {
+  const auto constant = ir::load<ir::F32>(b, {constantsPointer(b), 0, ir::kInvariant});
+  keep(U32(sqrt(constant) * toFloat(lane)));
+  ir::Function function = passes::optimise(b.finish(), {});
+  const backend::Preamble preamble = backend::extractPreamble(function);
+  const auto isRoot = [](const ir::Inst& inst) { return inst.op == Op::FSqrt; };
+  EXPECT_EQ(std::count_if(preamble.function.insts.begin(), preamble.function.insts.end(), isRoot), 1);
+  EXPECT_EQ(std::count_if(function.insts.begin(), function.insts.end(), isRoot), 0);
+  EXPECT_EQ(preamble.tableBytes, 8U);
+}
+
+#if defined(__x86_64__)
+TEST_F(Lowering, TheCheckerFindsAnOperandInTheWrongRegister) {
+  keep(read(index * 4) * index);
+  const backend::Target target = backend::x86Target(Backend::Avx512);
+  backend::MachineFunction machine = selectInstructions(linear().function, target);
+  allocateRegisters(machine, target);
+  EXPECT_NO_THROW(checkAllocation(machine, target));
+  machine.insts.back().args[2].reg ^= 1;
+  EXPECT_THROW(checkAllocation(machine, target), Error);
+}
+
+TEST(RegisterAllocation, HoldsWithFiveRegistersOfEachClass) {
+  const FloatMode mode;
+  const backend::Target tiny{kLanes, {0x1f00, 0x7cULL << backend::kFirstVector, 0x3eULL << backend::kFirstMask}};
+  size_t moves = 0;
+  for (uint64_t seed = 0; seed < 150; ++seed) {
+    const Program random = randomProgram(seed, kLanes, statementsFor(seed));
+    const backend::LinearFunction linear = backend::linearise(passes::optimise(random.function, {}), kLanes, true);
+    backend::MachineFunction machine = selectInstructions(linear.function, tiny);
+    allocateRegisters(machine, tiny);
+    EXPECT_NO_THROW(checkAllocation(machine, tiny)) << "seed " << seed;
+    moves += machine.moves.size();
+  }
+  EXPECT_GT(moves, 1000U);
+}
+#endif
+
+}  // namespace
+}  // namespace pumice::test
