@@ -2,10 +2,10 @@
 
 #include <sys/sysinfo.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
 #include <memory>
 #include <string_view>
 
@@ -31,8 +31,9 @@ uint64_t heapBytes() {
     struct sysinfo system {};
     sysinfo(&system);
     const uint64_t installed = uint64_t{system.totalram} * system.mem_unit;
-    // A container sees its own cgroup as the root.
-    return std::min(installed, readNumber("/sys/fs/cgroup/memory.max", "", installed));
+    // A container sees its own cgroup as the root, in version 2 or in version 1.
+    return std::min({installed, readNumber("/sys/fs/cgroup/memory.max", "", installed),
+                     readNumber("/sys/fs/cgroup/memory/memory.limit_in_bytes", "", installed)});
   }();
   return bytes;
 }
