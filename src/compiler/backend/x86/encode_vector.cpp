@@ -16,7 +16,7 @@ namespace {
 struct Row {
   Op op = Op::Undef;
   asmjit::InstId avx512 = 0;
-  asmjit::InstId avx2 = avx512;
+  asmjit::InstId avx2 = 0;  ///< Zero if it is the same.
   asmjit::InstId forDoubles = 0;
   int imm = -1;
 };
@@ -37,20 +37,20 @@ constexpr Row kRows[] = {
     {Op::UMax, X::kIdVpmaxud},
     {Op::SMin, X::kIdVpminsd},
     {Op::SMax, X::kIdVpmaxsd},
-    {Op::FAdd, X::kIdVaddps, X::kIdVaddps, X::kIdVaddpd},
-    {Op::FSub, X::kIdVsubps, X::kIdVsubps, X::kIdVsubpd},
-    {Op::FMul, X::kIdVmulps, X::kIdVmulps, X::kIdVmulpd},
-    {Op::FDiv, X::kIdVdivps, X::kIdVdivps, X::kIdVdivpd},
-    {Op::FSqrt, X::kIdVsqrtps, X::kIdVsqrtps, X::kIdVsqrtpd},
-    {Op::FMin, X::kIdVminps, X::kIdVminps, X::kIdVminpd},
-    {Op::FMax, X::kIdVmaxps, X::kIdVmaxps, X::kIdVmaxpd},
+    {Op::FAdd, X::kIdVaddps, 0, X::kIdVaddpd},
+    {Op::FSub, X::kIdVsubps, 0, X::kIdVsubpd},
+    {Op::FMul, X::kIdVmulps, 0, X::kIdVmulpd},
+    {Op::FDiv, X::kIdVdivps, 0, X::kIdVdivpd},
+    {Op::FSqrt, X::kIdVsqrtps, 0, X::kIdVsqrtpd},
+    {Op::FMin, X::kIdVminps, 0, X::kIdVminpd},
+    {Op::FMax, X::kIdVmaxps, 0, X::kIdVmaxpd},
     {Op::FRound, X::kIdVrndscaleps, X::kIdVroundps, 0, kQuiet | 0},
     {Op::FFloor, X::kIdVrndscaleps, X::kIdVroundps, 0, kQuiet | 1},
     {Op::FCeil, X::kIdVrndscaleps, X::kIdVroundps, 0, kQuiet | 2},
     {Op::FTrunc, X::kIdVrndscaleps, X::kIdVroundps, 0, kQuiet | 3},
     {Op::SToF, X::kIdVcvtdq2ps},
     {Op::UToF, X::kIdVcvtudq2ps},
-    {Op::FToS, X::kIdVcvttps2dq, X::kIdVcvttps2dq, X::kIdVcvttpd2dq},
+    {Op::FToS, X::kIdVcvttps2dq, 0, X::kIdVcvttpd2dq},
     {Op::FRoundToS, X::kIdVcvtps2dq},
     {Op::FNarrow, 0, 0, X::kIdVcvtpd2ps},
     {Op::SToDouble, 0, 0, X::kIdVcvtdq2pd},
@@ -67,8 +67,7 @@ constexpr Row kRows[] = {
 };
 
 constexpr auto kRowOf = [] {
-  std::array<Row, std::size(kOpInfo)> rows;
-  rows.fill(Row{});
+  std::array<Row, std::size(kOpInfo)> rows{};
   for (const Row& row : kRows) rows[static_cast<size_t>(row.op)] = row;
   return rows;
 }();
@@ -106,7 +105,7 @@ void Encoder::encodeVector(const MachineInst& inst) {
   if (inst.isTernary) return encodeTernary(inst);
   if (encodeVectorSequence(inst)) return;
   const Row& row = kRowOf[static_cast<size_t>(inst.op)];
-  const Id id = either(row.avx512, row.avx2);
+  const Id id = either(row.avx512, row.avx2 != 0 ? row.avx2 : row.avx512);
   if (id == 0) fail("no vector form of ", info(inst.op).name);
   const Vec result = vector(inst.result);
   if (info(inst.op).operands == 1) {
