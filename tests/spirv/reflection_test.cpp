@@ -87,6 +87,13 @@ TEST(Reflection, ImageOperationsNameTheirDescriptors) {
   EXPECT_EQ(shader.descriptors.at(op.sampler).kind, spirv::DescriptorKind::Sampler);
 }
 
+TEST(Reflection, TheViewIndexCanStandForTheDeviceIndex) {
+  const Words words =
+      glsl(Stage::Vertex, "#extension GL_EXT_multiview : require\nvoid main() { gl_PointSize = gl_ViewIndex; }");
+  EXPECT_EQ(slotsIn(compile(words, {.stage = Stage::Vertex}).interface.inputs), Numbers{slot::kViewIndex});
+  EXPECT_TRUE(compile(words, {.stage = Stage::Vertex, .viewIndexIsDeviceIndex = true}).interface.inputs.none());
+}
+
 const char* const kSized = R"(
   layout(local_size_x_id = 4, local_size_y = 2) in;
   layout(constant_id = 2) const float kScale = 1;

@@ -115,7 +115,7 @@ class Access {
     const Texel texel = run();
     if (type.scalars > texel.size() || type.bits == 0) fail("its result is not a texel");
     return generate(c_, type, [&](uint32_t i) -> Operand {
-      if (op_.wide) return i == 0 ? pack64(texel[0], texel[1]) : U64(i == 3 ? 1 : 0);
+      if (op_.wide) return i == 0 ? pack64(texel[0], texel[1]) : i == 3 ? widen(texel[3]) : U64(0);
       if (type.isFloat) return convertFloat(texel[i], type.bits);
       return convertInteger(texel[i], 32, type.bits, op_.texel == TexelKind::Signed);
     });

@@ -68,6 +68,7 @@ Operand readIo(Context& c, const Variable& variable, uint32_t position, U32 vert
   const Op op = variable.space == Space::Input ? Op::Input : Op::ReadOutput;
   return fromWords(io, [&](uint32_t word) -> U32 {
     if (io.slot == kNone) return derive(c, io.builtIn, io.word + word);
+    if (io.builtIn == spv::BuiltInViewIndex && c.options.viewIndexIsDeviceIndex) return 0;
     if (io.builtIn == spv::BuiltInLocalInvocationId) return localId(c, io.word + word);
     if (variable.isPerVertex) return {c.b, c.b.emit(op, ir::Type::I32, {vertex.in(c.b)}, io.slot + word)};
     return {c.b, c.b.emit(op, ir::Type::I32, {}, io.slot + word)};
