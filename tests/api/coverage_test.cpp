@@ -100,7 +100,7 @@ TEST(Coverage, AMeshThatIsClippedEverywhereIsWatertight) {
   // A floor that runs from behind the eye to the far distance, and far to either side, under a steep view.
   constexpr int kCells = 24;
   const auto corner = [](int column, int row) {
-    const auto spread = [](int i) { return std::sinh(float(i - kCells / 2) * 0.7F) * 0.3F; };
+    const auto spread = [](int i) { return std::sinh((float(i) - kCells / 2.0F) * 0.7F) * 0.3F; };
     const float x = spread(column) + 0.02F * std::sin(float(row * 7));
     const float y = spread(row) + 0.02F * std::sin(float(column * 5));
     const float w = 1 + 0.4F * y + 0.1F * x;

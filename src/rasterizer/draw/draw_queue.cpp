@@ -154,12 +154,27 @@ uint32_t DrawQueue::runGeometry(uint32_t first) {
   return std::min(next.load(), limit.load());
 }
 
+/// Another thread recorded the draws, and a small one takes about as long as fetching what it points to.
+void DrawQueue::prefetchAfter(uint32_t draw) const {
+  constexpr size_t kLine = 64;
+  if (draw + 2 >= geometryDraws_.size()) return;
+  const auto fetch = [](const void* data) {
+    __builtin_prefetch(data);
+    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(data) + kLine));
+  };
+  fetch(&geometryDraws_[draw + 2]);
+  fetch(geometryDraws_[draw + 1].constants.bindings);
+  fetch(geometryDraws_[draw + 1].constants.attributes);
+  fetch(tileDraws_[draw + 1].quadTable);
+}
+
 void DrawQueue::runJob(Job& job, GeometryWorker& worker) {
   Binner& binner = worker.binner();
   worker.beginJob(targets_->grid, job.results);
   for (const QueuedSegment& queued : std::span(segments_).subspan(job.firstSegment, job.limit - job.firstSegment)) {
     const GeometryDraw& geometry = geometryDraws_[queued.draw];
     const TileDraw& tiles = tileDraws_[queued.draw];
+    prefetchAfter(queued.draw);
     binner.setDraw(queued.draw);
     if (tiles.clear != nullptr) {
       binner.addClear(tiles.clear->box, queued.segment.view.value_or(0));
@@ -215,7 +230,8 @@ void DrawQueue::runTiles(bool endsPass) {
   uint64_t entries = 0;
   for (const uint32_t tile : bins_.tiles()) entries += bins_.entryCount(tile);
   const uint64_t heavy = entries / (uint64_t{8} * device_.threads());
-  std::ranges::stable_partition(tileOrder_, [&](uint32_t tile) { return bins_.entryCount(tile) > heavy; });
+  std::stable_partition(tileOrder_.begin(), tileOrder_.end(),
+                        [&](uint32_t tile) { return bins_.entryCount(tile) > heavy; });
 
   const TraceSpan span("tiles", tileOrder_.size());
   const TileJob job{*targets_, heap_, bins_, tileDraws_, endsPass};

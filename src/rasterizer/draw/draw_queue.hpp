@@ -48,6 +48,7 @@ class DrawQueue {
   void runJobs(bool endsPass);
   /// Runs jobs from `first` on until the heap is full, and gives the first that has not been run.
   uint32_t runGeometry(uint32_t first);
+  void prefetchAfter(uint32_t draw) const;
   void runJob(Job& job, GeometryWorker& worker);
   /// Puts the results of the jobs into effect, in order.
   void collect(uint32_t first, uint32_t limit);

@@ -52,6 +52,10 @@ ProgramVariants::ProgramVariants(Device& device, GraphicsStages stages, const Pi
     stage.shader = shader.get();
     stage.resources.emplace(device, *shader, layout);
   }
+  for (const auto& shader : {stages_.vertex, stages_.tessellationControl, stages_.tessellationEvaluation,
+                             stages_.geometry, stages_.fragment}) {
+    usesPushConstants_ |= shader && shader->interface.usesPushConstants;
+  }
   if (stages_.fragment) {
     fragmentResources_.emplace(device, *stages_.fragment, layout);
     fragmentTraits_ = FragmentTraits::of(*stages_.fragment);
@@ -76,9 +80,18 @@ std::unique_ptr<backend::Kernel> ProgramVariants::compileMiddleStage(const Stage
   }
 }
 
-GeometryPlan ProgramVariants::planGeometry(VertexKey& key, const Bindings& bindings) const {
+StageKeys ProgramVariants::keysFor(const Bindings& bindings, bool shadesFragments) const {
+  StageKeys keys{vertexResources_.keyFor(bindings)};
+  for (size_t i = 0; i < middleStages_.size(); ++i) {
+    if (const auto& resources = middleStages_[i].resources) keys[i + 1] = resources->keyFor(bindings);
+  }
+  if (shadesFragments && fragmentResources_) keys.back() = fragmentResources_->keyFor(bindings);
+  return keys;
+}
+
+GeometryPlan ProgramVariants::planGeometry(VertexKey& key, const StageKeys& keys) const {
   GeometryPlan plan{.linkage = &linkage_, .setup = &device_.part<FixedKernels>().setup()};
-  key.resources = vertexResources_.keyFor(bindings);
+  key.resources = keys[0];
   plan.stages[0] = &vertexKernels_.get(key, [&] {
     const StageSource source{*stages_.vertex, vertexResources_, key.resources, device_.lanes()};
     return device_.compile(buildVertexKernel(source, key, linkage_.vertex), {.name = "vertex"});
@@ -86,7 +99,7 @@ GeometryPlan ProgramVariants::planGeometry(VertexKey& key, const Bindings& bindi
   for (size_t i = 0; i < middleStages_.size(); ++i) {
     const MiddleStage& stage = middleStages_[i];
     if (!stage.resources) continue;
-    const StageSource source{*stage.shader, *stage.resources, stage.resources->keyFor(bindings), device_.lanes()};
+    const StageSource source{*stage.shader, *stage.resources, keys[i + 1], device_.lanes()};
     plan.stages[i + 1] = &stage.kernels.get(source.key, [&] { return compileMiddleStage(source); });
   }
   return plan;
@@ -100,13 +113,13 @@ std::unique_ptr<backend::Kernel> ProgramVariants::compileFragments(const Fragmen
        .lockstep = key.paired});
 }
 
-FragmentPlan ProgramVariants::planFragments(FragmentStrategy& strategy, const Bindings& bindings) const {
+FragmentPlan ProgramVariants::planFragments(FragmentStrategy& strategy, const StageKeys& keys) const {
   FragmentPlan& plan = strategy.plan;
   if (plan.coverage == nullptr) plan.coverage = &device_.part<FixedKernels>().coverage(strategy.coverage);
   if (!strategy.coverage.queuesStamps || !fragmentResources_) return plan;
 
   FragmentKey& key = strategy.shading;
-  key.resources = fragmentResources_->keyFor(bindings);
+  key.resources = keys.back();
   const FragmentVariant& variant = fragmentVariants_.get(key, [&] {
     auto built = std::make_unique<FragmentVariant>();
     built->first = compileFragments(key);

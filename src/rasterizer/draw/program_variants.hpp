@@ -15,21 +15,27 @@
 
 namespace pumice::rast {
 
+/// By stage, as spirv::Stage numbers them.
+using StageKeys = std::array<ResourceKey, kGeometryStages + 1>;
+
 class ProgramVariants {
  public:
   ProgramVariants(Device& device, GraphicsStages stages, const PipelineLayout& layout);
 
   const FragmentTraits& fragmentTraits() const { return fragmentTraits_; }
   const Linkage& linkage() const { return linkage_; }
+  bool usesPushConstants() const { return usesPushConstants_; }
   /// Bit n is set if the vertex shader reads location n.
   uint32_t attributesRead() const { return attributesRead_; }
 
   /// True once: the first draw is sure to compile, and does well to plan its two halves on two threads.
   bool isFirstUse() const { return !used_.load(std::memory_order_relaxed) && !used_.exchange(true); }
 
+  /// Reads the bound descriptors; those of the fragment shader only if it is to run.
+  StageKeys keysFor(const Bindings& bindings, bool shadesFragments) const;
   /// These fill in the key's resources.
-  GeometryPlan planGeometry(VertexKey& key, const Bindings& bindings) const;
-  FragmentPlan planFragments(FragmentStrategy& strategy, const Bindings& bindings) const;
+  GeometryPlan planGeometry(VertexKey& key, const StageKeys& keys) const;
+  FragmentPlan planFragments(FragmentStrategy& strategy, const StageKeys& keys) const;
 
  private:
   struct FragmentVariant {
@@ -61,6 +67,7 @@ class ProgramVariants {
   FragmentTraits fragmentTraits_;
 
   uint32_t attributesRead_ = 0;
+  bool usesPushConstants_ = false;
   mutable std::atomic<bool> used_ = false;
 
   KernelCache<VertexKey> vertexKernels_;

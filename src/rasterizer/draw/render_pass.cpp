@@ -1,12 +1,12 @@
 #include "rasterizer/draw/render_pass.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
-#include <optional>
+#include <cstring>
 
 #include "rasterizer/draw/draw_queue.hpp"
-#include "rasterizer/draw/draw_state.hpp"
-#include "rasterizer/draw/program_variants.hpp"
+#include "rasterizer/draw/prepared_state.hpp"
 #include "util/float_mode.hpp"
 
 namespace pumice::rast {
@@ -14,6 +14,7 @@ namespace {
 
 /// The queue is run when its draws hold so much.
 constexpr size_t kMaxQueuedBytes = size_t{16} << 20;
+constexpr size_t kRecentStates = 16;
 constexpr size_t kBytesOfAnyDraw = sizeof(GeometryDraw) + sizeof(TileDraw);
 
 AttachmentMask attachmentsOf(const VkClearAttachment& clear) {
@@ -41,8 +42,9 @@ class RenderPass::Recorder {
   }
 
   void setState(const GraphicsProgram& program, const GraphicsState& state) {
-    program_ = &program.variants();
-    state_ = state;
+    const auto found = std::ranges::find(states_, &program.variants(), &PreparedState::program);
+    state_ = found != states_.end() ? &*found : &states_[statesTaken_++ % states_.size()];
+    state_->set(program.variants(), state);
     constants_.state = nullptr;
   }
 
@@ -57,7 +59,7 @@ class RenderPass::Recorder {
   }
 
   void setCounters(DrawCounters* counters) {
-    if ((counters != nullptr) != (counters_ != nullptr)) constants_.state = nullptr;
+    if ((counters != nullptr) != (counters_ != nullptr)) forgetStates();
     counters_ = counters;
   }
 
@@ -66,13 +68,13 @@ class RenderPass::Recorder {
   void draw(const DrawCall& call) {
     if (call.count == 0 || call.instanceCount == 0) return;
     // Input attachments are read from their images, which must by then hold what the pass began by clearing.
-    const bool readsClears = program_->fragmentTraits().readsAttachments && targets_->toClear != 0;
+    const bool readsClears = state_->program()->fragmentTraits().readsAttachments && targets_->toClear != 0;
     if (readsClears || arena_.usedBytes() + queuedDraws_ * kBytesOfAnyDraw > kMaxQueuedBytes) finish(false);
 
     if (constants_.state == nullptr || constants_.bindings == nullptr) takeSnapshots();
-    const bool isObserved = counters_ != nullptr || feedback_ != nullptr || program_->linkage().writesMemory;
+    const bool isObserved = counters_ != nullptr || feedback_ != nullptr || state_->program()->linkage().writesMemory;
     if (!constants_.state->rasterizes && !isObserved) return;
-    if (constants_.attributes == nullptr) constants_.attributes = snapshotAttributes();
+    if (constants_.attributes == nullptr) constants_.attributes = state_->streamsOf(vertexBuffers_, arena_);
     constants_.baseVertex = call.indexBytes != 0 ? call.vertexOffset : static_cast<int32_t>(call.first);
     constants_.baseInstance = call.firstInstance;
     constants_.drawIndex = call.drawIndex;
@@ -108,99 +110,39 @@ class RenderPass::Recorder {
   }
 
  private:
-  struct Plans {
-    GeometryPlan geometry;
-    FragmentPlan fragments;
-  };
+  void forgetStates() {
+    for (PreparedState& state : states_) state.forget();
+    constants_.state = nullptr;
+  }
 
   void forgetSnapshots() {
     arena_.reset();
+    forgetStates();
     constants_ = {};
     queuedDraws_ = 0;
   }
 
   void takeSnapshots() {
-    const FloatMode mode;
-    const bool stateChanged = constants_.state == nullptr;
-    if (stateChanged) digestState();
-    if (constants_.bindings == nullptr) constants_.bindings = arena_.make<Bindings>(bindings_);
-    auto* plans = arena_.make<Plans>();
-    const auto plan = [&](uint32_t part, uint32_t /*worker*/) {
-      if (part == 1) {
-        plans->geometry = program_->planGeometry(vertexKey_, bindings_);
-      } else if (constants_.state->rasterizes) {
-        plans->fragments = program_->planFragments(strategy_, bindings_);
-      }
-    };
-    if (program_->isFirstUse()) {
-      device_.parallelFor(2, plan);
-    } else {
-      plan(0, 0);
-      plan(1, 0);
+    if (constants_.state == nullptr) {
+      state_->prepare(device_, *targets_, counters_ != nullptr, arena_);
+      constants_.state = state_->drawState();
+      constants_.attributes = nullptr;
     }
-    plans_ = plans;
-  }
-
-  void digestState() {
-    const uint32_t samples =
-        targets_->present != 0 ? targets_->planes.samples : std::clamp(state_.multisample.samples, 1U, kMaxSamples);
-    const Linkage& linkage = program_->linkage();
-    const DrawContext context{
-        targets_->grid.area,
-        targets_->targets[kDepthAttachment].surface.format,
-        samples,
-        linkage.corners != 0 ? linkage.corners : PrimitiveShape::of(state_.assembly.topology, 1).corners,
-        linkage.last().hasViewport,
-        !device_.settings().debug(Debug::NoFastPaths)};
-    const DrawState* drawState = makeDrawState(state_, context, arena_);
-    strategy_ = chooseStrategy(program_->fragmentTraits(), state_,
-                               {*targets_, *drawState, samples, context.rasterizedCorners(state_.raster) == 3,
-                                counters_ != nullptr, context.fastPaths});
-    describeAttributes();
-    constants_.state = drawState;
-    constants_.attributes = nullptr;
-  }
-
-  void describeAttributes() {
-    vertexKey_ = {};
-    fetched_ = 0;
-    const uint32_t read = program_->attributesRead();
-    for (uint32_t left = read | read >> 1; left != 0; left &= left - 1) {
-      const auto location = static_cast<uint32_t>(std::countr_zero(left));
-      const VertexAttribute& attribute = state_.vertexInput.attributes[location];
-      const uint8_t format = formatIndex(attribute.format);
-      if (format == 0 || (read >> location & lowBits(locationsOf(attribute.format))) == 0) continue;
-      const VertexBinding& binding = state_.vertexInput.bindings[attribute.binding];
-      const AttributeRate instanced = binding.divisor == 1 ? AttributeRate::Instance : AttributeRate::DividedInstance;
-      vertexKey_.attributes[location] = {
-          format, binding.rate == VK_VERTEX_INPUT_RATE_VERTEX ? AttributeRate::Vertex : instanced};
-      fetched_ |= 1U << location;
+    const size_t bytes = state_->program()->usesPushConstants() ? sizeof(Bindings) : offsetof(Bindings, pushConstants);
+    if (constants_.bindings == nullptr || bindingsBytes_ < bytes) {
+      constants_.bindings = static_cast<const Bindings*>(std::memcpy(arena_.allocate(bytes, 64), &bindings_, bytes));
+      bindingsBytes_ = bytes;
     }
-  }
-
-  const AttributeStream* snapshotAttributes() {
-    const std::span streams = arena_.array<AttributeStream>(std::popcount(fetched_));
-    uint32_t left = fetched_;
-    for (AttributeStream& stream : streams) {
-      const VertexAttribute& attribute = state_.vertexInput.attributes[std::countr_zero(left)];
-      left &= left - 1;
-      const VertexBinding& binding = state_.vertexInput.bindings[attribute.binding];
-      const BufferRange& buffer = vertexBuffers_[attribute.binding];
-      // Lanes out of bounds read the first element and drop it, so even an empty stream points to padded memory.
-      stream = {reinterpret_cast<const std::byte*>(&stream), 0, binding.stride, binding.divisor};
-      if (buffer.data == nullptr || buffer.size <= attribute.offset) continue;
-      stream.data = static_cast<const std::byte*>(buffer.data) + attribute.offset;
-      stream.size = static_cast<uint32_t>(std::min<uint64_t>(buffer.size - attribute.offset, UINT32_MAX));
-    }
-    return streams.data();
+    plans_ = state_->plansFor(device_, bindings_, arena_);
   }
 
   Device& device_;
   DrawQueue queue_;
   std::unique_ptr<RenderTargets> targets_;
 
-  const ProgramVariants* program_ = nullptr;
-  GraphicsState state_;
+  std::array<PreparedState, kRecentStates> states_;
+  size_t statesTaken_ = 0;
+  PreparedState* state_ = nullptr;
   Bindings bindings_;
   std::array<BufferRange, kMaxVertexBindings> vertexBuffers_;
   DrawCounters* counters_ = nullptr;
@@ -209,10 +151,8 @@ class RenderPass::Recorder {
   KernelArena arena_;
   size_t queuedDraws_ = 0;
   DrawConstants constants_{};  ///< A null pointer stands for a snapshot that is out of date.
-  const Plans* plans_ = nullptr;
-  VertexKey vertexKey_;
-  uint32_t fetched_ = 0;  ///< The locations whose attributes have a stream.
-  FragmentStrategy strategy_;
+  size_t bindingsBytes_ = 0;   ///< How much of them the snapshot holds.
+  const DrawPlans* plans_ = nullptr;
 };
 
 RenderPass::RenderPass(Device& device) : recorder_(std::make_unique<Recorder>(device)) {}

@@ -118,8 +118,8 @@ void Bins::clear() {
 }
 
 void Bins::prepend(const GeometryHeap& heap, const JobRuns& runs) {
-  for (auto sorted = runs.rbegin(); sorted != runs.rend(); ++sorted) {
-    for (BinRun& run : *sorted) {
+  for (size_t i = runs.size(); i-- > 0;) {
+    for (BinRun& run : runs[i]) {
       if (run.tile >= bins_.size()) bins_.resize(2 * size_t{run.tile} + 1);
       Bin& bin = bins_[run.tile];
       if (bin.firstRun == 0) tiles_.push_back(run.tile);

@@ -236,7 +236,8 @@ void PrimitiveSetup::setUpPolygon(uint32_t primitive) {
 
   // Planes are most exact near their origin, and the far end of a polygon needs that most.
   depth.atZero += bias;
-  std::ranges::rotate(points, std::ranges::min_element(points, {}, [](const ScreenPoint& p) { return p.values[0]; }));
+  const auto farthest = std::ranges::min_element(points, {}, [](const ScreenPoint& p) { return p.values[0]; });
+  std::rotate(points.begin(), farthest, points.end());
   shapes_.polygon(points, triangle.functions, positive);
 }
 

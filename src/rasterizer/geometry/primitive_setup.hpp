@@ -34,7 +34,7 @@ struct SetupTarget {
 /// points, lines and the other polygon modes.
 class PrimitiveSetup {
  public:
-  /// The records of the vertices lie in the heap.
+  /// The records of the vertices lie in the heap. The arguments must outlive it.
   PrimitiveSetup(const DrawState& state, const OutputLayout& layout, const Primitives& primitives,
                  const SetupTarget& target);
 
@@ -61,7 +61,7 @@ class PrimitiveSetup {
   const DrawState& state_;
   const OutputLayout& layout_;
   const Primitives& primitives_;
-  SetupTarget target_;
+  const SetupTarget& target_;
   uint32_t firstVaryings_;
   ShapeWriter shapes_;
 };

@@ -138,10 +138,11 @@ class Invocation {
   ScreenOffset centroidOffset() const {
     ScreenOffset offset;
     Bool whole = true;
-    for (auto sample = rasterized_.rbegin(); sample != rasterized_.rend(); ++sample) {
-      const ScreenOffset own = offsetOfSample(sample->index);
-      offset = {select(sample->covered, own.x, offset.x), select(sample->covered, own.y, offset.y)};
-      whole &= sample->covered;
+    for (size_t i = rasterized_.size(); i-- > 0;) {
+      const TestedSample& sample = rasterized_[i];
+      const ScreenOffset own = offsetOfSample(sample.index);
+      offset = {select(sample.covered, own.x, offset.x), select(sample.covered, own.y, offset.y)};
+      whole &= sample.covered;
     }
     return {select(whole, F32(), offset.x), select(whole, F32(), offset.y)};
   }
