@@ -24,6 +24,12 @@ Bool hasItsKey(ir::Builder& b, const DescriptorRef<Key>& descriptor) {
   return ir::load<U32>(b, descriptor.address) == std::bit_cast<uint32_t>(*descriptor.key);
 }
 
+/// Whether nothing on the way here has touched the image's texels: otherwise the builder would know their address.
+bool isFirstUse(const Operation& operation) {
+  const ir::Value next = operation.b.function().size();
+  return operation.fields().data().in(operation.b) >= next;
+}
+
 }  // namespace
 
 Texel buildOperation(const Operation& operation) {
@@ -36,6 +42,7 @@ Texel buildOperation(const Operation& operation) {
 
 Texel buildImageAccess(ir::Builder& b, Device& device, const ImageAccess& access, std::span<const ir::Value> operands) {
   Operation operation{b, access.op, access.image.address, access.sampler.address};
+  operation.prefetches = access.op.dim == spirv::ImageDim::k2D && !access.op.compare && isFirstUse(operation);
   operation.readOnly = access.readOnly;
   for (size_t i = 0; i < operands.size(); ++i) operation.operands[i] = U32(b, operands[i]);
 

@@ -19,6 +19,7 @@ struct Operation {
   SamplerKey samplerKey;
   std::array<ir::U32, spirv::kImageOperandCount> operands{};
   bool readOnly = false;
+  bool prefetches = false;
 
   const Format& format() const { return formatAt(imageKey.format); }
   ImageFields fields() const { return {b, image}; }

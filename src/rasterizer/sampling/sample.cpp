@@ -49,6 +49,7 @@ class Sampler {
   U32 picture_;
   std::optional<U32> seamlessFace_;
   PackedTexel border_;
+  bool prefetches_;
 };
 
 // Addresses are clamped in every lane, whatever it holds, hence kAnyLane.
@@ -58,7 +59,8 @@ Sampler::Sampler(const Operation& operation, const Format& format, Bool linear)
       linear_(linear),
       filter_(source_.format(), linear.constant() != 0 && operation.op.action == spirv::ImageAction::Sample,
               static_cast<VkSamplerReductionMode>(operation.samplerKey.reduction), comparisonOf(operation)),
-      coordinates_(operation.vector(spirv::kCoordinate)) {
+      coordinates_(operation.vector(spirv::kCoordinate)),
+      prefetches_(operation.prefetches && operation.imageKey.mipmapped == 0) {
   const bool isCube = operation.op.dim == ImageDim::kCube;
   const uint32_t faces = isCube ? kCubeFaces : 1;
   if (operation.op.arrayed) {
@@ -105,6 +107,8 @@ Footprint Sampler::footprint(const Level& level, const Vector& at) const {
 }
 
 Texel Sampler::samplePicture(const Level& level, const Footprint& at) const {
+  if (prefetches_)
+    source_.prefetchBelow(level, {at.x.texels[0], at.y.texels[0], at.picture}, linear_.constant() == 0 ? 1 : 2);
   if (linear_.constant() == 0) return filter_.decode(fetchNearest(source_, level, at, border_));
   const Texel sample = filter_.bilinear(fetchQuad(source_, level, at, border_), at.x.weight, at.y.weight);
   return filter_.fadeTo(border_, sample, at.x.coverage * at.y.coverage);

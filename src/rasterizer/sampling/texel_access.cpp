@@ -56,6 +56,7 @@ uint8_t accessFlags(const Operation& operation) {
 Texel read(const Operation& operation, const TexelSource& source, const Target& target) {
   TexelPosition position = target.position;
   position.inside = target.inside;
+  if (operation.prefetches && operation.imageKey.mipmapped == 0) source.prefetchBelow(target.level, position, 1);
   const PackedTexel packed = select(target.inside, source.load(target.level, position), {});
   // The alpha of a 64-bit texel is one, but zero for a null descriptor.
   if (operation.op.wide) return {packed.words[0], packed.words[1], 0, 1};

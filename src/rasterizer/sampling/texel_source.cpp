@@ -84,6 +84,19 @@ void TexelSource::load(const Level& level, std::span<const TexelPosition> positi
   }
 }
 
+void TexelSource::prefetchBelow(const Level& level, const TexelPosition& position, uint32_t rows) const {
+  constexpr uint32_t kRowsAhead = 8;
+  if (stored_.isCompressed()) return;
+  const U32 offset = address(level, position).offset;
+  for (uint32_t row = 0; row < rows; ++row) {
+    const ir::Pointer below = data_ + widen(level.rowPitch * (kRowsAhead + row));
+    // One lane from each row of a block of pixels.
+    for (const uint32_t lane : {0U, 2U, 8U, 10U}) {
+      if (lane < b_.lanes()) prefetch(b_, {below, shuffle(offset, lane)});
+    }
+  }
+}
+
 std::array<PackedTexel, 2> TexelSource::loadPair(const Level& level, const TexelPosition& position,
                                                  uint32_t rowsDown) const {
   const ir::Address first = address(level, position) + level.rowPitch * rowsDown;

@@ -61,6 +61,10 @@ class TexelSource {
   /// Up to four.
   void load(const Level& level, std::span<const TexelPosition> positions, std::span<PackedTexel> texels) const;
 
+  /// Asks for the texels that fragments a few rows further down will want, if this is a screen-space pass. A tile
+  /// reads many short rows, which the processor's own prefetcher does not follow. Each fragment reads `rows` rows.
+  void prefetchBelow(const Level& level, const TexelPosition& position, uint32_t rows) const;
+
   /// Whether `loadPair` works, which costs no more than one load.
   bool loadsPairs() const { return !stored_.isCompressed() && stored_.bytes <= 8 && stored_.bytes != 6; }
   /// The texel so many rows below `position`, and whatever follows it in memory.
