@@ -10,7 +10,7 @@ namespace pumice {
 struct Hash128 {
   uint64_t low = 0;
   uint64_t high = 0;
-  auto operator<=>(const Hash128&) const = default;
+  auto operator<=>(const Hash128&) const = default;  // NOLINT(modernize-use-nullptr): it takes the 0 of <=> for one
 };
 
 /// XXH3, 128 and 64 bits wide.

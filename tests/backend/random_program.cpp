@@ -104,8 +104,8 @@ class Generator {
     return result;
   }
   Term integer(std::string_view op, const std::vector<Term>& operands) { return emit(op, Kind::Word, operands); }
-  static Term with(Term term, Spread spread) { return {term.name, term.kind, std::max(term.spread, spread)}; }
-  static Term as(Term term, Kind kind) { return {term.name, kind, term.spread}; }
+  static Term with(const Term& term, Spread spread) { return {term.name, term.kind, std::max(term.spread, spread)}; }
+  static Term as(const Term& term, Kind kind) { return {term.name, kind, term.spread}; }
 
   Term literal(Kind kind) {
     switch (kind) {
@@ -438,12 +438,9 @@ class Generator {
 
   /// The blocks that a Break may leave from here, innermost first, without parting invocations that must stay together.
   std::vector<Label> exits(bool together) const {
-    std::vector<Label> found;
-    for (auto label = scope_.labels.rbegin(); label != scope_.labels.rend(); ++label) {
-      if (label->convergent && !together) break;
-      found.push_back(*label);
-    }
-    return found;
+    const auto innermost = scope_.labels.rbegin();
+    return {innermost, std::find_if(innermost, scope_.labels.rend(),
+                                    [&](const Label& label) { return label.convergent && !together; })};
   }
 
   void leave() {

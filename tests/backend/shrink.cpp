@@ -68,7 +68,7 @@ std::vector<Function> candidates(const Function& from, Value value) {
     found.push_back(withoutRanges(edited, {}));
   }
   for (const Value arg : from.args(value)) {
-    if (from[arg].type != inst.type || from[arg].op == Op::Var) continue;
+    if (from[arg].type != inst.type || from[arg].op == Op::Var || inst.op == Op::Load) continue;
     Function edited = from;
     std::replace(edited.operands.begin(), edited.operands.end(), value, arg);
     found.push_back(withoutRanges(edited, {{value, value}}));
