@@ -38,7 +38,7 @@ class LoadLowering {
         .encode();
   }
   Value emit(Op op, Type type, Value anchor, uint64_t access) {
-    const bool isSafe = group_.isChecked() || group_.has(kAnyLane | kShared | kInvariant | kReadOnly);
+    const bool isSafe = group_.isChecked() || group_.has(kAnyLane | kShared | kInvariant);
     return l_.out.emit(op, type, {address_.pointer(), anchor}, access, isSafe ? 0 : kNeedsLane);
   }
   bool isRobust() const { return group_.isChecked() && group_.has(kRobust); }
