@@ -76,6 +76,7 @@ TEST_F(Cache, EachInputChangesTheKey) {
                                      cache::keyOf(blur, {.entryPoint = "other"}, {}),
                                      cache::keyOf(blur, {.stage = spirv::Stage::Vertex}, {}),
                                      cache::keyOf(blur, {.robustBuffers = true}, {}),
+                                     cache::keyOf(blur, {.viewIndexIsDeviceIndex = true}, {}),
                                      cache::keyOf(blur, {}, noPromotion),
                                      cache::keyOf(blur, some(0, 1), {}),
                                      cache::keyOf(blur, some(1, 1), {}),

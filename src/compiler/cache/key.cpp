@@ -23,14 +23,16 @@ uint32_t switchesThatChangeIr(const Settings& settings) {
 }  // namespace
 
 Hash128 keyOf(const spirv::Module& module, const spirv::Options& options, const Settings& settings) {
+  // Unpacking fails to compile when an option is added, so none is left out of the key.
+  const auto& [entryPoint, stage, specialization, subgroupSize, robustBuffers, viewIndexIsDeviceIndex] = options;
   std::vector<uint64_t> words;
-  for (const Hash128 hash : {buildId(), module.hash(), hash128(options.entryPoint.data(), options.entryPoint.size())}) {
+  for (const Hash128 hash : {buildId(), module.hash(), hash128(entryPoint.data(), entryPoint.size())}) {
     words.insert(words.end(), {hash.low, hash.high});
   }
   words.insert(words.end(),
-               {static_cast<uint64_t>(options.stage), module.dependsOnSubgroupSize() ? options.subgroupSize : 0,
-                options.robustBuffers ? 1U : 0U, switchesThatChangeIr(settings)});
-  std::vector<spirv::Specialization> constants(options.specialization.begin(), options.specialization.end());
+               {static_cast<uint64_t>(stage), module.dependsOnSubgroupSize() ? subgroupSize : 0,
+                robustBuffers ? 1U : 0U, viewIndexIsDeviceIndex ? 1U : 0U, switchesThatChangeIr(settings)});
+  std::vector<spirv::Specialization> constants(specialization.begin(), specialization.end());
   std::stable_sort(constants.begin(), constants.end(), [](const auto& a, const auto& b) { return a.id < b.id; });
   for (const auto& [id, bits] : constants) words.insert(words.end(), {id, bits});
   return hash128(words.data(), words.size() * sizeof(uint64_t));
