@@ -49,11 +49,7 @@ VkPipelineCreationFeedback feedbackOf(bool hit, uint64_t start) {
 
 StageCompiler::StageCompiler(Device& owner, PipelineCache* cache, VkPipelineCreateFlags flags,
                              const VkPipelineCreationFeedbackCreateInfo* feedback)
-    : device(owner),
-      cache_(cache),
-      mayCompile_((flags & VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT) == 0),
-      feedback_(feedback),
-      start_(monotonicNanoseconds()) {
+    : device(owner), cache_(cache), flags_(flags), feedback_(feedback), start_(monotonicNanoseconds()) {
   if (feedback == nullptr) return;
   *feedback->pPipelineCreationFeedback = {};
   std::fill_n(feedback->pPipelineStageCreationFeedbacks, feedback->pipelineStageCreationFeedbackCount,
@@ -72,9 +68,11 @@ std::shared_ptr<const cache::Entry> StageCompiler::compile(const VkPipelineShade
       .stage = static_cast<spirv::Stage>(std::countr_zero<uint32_t>(stage.stage)),
       .specialization = specialization,
       .subgroupSize = device.instance.physicalDevice.properties.subgroupSize,
-      .robustBuffers = (device.features.core.robustBufferAccess | device.features.robustBufferAccess2) != VK_FALSE};
+      .robustBuffers = (device.features.core.robustBufferAccess | device.features.robustBufferAccess2) != VK_FALSE,
+      .viewIndexIsDeviceIndex = (flags_ & VK_PIPELINE_CREATE_VIEW_INDEX_FROM_DEVICE_INDEX_BIT) != 0};
+  const bool mayCompile = (flags_ & VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT) == 0;
   const cache::Found found =
-      device.shaderCache->get(source.code, options, cache_ != nullptr ? &cache_->entries : nullptr, mayCompile_);
+      device.shaderCache->get(source.code, options, cache_ != nullptr ? &cache_->entries : nullptr, mayCompile);
   if (!found.entry) failWith(VK_PIPELINE_COMPILE_REQUIRED);
 
   const bool hit = found.source == cache::Source::Application;

@@ -22,7 +22,7 @@ class StageCompiler {
 
  private:
   PipelineCache* cache_;
-  bool mayCompile_;
+  VkPipelineCreateFlags flags_;
   const VkPipelineCreationFeedbackCreateInfo* feedback_;
   uint64_t start_;
   uint32_t hits_ = 0;

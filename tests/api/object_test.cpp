@@ -159,6 +159,33 @@ TEST(PipelineState, BindingKeepsDynamicStateAndOverwritesTheRest) {
   EXPECT_EQ(whiteAfter(pipelineWith(false)), 256U);
 }
 
+TEST(PipelineState, ViewIndexCanBeMadeTheDeviceIndex) {
+  Gpu gpu;
+  const Image target = makeImage(gpu, {.format = VK_FORMAT_R32_UINT, .layers = 2, .type = VK_IMAGE_VIEW_TYPE_2D_ARRAY});
+  GraphicsInfo info{.vertex = gpu.shader(VK_SHADER_STAGE_VERTEX_BIT, kFullScreenVertexShader),
+                    .fragment = gpu.shader(VK_SHADER_STAGE_FRAGMENT_BIT, R"(
+    #extension GL_EXT_multiview : require
+    layout(location = 0) out uint view;
+    void main() { view = 10 + gl_ViewIndex; })"),
+                    .colors = {target.format}};
+  const auto drawWith = [&](VkPipelineCreateFlags flags) {
+    info.edit = [=](GraphicsState& state) {
+      state.pipeline.flags = flags;
+      state.rendering.viewMask = 3;
+    };
+    const Pipeline pipeline = makePipeline(gpu, info);
+    run(gpu, [&](Commands& commands) {
+      commands.beginPass({.colors = {{&target}}, .edit = [](VkRenderingInfo& pass) { pass.viewMask = 3; }});
+      commands.bind(pipeline);
+      vkCmdDraw(commands, 3, 1, 0, 0);
+      commands.endPass();
+    });
+    return readImage<uint32_t>(gpu, target);
+  };
+  EXPECT_EQ(drawWith(0), (std::vector<uint32_t>{10, 11}));
+  EXPECT_EQ(drawWith(VK_PIPELINE_CREATE_VIEW_INDEX_FROM_DEVICE_INDEX_BIT), (std::vector<uint32_t>{10, 10}));
+}
+
 // The first subpass renders to view 0, and the second to both. View 1 is cleared only then, and view 0 not again.
 TEST(RenderPass, EachViewIsClearedByTheFirstSubpassThatUsesIt) {
   Gpu gpu;
