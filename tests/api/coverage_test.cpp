@@ -167,6 +167,18 @@ TEST(Coverage, BresenhamStripHasOnePixelAStepAndItsStippleRunsOn) {
   EXPECT_EQ(gpu.draw<float>(draw).count(1), 50U + 78);
   lines.stippledLineEnable = VK_TRUE;
   EXPECT_EQ(gpu.draw<float>(draw).count(1), 40U);
+
+  // A restart begins the pattern anew, even at the vertex where the last strip ended.
+  const Buffer indices = makeBuffer(gpu, std::vector<uint32_t>{0, 1, UINT32_MAX, 1, 2});
+  draw.pipeline.edit = [&](GraphicsState& state) {
+    state.raster.pNext = &lines;
+    state.assembly.primitiveRestartEnable = VK_TRUE;
+  };
+  draw.record = [&](Commands& commands) {
+    vkCmdBindIndexBuffer(commands, indices.handle, 0, VK_INDEX_TYPE_UINT32);
+    vkCmdDrawIndexed(commands, 5, 1, 0, 0, 0);
+  };
+  EXPECT_EQ(gpu.draw<float>(draw).count(1), 20U + 30);
 }
 
 }  // namespace

@@ -107,7 +107,9 @@ void Assembler::assemble(const DrawState& state, const DrawCall& call, const Dra
     return;
   }
   addStrips(state, call, range);
-  if (call.indexBytes != 0) {
+  if (call.indexBytes != 0 && state.stippled && cornersEach_ == 2) {
+    numberByPosition(call);
+  } else if (call.indexBytes != 0) {
     withIndices(call, [&](auto indices) {
       for (uint32_t& corner : std::span(corners_.data(), cornerCount_))
         corner = corner < indices.size() ? indices[corner] : 0;
@@ -182,6 +184,21 @@ void Assembler::numberInOrder(const DrawCall& call) {
   }
   makeRoom(vertexIndices_, vertexCount_);
   std::iota(vertexIndices_.begin(), vertexIndices_.begin() + vertexCount_, call.first + lowest);
+}
+
+// Two lines then share a vertex only within a strip, which is how the stipple knows to run on.
+void Assembler::numberByPosition(const DrawCall& call) {
+  makeRoom(vertexIndices_, cornerCount_);
+  vertexCount_ = 0;
+  withIndices(call, [&](auto indices) {
+    uint32_t previous = 0;
+    for (uint32_t& corner : std::span(corners_.data(), cornerCount_)) {
+      if (vertexCount_ == 0 || corner != previous) {
+        vertexIndices_[vertexCount_++] = (corner < indices.size() ? indices[corner] : 0) + call.vertexOffset;
+      }
+      previous = std::exchange(corner, vertexCount_ - 1);
+    }
+  });
 }
 
 void Assembler::numberDistinct(uint32_t offset) {

@@ -56,6 +56,7 @@ class Assembler {
   bool copyList(const DrawState& state, const DrawCall& call, const DrawRange& range);
   void addStrips(const DrawState& state, const DrawCall& call, const DrawRange& range);
   void numberInOrder(const DrawCall& call);
+  void numberByPosition(const DrawCall& call);
   /// These replace the indices in `corners_` by places in the list of distinct ones.
   void numberDistinct(uint32_t offset);
   void numberByTable(uint32_t lowest, uint32_t range, uint32_t offset);
