@@ -262,6 +262,26 @@ TEST_P(BackEnd, MeetsAtABarrierThatIsUniformOnlyAtRunTime) {
              4);
 }
 
+TEST_P(BackEnd, ATwinWithoutLanesLoadsNothing) {
+  std::fill_n(testbed.initial().begin(), 32, 0x7ffffff0);
+  std::fill_n(testbed.initial().begin(), 3, 512);
+  Program guarded = program(format(R"(
+    %fiber = Fiber.i32
+    %base = Mul.i32 %fiber {}
+    %id = Add.i32 %base %lane
+    %own = Mul.i32 %id 4
+    %offset = Load.i32 %w %own [4]
+    %valid = ULt.bool %offset 1024
+    If %valid
+      %v = Load.i32 %w %offset [4 read-only]
+      Store %v %w %own [4]
+    End)",
+                                   lanes()),
+                            2);
+  guarded.lockstep = true;
+  EXPECT_EQ(testbed.mismatch(guarded, settings()), "");
+}
+
 TEST_P(BackEnd, LeavesAnEndlessLoopWhenCancelled) {
   uint32_t cancel = 0;
   const std::jthread canceller([&] { __atomic_store_n(&cancel, 1, __ATOMIC_RELAXED); });
