@@ -9,6 +9,7 @@ test(
       'optimisations_test.cpp',
       'reflection_test.cpp',
       'support.cpp',
+      'translation_test.cpp',
     ),
     include_directories: '../../bench',
     dependencies: [gtest_dep, compiler_dep, dependency('spirv'), cpp.find_library('glslang-default-resource-limits')],
