@@ -35,7 +35,7 @@ Spirv withEveryKernelAnEntryPoint(const Spirv& code) {
     std::memcpy(kernels[operands[0]].data(), name.data(), name.find('('));
   });
   Spirv result(code.begin(), code.begin() + 5);
-  forEachInstruction(code, [&](spv::Op opcode, Spirv operands) {
+  forEachInstruction(code, [&](spv::Op opcode, const Spirv& operands) {
     emit(result, opcode, operands);
     if (opcode != spv::OpEntryPoint && opcode != spv::OpExecutionMode) return;
     for (const auto& [id, name] : kernels) {

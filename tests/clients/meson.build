@@ -1,9 +1,9 @@
-# The quick clients that Debian packages. run.py knows more.
+# The quick clients that Debian packages. check.py knows more.
 test(
   'clients',
   python,
   args: [
-    files('run.py'), '--icd', meson.project_build_root() / 'icd/pumice_icd.json',
+    files('check.py'), '--icd', meson.project_build_root() / 'icd/pumice_icd.json',
     'vulkaninfo', 'vkcube', 'vkcube-wayland', 'zink', 'glmark2', 'vkd3d',
   ],
   depends: driver,

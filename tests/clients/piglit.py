@@ -81,7 +81,8 @@ def main() -> int:
     chosen = random.Random(arguments.seed).sample(names, min(arguments.sample, len(names)))
     with (tempfile.TemporaryDirectory() as folder, Session(arguments.icd.absolute(), Path(folder, "ours")) as ours,
           Session(arguments.peer.absolute(), Path(folder, "peer")) as peer):
-        return compare(ours, peer, piglit, {name: commands[name] for name in chosen})
+        status = compare(ours, peer, piglit, {name: commands[name] for name in chosen})
+    return status
 
 
 if __name__ == "__main__":

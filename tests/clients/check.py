@@ -82,4 +82,4 @@ if __name__ == "__main__":
     try:
         sys.exit(main())
     except (Missing, Wrong) as error:
-        sys.exit(f"run.py: {error}")
+        sys.exit(f"check.py: {error}")
