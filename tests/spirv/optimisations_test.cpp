@@ -211,6 +211,30 @@ TEST(DeadVariables, TheyTakeMostOfTheVariableMemory) {
   EXPECT_LE(compileGlsl(Stage::Vertex, kCluttered).statistics.variableBytes, all.statistics.variableBytes * 4 / 10);
 }
 
+TEST(DeadVariables, AnUnusedWorkgroupBlockStillZeroesItsAliases) {
+  const spirv::Shader shader = compile(assemble(R"(
+    OpCapability Shader
+    OpCapability WorkgroupMemoryExplicitLayoutKHR
+    OpMemoryModel Logical GLSL450
+    OpEntryPoint GLCompute %main "main" %zeroed
+    OpExecutionMode %main LocalSize 1 1 1
+    OpDecorate %Block Block
+    OpMemberDecorate %Block 0 Offset 0
+    %void = OpTypeVoid
+    %fn = OpTypeFunction %void
+    %uint = OpTypeInt 32 0
+    %Block = OpTypeStruct %uint
+    %Pointer = OpTypePointer Workgroup %Block
+    %null = OpConstantNull %Block
+    %zeroed = OpVariable %Pointer Workgroup %null
+    %main = OpFunction %void None %fn
+    %entry = OpLabel
+    OpReturn
+    OpFunctionEnd)"));
+  EXPECT_EQ(shader.interface.sharedBytes, 4);
+  EXPECT_EQ(count(shader, Op::Store), 1);
+}
+
 TEST(DeadVariables, AGeometryOutputThatIsWrittenBelowItsEmitStays) {
   const spirv::Shader shader = compileGlsl(Stage::Geometry, R"(
     layout(points) in;

@@ -17,6 +17,14 @@ bool isStageVariable(Instruction variable) {
   return variable[3] == spv::StorageClassInput || variable[3] == spv::StorageClassOutput;
 }
 
+/// An output may be initialised or captured, and the initialiser of a workgroup block zeroes the blocks that alias it.
+bool mattersUnnamed(Context& c, Instruction variable) {
+  const bool isInitialised = variable.size() > 4;
+  if (variable[3] == spv::StorageClassOutput) return isInitialised || c.capturesOutputs;
+  return variable[3] == spv::StorageClassWorkgroup && isInitialised &&
+         c.module.isDecorated(pointeeOf(c, c.type(variable[1])).innermost().id(), spv::DecorationBlock);
+}
+
 size_t bytesSoFar(const Context& c) {
   const ir::Function& function = c.b.function();
   return c.scratch.used() + function.insts.size() * sizeof(ir::Inst) + function.operands.size() * sizeof(ir::Value);
@@ -51,8 +59,7 @@ void declareLiveVariables(Context& c, const Usage& usage) {
   const bool keepsAll = c.settings.debug(Debug::NoDeadVariables);
   for (const Id id : c.entry.interface) {
     const Instruction variable = variableDefinition(c.module, id);
-    const bool isInitialised = variable.size() > 4;
-    if (keepsAll || (variable[3] == spv::StorageClassOutput && (isInitialised || c.capturesOutputs))) c.item(id);
+    if (keepsAll || mattersUnnamed(c, variable)) c.item(id);
   }
   // Without the work list, `usage` also holds the inputs and outputs of other entry points.
   const bool namesOthers = keepsAll || c.settings.debug(Debug::NoUsedFunctions);
