@@ -10,5 +10,6 @@ build=$root/build-sanitize
 compiler=clang++
 ! command -v ccache > /dev/null || compiler="ccache $compiler"
 CXX=$compiler configure "$build" -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1 -Dwerror=true \
-  -Dcpp_args='-gline-tables-only -fno-sanitize-recover=all -fno-sanitize=vptr,function'
+  -Dcpp_args='-gline-tables-only -fno-sanitize-recover=all -fno-sanitize=vptr,function -Wno-pass-failed'
+export LSAN_OPTIONS=suppressions=$root/scripts/leaks.supp:print_suppressions=0 UBSAN_OPTIONS=print_stacktrace=1
 meson test -C "$build" --print-errorlogs --timeout-multiplier 4 "$@"
