@@ -3,13 +3,26 @@ if not get_option('bench')
   subdir_done()
 endif
 
-# Every *_test.cpp here is built. After adding one, touch this file.
-api_tests = run_command(python, '-c', 'import glob, sys; print(*sorted(glob.glob("*_test.cpp", root_dir=sys.argv[1])))',
-                        meson.current_source_dir(), check: true).stdout().split()
-
 api_test = executable(
   'api_test',
-  ['glsl.cpp', 'harness.cpp', 'main.cpp', api_tests],
+  files(
+    'compute_test.cpp',
+    'coverage_test.cpp',
+    'draw_test.cpp',
+    'fragment_test.cpp',
+    'glsl.cpp',
+    'guest_test.cpp',
+    'hard_input_test.cpp',
+    'harness.cpp',
+    'huge_buffer_test.cpp',
+    'main.cpp',
+    'object_test.cpp',
+    'primitive_stage_test.cpp',
+    'queue_test.cpp',
+    'shader_language_test.cpp',
+    'workgroup_test.cpp',
+    'x11_test.cpp',
+  ),
   dependencies: [
     kit_dep,
     util_dep,
