@@ -107,6 +107,15 @@ TEST(Numbers, WideIntegersRoundOnceOnTheirWayToFloats) {
   }
 }
 
+TEST(Numbers, FloatsSaturateOnTheirWayToUnsignedWords) {
+  const FloatMode mode;
+  for (const double real : {-3e9, -1.5, 7.9, 3e9, 1e20}) {
+    const auto expected = static_cast<uint32_t>(std::clamp<double>(real, 0, UINT32_MAX));
+    EXPECT_EQ(floatToInteger(F32(real), 32, false).payload, expected) << real;
+    EXPECT_EQ(floatToInteger(F64(real), 32, false).payload, expected) << real;
+  }
+}
+
 TEST(Numbers, HalvesRoundOnceOrTowardZero) {
   const FloatMode mode;
   EXPECT_EQ(valueOf(convertFloat(F64(1 + 0x1p-11 + 0x1p-40), 16)), 1 + 0x1p-10f);

@@ -103,7 +103,10 @@ Operand floatToInteger(const Operand& value, uint32_t toWidth, bool isSigned) {
   if (isSigned || toWidth < 32) {
     return convertInteger(U32::make(Op::FToS, {isWide(value) ? value : as<F32>(value)}), 32, toWidth, false);
   }
-  return isWide(value) ? wholeDoubleToUnsigned(trunc(F64(value))) : truncateToUnsigned(as<F32>(value));
+  // SPIR-V leaves values out of range undefined, but GPUs saturate them and the conformance tests expect it.
+  if (isWide(value)) return wholeDoubleToUnsigned(trunc(clamp(F64(value), F64(0), F64(UINT32_MAX))));
+  const F32 single = as<F32>(value);
+  return select(single >= kTwoTo32, U32(UINT32_MAX), truncateToUnsigned(max(single, F32(0))));
 }
 
 const Type& floatResultType(Context& c, Instruction inst) {
