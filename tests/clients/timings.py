@@ -42,7 +42,7 @@ def ffmpeg(session: Session) -> Rates:
     def rate(name: str) -> float:
         return steady_rate(lambda frames: programs.ffmpeg(
             session, "-f", "lavfi", "-i", "color=s=1280x720", "-vf", programs.on_device(name),
-            "-frames:v", str(frames), "-f", "null", "-"), 20)
+            "-frames:v", str(frames), "-f", "null", "-"), 100)
 
     return {f"ffmpeg {name.partition('=')[0]}": rate(name) for name in FFMPEG_FILTERS}
 
