@@ -5,6 +5,7 @@
 
 #include "vk/monitor.hpp"
 #include "vk/object.hpp"
+#include "vk/spare_memory.hpp"
 #include "vk/tables/capabilities.hpp"
 
 namespace pumice::cache {
@@ -43,6 +44,7 @@ struct Device : Object {
   ExtensionSet extensions;
   Features features;
   Monitor monitor;  ///< For every fence, semaphore, event and query.
+  SpareMemory spareMemory;
   std::unique_ptr<rast::Device> rasterizer;
   std::unique_ptr<cache::ShaderCache> shaderCache;
   std::map<std::pair<uint32_t, uint32_t>, std::unique_ptr<Queue>> queues;  ///< By family and index.

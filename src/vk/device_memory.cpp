@@ -17,7 +17,7 @@ std::atomic<uint64_t> totalBytes;
 
 }  // namespace
 
-DeviceMemory::DeviceMemory(const VkMemoryAllocateInfo& info) : size(info.allocationSize) {
+DeviceMemory::DeviceMemory(Device& device, const VkMemoryAllocateInfo& info) : size(info.allocationSize) {
   // The kernel promises more than it has, and would kill the process later.
   if (size > heapBytes() || totalBytes + size > heapBytes()) failWith(VK_ERROR_OUT_OF_DEVICE_MEMORY);
   const auto* imported = find<VkImportMemoryFdInfoKHR>(info);
@@ -32,7 +32,7 @@ DeviceMemory::DeviceMemory(const VkMemoryAllocateInfo& info) : size(info.allocat
     } else if (exported != nullptr && (exported->handleTypes & kOpaqueFd) != 0) {
       data = shared.emplace(size).data();
     } else {
-      own = rast::allocateForKernels(size, kMemoryAlignment);
+      own = device.spareMemory.take(size);
       data = own.data();
     }
   } catch (const std::bad_alloc&) {
@@ -69,10 +69,11 @@ void reportMemoryRequirements(uint64_t bytes, VkMemoryRequirements2& requirement
 
 void api::allocateMemory(Device& device, const VkMemoryAllocateInfo* info, const VkAllocationCallbacks* callbacks,
                          VkDeviceMemory* handle) {
-  device.create(handle, callbacks, *info);
+  device.create(handle, callbacks, device, *info);
 }
 
 void api::freeMemory(Device& device, DeviceMemory* memory, const VkAllocationCallbacks* callbacks) {
+  if (memory != nullptr) device.spareMemory.give(std::move(memory->own));
   device.destroy(memory, callbacks);
 }
 

@@ -9,7 +9,7 @@
 namespace pumice::vk {
 
 struct DeviceMemory : Object {
-  explicit DeviceMemory(const VkMemoryAllocateInfo& info);
+  DeviceMemory(Device& device, const VkMemoryAllocateInfo& info);
   ~DeviceMemory();
 
   /// Where a resource starts. Kernels read a little beyond a resource, which the application's own pages do not allow.

@@ -41,6 +41,7 @@ vk_sources = files(
   'sampler.cpp',
   'semaphore.cpp',
   'shared_memory.cpp',
+  'spare_memory.cpp',
   'stage_compiler.cpp',
   'wsi/surface.cpp',
   'wsi/swapchain.cpp',

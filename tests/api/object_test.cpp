@@ -1,5 +1,6 @@
 // The API layer's own work: allocation callbacks, queries of the device, descriptors, pipeline state and render passes.
 #include <cstdlib>
+#include <cstring>
 
 #include "harness.hpp"
 
@@ -27,6 +28,32 @@ struct Heap {
         std::free(memory);
       }};
 };
+
+TEST(Object, ReusedMemoryNeverServesTwoAllocations) {
+  Gpu gpu;
+  struct Allocation {
+    VkDeviceMemory handle = VK_NULL_HANDLE;
+    std::span<uint8_t> bytes;
+    uint8_t fill = 0;
+  };
+  std::array<Allocation, 3> live;
+  for (uint8_t round = 1; round <= 40; ++round) {
+    Allocation& slot = live[round % live.size()];
+    vkFreeMemory(gpu, slot.handle, nullptr);
+    const VkMemoryAllocateInfo info{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, (8U + round % 5) << 16};
+    ASSERT_EQ(vkAllocateMemory(gpu, &info, nullptr, &slot.handle), VK_SUCCESS);
+    void* mapped = nullptr;
+    ASSERT_EQ(vkMapMemory(gpu, slot.handle, 0, VK_WHOLE_SIZE, 0, &mapped), VK_SUCCESS);
+    slot = {slot.handle, {static_cast<uint8_t*>(mapped), info.allocationSize}, round};
+    std::memset(mapped, round, slot.bytes.size());
+    for (const Allocation& other : live) {
+      if (other.bytes.empty()) continue;
+      EXPECT_EQ(other.bytes.front(), other.fill);
+      EXPECT_EQ(other.bytes.back(), other.fill);
+    }
+  }
+  for (const Allocation& allocation : live) vkFreeMemory(gpu, allocation.handle, nullptr);
+}
 
 TEST(Object, AFailedAllocationUnwindsTheWholeCommand) {
   Gpu gpu;

@@ -1,0 +1,37 @@
+#include "vk/spare_memory.hpp"
+
+#include <utility>
+
+#include "rasterizer/device/memory.hpp"
+#include "vk/limits.hpp"
+
+namespace pumice::vk {
+namespace {
+
+// The heap already reuses smaller blocks.
+constexpr uint64_t kSmallest = 256 << 10;
+constexpr uint64_t kLargest = 40 << 20;
+// A program that frees only a few blocks, as it does while loading, would just be larger for our keeping them.
+constexpr uint64_t kFreesBeforeKeeping = 8;
+
+}  // namespace
+
+AlignedMemory SpareMemory::take(uint64_t bytes) {
+  if (bytes >= kSmallest) {
+    const std::lock_guard lock(mutex_);
+    for (AlignedMemory& block : blocks_) {
+      if (block.size() >= bytes && block.size() - bytes <= bytes / 4) return std::exchange(block, {});
+    }
+    // What cannot be reused must not be the reason that memory runs out.
+    if (bytes > kLargest) blocks_ = {};
+  }
+  return rast::allocateForKernels(bytes, kMemoryAlignment);
+}
+
+void SpareMemory::give(AlignedMemory block) noexcept {
+  if (block.size() < kSmallest || block.size() > kLargest) return;
+  const std::lock_guard lock(mutex_);
+  if (++given_ > kFreesBeforeKeeping) std::swap(block, blocks_[given_ % blocks_.size()]);
+}
+
+}  // namespace pumice::vk

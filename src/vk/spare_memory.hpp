@@ -1,0 +1,25 @@
+// Some applications allocate and free a staging buffer in every frame, and having the kernel map and clear its pages
+// costs more than the copy that it serves. So a device keeps a few freed blocks for reuse.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <mutex>
+
+#include "util/aligned_memory.hpp"
+
+namespace pumice::vk {
+
+class SpareMemory {
+ public:
+  /// At least so many bytes, for kernels to read. Throws std::bad_alloc.
+  AlignedMemory take(uint64_t bytes);
+  void give(AlignedMemory block) noexcept;
+
+ private:
+  std::mutex mutex_;
+  std::array<AlignedMemory, 4> blocks_;
+  uint64_t given_ = 0;
+};
+
+}  // namespace pumice::vk
