@@ -55,14 +55,15 @@ void DrawQueue::emptyHeap() {
 }
 
 void DrawQueue::addClear(const AttachmentClear& clear, uint32_t layer) {
-  geometryDraws_.emplace_back();
+  static constexpr GeometryDraw kNoGeometry{};
+  geometryDraws_.push_back(&kNoGeometry);
   tileDraws_.push_back({.clear = &clear});
   addSegment({.segment = {.view = layer}, .draw = static_cast<uint32_t>(tileDraws_.size() - 1)}, 0);
 }
 
 void DrawQueue::addDraw(const GeometryDraw& geometry, const TileDraw& tiles) {
   const auto draw = static_cast<uint32_t>(tileDraws_.size());
-  geometryDraws_.push_back(geometry);
+  geometryDraws_.push_back(&geometry);
   tileDraws_.push_back(tiles);
   const uint32_t views = targets_->viewMask;
   if (views == 0) splitView(draw, std::nullopt, true, true);
@@ -72,12 +73,12 @@ void DrawQueue::addDraw(const GeometryDraw& geometry, const TileDraw& tiles) {
 }
 
 void DrawQueue::splitView(uint32_t draw, std::optional<uint32_t> view, bool isFirstView, bool isLastView) {
-  const DrawCall& call = geometryDraws_[draw].call;
-  const DrawState& state = *geometryDraws_[draw].constants.state;
+  const DrawCall& call = geometryDraws_[draw]->call;
+  const DrawState& state = *geometryDraws_[draw]->constants.state;
   const PrimitiveShape shape = PrimitiveShape::of(state.topology, state.patchControlPoints);
   // The stipple of a line strip runs on from its start, so such a strip is not split.
   const bool isStippledStrip = state.stippled && shape.corners == 2 && shape.step == 1;
-  const uint32_t amplification = std::min(geometryDraws_[draw].plan->linkage->amplification(), jobPrimitives_);
+  const uint32_t amplification = std::min(geometryDraws_[draw]->plan->linkage->amplification(), jobPrimitives_);
   const uint32_t length = std::min(call.count, isStippledStrip ? ~0U : jobPrimitives_ / amplification * shape.step);
   const uint32_t primitives =
       std::min<uint64_t>(divideRoundingUp(uint64_t{length}, shape.step) * amplification, jobPrimitives_);
@@ -162,9 +163,9 @@ void DrawQueue::prefetchAfter(uint32_t draw) const {
     __builtin_prefetch(data);
     __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(data) + kLine));
   };
-  fetch(&geometryDraws_[draw + 2]);
-  fetch(geometryDraws_[draw + 1].constants.bindings);
-  fetch(geometryDraws_[draw + 1].constants.attributes);
+  fetch(geometryDraws_[draw + 2]);
+  fetch(geometryDraws_[draw + 1]->constants.bindings);
+  fetch(geometryDraws_[draw + 1]->constants.attributes);
   fetch(tileDraws_[draw + 1].quadTable);
 }
 
@@ -172,7 +173,7 @@ void DrawQueue::runJob(Job& job, GeometryWorker& worker) {
   Binner& binner = worker.binner();
   worker.beginJob(targets_->grid, job.results);
   for (const QueuedSegment& queued : std::span(segments_).subspan(job.firstSegment, job.limit - job.firstSegment)) {
-    const GeometryDraw& geometry = geometryDraws_[queued.draw];
+    const GeometryDraw& geometry = *geometryDraws_[queued.draw];
     const TileDraw& tiles = tileDraws_[queued.draw];
     prefetchAfter(queued.draw);
     binner.setDraw(queued.draw);

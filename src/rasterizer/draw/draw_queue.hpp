@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <memory>
 #include <vector>
 
@@ -19,7 +18,7 @@ class DrawQueue {
 
   /// Drops whatever is queued.
   void begin(RenderTargets& targets);
-  /// What the draw points to must stay until `finish`. A large one may be run in part at once.
+  /// `geometry`, and what the draw points to, must stay until `finish`. A large one may be run in part at once.
   void addDraw(const GeometryDraw& geometry, const TileDraw& tiles);
   void addClear(const AttachmentClear& clear, uint32_t layer);
   /// Runs all that is queued, and forgets it.
@@ -60,7 +59,7 @@ class DrawQueue {
   RenderTargets* targets_ = nullptr;
   uint32_t jobPrimitives_ = 0;
 
-  std::deque<GeometryDraw> geometryDraws_;  ///< Kernels keep pointers to their constants.
+  std::vector<const GeometryDraw*> geometryDraws_;
   std::vector<TileDraw> tileDraws_;
   std::vector<QueuedSegment> segments_;
   std::vector<Job> jobs_;  ///< Those past `jobCount_` keep their memory for later.

@@ -15,7 +15,9 @@ namespace {
 /// The queue is run when its draws hold so much.
 constexpr size_t kMaxQueuedBytes = size_t{16} << 20;
 constexpr size_t kRecentStates = 16;
-constexpr size_t kBytesOfAnyDraw = sizeof(GeometryDraw) + sizeof(TileDraw);
+constexpr size_t kBytesOfAnyDraw = sizeof(TileDraw);
+constexpr size_t kLinesOfTypicalDraw = 12;
+constexpr size_t kPrefetchDistance = 4096;
 
 AttachmentMask attachmentsOf(const VkClearAttachment& clear) {
   const auto has = [&](VkImageAspectFlags aspect) { return (clear.aspectMask & aspect) != 0; };
@@ -83,9 +85,13 @@ class RenderPass::Recorder {
       return kernel != nullptr ? arena_.allocate(kernel->tableBytes(), 8) : nullptr;
     };
     ++queuedDraws_;
-    queue_.addDraw({constants_, call, &plans_->geometry, feedback_, counters_},
-                   {nullptr, &plans_->fragments, constants_.state, table(plans_->fragments.shadeQuads),
-                    table(plans_->fragments.shadeVectors), counters_});
+    const auto* geometry = arena_.make<GeometryDraw>(constants_, call, &plans_->geometry, feedback_, counters_);
+    // The last frame's tiles have long since pushed the arena out of the cache.
+    for (size_t line = 0; line < kLinesOfTypicalDraw; ++line) {
+      __builtin_prefetch(reinterpret_cast<const std::byte*>(geometry) + kPrefetchDistance + 64 * line, 1);
+    }
+    queue_.addDraw(*geometry, {nullptr, &plans_->fragments, constants_.state, table(plans_->fragments.shadeQuads),
+                               table(plans_->fragments.shadeVectors), counters_});
   }
 
   void clear(const VkClearAttachment& given, const VkClearRect& rect) {
