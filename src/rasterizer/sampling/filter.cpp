@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "rasterizer/formats/compare.hpp"
 #include "rasterizer/formats/packed_math.hpp"
 #include "rasterizer/images/descriptors.hpp"
 #include "util/bits.hpp"
@@ -54,19 +55,6 @@ U32 channelPair(const Format& format, uint32_t index, const PackedTexel& top, co
     return srgbToFixedPoint(shift == 0 ? shiftLeft16(both, 8) : both & inBothHalves(0xff00));
   const U32 field = shiftRight16(both, shift);
   return shift + channel.bits == 16 ? field : field & inBothHalves(lowBits(channel.bits));
-}
-
-Bool compare(VkCompareOp op, F32 reference, F32 depth) {
-  switch (op) {
-    case VK_COMPARE_OP_NEVER: return false;
-    case VK_COMPARE_OP_LESS: return reference < depth;
-    case VK_COMPARE_OP_EQUAL: return reference == depth;
-    case VK_COMPARE_OP_LESS_OR_EQUAL: return reference <= depth;
-    case VK_COMPARE_OP_GREATER: return reference > depth;
-    case VK_COMPARE_OP_NOT_EQUAL: return reference != depth;
-    case VK_COMPARE_OP_GREATER_OR_EQUAL: return reference >= depth;
-    default: return true;
-  }
 }
 
 }  // namespace

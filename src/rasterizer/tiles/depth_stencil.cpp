@@ -1,5 +1,7 @@
 #include "rasterizer/tiles/depth_stencil.hpp"
 
+#include "rasterizer/formats/compare.hpp"
+
 namespace pumice::rast {
 namespace {
 
@@ -9,20 +11,6 @@ using ir::I32;
 using ir::U32;
 
 constexpr uint32_t kStencilMax = 0xff;
-
-template <typename T>
-Bool compare(uint32_t op, T a, T b) {
-  switch (op) {
-    case VK_COMPARE_OP_NEVER: return false;
-    case VK_COMPARE_OP_LESS: return a < b;
-    case VK_COMPARE_OP_EQUAL: return a == b;
-    case VK_COMPARE_OP_LESS_OR_EQUAL: return a <= b;
-    case VK_COMPARE_OP_GREATER: return a > b;
-    case VK_COMPARE_OP_NOT_EQUAL: return a != b;
-    case VK_COMPARE_OP_GREATER_OR_EQUAL: return a >= b;
-    default: return true;
-  }
-}
 
 U32 applyStencilOp(uint32_t op, U32 old, U32 reference) {
   switch (op) {
