@@ -4,7 +4,7 @@ driver = shared_library(
   dependencies: vk_dep,
   link_args: [
     '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
-    # TBB's workers may still be running the driver's code when the loader unloads it.
+    # Threads of a device that was never destroyed may still be running when the loader unloads the driver.
     '-Wl,-z,nodelete',
     '-Wl,--wrap=stderr',
   ],
@@ -12,16 +12,25 @@ driver = shared_library(
   install: true,
 )
 
+api_version = '1.3.' + cpp.get_define(
+  'VK_HEADER_VERSION',
+  prefix: '#include <vulkan/vulkan_core.h>',
+  dependencies: vulkan_headers,
+)
+
 # The loader takes a relative path from the manifest's own folder, so this one works wherever the build folder is.
 driver_manifest = configure_file(
   input: 'manifest.json.in',
   output: 'pumice_icd.json',
-  configuration: {'library_path': './libvulkan_pumice.so'},
+  configuration: {'library_path': './libvulkan_pumice.so', 'api_version': api_version},
 )
 
 configure_file(
   input: 'manifest.json.in',
   output: 'pumice_icd.@0@.json'.format(host_machine.cpu_family()),
-  configuration: {'library_path': get_option('prefix') / get_option('libdir') / 'libvulkan_pumice.so'},
+  configuration: {
+    'library_path': get_option('prefix') / get_option('libdir') / 'libvulkan_pumice.so',
+    'api_version': api_version,
+  },
   install_dir: get_option('datadir') / 'vulkan/icd.d',
 )

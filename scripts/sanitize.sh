@@ -7,10 +7,7 @@ source "$(dirname "$0")/common.sh"
 
 install_packages "${build_packages[@]}" "${test_packages[@]}" "${sanitizer_packages[@]}"
 build=$root/build-sanitize
-compiler=clang++
-! command -v ccache > /dev/null || compiler="ccache $compiler"
-CXX=$compiler configure "$build" -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1 -Dwerror=true \
-  -Dcpp_args='-gline-tables-only -fno-sanitize-recover=all -fno-sanitize=vptr,function -Wno-pass-failed'
+configure_sanitized
 # LeakSanitizer cannot check a forked child, whose other threads are gone, and says so where that test wants silence.
 export GTEST_FILTER=-Guest.AForkedChildMakesItsOwnDevice UBSAN_OPTIONS=print_stacktrace=1
 meson test -C "$build" --print-errorlogs --timeout-multiplier 4 "$@"

@@ -1,4 +1,5 @@
 gtest_dep = dependency('gtest', main: true)
+rapidcheck_dep = cpp.find_library('rapidcheck')
 
 subdir('util')
 subdir('cache')
@@ -8,5 +9,6 @@ subdir('spirv')
 subdir('images')
 subdir('draw')
 subdir('api')
+subdir('fuzz')
 subdir('clients')
 subdir('conformance')

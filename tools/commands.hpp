@@ -12,10 +12,6 @@ inline constexpr int kAllWell = 0;
 inline constexpr int kFinding = 1;
 inline constexpr int kWrongUsage = 2;
 
-/// In the order of spirv::Stage.
-inline const std::vector<std::string> kStageNames = {"vertex",   "tess-control", "tess-evaluation",
-                                                     "geometry", "fragment",     "compute"};
-
 struct CommonOptions {
   std::optional<std::string> cache;
   bool json = false;

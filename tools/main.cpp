@@ -4,10 +4,15 @@
 #include <map>
 
 #include "commands.hpp"
+#include "compiler/spirv/shader.hpp"
 #include "util/text.hpp"
 
 namespace pumice::tool {
 namespace {
+
+CLI::IsMember isStage() {
+  return CLI::IsMember(std::vector<std::string>(spirv::kStageNames.begin(), spirv::kStageNames.end()));
+}
 
 struct Arguments {
   CommonOptions common;
@@ -61,7 +66,7 @@ void addList(CLI::App& app, Arguments& a) {
   command->add_option("--limit", a.list.limit, "Only the first N")
       ->type_name("N")
       ->check(CLI::Range(0, INT32_MAX).description(""));
-  command->add_option("--stage", a.list.stage, "Only this stage")->check(CLI::IsMember(kStageNames));
+  command->add_option("--stage", a.list.stage, "Only this stage")->check(isStage());
   command->add_option("--entry", a.list.entryPoint, "Only entry points of this name")->type_name("NAME");
   command->add_option("--source", a.list.source, "Only source names that contain this");
   command->add_option("--min-size", a.list.minBytes, "Only entries this large, such as 20K")
@@ -112,8 +117,7 @@ void addCompile(CLI::App& app, Arguments& a) {
   auto* command = app.add_subcommand("compile", "Describe a SPIR-V file, with no application and no cache");
   command->add_option("file", a.compile.file, "The SPIR-V binary")->required();
   command->add_option("--entry", a.compile.entryPoint, "The entry point, if there are several")->type_name("NAME");
-  command->add_option("--stage", a.compile.stage, "Its stage, if several share the name")
-      ->check(CLI::IsMember(kStageNames));
+  command->add_option("--stage", a.compile.stage, "Its stage, if several share the name")->check(isStage());
   const auto isAssignment = [](const std::string& text) -> std::string {
     return text.find('=') == std::string::npos ? "'" + text + "' is not ID=VALUE" : "";
   };

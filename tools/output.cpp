@@ -7,13 +7,12 @@
 #include <bit>
 #include <cmath>
 
+#include "util/clock.hpp"
 #include "util/text.hpp"
-#include "util/trace.hpp"
 
 namespace pumice::tool {
 namespace {
 
-constexpr uint64_t kSecond = 1'000'000'000;
 /// One long name does not push a whole column out.
 constexpr size_t kMaxColumnWidth = 60;
 
@@ -108,7 +107,7 @@ std::string displayed(const std::string& field, const Json& value) {
 }
 
 std::string timestamp(int64_t nanoseconds) {
-  const std::tm time = fmt::gmtime(nanoseconds / static_cast<int64_t>(kSecond));
+  const std::tm time = fmt::gmtime(nanoseconds / static_cast<int64_t>(kNanosecondsPerSecond));
   return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", time);
 }
 
@@ -120,12 +119,12 @@ std::vector<std::string> linesOf(std::string_view text) {
 }
 
 Progress::Progress(const char* activity, size_t total)
-    : activity_(activity), total_(total), nextReport_(monotonicNanoseconds() + kSecond) {}
+    : activity_(activity), total_(total), nextReport_(monotonicNanoseconds() + kNanosecondsPerSecond) {}
 
 void Progress::advance() {
   const size_t done = ++done_;
   const uint64_t now = monotonicNanoseconds();
-  if (uint64_t due = nextReport_; now >= due && nextReport_.compare_exchange_strong(due, now + kSecond)) {
+  if (uint64_t due = nextReport_; now >= due && nextReport_.compare_exchange_strong(due, now + kNanosecondsPerSecond)) {
     fmt::print(stderr, "{}: {} of {}\n", activity_, done, total_);
   }
 }

@@ -4,8 +4,7 @@
 
 #include "compiler/cache/key.hpp"
 #include "compiler/ir/text/text.hpp"
-#include "rasterizer/compute/compute_program.hpp"
-#include "rasterizer/kernels/standalone.hpp"
+#include "rasterizer/standalone.hpp"
 
 namespace pumice::tool {
 namespace {
@@ -54,17 +53,12 @@ Json passes(const cache::Entry& entry) {
   return rows;
 }
 
-/// The code is only shown, never run, so this CPU need not support it.
 Json machineCode(const spirv::Shader& shader) {
   Settings settings = Settings::fromEnvironment();
   const uint32_t lanes =
       shader.interface.subgroupSize != 0 ? shader.interface.subgroupSize : backend::lanesOf(settings.backend);
   settings.backend = lanes == backend::lanesOf(Backend::Avx2) ? Backend::Avx2 : Backend::Avx512;
-  rast::Device device(settings);
-  const backend::KernelReport report =
-      shader.interface.stage == spirv::Stage::Compute
-          ? rast::ComputeProgram(device, std::make_shared<spirv::Shader>(shader), rast::layoutFor(shader)).describe()
-          : rast::describeStandalone(device, shader);
+  const backend::KernelReport report = rast::describeStandalone(shader, settings);
   return {{"back_end", nameOf(settings.backend)},
           {"linear_instructions", report.linearInstructions},
           {"code_bytes", report.codeBytes},
@@ -74,8 +68,6 @@ Json machineCode(const spirv::Shader& shader) {
 }
 
 }  // namespace
-
-const std::string& nameOf(spirv::Stage stage) { return kStageNames.at(static_cast<size_t>(stage)); }
 
 Json summaryReport(const cache::Summary& summary, uint64_t bytes) {
   Json report = Json::object();

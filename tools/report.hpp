@@ -8,8 +8,6 @@
 
 namespace pumice::tool {
 
-const std::string& nameOf(spirv::Stage stage);
-
 Json summaryReport(const cache::Summary& summary, uint64_t bytes);
 /// Null for an entry of a saved file.
 Json lastUseOf(const Item& item);

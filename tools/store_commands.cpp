@@ -7,6 +7,7 @@
 
 #include "graph.hpp"
 #include "report.hpp"
+#include "util/clock.hpp"
 
 namespace pumice::tool {
 namespace {
@@ -15,8 +16,8 @@ namespace {
 constexpr size_t kShownDigits = 12;
 
 int64_t secondsAgo(uint64_t seconds) {
-  constexpr int64_t kSecond = 1'000'000'000;
-  return cache::wallClock() - static_cast<int64_t>(std::min<uint64_t>(seconds, INT64_MAX / kSecond)) * kSecond;
+  return cache::wallClock() -
+         static_cast<int64_t>(std::min(seconds, INT64_MAX / kNanosecondsPerSecond) * kNanosecondsPerSecond);
 }
 
 /// An item with an intact summary.

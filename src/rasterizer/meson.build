@@ -1,4 +1,4 @@
-rasterizer_sources = []
+rasterizer_sources = files('standalone.cpp')
 rasterizer_deps = [compiler_dep, vulkan_headers, dependency('tbb')]
 
 subdir('device')

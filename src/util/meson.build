@@ -1,7 +1,18 @@
 util_deps = [dependency('libxxhash').partial_dependency(compile_args: true, includes: true), dependency('threads')]
 util_lib = static_library(
   'util',
-  files('aligned_memory.cpp', 'arena.cpp', 'cpu_count.cpp', 'hash.cpp', 'log.cpp', 'settings.cpp', 'text.cpp', 'trace.cpp'),
+  files(
+    'aligned_memory.cpp',
+    'arena.cpp',
+    'deep_stack.cpp',
+    'hash.cpp',
+    'log.cpp',
+    'machine.cpp',
+    'settings.cpp',
+    'text.cpp',
+    'thread.cpp',
+    'trace.cpp',
+  ),
   include_directories: source_root,
   dependencies: util_deps,
 )

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <chrono>
 #include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
@@ -12,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "util/clock.hpp"
 #include "util/error.hpp"
 #include "util/text.hpp"
 
@@ -90,10 +90,6 @@ class Recorder {
 thread_local const char* innermostName = nullptr;
 
 }  // namespace
-
-uint64_t monotonicNanoseconds() {
-  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
 
 TraceSession::TraceSession(const std::string& path) {
   Recorder::instance().open(path);

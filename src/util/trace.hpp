@@ -7,8 +7,6 @@
 
 namespace pumice {
 
-uint64_t monotonicNanoseconds();
-
 /// Records spans from all threads into a file for as long as it lives. Sessions that overlap or follow one another
 /// in a process share the file of the first.
 class TraceSession {

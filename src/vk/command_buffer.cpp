@@ -1,8 +1,19 @@
 #include "vk/command_buffer.hpp"
 
+#include "vk/commands/executor.hpp"
 #include "vk/idioms.hpp"
 
 namespace pumice::vk {
+
+void CommandBuffer::replay(Executor& executor) const {
+  for (const Command* command = first_; command != nullptr; command = command->next) {
+    try {
+      command->run(*command, executor);
+    } catch (const std::bad_alloc&) {
+      executor.dropWork();
+    }
+  }
+}
 
 bool CommandBuffer::isBrief() const {
   constexpr uint64_t kBriefBytes = 64 << 10;

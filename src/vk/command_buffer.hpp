@@ -58,9 +58,8 @@ struct CommandBuffer : Object {
     return arena.copy(elements, count);
   }
 
-  void replay(Executor& executor) const {
-    for (const Command* command = first_; command != nullptr; command = command->next) command->run(*command, executor);
-  }
+  /// A command that runs out of memory is dropped. The rest still run, since something may wait for them.
+  void replay(Executor& executor) const;
 
   uint64_t workBytes() const { return workBytes_; }
   /// Whether it is sure to run in a few microseconds.

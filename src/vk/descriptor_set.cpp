@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "util/unaligned.hpp"
 #include "vk/buffer.hpp"
 #include "vk/device.hpp"
 #include "vk/idioms.hpp"
@@ -34,26 +35,14 @@ class Cursor {
   uint32_t element_;
 };
 
-template <typename T>
-T read(const std::byte* source) {
-  T value;
-  std::memcpy(&value, source, sizeof(T));  // NOLINT(bugprone-sizeof-expression): T may be a handle.
-  return value;
-}
-
-template <typename T>
-void put(std::byte* target, const T& value) {
-  std::memcpy(target, &value, sizeof value);
-}
-
 template <typename View>
 void putView(std::byte* target, const View* view) {
-  put(target, view != nullptr ? view->descriptor : rast::ImageDescriptor{});
+  write(target, view != nullptr ? view->descriptor : rast::ImageDescriptor{});
 }
 
 void putSampler(const Cursor& cursor, std::byte* target, VkSampler sampler) {
   if (cursor.samplerIsImmutable() || sampler == VK_NULL_HANDLE) return;
-  put(target + cursor.binding().samplerOffset, from(sampler)->descriptor);
+  write(target + cursor.binding().samplerOffset, from(sampler)->descriptor);
 }
 
 rast::BufferDescriptor describeBuffer(const VkDescriptorBufferInfo& info) {
@@ -75,8 +64,8 @@ void writeElement(Cursor& cursor, VkDescriptorType type, const std::byte* source
       return putView(target, from(read<VkDescriptorImageInfo>(source).imageView));
     case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER:
     case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER: return putView(target, from(read<VkBufferView>(source)));
-    case VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK: return put(target, *source);
-    default: return put(target, describeBuffer(read<VkDescriptorBufferInfo>(source)));
+    case VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK: return write(target, *source);
+    default: return write(target, describeBuffer(read<VkDescriptorBufferInfo>(source)));
   }
 }
 

@@ -1,5 +1,7 @@
 #include "vk/device.hpp"
 
+#include <algorithm>
+
 #include "compiler/cache/shader_cache.hpp"
 #include "rasterizer/device/device.hpp"
 #include "vk/idioms.hpp"
@@ -41,6 +43,17 @@ void Device::failIfLost() const {
   if (isLost()) failWith(VK_ERROR_DEVICE_LOST);
 }
 
+void Device::vouchForResults(bool acknowledged) const {
+  failIfLost();
+  if (!rasterizer->ranOutOfMemory()) return;
+  if (acknowledged) rasterizer->setRanOutOfMemory(false);
+  failWith(VK_ERROR_OUT_OF_HOST_MEMORY);
+}
+
+bool Device::idle() const {
+  return std::all_of(queues.begin(), queues.end(), [](const auto& entry) { return entry.second->idle(); });
+}
+
 void Device::lose() {
   rasterizer->cancel();
   monitor.notify();
@@ -64,7 +77,8 @@ void api::getDeviceQueue2(Device& device, const VkDeviceQueueInfo2* info, VkQueu
 }
 
 void api::deviceWaitIdle(Device& device) {
-  for (const auto& [place, queue] : device.queues) queueWaitIdle(*queue);
+  device.wait([&] { return device.idle(); });
+  device.vouchForResults(true);
 }
 
 void api::getDeviceGroupPeerMemoryFeatures(Device& /*device*/, uint32_t /*heap*/, uint32_t /*local*/,

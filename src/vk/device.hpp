@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 
+#include "util/machine.hpp"
 #include "vk/monitor.hpp"
 #include "vk/object.hpp"
 #include "vk/spare_memory.hpp"
@@ -36,6 +37,10 @@ struct Device : Object {
   VkResult wait(FunctionRef<bool()> ready, uint64_t timeout = kForever);
   bool isLost() const;
   void failIfLost() const;
+  /// Ends each command that tells the application how far work has come. If some of it was dropped for want of memory,
+  /// this fails with that error, until it has been called as `acknowledged`.
+  void vouchForResults(bool acknowledged = false) const;
+  bool idle() const;
   /// Stops all work for good, and ends every wait.
   void lose();
 
@@ -43,6 +48,7 @@ struct Device : Object {
   Allocator allocator;
   ExtensionSet extensions;
   Features features;
+  CpuSet cpus;      ///< For its threads: those of the thread that made it, since one that submits may be pinned.
   Monitor monitor;  ///< For every fence, semaphore, event and query.
   SpareMemory spareMemory;
   std::unique_ptr<rast::Device> rasterizer;

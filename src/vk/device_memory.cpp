@@ -3,6 +3,7 @@
 #include "rasterizer/device/memory.hpp"
 #include "util/error.hpp"
 #include "util/log.hpp"
+#include "util/machine.hpp"
 #include "vk/device.hpp"
 #include "vk/idioms.hpp"
 #include "vk/limits.hpp"
@@ -19,7 +20,7 @@ std::atomic<uint64_t> totalBytes;
 
 DeviceMemory::DeviceMemory(Device& device, const VkMemoryAllocateInfo& info) : size(info.allocationSize) {
   // The kernel promises more than it has, and would kill the process later.
-  if (size > heapBytes() || totalBytes + size > heapBytes()) failWith(VK_ERROR_OUT_OF_DEVICE_MEMORY);
+  if (size > usableMemoryBytes() || totalBytes + size > usableMemoryBytes()) failWith(VK_ERROR_OUT_OF_DEVICE_MEMORY);
   const auto* imported = find<VkImportMemoryFdInfoKHR>(info);
   const auto* exported = find<VkExportMemoryAllocateInfo>(info);
   const auto* host = find<VkImportMemoryHostPointerInfoEXT>(info);

@@ -1,5 +1,3 @@
-// Events, and barriers. Commands outside a pass have finished before the next one starts, and image layouts are all
-// alike, so a dependency matters only inside a pass.
 #include <atomic>
 
 #include "vk/command_buffer.hpp"
@@ -23,8 +21,9 @@ void api::destroyEvent(Device& device, Event* event, const VkAllocationCallbacks
 }
 
 VkResult api::getEventStatus(Device& device, Event* event) {
-  device.failIfLost();
-  return event->set ? VK_EVENT_SET : VK_EVENT_RESET;
+  const bool set = event->set;
+  device.vouchForResults();
+  return set ? VK_EVENT_SET : VK_EVENT_RESET;
 }
 
 void api::setEvent(Device& device, Event* event) {
@@ -48,10 +47,6 @@ void api::cmdWaitEvents2(CommandBuffer& commands, uint32_t count, const VkEvent*
     commands.record(CommandBuffer::kUnbounded,
                     [=](Executor& executor) { executor.device.wait([=] { return from(event)->set.load(); }); });
   }
-}
-
-void api::cmdPipelineBarrier2(CommandBuffer& commands, const VkDependencyInfo* /*dependency*/) {
-  if (commands.recording.insidePass) commands.record([](Executor& executor) { executor.flushPass(); });
 }
 
 }  // namespace pumice::vk

@@ -21,14 +21,17 @@ void api::resetFences(Device& /*device*/, uint32_t count, const VkFence* fences)
 }
 
 VkResult api::getFenceStatus(Device& device, Fence* fence) {
-  device.failIfLost();
-  return fence->signaled ? VK_SUCCESS : VK_NOT_READY;
+  const bool signaled = fence->signaled;
+  device.vouchForResults();
+  return signaled ? VK_SUCCESS : VK_NOT_READY;
 }
 
 VkResult api::waitForFences(Device& device, uint32_t count, const VkFence* fences, VkBool32 all, uint64_t timeout) {
   const auto isSignaled = [](VkFence fence) { return from(fence)->signaled.load(); };
-  return device.wait([&] { return std::count_if(fences, fences + count, isSignaled) >= (all != VK_FALSE ? count : 1); },
-                     timeout);
+  const VkResult result = device.wait(
+      [&] { return std::count_if(fences, fences + count, isSignaled) >= (all != VK_FALSE ? count : 1); }, timeout);
+  device.vouchForResults();
+  return result;
 }
 
 void api::getPhysicalDeviceExternalFenceProperties(PhysicalDevice& /*device*/,

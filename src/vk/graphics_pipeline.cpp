@@ -71,7 +71,6 @@ void GraphicsPipeline::finish(rast::Device& device, const Shaders& shaders) {
   const std::array byStage{&stages.vertex, &stages.tessellationControl, &stages.tessellationEvaluation,
                            &stages.geometry, &stages.fragment};
   for (const auto& entry : shaders) *byStage.at(static_cast<size_t>(entry->shader.interface.stage)) = shaderOf(entry);
-  if (!stages.vertex) fail("a graphics pipeline needs a vertex shader");
   program_.emplace(device, std::move(stages), sets_);
 }
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <span>
 
-#include "rasterizer/draw/graphics_state.hpp"
+#include "rasterizer/state/graphics_state.hpp"
 
 namespace pumice::vk {
 

@@ -9,15 +9,6 @@
 
 namespace pumice::vk {
 
-/// The structure of type T in the chain of an output, or null.
-template <typename T, typename Head>
-T* findOutput(Head& head) {
-  for (auto* link = static_cast<VkBaseOutStructure*>(head.pNext); link != nullptr; link = link->pNext) {
-    if (link->sType == kStructureType<T>) return reinterpret_cast<T*>(link);
-  }
-  return nullptr;
-}
-
 /// The structure of type T in the chain of an input, or null.
 template <typename T, typename Head>
 const T* find(const Head& head) {
@@ -25,6 +16,12 @@ const T* find(const Head& head) {
     if (link->sType == kStructureType<T>) return reinterpret_cast<const T*>(link);
   }
   return nullptr;
+}
+
+/// The structure of type T in the chain of an output, or null.
+template <typename T, typename Head>
+T* findOutput(Head& head) {
+  return const_cast<T*>(find<T>(head));
 }
 
 template <typename T>

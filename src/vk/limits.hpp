@@ -11,8 +11,4 @@ inline constexpr uint32_t kMaxInlineUniformBytes = 1 << 20;
 inline constexpr uint32_t kMemoryAlignment = 64;
 inline constexpr uint32_t kMemoryTypeBits = 1;
 
-/// The memory that the process may use, and how much of it is free now.
-uint64_t heapBytes();
-uint64_t freeHeapBytes();
-
 }  // namespace pumice::vk

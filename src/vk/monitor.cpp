@@ -8,10 +8,11 @@
 #include <algorithm>
 #include <ctime>
 
+#include "util/clock.hpp"
+
 namespace pumice::vk {
 namespace {
 
-constexpr uint64_t kSecond = 1'000'000'000;
 constexpr uint64_t kSpinTime = 50'000;
 constexpr uint64_t kPollInterval = 500'000;
 
@@ -28,7 +29,8 @@ bool Monitor::wait(FunctionRef<bool()> ready, uint64_t timeout) {
       continue;
     }
     const uint64_t sleep = std::min(timeout - elapsed, polling_ ? kPollInterval : kForever);
-    const timespec duration{static_cast<time_t>(sleep / kSecond), static_cast<long>(sleep % kSecond)};
+    const timespec duration{static_cast<time_t>(sleep / kNanosecondsPerSecond),
+                            static_cast<long>(sleep % kNanosecondsPerSecond)};
     ++sleepers_;
     syscall(SYS_futex, &changes_, FUTEX_WAIT_PRIVATE, seen, &duration);
     --sleepers_;

@@ -4,7 +4,6 @@
 #include <cstdint>
 
 #include "util/function_ref.hpp"
-#include "util/trace.hpp"
 
 namespace pumice::vk {
 

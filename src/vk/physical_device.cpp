@@ -1,4 +1,5 @@
 // What an application can ask of the physical device, formats aside.
+#include "util/machine.hpp"
 #include "vk/device_memory.hpp"
 #include "vk/idioms.hpp"
 #include "vk/instance.hpp"
@@ -37,10 +38,10 @@ void api::getPhysicalDeviceMemoryProperties2(PhysicalDevice& /*device*/,
                                              VkPhysicalDeviceMemoryProperties2* properties) {
   constexpr VkMemoryPropertyFlags kFlags = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT | VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
                                            VK_MEMORY_PROPERTY_HOST_COHERENT_BIT | VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
-  properties->memoryProperties = {1, {{kFlags, 0}}, 1, {{heapBytes(), VK_MEMORY_HEAP_DEVICE_LOCAL_BIT}}};
+  properties->memoryProperties = {1, {{kFlags, 0}}, 1, {{usableMemoryBytes(), VK_MEMORY_HEAP_DEVICE_LOCAL_BIT}}};
   if (auto* budget = findOutput<VkPhysicalDeviceMemoryBudgetPropertiesEXT>(*properties)) {
     const uint64_t used = allocatedBytes();
-    *budget = {budget->sType, budget->pNext, {std::min(heapBytes(), used + freeHeapBytes())}, {used}};
+    *budget = {budget->sType, budget->pNext, {std::min(usableMemoryBytes(), used + freeMemoryBytes())}, {used}};
   }
 }
 

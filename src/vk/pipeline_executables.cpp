@@ -1,21 +1,17 @@
 // What the driver made of a pipeline's shaders, for tools. Each stage is one executable.
-#include <array>
 #include <string>
 
 #include "compiler/cache/entry.hpp"
 #include "compiler/cache/key.hpp"
 #include "compiler/ir/text/text.hpp"
 #include "rasterizer/compute/compute_program.hpp"
+#include "util/deep_stack.hpp"
 #include "util/error.hpp"
-#include "util/float_mode.hpp"
 #include "vk/idioms.hpp"
 #include "vk/pipeline.hpp"
 
 namespace pumice::vk {
 namespace {
-
-constexpr std::array kStageNames{"Vertex", "Tessellation control", "Tessellation evaluation", "Geometry", "Fragment",
-                                 "Compute"};
 
 template <typename Value>
 struct Item {
@@ -32,8 +28,9 @@ void label(Out& out, std::string_view name, std::string_view description) {
 }
 
 backend::KernelReport describeKernel(const Pipeline& pipeline) {
-  const FloatMode mode;
-  return pipeline.compute->describe();
+  backend::KernelReport report;
+  withDeepStack([&] { report = pipeline.compute->describe(); });
+  return report;
 }
 
 /// Gives whether all of it fitted.
@@ -50,10 +47,9 @@ VkResult api::getPipelineExecutableProperties(Device& /*device*/, const VkPipeli
                                               VkPipelineExecutablePropertiesKHR* executables) {
   return enumerate(from(info->pipeline)->shaders, count, executables, [](auto& out, const auto& entry) {
     const spirv::Interface& interface = entry->shader.interface;
-    const auto stage = static_cast<uint32_t>(interface.stage);
-    label(out, kStageNames.at(stage),
-          concat(kStageNames.at(stage), " shader, with the cache key ", cache::toHex(entry->summary.key)));
-    out.stages = 1U << stage;
+    label(out, nameOf(interface.stage),
+          concat("The ", nameOf(interface.stage), " shader, with the cache key ", cache::toHex(entry->summary.key)));
+    out.stages = 1U << static_cast<uint32_t>(interface.stage);
     out.subgroupSize = interface.subgroupSize;
   });
 }

@@ -5,10 +5,12 @@
 
 #include "compiler/backend/kernel.hpp"
 #include "compiler/cache/key.hpp"
-#include "rasterizer/draw/graphics_state.hpp"
+#include "rasterizer/geometry/tessellator.hpp"
 #include "rasterizer/images/descriptors.hpp"
 #include "rasterizer/kernels/descriptors.hpp"
+#include "rasterizer/state/graphics_state.hpp"
 #include "util/hash.hpp"
+#include "util/machine.hpp"
 #include "vk/instance.hpp"
 #include "vk/limits.hpp"
 
@@ -66,7 +68,7 @@ void describeMemory(Properties& p) {
   limits.optimalBufferCopyRowPitchAlignment = 1;
   limits.nonCoherentAtomSize = kMemoryAlignment;
   p.minImportedHostPointerAlignment = 4096;
-  p.maxMemoryAllocationSize = p.maxBufferSize = std::max<uint64_t>(heapBytes(), 1 << 30);
+  p.maxMemoryAllocationSize = p.maxBufferSize = std::max<uint64_t>(usableMemoryBytes(), 1 << 30);
   p.storageTexelBufferOffsetAlignmentBytes = p.uniformTexelBufferOffsetAlignmentBytes = kBufferOffsetAlignment;
   p.storageTexelBufferOffsetSingleTexelAlignment = p.uniformTexelBufferOffsetSingleTexelAlignment = VK_TRUE;
   p.robustStorageBufferAccessSizeAlignment = p.robustUniformBufferAccessSizeAlignment = 1;
@@ -134,7 +136,7 @@ void describeDescriptors(Properties& p) {
     *limit = kMaxDescriptorsPerSet;
   }
   limits.maxBoundDescriptorSets = rast::kMaxDescriptorSets;
-  limits.maxPushConstantsSize = rast::kMaxPushConstantBytes;
+  limits.maxPushConstantsSize = spirv::kPushConstantBytes;
   p.maxPushDescriptors = 32;
   p.maxUpdateAfterBindDescriptorsInAllPools = kUnlimited;
   p.robustBufferAccessUpdateAfterBind = VK_TRUE;
@@ -177,8 +179,8 @@ void describeGeometry(Properties& p) {
   limits.maxVertexInputBindingStride = 4096;
   limits.maxVertexOutputComponents = kVaryingComponents;
   limits.maxDrawIndexedIndexValue = limits.maxDrawIndirectCount = kUnlimited;
-  limits.maxClipDistances = limits.maxCullDistances = rast::kMaxClipAndCullDistances;
-  limits.maxCombinedClipAndCullDistances = rast::kMaxClipAndCullDistances;
+  limits.maxClipDistances = limits.maxCullDistances = spirv::kMaxDistances;
+  limits.maxCombinedClipAndCullDistances = spirv::kMaxDistances;
   p.maxMultiDrawCount = 2048;
   p.maxMultiviewViewCount = rast::kMaxViews;
   p.maxMultiviewInstanceIndex = INT32_MAX;
@@ -189,8 +191,8 @@ void describeGeometry(Properties& p) {
 
 void describePrimitiveStages(Properties& p) {
   VkPhysicalDeviceLimits& limits = p.core.limits;
-  limits.maxTessellationGenerationLevel = 64;
-  limits.maxTessellationPatchSize = 32;
+  limits.maxTessellationGenerationLevel = rast::kMaxTessellationLevel;
+  limits.maxTessellationPatchSize = spirv::kMaxPatchVertices;
   for (uint32_t* components :
        {&limits.maxTessellationControlPerVertexInputComponents, &limits.maxTessellationControlPerVertexOutputComponents,
         &limits.maxTessellationEvaluationInputComponents, &limits.maxTessellationEvaluationOutputComponents,
@@ -199,8 +201,8 @@ void describePrimitiveStages(Properties& p) {
   }
   limits.maxTessellationControlPerPatchOutputComponents = 120;
   limits.maxTessellationControlTotalOutputComponents = 4096;
-  limits.maxGeometryShaderInvocations = 32;
-  limits.maxGeometryOutputVertices = 1024;
+  limits.maxGeometryShaderInvocations = spirv::kMaxGeometryInvocations;
+  limits.maxGeometryOutputVertices = spirv::kMaxGeometryVertices;
   limits.maxGeometryTotalOutputComponents = 1024;
 
   p.maxTransformFeedbackStreams = spirv::kMaxStreams;

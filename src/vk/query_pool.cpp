@@ -4,6 +4,9 @@
 #include <array>
 #include <bit>
 
+#include "rasterizer/device/device.hpp"
+#include "util/clock.hpp"
+#include "util/unaligned.hpp"
 #include "vk/buffer.hpp"
 #include "vk/command_buffer.hpp"
 #include "vk/commands/executor.hpp"
@@ -20,10 +23,9 @@ uint32_t valueCountOf(const VkQueryPoolCreateInfo& info) {
 
 void putResult(std::byte* results, uint32_t index, uint64_t value, VkQueryResultFlags flags) {
   if ((flags & VK_QUERY_RESULT_64_BIT) != 0) {
-    std::memcpy(results + index * sizeof value, &value, sizeof value);
+    write(results + index * sizeof(uint64_t), value);
   } else {
-    const auto narrow = static_cast<uint32_t>(value);
-    std::memcpy(results + index * sizeof narrow, &narrow, sizeof narrow);
+    write(results + index * sizeof(uint32_t), static_cast<uint32_t>(value));
   }
 }
 
@@ -31,7 +33,9 @@ VkResult copyResults(Device& device, QueryPool& pool, uint32_t first, uint32_t c
                      VkDeviceSize stride, VkQueryResultFlags flags) {
   VkResult result = VK_SUCCESS;
   for (uint32_t query = first; query < first + count; ++query, target += stride) {
-    if ((flags & VK_QUERY_RESULT_WAIT_BIT) != 0) device.wait([&] { return pool.available[query].load(); });
+    // A query that had no memory to begin never becomes available.
+    const auto isSettled = [&] { return pool.available[query] || device.rasterizer->ranOutOfMemory(); };
+    if ((flags & VK_QUERY_RESULT_WAIT_BIT) != 0) device.wait(isSettled);
     const bool available = pool.available[query];
     if (!available) result = VK_NOT_READY;
     if (available || (flags & VK_QUERY_RESULT_PARTIAL_BIT) != 0) {
@@ -76,8 +80,9 @@ void api::resetQueryPool(Device& /*device*/, QueryPool* pool, uint32_t first, ui
 
 VkResult api::getQueryPoolResults(Device& device, QueryPool* pool, uint32_t first, uint32_t count, size_t /*bytes*/,
                                   void* data, VkDeviceSize stride, VkQueryResultFlags flags) {
-  device.failIfLost();
-  return copyResults(device, *pool, first, count, static_cast<std::byte*>(data), stride, flags);
+  const VkResult result = copyResults(device, *pool, first, count, static_cast<std::byte*>(data), stride, flags);
+  device.vouchForResults();
+  return result;
 }
 
 void api::cmdResetQueryPool(CommandBuffer& commands, QueryPool* pool, uint32_t first, uint32_t count) {

@@ -1,10 +1,9 @@
 #include "vk/queue.hpp"
 
 #include <algorithm>
-#include <csignal>
 
 #include "util/float_mode.hpp"
-#include "util/log.hpp"
+#include "util/trace.hpp"
 #include "vk/command_buffer.hpp"
 #include "vk/commands/executor.hpp"
 #include "vk/device.hpp"
@@ -13,8 +12,6 @@
 
 namespace pumice::vk {
 namespace {
-
-constexpr size_t kStackBytes = 16 << 20;
 
 bool waitsAreOver(const Submission& submission) {
   return std::all_of(submission.waits.begin(), submission.waits.end(), std::mem_fn(&TimePoint::reached));
@@ -25,14 +22,6 @@ bool isBrief(const Submission& submission) {
   return !submission.present && waitsAreOver(submission) &&
          std::all_of(submission.commandBuffers.begin(), submission.commandBuffers.end(),
                      std::mem_fn(&CommandBuffer::isBrief));
-}
-
-/// The application's handlers should run on the application's threads. Faults cannot be put off.
-sigset_t asynchronousSignals() {
-  sigset_t signals;
-  sigfillset(&signals);
-  for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS, SIGPROF}) sigdelset(&signals, fault);
-  return signals;
 }
 
 Submission readSubmission(const VkSubmitInfo2& info) {
@@ -54,50 +43,29 @@ Submission readSubmission(const VkSubmitInfo2& info) {
 Queue::Queue(Device& owner) : device(owner) {}
 
 Queue::~Queue() {
-  if (!thread_) return;
   stopping_ = true;
   arrivals_.notify();
-  pthread_join(*thread_, nullptr);
 }
 
-void Queue::submit(Submission submission) {
+void Queue::submit(std::list<Submission> submissions) {
   device.failIfLost();
   if (!executor_) executor_ = std::make_unique<Executor>(device);
-  if (idle() && isBrief(submission)) {
-    run(submission);
+  if (idle() && std::all_of(submissions.begin(), submissions.end(), isBrief)) {
+    for (const Submission& submission : submissions) run(submission);
     device.monitor.notify();
     return;
   }
-  if (!thread_) startThread();
+  if (!thread_) thread_.emplace("pumice-queue", [this] { serve(); });
   {
     const std::lock_guard lock(mutex_);
-    submissions_.push_back(std::move(submission));
-    ++pending_;
+    pending_ += submissions.size();
+    submissions_.splice(submissions_.end(), submissions);
   }
   arrivals_.notify();
 }
 
-void Queue::startThread() {
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, kStackBytes);
-  const sigset_t blocked = asynchronousSignals();
-  sigset_t previous;
-  pthread_sigmask(SIG_SETMASK, &blocked, &previous);
-  const auto entry = [](void* queue) -> void* {
-    static_cast<Queue*>(queue)->serve();
-    return nullptr;
-  };
-  pthread_t thread{};
-  const int error = pthread_create(&thread, &attributes, entry, this);
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-  pthread_attr_destroy(&attributes);
-  if (error != 0) throw std::bad_alloc();
-  thread_ = thread;
-}
-
 void Queue::serve() {
-  pthread_setname_np(pthread_self(), "pumice-queue");
+  device.cpus.adopt();
   while (true) {
     arrivals_.wait([this] { return !idle() || stopping_; });
     if (stopping_) return;
@@ -123,23 +91,22 @@ void Queue::run(const Submission& submission) noexcept {
     for (const TimePoint& point : submission.signals) point.signal();
     if (submission.fence != nullptr) submission.fence->signaled = true;
   } catch (...) {
-    // A command has no way to fail, and going on would give a wrong picture.
-    if (resultOfException() == VK_ERROR_OUT_OF_HOST_MEMORY) log("out of memory while running commands");
+    resultOfException();  // Logs the cause. Going on would give a wrong picture.
     device.lose();
   }
 }
 
 void api::queueSubmit2(Queue& queue, uint32_t count, const VkSubmitInfo2* infos, Fence* fence) {
-  if (count == 0 && fence != nullptr) queue.submit({.fence = fence});
-  for (uint32_t index = 0; index < count; ++index) {
-    Submission submission = readSubmission(infos[index]);
-    if (index + 1 == count) submission.fence = fence;
-    queue.submit(std::move(submission));
-  }
+  std::list<Submission> submissions;
+  for (const VkSubmitInfo2& info : spanOf(infos, count)) submissions.push_back(readSubmission(info));
+  if (submissions.empty()) submissions.emplace_back();
+  submissions.back().fence = fence;
+  queue.submit(std::move(submissions));
 }
 
 void api::queueWaitIdle(Queue& queue) {
   queue.device.wait([&] { return queue.idle(); });
+  queue.device.vouchForResults(queue.device.idle());
 }
 
 /// No queue family offers sparse binding.

@@ -2,8 +2,6 @@
 // holds up no worker, and barriers between commands have nothing left to do.
 #pragma once
 
-#include <pthread.h>
-
 #include <atomic>
 #include <functional>
 #include <list>
@@ -12,6 +10,7 @@
 #include <optional>
 #include <vector>
 
+#include "util/thread.hpp"
 #include "vk/monitor.hpp"
 #include "vk/semaphore.hpp"
 
@@ -32,23 +31,23 @@ struct Queue : Object {
   /// The device must be idle or lost.
   ~Queue();
 
-  void submit(Submission submission);
+  /// Takes all of them or, if it throws, none.
+  void submit(std::list<Submission> submissions);
   bool idle() const { return pending_ == 0; }
 
   Device& device;
 
  private:
-  void startThread();
   void serve();
   void run(const Submission& submission) noexcept;
 
   std::unique_ptr<Executor> executor_;
-  std::optional<pthread_t> thread_;
   Monitor arrivals_;
   std::mutex mutex_;
   std::list<Submission> submissions_;
   std::atomic<uint32_t> pending_ = 0;  ///< Submissions that wait or run.
   std::atomic<bool> stopping_ = false;
+  std::optional<Thread> thread_;
 };
 
 }  // namespace pumice::vk

@@ -1,13 +1,11 @@
 #include "vk/sampler.hpp"
 
-#include "util/float_mode.hpp"
 #include "vk/device.hpp"
 
 namespace pumice::vk {
 
 void api::createSampler(Device& device, const VkSamplerCreateInfo* info, const VkAllocationCallbacks* callbacks,
                         VkSampler* handle) {
-  const FloatMode mode;
   device.create(handle, callbacks, *info);
 }
 

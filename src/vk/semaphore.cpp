@@ -50,8 +50,8 @@ void api::destroySemaphore(Device& device, Semaphore* semaphore, const VkAllocat
 }
 
 void api::getSemaphoreCounterValue(Device& device, Semaphore* semaphore, uint64_t* value) {
-  device.failIfLost();
   *value = semaphore->current()->counters().value;
+  device.vouchForResults();
 }
 
 void api::signalSemaphore(Device& device, const VkSemaphoreSignalInfo* info) {
@@ -68,7 +68,9 @@ VkResult api::waitSemaphores(Device& device, const VkSemaphoreWaitInfo* info, ui
     }
     return reached >= needed;
   };
-  return device.wait(ready, timeout);
+  const VkResult result = device.wait(ready, timeout);
+  device.vouchForResults();
+  return result;
 }
 
 void api::getPhysicalDeviceExternalSemaphoreProperties(PhysicalDevice& /*device*/,

@@ -5,26 +5,14 @@
 #include <optional>
 
 #include "compiler/cache/shader_cache.hpp"
+#include "util/clock.hpp"
 #include "vk/device.hpp"
 #include "vk/idioms.hpp"
 #include "vk/instance.hpp"
+#include "vk/pipeline_cache.hpp"
+#include "vk/shader_module.hpp"
 
 namespace pumice::vk {
-
-struct ShaderModule : Object {
-  explicit ShaderModule(const VkShaderModuleCreateInfo& info)
-      : code({reinterpret_cast<const std::byte*>(info.pCode), info.codeSize}) {}
-
-  spirv::Module code;
-};
-
-struct PipelineCache : Object {
-  PipelineCache(const VkPhysicalDeviceProperties& identity, const VkPipelineCacheCreateInfo& info)
-      : entries(identity.vendorID, identity.deviceID,
-                {static_cast<const std::byte*>(info.pInitialData), info.initialDataSize}) {}
-
-  cache::PipelineCache entries;
-};
 
 namespace {
 
@@ -85,39 +73,6 @@ std::shared_ptr<const cache::Entry> StageCompiler::compile(const VkPipelineShade
 
 void StageCompiler::finishFeedback() const {
   if (feedback_ != nullptr) *feedback_->pPipelineCreationFeedback = feedbackOf(hits_ != 0 && misses_ == 0, start_);
-}
-
-void api::createShaderModule(Device& device, const VkShaderModuleCreateInfo* info,
-                             const VkAllocationCallbacks* callbacks, VkShaderModule* handle) {
-  device.create(handle, callbacks, *info);
-}
-
-void api::destroyShaderModule(Device& device, ShaderModule* shader, const VkAllocationCallbacks* callbacks) {
-  device.destroy(shader, callbacks);
-}
-
-void api::createPipelineCache(Device& device, const VkPipelineCacheCreateInfo* info,
-                              const VkAllocationCallbacks* callbacks, VkPipelineCache* handle) {
-  device.create(handle, callbacks, device.instance.physicalDevice.properties.core, *info);
-}
-
-void api::destroyPipelineCache(Device& device, PipelineCache* cache, const VkAllocationCallbacks* callbacks) {
-  device.destroy(cache, callbacks);
-}
-
-VkResult api::getPipelineCacheData(Device& /*device*/, PipelineCache* cache, size_t* bytes, void* data) {
-  if (data == nullptr) {
-    *bytes = cache->entries.savedBytes();
-    return VK_SUCCESS;
-  }
-  const auto saved = cache->entries.save({static_cast<std::byte*>(data), *bytes});
-  *bytes = saved.bytes;
-  return saved.complete ? VK_SUCCESS : VK_INCOMPLETE;
-}
-
-void api::mergePipelineCaches(Device& /*device*/, PipelineCache* target, uint32_t count,
-                              const VkPipelineCache* sources) {
-  for (VkPipelineCache source : spanOf(sources, count)) target->entries.merge(from(source)->entries);
 }
 
 }  // namespace pumice::vk

@@ -1,4 +1,4 @@
-// Shader modules, pipeline caches, and the way from both to the compiled stages of one pipeline.
+// The way from shader modules, through the caches, to the compiled stages of one pipeline.
 #pragma once
 
 #include <memory>

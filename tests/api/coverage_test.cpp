@@ -1,6 +1,7 @@
 // Which samples points, lines and triangles cover. Each fragment adds one, so a pixel counts what covers it.
+#include <rapidcheck.h>
+
 #include <cmath>
-#include <random>
 
 #include "harness.hpp"
 
@@ -30,7 +31,9 @@ struct Point {
   int64_t y;
 };
 
-bool covers(std::array<Point, 3> corners, Point sample) {
+using Triangle = std::array<Point, 3>;
+
+bool covers(Triangle corners, Point sample) {
   const auto side = [](Point a, Point b, Point p) { return (b.x - a.x) * (p.y - a.y) - (b.y - a.y) * (p.x - a.x); };
   if (side(corners[0], corners[1], corners[2]) < 0) std::swap(corners[1], corners[2]);
   for (size_t i = 0; i < 3; ++i) {
@@ -43,21 +46,35 @@ bool covers(std::array<Point, 3> corners, Point sample) {
 }
 
 // Tiny to far larger than the target. Half have their corners on a coarse grid, so that many samples lie on edges.
-std::vector<std::array<Point, 3>> randomTriangles() {
-  std::mt19937 random(1);
-  std::vector<std::array<Point, 3>> triangles;
-  for (const int64_t pixels : {1, 3, 3, 7, 20, 45, 90, 200, 3000}) {
-    for (int i = 0; i < 8; ++i) {
-      const auto within = [&](int64_t reach) {
-        return static_cast<int64_t>(random() % (reach * 256)) & (i % 2 == 0 ? ~0 : ~31);
-      };
-      const Point centre{within(kSide), within(kSide)};
-      for (Point& corner : triangles.emplace_back()) {
-        corner = {centre.x + within(2 * pixels) - pixels * 256, centre.y + within(2 * pixels) - pixels * 256};
+Triangle anyTriangle() {
+  const int64_t pixels = *rc::gen::element(1, 3, 7, 20, 45, 90, 200, 3000);
+  const int64_t grid = *rc::gen::element(~0, ~31);
+  const auto within = [&](int64_t reach) {
+    return *rc::gen::resize(100, rc::gen::inRange<int64_t>(0, reach * 256)) & grid;
+  };
+  const Point centre{within(kSide), within(kSide)};
+  Triangle triangle;
+  for (Point& corner : triangle) {
+    corner = {centre.x + within(2 * pixels) - pixels * 256, centre.y + within(2 * pixels) - pixels * 256};
+  }
+  return triangle;
+}
+
+void addCoverage(const Triangle& triangle, const std::vector<Point>& locations, std::vector<float>& pixels) {
+  const auto first = [&](int64_t Point::*axis) {
+    return std::max<int64_t>(std::ranges::min(triangle, {}, axis).*axis / 256, 0);
+  };
+  const auto last = [&](int64_t Point::*axis) {
+    return std::min<int64_t>(std::ranges::max(triangle, {}, axis).*axis / 256, kSide - 1);
+  };
+  for (int64_t y = first(&Point::y), lastY = last(&Point::y); y <= lastY; ++y) {
+    for (int64_t x = first(&Point::x), lastX = last(&Point::x); x <= lastX; ++x) {
+      for (const Point at : locations) {
+        if (covers(triangle, {x * 256 + at.x * 16, y * 256 + at.y * 16}))
+          pixels[y * kSide + x] += 1 / float(locations.size());
       }
     }
   }
-  return triangles;
 }
 
 TEST(Coverage, TrianglesFollowTheTopLeftRuleAtEverySample) {
@@ -65,35 +82,21 @@ TEST(Coverage, TrianglesFollowTheTopLeftRuleAtEverySample) {
       {{8, 8}},
       {{6, 2}, {14, 6}, {2, 10}, {10, 14}},
       {{9, 5}, {7, 11}, {13, 9}, {5, 3}, {3, 13}, {1, 7}, {11, 15}, {15, 1}}};
-  const auto triangles = randomTriangles();
-  std::vector<Position> positions;
-  for (const auto& triangle : triangles) {
-    for (const Point corner : triangle) positions.push_back(atPixel(float(corner.x) / 256, float(corner.y) / 256));
-  }
   Gpu gpu;
-  for (const std::vector<Point>& locations : standardLocations) {
+  EXPECT_TRUE(rc::check([&] {
+    const Device::Scope scope(gpu);
+    const std::vector<Point>& locations = standardLocations[*rc::gen::element(0, 1, 2)];
+    std::vector<Position> positions;
+    std::vector<float> expected(kSide * kSide);
+    for (int count = *rc::gen::inRange(1, 20); count > 0; --count) {
+      const Triangle triangle = anyTriangle();
+      for (const Point corner : triangle) positions.push_back(atPixel(float(corner.x) / 256, float(corner.y) / 256));
+      addCoverage(triangle, locations, expected);
+    }
     Draw draw = counting(gpu, positions);
     draw.target.samples = static_cast<VkSampleCountFlagBits>(locations.size());
-    const auto pixels = gpu.draw<float>(draw);
-    std::vector<float> expected(kSide * kSide);
-    for (const auto& triangle : triangles) {
-      const auto first = [&](int64_t Point::*axis) {
-        return std::max<int64_t>(std::ranges::min(triangle, {}, axis).*axis / 256, 0);
-      };
-      const auto last = [&](int64_t Point::*axis) {
-        return std::min<int64_t>(std::ranges::max(triangle, {}, axis).*axis / 256, kSide - 1);
-      };
-      for (int64_t y = first(&Point::y), lastY = last(&Point::y); y <= lastY; ++y) {
-        for (int64_t x = first(&Point::x), lastX = last(&Point::x); x <= lastX; ++x) {
-          for (const Point at : locations) {
-            if (covers(triangle, {x * 256 + at.x * 16, y * 256 + at.y * 16}))
-              expected[y * kSide + x] += 1 / float(locations.size());
-          }
-        }
-      }
-    }
-    EXPECT_TRUE(pixels.texels == expected) << locations.size() << " samples";
-  }
+    return gpu.draw<float>(draw).texels == expected;
+  }));
 }
 
 TEST(Coverage, AMeshThatIsClippedEverywhereIsWatertight) {

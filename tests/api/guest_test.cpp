@@ -5,7 +5,6 @@
 #include <malloc.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -19,60 +18,19 @@
 #include <mutex>
 #include <thread>
 
-#include "submission.hpp"
+#include "gradient.hpp"
 
 namespace api {
 namespace {
-
-constexpr uint32_t kSide = 256;
-
-struct Shaders {
-  Spirv vertex = compileGlsl(VK_SHADER_STAGE_VERTEX_BIT, kFullScreenVertexShader);
-  Spirv fragment = compileGlsl(VK_SHADER_STAGE_FRAGMENT_BIT, R"(
-    layout(location = 0) in vec2 uv;
-    layout(location = 0) out vec4 color;
-    void main() { color = vec4(uv / 3, sqrt(uv.x - 0.5) / 0.0 > 1, 1); })");
-  Spirv endless = compileGlsl(VK_SHADER_STAGE_COMPUTE_BIT, R"(
-    layout(binding = 0) coherent buffer Flags { uint started; uint stop; };
-    void main() { do atomicExchange(started, 1); while (atomicAdd(stop, 0) == 0); })");
-};
-
-const Shaders& shaders() {
-  static const Shaders compiled;
-  return compiled;
-}
-
-Pipeline makeGradientPipeline(Device& device) {
-  return makePipeline(device,
-                      GraphicsInfo{makeModule(device, shaders().vertex), makeModule(device, shaders().fragment)});
-}
-
-void recordGradient(Commands& commands, const Pipeline& pipeline, const Image& target) {
-  commands.beginPass({.colors = {{&target}}});
-  commands.bind(pipeline);
-  vkCmdDraw(commands, 3, 1, 0, 0);
-  commands.endPass();
-}
-
-std::vector<uint32_t> drawGradient(Device& device) {
-  const Device::Scope scope(device);
-  const Image target = makeImage(device, {.width = kSide, .height = kSide});
-  const Pipeline pipeline = makeGradientPipeline(device);
-  run(device, [&](Commands& commands) { recordGradient(commands, pipeline, target); });
-  return readImage<uint32_t>(device, target);
-}
-
-std::vector<uint32_t> loadDrawAndUnload() {
-  const Instance instance;
-  Device device(instance);
-  return drawGradient(device);
-}
 
 /// Returns once the shader runs.
 void startEndlessShader(Device& device) {
   const Buffer flags = makeBuffer(device, 8);
   const Set set = makeSet(device, {storage(flags)});
-  const Pipeline pipeline = makePipeline(device, ComputeInfo{makeModule(device, shaders().endless), {set}});
+  const Spirv endless = compileGlsl(VK_SHADER_STAGE_COMPUTE_BIT, R"(
+    layout(binding = 0) coherent buffer Flags { uint started; uint stop; };
+    void main() { do atomicExchange(started, 1); while (atomicAdd(stop, 0) == 0); })");
+  const Pipeline pipeline = makePipeline(device, ComputeInfo{makeModule(device, endless), {set}});
   submit(device.queue, {.commands = record(device, device.commandPool, [&](Commands& commands) {
                           commands.bind(pipeline, {set});
                           vkCmdDispatch(commands, 64, 1, 1);
@@ -86,21 +44,25 @@ size_t countEntries(const char* folder) {
 
 size_t heapInUse() { return mallinfo2().uordblks + mallinfo2().hblkhd; }
 
-/// Runs `body` in a new process, which must then exit cleanly and in silence.
-void expectCleanExit(const std::function<bool()>& body) {
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
-  EXPECT_EXIT(
-      {
-        alarm(120);
-        std::exit(body() ? 0 : 1);
-      },
-      testing::ExitedWithCode(0), "^$");
+size_t countThreads() { return countEntries("/proc/self/task"); }
+
+size_t countThreadsOn(const cpu_set_t& cpus) {
+  const std::filesystem::directory_iterator threads("/proc/self/task");
+  return std::count_if(begin(threads), end(threads), [&](const auto& thread) {
+    cpu_set_t allowed;
+    return sched_getaffinity(std::stoi(thread.path().filename()), sizeof allowed, &allowed) == 0 &&
+           CPU_EQUAL(&allowed, &cpus);
+  });
 }
 
-/// A device that is never destroyed, as in a program that just exits.
-Device& immortalDevice() {
-  static auto* const device = new Device(*new Instance);
-  return *device;
+/// Runs `body` on a thread with a stack as small as musl's, which is then the default for new threads too.
+template <typename Body>
+auto onSmallStack(const Body& body) {
+  pthread_attr_t small;
+  pthread_attr_init(&small);
+  pthread_attr_setstacksize(&small, 128 << 10);
+  pthread_setattr_default_np(&small);
+  return std::async(std::launch::async, body).get();
 }
 
 TEST(Guest, TheHostsRoundingAndTrapsAreNeitherFeltNorChanged) {
@@ -149,7 +111,7 @@ TEST(Guest, ExitIsCleanWhileKernelsCompile) {
     std::atexit([] { usleep(50'000); });
     Device& device = immortalDevice();
     drawGradient(device);
-    const Image target = makeImage(device, {.width = kSide, .height = kSide});
+    const Image target = makeImage(device, {.width = kGradientSide, .height = kGradientSide});
     std::vector<Pipeline> pipelines(200);
     for (Pipeline& pipeline : pipelines) pipeline = makeGradientPipeline(device);
     submit(device.queue, {.commands = record(device, device.commandPool, [&](Commands& commands) {
@@ -164,7 +126,6 @@ TEST(Guest, AnExitHandlerCanStillDrawAndTearDown) {
     static std::unique_ptr<Instance> instance;
     static std::unique_ptr<Device> device;
     static std::vector<uint32_t> expected;
-    shaders();
     std::atexit([] {
       if (drawGradient(*device) != expected) _exit(2);
       device.reset();
@@ -188,35 +149,26 @@ TEST(Guest, ADeviceWithAHungShaderCanBeDestroyed) {
 TEST(Guest, AForkedChildMakesItsOwnDevice) {
   expectCleanExit([] {
     const std::vector<uint32_t> expected = drawGradient(immortalDevice());
-    const pid_t child = fork();
-    if (child == 0) {
-      alarm(120);
-      return loadDrawAndUnload() == expected;
+    // The parent's threads may be spinning, or asleep.
+    for (const useconds_t pause : {0, 50, 200, 20'000}) {
+      drawGradient(immortalDevice());
+      usleep(pause);
+      const pid_t child = fork();
+      if (child == 0) {
+        alarm(120);
+        return loadDrawAndUnload() == expected;
+      }
+      int status = 0;
+      if (waitpid(child, &status, 0) != child || status != 0) return false;
     }
-    int status = 0;
-    return waitpid(child, &status, 0) == child && status == 0;
-  });
-}
-
-TEST(Guest, RunningOutOfAddressSpaceIsAnErrorCodeAndTheDeviceLivesOn) {
-  expectCleanExit([] {
-    Device& device = immortalDevice();
-    const std::vector<uint32_t> expected = drawGradient(device);
-    rlim_t pages = 0;
-    std::ifstream("/proc/self/statm") >> pages;
-    const rlimit limit{pages * getpagesize() + (256 << 20), RLIM_INFINITY};
-    setrlimit(RLIMIT_AS, &limit);
-    const VkMemoryAllocateInfo info{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, 512 << 20};
-    VkDeviceMemory memory = VK_NULL_HANDLE;
-    return vkAllocateMemory(device, &info, nullptr, &memory) == VK_ERROR_OUT_OF_DEVICE_MEMORY &&
-           drawGradient(device) == expected;
+    return true;
   });
 }
 
 TEST(Guest, NoMemoryIsWritableAndExecutable) {
   const Instance instance;
   Device device(instance);
-  const Image target = makeImage(device, {.width = kSide, .height = kSide});
+  const Image target = makeImage(device, {.width = kGradientSide, .height = kGradientSide});
   const Pipeline pipeline = makeGradientPipeline(device);
   run(device, [&](Commands& commands) { recordGradient(commands, pipeline, target); });
   std::ifstream maps("/proc/self/maps");
@@ -250,23 +202,82 @@ TEST(Guest, ThreadsStayInTheCpuSet) {
     CPU_SET(sched_getcpu(), &only);
     sched_setaffinity(0, sizeof only, &only);
     drawGradient(immortalDevice());
-    const std::filesystem::directory_iterator threads("/proc/self/task");
-    return std::all_of(begin(threads), end(threads), [&](const auto& thread) {
-      cpu_set_t allowed;
-      return sched_getaffinity(std::stoi(thread.path().filename()), sizeof allowed, &allowed) == 0 &&
-             CPU_EQUAL(&allowed, &only);
-    });
+    return countThreadsOn(only) == countThreads();
+  });
+}
+
+TEST(Guest, ThreadsDoNotFollowAPinnedSubmitter) {
+  expectCleanExit([] {
+    cpu_set_t all;
+    sched_getaffinity(0, sizeof all, &all);
+    setenv("PUMICE_THREADS", "2", 1);
+    Device& device = immortalDevice();
+    cpu_set_t only;
+    CPU_ZERO(&only);
+    CPU_SET(sched_getcpu(), &only);
+    sched_setaffinity(0, sizeof only, &only);
+    drawGradient(device);
+    return countThreadsOn(all) >= 2;
   });
 }
 
 TEST(Guest, SmallDefaultStacksAreEnough) {
   expectCleanExit([] {
     const std::vector<uint32_t> expected = loadDrawAndUnload();
-    pthread_attr_t small;
-    pthread_attr_init(&small);
-    pthread_attr_setstacksize(&small, 128 << 10);
-    pthread_setattr_default_np(&small);
-    return std::async(std::launch::async, loadDrawAndUnload).get() == expected;
+    return onSmallStack(loadDrawAndUnload) == expected;
+  });
+}
+
+TEST(Guest, TheDeepestShadersCompileFromASmallStack) {
+  const auto times = [](int count,
+                        const std::function<std::string(const std::string& i, const std::string& next)>& text) {
+    std::string all;
+    for (int i = 0; i < count; ++i) all += text(std::to_string(i), std::to_string(i + 1));
+    return all;
+  };
+  const std::vector<std::string> sources{
+      "void main() {" + times(1000, [](auto i, auto) { return "if (x > " + i + ") { x = x * x; "; }) +
+          std::string(1000, '}') + "}",
+      "void main() { switch (x) {" + times(2000, [](auto i, auto) { return "case " + i + ": x *= x;"; }) + "} }",
+      "void f0() { ++x; }" + times(1000, [](auto i, auto next) { return "void f" + next + "() { f" + i + "(); }"; }) +
+          "void main() { f1000(); }",
+      "layout(constant_id = 0) const int c0 = 1;" +
+          times(1000, [](auto i, auto next) { return "const int c" + next + " = c" + i + " + 1;"; }) +
+          "void main() { x = c1000; }",
+      "struct S0 { int m; };" +
+          times(250, [](auto i, auto next) { return "struct S" + next + " { S" + i + " m; };"; }) +
+          "shared S250 a; shared S250 b; void main() { a = b; barrier(); b = a; }",
+      "void main() { int y = x;" + times(10000, [](auto i, auto) { return "y = y * y + " + i + ";"; }) + "x = y; }"};
+  expectCleanExit([&] {
+    Device& device = immortalDevice();
+    const Set set = makeSet(device, {storage(makeBuffer(device, 4))});
+    for (const std::string& source : sources) {
+      const Spirv code = compileGlsl(VK_SHADER_STAGE_COMPUTE_BIT, "layout(binding = 0) buffer B { int x; };" + source);
+      onSmallStack([&] {
+        const Pipeline pipeline = makePipeline(device, ComputeInfo{makeModule(device, code), {set}});
+        run(device, [&](Commands& commands) {
+          commands.bind(pipeline, {set});
+          vkCmdDispatch(commands, 1, 1, 1);
+        });
+      });
+    }
+    return true;
+  });
+}
+
+TEST(Guest, ARealGpuComesFirstAndListingDevicesStartsNothing) {
+  expectCleanExit([] {
+    const std::string pumice = std::getenv("VK_ICD_FILENAMES");
+    const size_t threads = countThreads();
+    for (const std::string& drivers : {pumice + ":" + MOCK_GPU, MOCK_GPU + (":" + pumice)}) {
+      for (const char* name : {"VK_ICD_FILENAMES", "VK_DRIVER_FILES"}) setenv(name, drivers.c_str(), 1);
+      const Instance instance;
+      uint32_t count = 0;
+      vkEnumeratePhysicalDevices(instance.handle, &count, nullptr);
+      if (count != 2 || instance.properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU) return false;
+      if (countThreads() != threads) return false;
+    }
+    return true;
   });
 }
 
@@ -291,7 +302,7 @@ TEST(Guest, RoundsOfLoadDrawAndUnloadLeakNothing) {
   for (int round = 0; round < 5; ++round) loadDrawAndUnload();
   const size_t heap = heapInUse();
   const size_t files = countEntries("/proc/self/fd");
-  const size_t threads = countEntries("/proc/self/task");
+  const size_t threads = countThreads();
   for (int round = 0; round < rounds; ++round) loadDrawAndUnload();
   {
     const Instance instance;
@@ -300,8 +311,7 @@ TEST(Guest, RoundsOfLoadDrawAndUnloadLeakNothing) {
   }
   EXPECT_LE(heapInUse(), heap + (128 << 10));
   EXPECT_EQ(countEntries("/proc/self/fd"), files);
-  // TBB starts its shared workers as it finds work for them.
-  EXPECT_LE(countEntries("/proc/self/task"), threads + std::thread::hardware_concurrency() - 1);
+  EXPECT_LE(countThreads(), threads + 2) << "a thread that has been joined may be listed for a moment longer";
 }
 
 TEST(Guest, EightThreadsDrawOnDevicesOfTheirOwn) {

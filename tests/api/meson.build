@@ -3,19 +3,39 @@ if not get_option('bench')
   subdir_done()
 endif
 
+mock_gpu = shared_module('mock_gpu', 'mock_gpu.cpp', dependencies: vulkan_headers)
+configure_file(
+  input: '../../icd/manifest.json.in',
+  output: 'mock_gpu.json',
+  configuration: {'library_path': './libmock_gpu.so', 'api_version': '1.0.0'},
+)
+
+harness_deps = [
+  kit_dep,
+  util_dep,
+  dependency('gtest'),
+  dependency('spirv'),
+  cpp.find_library('glslang-default-resource-limits'),
+]
+harness_lib = static_library(
+  'harness',
+  files('glsl.cpp', 'harness.cpp', 'main.cpp'),
+  dependencies: harness_deps,
+  override_options: ['optimization=0'],
+)
+harness_dep = declare_dependency(link_whole: harness_lib, dependencies: harness_deps)
+
 api_test = executable(
   'api_test',
   files(
+    'address_space_test.cpp',
     'compute_test.cpp',
     'coverage_test.cpp',
     'draw_test.cpp',
     'fragment_test.cpp',
-    'glsl.cpp',
     'guest_test.cpp',
     'hard_input_test.cpp',
-    'harness.cpp',
     'huge_buffer_test.cpp',
-    'main.cpp',
     'object_test.cpp',
     'primitive_stage_test.cpp',
     'queue_test.cpp',
@@ -23,14 +43,8 @@ api_test = executable(
     'workgroup_test.cpp',
     'x11_test.cpp',
   ),
-  dependencies: [
-    kit_dep,
-    util_dep,
-    dependency('gtest'),
-    dependency('spirv'),
-    dependency('xcb'),
-    cpp.find_library('glslang-default-resource-limits'),
-  ],
+  cpp_args: '-DMOCK_GPU="@0@"'.format(meson.current_build_dir() / 'mock_gpu.json'),
+  dependencies: [harness_dep, dependency('xcb'), rapidcheck_dep],
   override_options: ['optimization=0'],
 )
 
@@ -39,8 +53,17 @@ foreach backend : ['avx512', 'avx2', 'interpreter']
     'api-' + backend,
     api_test,
     protocol: 'gtest',
-    depends: driver,
+    depends: [driver, mock_gpu],
     timeout: 600,
-    env: pumice_environment + {'PUMICE_BACKEND': backend},
+    env: pumice_environment + {'PUMICE_BACKEND': backend, 'RC_PARAMS': 'seed=1'},
   )
 endforeach
+
+test(
+  'allocation',
+  executable('allocation_test', 'allocation_test.cpp', dependencies: harness_dep, override_options: ['optimization=0']),
+  protocol: 'gtest',
+  depends: driver,
+  timeout: 300,
+  env: pumice_environment,
+)

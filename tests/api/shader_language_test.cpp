@@ -134,11 +134,9 @@ TEST(ShaderLanguage, RowMajorMatricesAndScalarLayoutsAliasTheSameWords) {
             (Ints{11, 14, 15, 12, 13, 16, 11}));
 }
 
-TEST(ShaderLanguage, AVariablePointerMovesBetweenBuffers) {
-  Gpu gpu;
-  const Buffer first = makeBuffer(gpu, Ints{1, 2});
-  const Buffer second = makeBuffer(gpu, Ints{3, 4, 5});
-  gpu.compute(assembleSpirv(R"(
+/// Two invocations, in which `%isFirst` differs, run `body` with `%inA` and `%inB` pointing into two buffers.
+Spirv withVariablePointers(const std::string& body) {
+  return assembleSpirv(R"(
     OpCapability Shader
     OpCapability VariablePointers
     OpMemoryModel Logical GLSL450
@@ -163,6 +161,7 @@ TEST(ShaderLanguage, AVariablePointerMovesBetweenBuffers) {
     %Block = OpTypeStruct %Words
     %Buffer = OpTypePointer StorageBuffer %Block
     %Word = OpTypePointer StorageBuffer %uint
+    %null = OpConstantNull %Word
     %Input = OpTypePointer Input %uint
     %a = OpVariable %Buffer StorageBuffer
     %b = OpVariable %Buffer StorageBuffer
@@ -173,11 +172,31 @@ TEST(ShaderLanguage, AVariablePointerMovesBetweenBuffers) {
     %isFirst = OpIEqual %bool %i %0
     %inA = OpAccessChain %Word %a %0 %0
     %inB = OpAccessChain %Word %b %0 %1
+    )" + body + " OpReturn OpFunctionEnd");
+}
+
+TEST(ShaderLanguage, ANullVariablePointerIsHarmless) {
+  Gpu gpu;
+  const Buffer first = makeBuffer(gpu, Ints{7, 2});
+  gpu.compute(withVariablePointers(R"(
+    %chosen = OpSelect %Word %isFirst %inA %null
+    %loaded = OpLoad %uint %chosen
+    %nothing = OpLoad %uint %null
+    %sum = OpIAdd %uint %loaded %1
+    OpStore %chosen %sum
+    OpStore %inB %nothing)"),
+              {storage(first), storage(makeBuffer(gpu, 8))});
+  EXPECT_EQ(first.read<int32_t>(), (Ints{8, 2}));
+}
+
+TEST(ShaderLanguage, AVariablePointerMovesBetweenBuffers) {
+  Gpu gpu;
+  const Buffer first = makeBuffer(gpu, Ints{1, 2});
+  const Buffer second = makeBuffer(gpu, Ints{3, 4, 5});
+  gpu.compute(withVariablePointers(R"(
     %chosen = OpSelect %Word %isFirst %inA %inB
     %next = OpPtrAccessChain %Word %chosen %1
-    OpStore %next %i
-    OpReturn
-    OpFunctionEnd)"),
+    OpStore %next %i)"),
               {storage(first), storage(second)});
   EXPECT_EQ(first.read<int32_t>(), (Ints{1, 0}));
   EXPECT_EQ(second.read<int32_t>(), (Ints{3, 4, 1}));

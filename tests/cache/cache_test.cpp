@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstring>
 #include <random>
 #include <set>
 
@@ -46,7 +47,7 @@ TEST_F(Cache, ASecondRunFindsTheSameShaderOnDisk) {
   const cache::Found warm = run(2);
   EXPECT_EQ(cold.source, Source::Compiler);
   EXPECT_EQ(warm.source, Source::Disk);
-  EXPECT_EQ(ir::print(warm.shader()->function), ir::print(cold.shader()->function));
+  EXPECT_EQ(ir::print(warm.entry->shader.function), ir::print(cold.entry->shader.function));
   EXPECT_EQ(encode(*warm.entry), encode(*cold.entry));
 }
 
@@ -104,6 +105,17 @@ TEST_F(Cache, BadIrIsRefusedEvenUnderGoodChecksums) {
     cache::Entry entry = *run(1).entry;
     entry.shader.function = ir::parse(text);
     EXPECT_THROW(cache::decode(encode(entry)), Error) << text;
+  }
+}
+
+TEST_F(Cache, BadReflectionIsRefusedEvenUnderGoodChecksums) {
+  using spirv::Interface;
+  for (void (*damage)(Interface&) :
+       {+[](Interface& to) { std::memset(&to.usesBarriers, 37, 1); }, +[](Interface& to) { to.workgroupSize[1] = 0; },
+        +[](Interface& to) { to.invocations = 1000; }, +[](Interface& to) { to.outputVertices = 1 << 30; }}) {
+    cache::Entry entry = *run(1).entry;
+    damage(entry.shader.interface);
+    EXPECT_THROW(cache::decode(encode(entry)), Error);
   }
 }
 

@@ -3,7 +3,7 @@ test(
   executable(
     'draw_test',
     files('assembly_test.cpp', 'clipper_test.cpp', 'plane_copy_test.cpp', 'tessellator_test.cpp'),
-    dependencies: [gtest_dep, rasterizer_dep, cpp.find_library('rapidcheck')],
+    dependencies: [gtest_dep, rasterizer_dep, rapidcheck_dep],
     override_options: ['optimization=0'],
   ),
   protocol: 'gtest',

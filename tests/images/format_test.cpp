@@ -1,4 +1,5 @@
 #include <gtest/gtest.h>
+#include <rapidcheck.h>
 
 #include <cmath>
 #include <limits>
@@ -35,18 +36,36 @@ TEST(Formats, UnsignedFloatsKeepTheirClass) {
   EXPECT_EQ(firstWord(kFormat, floats(std::numeric_limits<float>::quiet_NaN())), 0x7e0U);
 }
 
-TEST(Formats, EncodingUndoesDecoding) {
-  std::mt19937 random(1);
+const Format& anyFormat(bool (*wanted)(const Format&)) {
+  std::vector<VkFormat> ids;
   for (const Format& format : allFormats()) {
-    if (format.encoding != Encoding::Plain || format.bytes > 16 || format.isFloat()) continue;
-    for (int round = 0; round < 200; ++round) {
-      Words packed{};
-      for (uint32_t i = 0; i < wordsOf(format); ++i) packed[i] = random();
-      if (format.bytes % 4 != 0) packed[format.bytes / 4] &= (1U << format.bytes % 4 * 8) - 1;
-      const Words decoded = decodeOnHost(format, packed);
-      ASSERT_EQ(decodeOnHost(format, encodeOnHost(format, decoded)), decoded) << "format " << format.id;
-    }
+    if (format.encoding == Encoding::Plain && format.bytes <= 16 && wanted(format)) ids.push_back(format.id);
   }
+  return formatOf(*rc::gen::elementOf(ids));
+}
+
+TEST(Formats, EncodingUndoesDecoding) {
+  EXPECT_TRUE(rc::check([] {
+    const Format& format = anyFormat([](const Format& f) { return !f.isFloat(); });
+    Words packed{};
+    for (uint32_t i = 0; i < wordsOf(format); ++i) packed[i] = *rc::gen::resize(100, rc::gen::arbitrary<uint32_t>());
+    if (format.bytes % 4 != 0) packed[format.bytes / 4] &= (1U << format.bytes % 4 * 8) - 1;
+    const Words decoded = decodeOnHost(format, packed);
+    RC_ASSERT(decodeOnHost(format, encodeOnHost(format, decoded)) == decoded);
+  }));
+}
+
+TEST(Formats, NormalisedValuesGoToTheNearestCode) {
+  EXPECT_TRUE(rc::check([] {
+    const Format& format = anyFormat([](const Format& f) { return f.numeric == Numeric::Unorm && f.isColor(); });
+    const float value = float(*rc::gen::resize(100, rc::gen::inRange(-20000, 120000))) / 100000;
+    const Color stored = asColor(decodeOnHost(format, encodeOnHost(format, floats(value, value, value, value))));
+    for (size_t c = 0; c < 4; ++c) {
+      if (format.channels[c].bits == 0) continue;
+      const double step = 1 / (std::exp2(format.channels[c].bits) - 1);
+      RC_ASSERT(std::abs(stored[c] - std::clamp(value, 0.0F, 1.0F)) <= 0.51 * step);
+    }
+  }));
 }
 
 TEST(Formats, TheLargestCodeIsExactlyOne) {

@@ -75,6 +75,8 @@ TEST(Validate, RejectsEachKindOfFault) {
            {"%t = Tuple.tuple 1\n%a = Result.i32 %t #1", "bad immediate"},
            {"%a = Input.i32 #9999", "bad immediate"},
            {"%v = Var.i32\n%a = Not.i32 %v", "confuses a variable"},
+           {"Block global\nEnd", "no variable"},
+           {"%a = Fence\n%b = Not.vec %a", "has no value"},
            {"%b = Block\nEnd\nBreak %b", "enclosing Block"},
            {"Block\nElse\nEnd", "does not follow an If"},
            {"Loop\nEnd\nFence", "unreachable"},

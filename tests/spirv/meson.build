@@ -18,12 +18,3 @@ test(
   protocol: 'gtest',
   timeout: 120,
 )
-
-# Needs Clang. docs/compiler.md has the commands.
-executable(
-  'fuzz_spirv',
-  'fuzz_spirv.cpp',
-  dependencies: compiler_dep,
-  link_args: '-fsanitize=fuzzer',
-  build_by_default: false,
-)

@@ -170,6 +170,10 @@ TEST(Limits, OversizedVariablesAndWorkgroupsAreRefused) {
   EXPECT_EQ(errorOf(shader("shared int a[16384];")), "");
   expectError(shader("shared int a[16385];"), "workgroup memory");
   expectError(shader("int a[100000000];"), "scalars");
+  expectError(glsl(spirv::Stage::Compute,
+                   "layout(binding = 0) buffer B { int i; }; int a[600000], b[600000];"
+                   "void main() { i = a[i]++ + b[i]++ + a[i + 1] + b[i + 1]; }"),
+              "bytes of arrays");
   expectError(shader("layout(local_size_x = 64, local_size_y = 32) in; int a[2];"), "invocations");
 }
 

@@ -1,5 +1,7 @@
 #include "rasterizer/device/device.hpp"
 
+#include <tbb/global_control.h>
+
 #include <algorithm>
 #include <atomic>
 #include <cfenv>
@@ -35,6 +37,20 @@ TEST(Device, GivesMoreThreadsThanCoresWhenAsked) {
   std::latch together(threads);
   device.parallelFor(threads, [&](uint32_t, uint32_t) { together.arrive_and_wait(); });
   EXPECT_TRUE(together.try_wait());
+}
+
+TEST(Device, TheHostsTbbSettingsAreNeitherFeltNorChanged) {
+  using Control = tbb::global_control;
+  const Control serial(Control::max_allowed_parallelism, 1);
+  const Control smallStacks(Control::thread_stack_size, 64 << 10);
+  Device device({.threads = 5});
+  std::latch together(5);
+  device.parallelFor(5, [&](uint32_t, uint32_t) {
+    std::array<volatile char, 1 << 20> large{};
+    together.arrive_and_wait();
+    EXPECT_EQ(large.front(), 0);
+  });
+  EXPECT_EQ(Control::active_value(Control::max_allowed_parallelism), 1U);
 }
 
 TEST(Device, RangesCoverEverythingAndSmallJobsRunInline) {

@@ -6,7 +6,8 @@
 
 #include "support.hpp"
 #include "util/arena.hpp"
-#include "util/cpu_count.hpp"
+#include "util/bits.hpp"
+#include "util/machine.hpp"
 #include "util/settings.hpp"
 #include "util/text.hpp"
 
@@ -57,22 +58,39 @@ TEST(CpuCount, FollowsAffinity) {
 
 TEST(CpuCount, TakesTheTightestQuotaOfTheAncestors) {
   const TemporaryFolder root;
-  const std::string membership = root.write("self", "0::/pod/container\n");
+  const Cgroups cgroups{root.write("self", "0::/pod/container\n"), root.path()};
   root.write("pod/container/cpu.max", "max 100000\n");
-  EXPECT_EQ(cgroupCpuQuota(membership, root.path()), std::nullopt);
+  EXPECT_EQ(cgroups.cpus(), std::nullopt);
   root.write("pod/cpu.max", "250000 100000\n");
   root.write("cpu.max", "800000 100000\n");
-  EXPECT_EQ(cgroupCpuQuota(membership, root.path()), 3U);
+  EXPECT_EQ(cgroups.cpus(), 3U);
 }
 
 TEST(CpuCount, ReadsVersion1) {
   const TemporaryFolder root;
-  const std::string membership = root.write("self", "5:cpuset:/other\n4:cpu,cpuacct:/docker/unmounted\n");
+  const Cgroups cgroups{root.write("self", "5:cpuset:/other\n4:cpu,cpuacct:/docker/unmounted\n"), root.path()};
   root.write("cpu/cpu.cfs_period_us", "100000\n");
   root.write("cpu/cpu.cfs_quota_us", "-1\n");
-  EXPECT_EQ(cgroupCpuQuota(membership, root.path()), std::nullopt);
+  EXPECT_EQ(cgroups.cpus(), std::nullopt);
   root.write("cpu/cpu.cfs_quota_us", "50000\n");
-  EXPECT_EQ(cgroupCpuQuota(membership, root.path()), 1U);
+  EXPECT_EQ(cgroups.cpus(), 1U);
+}
+
+TEST(Memory, TakesTheTightestLimitOfEitherVersion) {
+  const TemporaryFolder root;
+  const Cgroups cgroups{root.write("self", "3:memory:/job\n0::/slice/service\n"), root.path()};
+  root.write("slice/service/memory.max", "max\n");
+  EXPECT_EQ(cgroups.memoryBytes(), std::nullopt);
+  root.write("slice/memory.max", "8589934592\n");
+  EXPECT_EQ(cgroups.memoryBytes(), uint64_t{8} << 30);
+  root.write("memory/job/memory.limit_in_bytes", "1048576\n");
+  EXPECT_EQ(cgroups.memoryBytes(), 1U << 20);
+}
+
+TEST(Bits, SetBitsComeInRisingOrder) {
+  std::vector<uint32_t> indices;
+  for (const uint32_t index : SetBits(0x80000025)) indices.push_back(index);
+  EXPECT_EQ(indices, (std::vector<uint32_t>{0, 2, 5, 31}));
 }
 
 TEST(Text, PrintableKeepsLettersAndEscapesTheRest) {

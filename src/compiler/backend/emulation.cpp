@@ -39,8 +39,6 @@ Operand selectAny(Bool condition, Operand a, Operand b) {
   return pack64(select(condition, x.low, y.low), select(condition, x.high, y.high));
 }
 
-F64 toDouble(U32 x) { return F64::make(Op::SToDouble, {x ^ 0x80000000}) + 0x1p31; }
-
 U32 leadingZeros(U32 x) {
   // Clearing the bit below each set one keeps the conversion from rounding up to the next power of two.
   return min(158 - (U32(toFloat(x & ~(x >> 1))) >> 23), U32(32));

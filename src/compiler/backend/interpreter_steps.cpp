@@ -10,7 +10,9 @@
 #include "compiler/backend/linear.hpp"
 #include "compiler/ir/alu.hpp"
 #include "compiler/ir/evaluate.hpp"
+#include "util/bits.hpp"
 #include "util/error.hpp"
+#include "util/unaligned.hpp"
 
 namespace pumice::backend {
 
@@ -75,19 +77,6 @@ Step::Handler vectorised() {
   if (cpuSupports(Backend::Avx2)) return withAvx2<body>;
 #endif
   return portable<body>;
-}
-
-template <typename Word>
-Word read(const std::byte* address) {
-  Word word;
-  std::memcpy(&word, address, sizeof word);
-  return word;
-}
-
-template <typename Word>
-void write(std::byte* address, uint64_t value) {
-  const auto word = static_cast<Word>(value);
-  std::memcpy(address, &word, sizeof word);
 }
 
 uint32_t maskOf(bool holds) { return holds ? UINT32_MAX : 0; }
@@ -224,8 +213,7 @@ struct Across {
 
   template <size_t bytes>
   static void scatter(Context c) {
-    for (uint32_t left = bitsOf<lanes>(c.lanes(2)); left != 0; left &= left - 1) {
-      const uint32_t lane = std::countr_zero(left);
+    for (const uint32_t lane : SetBits(bitsOf<lanes>(c.lanes(2)))) {
       const ChunkPlace place = ChunkPlace::of(lane, bytes);
       std::memcpy(c.address(c.lanes(1)[lane]), &c.lanes(3 + place.vector)[place.word], bytes);
     }
@@ -251,9 +239,7 @@ struct Across {
         for (uint32_t l = 0; l < lanes; ++l) write<Word>(address + l * sizeof(Word), values[l]);
         return;
       }
-      for (uint32_t left = bits; left != 0; left &= left - 1) {
-        write<Word>(address + std::countr_zero(left) * sizeof(Word), values[std::countr_zero(left)]);
-      }
+      for (const uint32_t lane : SetBits(bits)) write<Word>(address + lane * sizeof(Word), values[lane]);
     }
     static std::atomic_ref<Word> cell(Context c) { return std::atomic_ref(*reinterpret_cast<Word*>(c.address())); }
     static void fetchAdd(Context c) { c.give(cell(c).fetch_add(c.scalar(2))); }

@@ -1,11 +1,10 @@
 // The way from a function to a kernel.
 #include "compiler/backend/program.hpp"
 
-#include <chrono>
-
 #include "compiler/ir/text/text.hpp"
 #include "compiler/ir/text/validate.hpp"
 #include "compiler/passes/passes.hpp"
+#include "util/clock.hpp"
 #include "util/error.hpp"
 #include "util/float_mode.hpp"
 #include "util/log.hpp"
@@ -45,7 +44,7 @@ LinearProgram lower(ir::Function function, const Settings& settings, const Kerne
 std::unique_ptr<Kernel> compile(ir::Function function, const Settings& settings, const KernelOptions& options,
                                 KernelReport* report) {
   const FloatMode mode;
-  const auto start = std::chrono::steady_clock::now();
+  const uint64_t start = monotonicNanoseconds();
   const uint32_t generated = function.size();
   KernelReport own;
   if (report == nullptr && settings.debug(Debug::Asm)) report = &own;
@@ -60,9 +59,8 @@ std::unique_ptr<Kernel> compile(ir::Function function, const Settings& settings,
   if (report != nullptr) report->linearInstructions = program.main.function.size();
   if (settings.debug(Debug::Asm)) log(concat(options.name, ":\n", report->assembly));
   if (settings.debug(Debug::Stats)) {
-    const auto taken = std::chrono::duration_cast<std::chrono::microseconds>(std::chrono::steady_clock::now() - start);
     log(concat(options.name, ": ", generated, " instructions in, ", program.main.function.size(), " linear, ",
-               program.preamble.function.size(), " in the preamble, ", taken.count(), " us"));
+               program.preamble.function.size(), " in the preamble, ", (monotonicNanoseconds() - start) / 1000, " us"));
   }
   return kernel;
 }

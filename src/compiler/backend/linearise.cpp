@@ -6,6 +6,7 @@
 #include "compiler/backend/access_groups.hpp"
 #include "compiler/backend/legalise.hpp"
 #include "compiler/passes/passes.hpp"
+#include "util/deep_stack.hpp"
 
 namespace pumice::backend {
 
@@ -33,11 +34,6 @@ class Lineariser {
   }
 
  private:
-  struct Range {
-    Value first;
-    Value limit;
-  };
-
   // Each lane takes one edge into a merge. So a divergent phi can start as the value of one edge, if that is known
   // beforehand, and the edge then has nothing to do.
   void findDefaults() {
@@ -51,6 +47,7 @@ class Lineariser {
   }
 
   void lowerRange(Range range) {
+    checkStack();
     for (Value value = range.first; value < range.limit; ++value) {
       const Op op = in_[value].op;
       switch (op) {
@@ -168,9 +165,7 @@ class Lineariser {
 
   void lowerIf(Value opener) {
     const Inst& inst = in_[opener];
-    const Value end = in_.endOf(opener);
-    const Range then{opener + 1, static_cast<Value>(inst.imm)};
-    const Range otherwise{std::min(then.limit + 1, end), end};
+    const auto [then, otherwise] = in_.armsOf(opener);
     if (!shapes_.isDivergent(opener)) {
       out_.beginIf(l_.scalarOf(in_.arg(opener, 0)), inst.flags);
       lowerRange(then);

@@ -128,10 +128,9 @@ Value Lowering::assemble(std::span<const Value> vectors, const Sources& sources)
 }
 
 int32_t Lowering::reservePrivate(uint64_t bytes) {
-  constexpr uint64_t kMaxBytesPerLane = 4 << 20;
+  constexpr uint64_t kMaxBytes = 256 << 20;
   const uint64_t total = privateBytes_ + alignUp(bytes, 64);
-  if (total > kMaxBytesPerLane * lanes)
-    fail("the shader's arrays need over ", kMaxBytesPerLane, " bytes per invocation");
+  if (total > kMaxBytes) fail("a kernel's arrays need over ", kMaxBytes, " bytes");
   privateBytes_ = static_cast<uint32_t>(total);
   return -static_cast<int32_t>(total);
 }

@@ -14,10 +14,6 @@ namespace {
 
 using Kind = spirv::SpecConstantReport::Kind;
 
-int64_t signExtended(uint64_t bits, uint32_t width) {
-  return static_cast<int64_t>(bits << (64 - width)) >> (64 - width);
-}
-
 uint64_t convertHalf(ir::Op op, uint64_t bits) { return ir::evaluate(op, ir::Type::I32, bits, 0, 0, 0); }
 
 std::optional<uint64_t> parseFloat(std::string_view text, uint32_t width) {
@@ -39,7 +35,7 @@ std::optional<uint64_t> parseBits(const spirv::SpecConstantReport& constant, std
       return text == "false" || text == "0" ? std::optional<uint64_t>(0) : std::nullopt;
     case Kind::Signed: {
       const auto value = fromChars<int64_t>(text);
-      if (!value || *value != signExtended(*value, constant.bits)) return std::nullopt;
+      if (!value || *value != extendSign(*value, constant.bits)) return std::nullopt;
       return *value & lowBits(constant.bits);
     }
     case Kind::Unsigned: return fromChars<uint64_t>(text);
@@ -52,7 +48,7 @@ std::optional<uint64_t> parseBits(const spirv::SpecConstantReport& constant, std
 std::string printConstant(const spirv::SpecConstantReport& constant, uint64_t bits) {
   switch (constant.kind) {
     case Kind::Bool: return bits != 0 ? "true" : "false";
-    case Kind::Signed: return toChars(signExtended(bits, constant.bits));
+    case Kind::Signed: return toChars(extendSign(bits, constant.bits));
     case Kind::Unsigned: return toChars(bits);
     default:
       if (constant.bits == 64) return toChars(std::bit_cast<double>(bits));

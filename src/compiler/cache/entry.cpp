@@ -4,6 +4,7 @@
 
 #include "compiler/cache/constants.hpp"
 #include "compiler/cache/key.hpp"
+#include "util/clock.hpp"
 #include "util/trace.hpp"
 
 namespace pumice::cache {

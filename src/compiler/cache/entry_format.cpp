@@ -112,7 +112,11 @@ class Reader {
 
   template <typename T>
   void read(T& value) {
-    if constexpr (Plain<T>) {
+    if constexpr (std::is_same_v<T, bool>) {
+      uint8_t byte = 0;
+      read(byte);
+      value = byte != 0;
+    } else if constexpr (Plain<T>) {
       take(std::as_writable_bytes(std::span(&value, 1)));
     } else if constexpr (requires { value.data(); }) {
       uint32_t count = 0;

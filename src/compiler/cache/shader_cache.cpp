@@ -1,11 +1,12 @@
 #include "compiler/cache/shader_cache.hpp"
 
 #include <condition_variable>
-#include <csignal>
 #include <deque>
-#include <thread>
+#include <optional>
 
 #include "compiler/cache/key.hpp"
+#include "util/deep_stack.hpp"
+#include "util/thread.hpp"
 #include "util/trace.hpp"
 
 namespace pumice::cache {
@@ -37,15 +38,14 @@ class ShaderCache::DiskWriter {
       closing_ = true;
     }
     changed_.notify_one();
-    if (thread_.joinable()) thread_.join();
   }
 
   void add(std::shared_ptr<const Entry> entry) {
     const std::lock_guard lock(mutex_);
     if (pending_.size() >= kMaxPendingWrites) return;
     try {
-      if (!thread_.joinable()) thread_ = std::thread([this] { run(); });
-    } catch (const std::system_error&) {
+      if (!thread_) thread_.emplace("pumice-cache", [this] { run(); });
+    } catch (const std::bad_alloc&) {
       return;
     }
     pending_.push_back(std::move(entry));
@@ -54,10 +54,6 @@ class ShaderCache::DiskWriter {
 
  private:
   void run() {
-    // The application's signals are not for this thread, and a limit on file size must fail a write, not the process.
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, nullptr);
     while (const std::shared_ptr<const Entry> entry = next()) {
       const TraceSpan span("write cache entry");
       try {
@@ -83,7 +79,7 @@ class ShaderCache::DiskWriter {
   std::condition_variable changed_;
   std::deque<std::shared_ptr<const Entry>> pending_;
   bool closing_ = false;
-  std::thread thread_;
+  std::optional<Thread> thread_;
 };
 
 ShaderCache::ShaderCache(const Settings& settings, FolderSettings folder)
@@ -99,7 +95,7 @@ Found ShaderCache::get(const spirv::Module& module, const spirv::Options& option
   Found found = find(key, application);
   if (!found.entry) {
     if (!mayCompile) return {};
-    found = {std::make_shared<const Entry>(compileEntry(module, options, settings_)), Source::Compiler};
+    withDeepStack([&] { found = {std::make_shared<const Entry>(compileEntry(module, options, settings_))}; });
     if (writer_) writer_->add(found.entry);
   }
   noteAlive(found.entry);

@@ -17,8 +17,6 @@ enum class Source : uint8_t { Compiler, Application, Memory, Disk };
 struct Found {
   std::shared_ptr<const Entry> entry;  ///< Null if it would have had to be compiled, and that was not allowed.
   Source source = Source::Compiler;
-
-  std::shared_ptr<const spirv::Shader> shader() const { return {entry, entry ? &entry->shader : nullptr}; }
 };
 
 /// Safe for any number of threads. It touches no file and starts no thread until it is asked for a shader.

@@ -3,7 +3,9 @@
 #include "compiler/ir/text/text.hpp"
 #include "compiler/ir/text/validate.hpp"
 #include "compiler/spirv/image_op.hpp"
+#include "compiler/spirv/limits.hpp"
 #include "util/error.hpp"
+#include "util/unaligned.hpp"
 
 namespace pumice::cache {
 namespace {
@@ -11,6 +13,12 @@ namespace {
 using ir::Op;
 using spirv::DescriptorKind;
 using spirv::Stage;
+
+/// A bool whose byte is neither 0 nor 1 may act as true and false at once.
+template <typename... Bools>
+bool areBools(const Bools&... values) {
+  return ((read<uint8_t>(reinterpret_cast<const std::byte*>(&values)) <= 1) && ...);
+}
 
 bool namesBuffer(const spirv::Shader& shader, uint64_t index) {
   return index < shader.descriptors.size() && shader.descriptors[index].kind <= DescriptorKind::StorageBuffer;
@@ -57,10 +65,14 @@ bool hasValidReflection(const spirv::Shader& shader) {
   bool valid =
       interface.inputPrimitive <= spirv::Primitive::Quads && interface.outputPrimitive <= spirv::Primitive::Quads &&
       interface.spacing <= spirv::Spacing::FractionalOdd && interface.winding <= spirv::Winding::CounterClockwise &&
-      interface.depthPromise <= spirv::DepthPromise::Unchanged && interface.sharedBytes <= spirv::kMaxSharedBytes;
+      interface.depthPromise <= spirv::DepthPromise::Unchanged;
+  valid &=
+      areBools(interface.usesPushConstants, interface.usesDiscard, interface.usesStores, interface.usesBarriers,
+               interface.usesDerivatives, interface.usesSubgroups, interface.readsAttachments,
+               interface.earlyFragmentTests, interface.postDepthCoverage, interface.perSample, interface.pointMode);
   for (const uint8_t stream : interface.stream) valid &= stream < spirv::kMaxStreams;
   for (const spirv::Descriptor& descriptor : shader.descriptors)
-    valid &= descriptor.kind <= DescriptorKind::InputAttachment;
+    valid &= descriptor.kind <= DescriptorKind::InputAttachment && areBools(descriptor.isArray);
   for (const spirv::FeedbackWord& word : shader.feedback) {
     valid &=
         word.slot < spirv::slot::kCount && word.buffer < spirv::kMaxFeedbackBuffers && word.stream < spirv::kMaxStreams;
@@ -73,6 +85,7 @@ bool hasValidReflection(const spirv::Shader& shader) {
 void validateShader(const spirv::Shader& shader) {
   if (!hasValidReflection(shader)) fail("its reflection is out of range");
   ir::validate(shader.function);
+  spirv::checkLimits(shader);
   if (ir::isLinear(shader.function)) fail("it holds linear IR");
   for (ir::Value value = 0; value < shader.function.size(); ++value) {
     if (!belongs(shader, shader.function[value]))

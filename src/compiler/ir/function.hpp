@@ -150,6 +150,12 @@ using Pattern = std::array<uint32_t, kMaxLanes>;
 inline constexpr uint32_t kMaxNesting = 4096;
 inline constexpr uint32_t kMaxInstructions = 1 << 24;
 
+/// The instructions from `first` up to `limit`.
+struct Range {
+  Value first;
+  Value limit;
+};
+
 struct Function {
   std::vector<Inst> insts;
   std::vector<Value> operands;
@@ -166,6 +172,12 @@ struct Function {
   Value endOf(Value opener) const {
     const auto next = static_cast<Value>(insts[opener].imm);
     return insts[next].op == Op::Else ? static_cast<Value>(insts[next].imm) : next;
+  }
+  /// The arms of an If. The second may be empty.
+  std::array<Range, 2> armsOf(Value opener) const {
+    const auto next = static_cast<Value>(insts[opener].imm);
+    const Value end = endOf(opener);
+    return {{{opener + 1, next}, {next == end ? end : next + 1, end}}};
   }
 };
 

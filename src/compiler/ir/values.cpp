@@ -82,6 +82,13 @@ U32 truncateToUnsigned(F32 x) {
   return U32(low | (truncateToInt(x - 0x1p31f) & (low >> 31)));
 }
 
+F32 polynomial(F32 x, std::initializer_list<float> coefficients) {
+  auto coefficient = std::rbegin(coefficients);
+  F32 sum = *coefficient;
+  while (++coefficient != std::rend(coefficients)) sum = fma(sum, x, F32(*coefficient));
+  return sum;
+}
+
 Operand loadBytes(Builder& b, const Address& address, uint32_t bytes) {
   const Type type = bytes == 8 ? Type::I64 : Type::I32;
   const Access access{.bytes = static_cast<uint8_t>(bytes), .flags = address.flags};
@@ -134,6 +141,17 @@ void forRange(Builder& b, U32 first, U32 limit, U32 step, FunctionRef<void(U32)>
     exit.takeIf(index >= limit);
     body(index);
     counter.set(index + step);
+  });
+}
+
+void repeat(Builder& b, U32 first, U32 step, FunctionRef<Bool(U32)> body, uint8_t flags) {
+  const Variable<U32> counter(b, first);
+  block(b, [&](Exit exit) {
+    b.beginLoop(kRolled | flags);
+    const U32 index = counter.get();
+    exit.takeIf(!body(index));
+    counter.set(index + step);
+    b.end();
   });
 }
 

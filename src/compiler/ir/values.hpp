@@ -126,6 +126,7 @@ using Pointer = U64;
 // Conversions of value. To keep the bits instead, construct: U32(someFloat).
 inline F32 toFloat(I32 x) { return F32::make(Op::SToF, {x}); }
 inline F32 toFloat(U32 x) { return F32::make(Op::UToF, {x}); }
+inline F64 toDouble(U32 x) { return F64::make(Op::SToDouble, {x ^ 0x80000000}) + 0x1p31; }
 inline I32 truncateToInt(F32 x) { return I32::make(Op::FToS, {x}); }
 inline I32 roundToInt(F32 x) { return I32::make(Op::FRoundToS, {x}); }
 U32 truncateToUnsigned(F32 x);
@@ -139,6 +140,9 @@ inline U32 high32(U64 x) { return U32::make(Op::High32, {x}); }
 inline U32 popCount(U32 x) { return U32::make(Op::PopCount, {x}); }
 inline U32 countLeadingZeros(U32 x) { return U32::make(Op::Clz, {x}); }
 inline U32 countTrailingZeros(U32 x) { return U32::make(Op::Ctz, {x}); }
+
+/// By Horner's rule, with the constant term first.
+F32 polynomial(F32 x, std::initializer_list<float> coefficients);
 
 // The kernel's arguments, and its lanes. `any`, `all` and `ballot` see inactive lanes too.
 inline Pointer constantsPointer(Builder& b) { return {b, b.emit(Op::Constants, Type::I64)}; }
@@ -222,6 +226,8 @@ void block(Builder& b, FunctionRef<void(Exit)> body);
 /// It must end. A shader's loops, which need not, use Builder::beginLoop.
 void loop(Builder& b, FunctionRef<void(Exit)> body);
 void forRange(Builder& b, U32 first, U32 limit, U32 step, FunctionRef<void(U32)> body);
+/// Runs `body` for `first`, `first + step` and so on, until it gives a uniform false. It is never unrolled.
+void repeat(Builder& b, U32 first, U32 step, FunctionRef<Bool(U32)> body, uint8_t flags = 0);
 /// Runs `body` once for each distinct `value` among the active lanes, in those lanes, giving it as a uniform.
 void forEachDistinct(Builder& b, U32 value, FunctionRef<void(U32)> body);
 

@@ -6,6 +6,7 @@
 #include "compiler/passes/construct_summary.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/passes/trip_count.hpp"
+#include "util/deep_stack.hpp"
 
 namespace pumice::passes {
 
@@ -51,11 +52,6 @@ class Promoter {
     Value label;
     Merge merge;
   };
-  struct Range {
-    Value first;
-    Value limit;
-  };
-
   Value valueOf(Value old) {
     const Inst& inst = function_[old];
     Value& now = current_[old];
@@ -69,6 +65,7 @@ class Promoter {
 
   void copyRange(Range range) { copyRange(range.first, range.limit); }
   void copyRange(Value first, Value limit) {
+    checkStack();
     for (Value value = first; value < limit && out_.reachable(); ++value) {
       const Op op = function_[value].op;
       switch (op) {
@@ -208,8 +205,7 @@ class Promoter {
   void copyIf(Value opener) {
     const Inst& inst = function_[opener];
     const Value end = function_.endOf(opener);
-    const Range then{opener + 1, static_cast<Value>(inst.imm)};
-    const Range otherwise{std::min(then.limit + 1, end), end};
+    const auto [then, otherwise] = function_.armsOf(opener);
     const Value condition = valueOf(function_.arg(opener, 0));
     if (const std::optional<uint64_t> known = out_.constantOf(condition))
       return copyRange(*known != 0 ? then : otherwise);

@@ -14,6 +14,7 @@ namespace {
 ir::Function translateEntryPoint(Context& c) {
   const uint32_t function = c.module.functionIndex(c.entry.function);
   reflectDeclarations(c);
+  checkLimits(c.shader);
   const Usage usage = findUsedFunctions(c, function);
   c.shader.statistics.functionsEmitted = usage.functions;
   c.shader.statistics.functionsTotal = static_cast<uint32_t>(c.module.functions().size());
@@ -49,6 +50,7 @@ Shader compile(const Module& module, const Options& options, const Settings& set
     if (!settings.debug(Debug::NoPromotion)) extractConstantTables(c.shader.function, c.shader.tables);
     if (!settings.debug(Debug::NoDeadVariables)) removeUnusedDescriptors(c.shader);
     reflectFunction(c);
+    checkLimits(c.shader);
     c.shader.variables = reportVariables(c);
   } catch (const Error& error) {
     c.module.failAt(c.current, error);

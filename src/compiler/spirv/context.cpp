@@ -11,13 +11,11 @@ namespace pumice::spirv {
 namespace {
 
 const EntryPoint& findEntryPoint(const ModuleIndex& module, const Options& options) {
-  constexpr std::array kStageNames{"vertex", "tessellation control", "tessellation evaluation", "geometry", "fragment",
-                                   "compute"};
   static_assert(static_cast<int>(Stage::Compute) == spv::ExecutionModelGLCompute);
   const auto model = static_cast<uint32_t>(options.stage);
   const EntryPoint* entry = module.findEntryPoint(options.entryPoint, model);
   if (entry == nullptr)
-    fail("the SPIR-V module has no ", kStageNames[model], " entry point named \"", options.entryPoint, "\"");
+    fail("the SPIR-V module has no ", nameOf(options.stage), " entry point named \"", options.entryPoint, "\"");
   return *entry;
 }
 

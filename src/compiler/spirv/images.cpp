@@ -5,6 +5,7 @@
 #include "compiler/spirv/numbers.hpp"
 #include "compiler/spirv/stage_io.hpp"
 #include "compiler/spirv/translate.hpp"
+#include "util/bits.hpp"
 
 namespace pumice::spirv {
 
@@ -85,7 +86,7 @@ class Access {
       if (next == words.size()) fail("an image operand is missing");
       return words[next++];
     };
-    for (uint32_t mask = words[0]; mask != 0; mask &= mask - 1) setOption(std::countr_zero(mask), take);
+    for (const uint32_t option : SetBits(words[0])) setOption(option, take);
   }
 
   void setTexel(const Object& texel) {

@@ -17,13 +17,6 @@ constexpr float kPi = std::numbers::pi_v<float>;
 /// Adding this rounds a float to an integer, which then stands in the low bits.
 constexpr float kRounder = 0x1.8p23f;
 
-F32 polynomial(F32 x, std::initializer_list<float> coefficients) {
-  auto coefficient = std::rbegin(coefficients);
-  F32 sum = *coefficient;
-  while (++coefficient != std::rend(coefficients)) sum = fma(sum, x, F32(*coefficient));
-  return sum;
-}
-
 /// x + x^3 * polynomial(x^2)
 F32 oddSeries(F32 x, std::initializer_list<float> coefficients) {
   const F32 square = x * x;

@@ -21,6 +21,7 @@ compiler_sources += files(
   'glsl.cpp',
   'images.cpp',
   'integers.cpp',
+  'limits.cpp',
   'math.cpp',
   'memory.cpp',
   'module.cpp',

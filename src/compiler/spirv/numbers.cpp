@@ -11,10 +11,9 @@ constexpr double kTwoTo31 = 2147483648.0;
 constexpr double kTwoTo32 = 4294967296.0;
 
 bool isWide(const Operand& value) { return value.type == ir::Type::I64; }
-F64 toDouble(const Operand& value) { return isWide(value) ? F64(value) : F64::make(Op::FWiden, {as<F32>(value)}); }
+F64 widenFloat(const Operand& value) { return isWide(value) ? F64(value) : F64::make(Op::FWiden, {as<F32>(value)}); }
 F32 toSingle(F64 value) { return F32::make(Op::FNarrow, {value}); }
 F64 signedToDouble(U32 value) { return F64::make(Op::SToDouble, {value}); }
-F64 unsignedToDouble(U32 value) { return signedToDouble(value ^ 0x80000000u) + kTwoTo31; }
 U32 wholeDoubleToUnsigned(F64 value) { return U32::make(Op::FToS, {value - kTwoTo31}) ^ 0x80000000u; }
 
 /// Drops the low bits, but leaves the lowest remaining one set if any was. Rounding once more is then not rounding
@@ -25,8 +24,8 @@ U64 roundToOdd(U64 bits, uint32_t dropped) {
 }
 
 F64 wideToDouble(U64 value, bool isSigned) {
-  const F64 high = isSigned ? signedToDouble(high32(value)) : unsignedToDouble(high32(value));
-  return fma(high, F64(kTwoTo32), unsignedToDouble(low32(value)));
+  const F64 high = isSigned ? signedToDouble(high32(value)) : toDouble(high32(value));
+  return fma(high, F64(kTwoTo32), toDouble(low32(value)));
 }
 
 F32 wideToSingle(U64 value, bool isSigned) {
@@ -74,7 +73,7 @@ Operand convertInteger(const Operand& value, uint32_t fromWidth, uint32_t toWidt
 }
 
 Operand convertFloat(const Operand& value, uint32_t toWidth, bool towardZero) {
-  if (toWidth == 64) return toDouble(value);
+  if (toWidth == 64) return widenFloat(value);
   if (!isWide(value)) return toWidth == 16 ? roundToHalf(as<F32>(value), towardZero) : as<F32>(value);
   constexpr uint32_t kExtraBits = 52 - 23;
   if (toWidth == 32) return toSingle(F64(towardZero ? U64(value) & ~lowBits(kExtraBits) : U64(value)));
@@ -89,13 +88,13 @@ Operand integerToFloat(const Operand& value, uint32_t fromWidth, uint32_t toWidt
   }
   const U32 word = as<U32>(isSigned ? signExtend(value, fromWidth) : value);
   const bool fitsSigned = isSigned || fromWidth < 32;
-  if (toWidth == 64) return fitsSigned ? signedToDouble(word) : unsignedToDouble(word);
+  if (toWidth == 64) return fitsSigned ? signedToDouble(word) : toDouble(word);
   return convertFloat(fitsSigned ? toFloat(I32(word)) : toFloat(word), toWidth);
 }
 
 Operand floatToInteger(const Operand& value, uint32_t toWidth, bool isSigned) {
   if (toWidth == 64) {
-    const F64 whole = trunc(toDouble(value));
+    const F64 whole = trunc(widenFloat(value));
     const F64 high = floor(whole * (1 / kTwoTo32));
     const U32 low = wholeDoubleToUnsigned(fma(high, F64(-kTwoTo32), whole));
     return pack64(low, isSigned ? U32::make(Op::FToS, {high}) : wholeDoubleToUnsigned(high));

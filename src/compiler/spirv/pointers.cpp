@@ -140,7 +140,10 @@ ir::Address addressOf(Context& c, const Place& place) {
   }
   if (place.variable != nullptr) return bufferAddress(c, place, offset);
   if (place.size == ir::kNoValue) return {{c.b, place.base}, offset};
-  return {{c.b, place.base}, offset, robustness(c), U32(c.b, place.size)};
+  // Even a load that is out of bounds reads at its base, which a null pointer lacks.
+  const U32 size(c.b, place.size);
+  const ir::Pointer harmless(c.b, c.b.emit(Op::PushConstants, ir::Type::I64));
+  return {select(size == 0, harmless, ir::Pointer(c.b, place.base)), offset, robustness(c), size};
 }
 
 Item pointerAsScalars(Context& c, const Item& pointer) {

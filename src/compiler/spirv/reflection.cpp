@@ -66,12 +66,6 @@ void reflectWorkgroupSize(Context& c) {
   if (builtIn != 0 && c.module.info(builtIn).kind == IdKind::Constant) {
     for (uint32_t axis = 0; axis < 3; ++axis) size[axis] = asIndex(c.object(builtIn), axis).constant().value_or(0);
   }
-  uint64_t invocations = 1;
-  for (const uint32_t extent : size) invocations *= std::min(extent, kMaxWorkgroupInvocations + 1);
-  if (invocations == 0 || invocations > kMaxWorkgroupInvocations) {
-    fail("a workgroup of ", size[0], " x ", size[1], " x ", size[2], " is not between 1 and ", kMaxWorkgroupInvocations,
-         " invocations");
-  }
 }
 
 /// Being in the interface is enough for such an input to count, however little of it the code reads.

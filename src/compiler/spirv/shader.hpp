@@ -16,11 +16,16 @@ namespace pumice::spirv {
 inline constexpr uint32_t kPushConstantBytes = 256;
 inline constexpr uint32_t kMaxSharedBytes = 64 * 1024;
 inline constexpr uint32_t kMaxWorkgroupInvocations = 1024;
+inline constexpr uint32_t kMaxPatchVertices = 32;
+inline constexpr uint32_t kMaxGeometryInvocations = 32;
+inline constexpr uint32_t kMaxGeometryVertices = 1024;
 inline constexpr uint32_t kMaxFeedbackBuffers = 4;
 inline constexpr uint32_t kMaxStreams = 4;
 
 /// In the order of VkShaderStageFlagBits: a stage's bit is `1 << stage`.
 enum class Stage : uint8_t { Vertex, TessControl, TessEvaluation, Geometry, Fragment, Compute };
+inline constexpr std::array kStageNames{"vertex", "tess-control", "tess-evaluation", "geometry", "fragment", "compute"};
+constexpr const char* nameOf(Stage stage) { return kStageNames.at(static_cast<size_t>(stage)); }
 
 /// As the shader sees it. An image or a sampler may be half of a combined descriptor, and a uniform buffer may be
 /// dynamic or an inline block.

@@ -1,6 +1,7 @@
 #include "rasterizer/compute/compute_kernel.hpp"
 
 #include "compiler/spirv/shader.hpp"
+#include "rasterizer/device/fields.hpp"
 
 namespace pumice::rast {
 namespace {
@@ -32,48 +33,36 @@ class KernelBuilder {
         shader_(shader),
         plan_(plan),
         tiling_(key.tiling),
-        expandResource_(b, resources, key.resources, constant<Pointer>(offsetof(ComputeConstants, bindings))),
-        sharedMemory_(work<Pointer>(offsetof(StepRow, sharedMemory))) {}
+        expandResource_(b, resources, key.resources,
+                        Fields::constants(b).pointer(offsetof(ComputeConstants, bindings))),
+        sharedMemory_(Fields::work(b).pointer(offsetof(StepRow, sharedMemory))) {}
 
   void build(bool lockstep) const {
     Step step;
-    for (size_t axis = 0; axis < 3; ++axis) step[axis] = work<U32>(offsetof(StepRow, first) + 4 * axis);
+    for (size_t axis = 0; axis < 3; ++axis) step[axis] = Fields::work(b_).get(offsetof(StepRow, first) + 4 * axis);
     if (plan_.usesFibers()) {
       buildVector(step, fiberIndex(b_));
       return;
     }
-    repeat(step[0], work<U32>(offsetof(StepRow, limit)), 0, [&](U32 along) {
-      repeat(0, plan_.vectorsPerStep(tiling_) / (lockstep ? 2 : 1), ir::kBounded, [&](U32 index) {
+    count(step[0], Fields::work(b_).get(offsetof(StepRow, limit)), 0, [&](U32 along) {
+      count(0, plan_.vectorsPerStep(tiling_) / (lockstep ? 2 : 1), ir::kBounded, [&](U32 index) {
         buildVector({along, step[1], step[2]}, lockstep ? index * 2 + fiberIndex(b_) : index);
       });
     });
   }
 
  private:
-  template <typename T>
-  T constant(size_t offset) const {
-    return ir::load<T>(b_, {constantsPointer(b_), offset, ir::kInvariant});
-  }
-  template <typename T>
-  T work(size_t offset) const {
-    return ir::load<T>(b_, {workPointer(b_), offset, ir::kReadOnly});
-  }
-
   /// Runs at least once. It is never unrolled: that would multiply the time to compile and gain nothing.
-  void repeat(U32 first, U32 limit, uint8_t flags, FunctionRef<void(U32)> body) const {
+  void count(U32 first, U32 limit, uint8_t flags, FunctionRef<void(U32)> body) const {
     if ((limit - first).constant() == 1) {
       body(first);
       return;
     }
-    const ir::Variable<U32> counter(b_, first);
-    block(b_, [&](ir::Exit exit) {
-      b_.beginLoop(ir::kRolled | flags);
-      const U32 index = counter.get();
+    const auto round = [&](U32 index) {
       body(index);
-      exit.takeIf(index + 1 == limit);
-      counter.set(index + 1);
-      b_.end();
-    });
+      return index + 1 != limit;
+    };
+    repeat(b_, first, 1, round, flags);
   }
 
   void buildVector(const Step& step, U32 vector) const {
@@ -98,7 +87,7 @@ class KernelBuilder {
     if (const uint32_t axis = index - slot::kLocalInvocationId; axis < 3) return ids.local[axis];
     if (const uint32_t axis = index - slot::kWorkgroupId; axis < 3) return ids.workgroup[axis];
     if (const size_t axis = index - slot::kNumWorkgroups; axis < 3) {
-      return constant<U32>(offsetof(ComputeConstants, workgroupCount) + 4 * axis);
+      return Fields::constants(b_).get(offsetof(ComputeConstants, workgroupCount) + 4 * axis);
     }
     return index == slot::kLocalInvocationIndex ? ids.localIndex : ids.subgroup;
   }
@@ -146,8 +135,8 @@ class KernelBuilder {
     }
     ids.localIndex = (ids.local[2] * size[1] + ids.local[1]) * size[0] + ids.local[0];
     if (size[along] % width != 0) {
-      ids.exists = ids.global[along] - constant<U32>(offsetof(ComputeConstants, firstInvocation)) <
-                   constant<U32>(offsetof(ComputeConstants, invocationCount));
+      ids.exists = ids.global[along] - Fields::constants(b_).get(offsetof(ComputeConstants, firstInvocation)) <
+                   Fields::constants(b_).get(offsetof(ComputeConstants, invocationCount));
     }
     return ids;
   }

@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 
-#include "util/trace.hpp"
+#include "util/clock.hpp"
 
 namespace pumice::rast {
 namespace {

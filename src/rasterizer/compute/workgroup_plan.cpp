@@ -8,7 +8,6 @@
 #include "compiler/spirv/shader.hpp"
 #include "rasterizer/compute/access_cost.hpp"
 #include "util/bits.hpp"
-#include "util/error.hpp"
 
 namespace pumice::rast {
 namespace {
@@ -38,18 +37,6 @@ bool mayWaitForOthers(const ir::Function& function) {
     if (value < loopEnd && seesOtherThreads(function[value])) return true;
   }
   return false;
-}
-
-uint32_t countInvocations(const std::array<uint32_t, 3>& size) {
-  uint64_t invocations = 1;
-  for (const uint32_t extent : size) {
-    invocations *= extent;
-    if (invocations == 0 || invocations > spirv::kMaxWorkgroupInvocations) {
-      fail("a workgroup of ", size[0], " x ", size[1], " x ", size[2], " does not have 1 to ",
-           spirv::kMaxWorkgroupInvocations, " invocations");
-    }
-  }
-  return static_cast<uint32_t>(invocations);
 }
 
 /// In a strip these ids differ between lanes, which is worth it only where workgroups would leave most lanes empty.
@@ -82,13 +69,9 @@ double wasteFactor(uint64_t invocations, uint32_t lanes) {
 
 WorkgroupPlan::WorkgroupPlan(const spirv::Shader& shader, const Settings& settings)
     : size_(shader.interface.workgroupSize),
-      invocations_(countInvocations(size_)),
+      invocations_(size_[0] * size_[1] * size_[2]),
       lanes_(backend::lanesOf(settings.backend)),
       usesFibers_(shader.interface.usesBarriers && invocations_ > lanes_) {
-  if (shader.interface.sharedBytes > spirv::kMaxSharedBytes) {
-    fail("a workgroup has ", shader.interface.sharedBytes, " bytes of shared memory; the limit is ",
-         spirv::kMaxSharedBytes);
-  }
   const bool mayRegroup = !settings.debug(Debug::NoFastPaths) && !mayWaitForOthers(shader.function);
   // AVX2 has too few registers for two vectors.
   mayUseLockstep_ = mayRegroup && settings.backend == Backend::Avx512;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "util/clock.hpp"
+#include "util/machine.hpp"
 #include "util/trace.hpp"
 
 namespace pumice::rast {
@@ -20,12 +22,9 @@ thread_local uint64_t patience = kLeastPatience;
 
 /// The thread's affinity is as it was afterwards.
 void leaveCore() {
-  cpu_set_t allowed;
+  const CpuSet allowed;
   const int core = sched_getcpu();
-  if (core < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
-  cpu_set_t others = allowed;
-  CPU_CLR(core, &others);
-  if (sched_setaffinity(0, sizeof others, &others) == 0) sched_setaffinity(0, sizeof allowed, &allowed);
+  if (core >= 0 && allowed.without(core).adopt()) allowed.adopt();
 }
 
 }  // namespace

@@ -1,23 +1,17 @@
 #include "rasterizer/device/device.hpp"
 
-#include <tbb/global_control.h>
-#include <tbb/info.h>
-#include <tbb/task_arena.h>
-#include <tbb/task_group.h>
-
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <exception>
-#include <mutex>
-#include <optional>
 
 #include "rasterizer/device/core_sharing.hpp"
+#include "rasterizer/device/workers.hpp"
 #include "util/bits.hpp"
-#include "util/cpu_count.hpp"
 #include "util/error.hpp"
 #include "util/float_mode.hpp"
+#include "util/machine.hpp"
 #include "util/trace.hpp"
 
 namespace pumice::rast {
@@ -71,43 +65,6 @@ std::unique_ptr<TraceSession> startTrace(const Settings& settings) {
 
 }  // namespace
 
-/// Starts no thread until the first job that needs one.
-class Device::Workers {
- public:
-  explicit Workers(uint32_t threads) : threads_(static_cast<int>(threads)) {}
-
-  void run(Job& job, uint32_t workers) {
-    std::call_once(started_, [this] { start(); });
-    arena_.execute([&] {
-      CoreSharingWatch watch;
-      tbb::task_group helpers;
-      for (uint32_t worker = 1; worker < workers; ++worker) {
-        helpers.run([&job, &watch, worker] {
-          watch.noteHelper();
-          job.work(worker);
-        });
-      }
-      job.work(0, &watch);
-      watch.finish();
-      helpers.wait();
-    });
-  }
-
- private:
-  void start() {
-    // TBB gives no more threads than cores unless told to. This leaves the size of the application's arenas alone.
-    if (threads_ > tbb::info::default_concurrency()) {
-      permission_.emplace(tbb::global_control::max_allowed_parallelism, threads_);
-    }
-    arena_.initialize(threads_);
-  }
-
-  int threads_;
-  std::once_flag started_;
-  std::optional<tbb::global_control> permission_;
-  tbb::task_arena arena_;
-};
-
 Device::Device(const Settings& settings)
     : settings_(settings),
       threads_(settings.threads != 0 ? settings.threads : usableCpuCount()),
@@ -124,7 +81,16 @@ uint32_t Device::newPartIndex() {
 void Device::parallelFor(uint32_t count, Task task) {
   Job job(*this, count, task);
   if (const uint32_t workers = std::min(count, threads_); workers > 1) {
-    workers_->run(job, workers);
+    CoreSharingWatch watch;
+    workers_->run(workers, [&](uint32_t worker) {
+      if (worker == 0) {
+        job.work(0, &watch);
+        watch.finish();
+      } else {
+        watch.noteHelper();
+        job.work(worker);
+      }
+    });
   } else {
     job.work(0);
   }

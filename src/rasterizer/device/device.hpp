@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -12,6 +13,8 @@
 #include "util/trace.hpp"
 
 namespace pumice::rast {
+
+class Workers;
 
 /// Every member may be called from several threads at once.
 class Device {
@@ -44,6 +47,11 @@ class Device {
   void cancel() { __atomic_store_n(&cancel_, 1, __ATOMIC_RELAXED); }
   bool cancelled() const { return __atomic_load_n(&cancel_, __ATOMIC_RELAXED) != 0; }
 
+  /// Whether some work was dropped for want of memory, so that results are not to be trusted. Kernels, which cannot
+  /// throw, say so here.
+  bool ranOutOfMemory() const { return ranOutOfMemory_; }
+  void setRanOutOfMemory(bool ranOut) { ranOutOfMemory_ = ranOut; }
+
   /// The device's one T, such as a cache of kernels, which is built as T(device) on first use.
   template <typename T>
   T& part() {
@@ -54,7 +62,6 @@ class Device {
   }
 
  private:
-  class Workers;
   struct Part {
     std::once_flag built;
     std::shared_ptr<void> object;
@@ -68,6 +75,7 @@ class Device {
   std::unique_ptr<Workers> workers_;
   std::array<Part, 32> parts_;
   alignas(64) uint32_t cancel_ = 0;
+  std::atomic<bool> ranOutOfMemory_ = false;
 };
 
 }  // namespace pumice::rast

@@ -1,1 +1,1 @@
-rasterizer_sources += files('core_sharing.cpp', 'device.cpp')
+rasterizer_sources += files('core_sharing.cpp', 'device.cpp', 'workers.cpp')

@@ -17,7 +17,7 @@ constexpr uint32_t kSegmentWeight = 24;
 constexpr size_t kMaxSegments = 1 << 15;
 
 void add(DrawCounters& total, const DrawCounters& part) {
-  for (size_t i = 0; i < kVertexStreams; ++i) total.streams[i].generated += part.streams[i].generated;
+  for (size_t i = 0; i < spirv::kMaxStreams; ++i) total.streams[i].generated += part.streams[i].generated;
   for (size_t i = 0; i < total.statistics.size(); ++i) total.statistics[i] += part.statistics[i];
 }
 

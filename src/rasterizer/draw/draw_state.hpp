@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "rasterizer/draw/graphics_state.hpp"
 #include "rasterizer/geometry/draw_constants.hpp"
+#include "rasterizer/state/graphics_state.hpp"
 #include "util/arena.hpp"
 
 namespace pumice::rast {

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "rasterizer/draw/graphics_state.hpp"
+#include "rasterizer/state/graphics_state.hpp"
 #include "rasterizer/tiles/coverage_kernel.hpp"
 #include "rasterizer/tiles/fragment_kernel.hpp"
 #include "rasterizer/tiles/tile_draw.hpp"

@@ -4,24 +4,11 @@
 #include <memory>
 
 #include "rasterizer/kernels/descriptors.hpp"
-
-namespace pumice::spirv {
-struct Shader;
-}
+#include "rasterizer/state/graphics_stages.hpp"
 
 namespace pumice::rast {
 
 class Device;
-
-/// All but the vertex shader may be null.
-struct GraphicsStages {
-  std::shared_ptr<const spirv::Shader> vertex;
-  std::shared_ptr<const spirv::Shader> tessellationControl;
-  std::shared_ptr<const spirv::Shader> tessellationEvaluation;
-  std::shared_ptr<const spirv::Shader> geometry;
-  std::shared_ptr<const spirv::Shader> fragment;
-};
-
 class ProgramVariants;
 
 /// Cheap to make: kernels are compiled at the first draw that needs them. Any number of threads may draw with it.

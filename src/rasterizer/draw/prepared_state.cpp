@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "rasterizer/draw/draw_state.hpp"
+#include "util/bits.hpp"
 #include "util/float_mode.hpp"
 
 namespace pumice::rast {
@@ -65,8 +66,7 @@ void PreparedState::describeAttributes() {
   vertexKey_ = {};
   fetched_ = 0;
   const uint32_t read = program_->attributesRead();
-  for (uint32_t left = read | read >> 1; left != 0; left &= left - 1) {
-    const auto location = static_cast<uint32_t>(std::countr_zero(left));
+  for (const uint32_t location : SetBits(read | read >> 1)) {
     const VertexAttribute& attribute = state_.vertexInput.attributes[location];
     const uint8_t format = formatIndex(attribute.format);
     if (format == 0 || (read >> location & lowBits(locationsOf(attribute.format))) == 0) continue;

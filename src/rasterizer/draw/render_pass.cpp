@@ -7,6 +7,7 @@
 
 #include "rasterizer/draw/draw_queue.hpp"
 #include "rasterizer/draw/prepared_state.hpp"
+#include "util/bits.hpp"
 #include "util/float_mode.hpp"
 
 namespace pumice::rast {
@@ -98,8 +99,7 @@ class RenderPass::Recorder {
     const FloatMode mode;
     const PixelBox box = PixelBox::of(rect.rect) & targets_->grid.area;
     if (box.empty()) return;
-    for (AttachmentMask left = attachmentsOf(given) & targets_->present; left != 0; left &= left - 1) {
-      const auto attachment = static_cast<uint32_t>(std::countr_zero(left));
+    for (const uint32_t attachment : SetBits(attachmentsOf(given) & targets_->present)) {
       const Format& format = formatOf(targets_->targets[attachment].surface.format);
       const auto* clear = arena_.make<AttachmentClear>(attachment, packClearValue(format, given.clearValue), box);
       for (uint32_t layer = 0; layer < targets_->grid.layers; ++layer) {

@@ -8,10 +8,10 @@
 #include <memory>
 #include <span>
 
-#include "rasterizer/draw/draw_call.hpp"
 #include "rasterizer/draw/graphics_program.hpp"
-#include "rasterizer/draw/graphics_state.hpp"
-#include "rasterizer/draw/pass_description.hpp"
+#include "rasterizer/state/draw_call.hpp"
+#include "rasterizer/state/graphics_state.hpp"
+#include "rasterizer/state/pass_description.hpp"
 
 namespace pumice::rast {
 
@@ -20,7 +20,7 @@ struct Bindings;
 /// One object serves a queue's passes one after another, and keeps its memory between them. It is for one thread.
 ///
 /// Every argument is copied, so it need only live during the call. What the arguments point to (programs, images,
-/// buffers, descriptor sets) is read as late as `end`. Any method may throw; `begin` starts afresh after that.
+/// buffers, descriptor sets) is read as late as `end`. Any method may throw, which leaves it fit only to be destroyed.
 class RenderPass {
  public:
   explicit RenderPass(Device& device);

@@ -112,7 +112,7 @@ using Values = std::array<int32_t, 8>;
 Values withOffsets(Values v) {
   for (size_t i = 0; i < v.size(); i += 2) {
     v[i] = v[i] >> 1 | (v[i + 1] & 0x80);
-    v[i + 1] = v[i] + signExtend(v[i + 1] >> 1, 6);
+    v[i + 1] = v[i] + extendSign(v[i + 1] >> 1, 6);
   }
   return v;
 }

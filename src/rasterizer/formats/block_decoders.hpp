@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "rasterizer/formats/compressed.hpp"
+#include "util/bits.hpp"
 
 namespace pumice::rast {
 
@@ -45,10 +46,6 @@ constexpr uint32_t replicateBits(uint32_t code, uint32_t bits, uint32_t toBits) 
   uint32_t wide = code << (toBits - bits);
   for (uint32_t filled = bits; filled < toBits; filled *= 2) wide |= wide >> filled;
   return wide;
-}
-
-constexpr int32_t signExtend(uint32_t code, uint32_t bits) {
-  return static_cast<int32_t>(code << (32 - bits)) >> (32 - bits);
 }
 
 }  // namespace pumice::rast

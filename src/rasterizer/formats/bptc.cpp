@@ -168,7 +168,7 @@ constexpr auto kBc6Modes = [] {
 }();
 
 int32_t unquantiseBc6(uint32_t code, uint32_t bits, bool isSigned) {
-  const int32_t value = isSigned ? signExtend(code, bits) : static_cast<int32_t>(code & ((1U << bits) - 1));
+  const int32_t value = isSigned ? extendSign(code, bits) : static_cast<int32_t>(code & ((1U << bits) - 1));
   if (bits == 16 || value == 0) return value;
   const int32_t largest = (1 << (isSigned ? bits - 1 : bits)) - 1;
   const int32_t top = isSigned ? INT16_MAX : UINT16_MAX;
@@ -186,7 +186,7 @@ Bc6Endpoints takeBc6Endpoints(BitReader& bits, const Bc6Mode& mode, bool isSigne
   for (uint32_t i = 0; i < 4 && mode.bits[i][0] != 0; ++i) {
     for (uint32_t c = 0; c < 3; ++c) {
       const bool isDifference = mode.bits[i][c] < mode.bits[0][c];
-      const uint32_t code = isDifference ? codes[0][c] + signExtend(codes[i][c], mode.bits[i][c]) : codes[i][c];
+      const uint32_t code = isDifference ? codes[0][c] + extendSign(codes[i][c], mode.bits[i][c]) : codes[i][c];
       endpoints[i][c] = unquantiseBc6(code, mode.bits[0][c], isSigned);
     }
   }

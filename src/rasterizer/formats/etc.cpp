@@ -92,7 +92,7 @@ void decodeColors(const Block& b, bool punchthrough, uint32_t* texels) {
   for (uint32_t c = 0; c < 3; ++c) {
     const uint32_t low = 56 - 8 * c;
     first[c] = b.bits(low + 7, differential ? low + 3 : low + 4);
-    second[c] = differential ? first[c] + signExtend(b.bits(low + 2, low), 3) : b.bits(low + 3, low);
+    second[c] = differential ? first[c] + extendSign(b.bits(low + 2, low), 3) : b.bits(low + 3, low);
     // A channel that overflows selects one of the modes that ETC2 adds.
     if (second[c] >= 0 && second[c] < 32) continue;
     if (c == 2) return decodePlanar(b, texels);
@@ -122,7 +122,7 @@ uint32_t eac8(const Block& b, uint32_t texel) {
 uint32_t eac11(const Block& b, uint32_t texel, bool isSigned) {
   const int32_t change = std::max(8 * b.bits(55, 52), 1) * eacModifier(b, texel);
   if (!isSigned) return std::clamp(8 * b.bits(63, 56) + 4 + change, 0, 2047);
-  return std::clamp(8 * std::max(signExtend(b.bits(63, 56), 8), -INT8_MAX) + change, -1023, 1023) & 2047;
+  return std::clamp(8 * std::max(extendSign(b.bits(63, 56), 8), -INT8_MAX) + change, -1023, 1023) & 2047;
 }
 
 }  // namespace

@@ -24,12 +24,6 @@ constexpr uint32_t kHalfMagnitudeBits = 15;
 
 uint32_t maskOf(uint32_t bits) { return static_cast<uint32_t>(lowBits(bits)); }
 
-F32 polynomial(F32 x, std::initializer_list<float> fromHighest) {
-  F32 sum = *fromHighest.begin();
-  for (const auto* c = fromHighest.begin() + 1; c != fromHighest.end(); ++c) sum = fma(sum, x, *c);
-  return sum;
-}
-
 F32 powerOfTwo(I32 exponent) { return F32((exponent + kFloatExponentBias) << kFloatMantissaBits); }
 
 /// `code / top`, by a multiplication where that still turns `top` into exactly one.
@@ -137,8 +131,8 @@ U32 encodeUnorm(F32 value, uint32_t bits) { return U32(roundToInt(clamp(value, 0
 // A minimax polynomial with a relative error of 0.00011.
 F32 decodeSrgb(U32 code) {
   const F32 x = toFloat(I32(code));
-  const F32 curve = polynomial(x, {-4.09908155e-16F, 3.62748663e-13F, -1.4372072e-10F, 4.83082168e-08F, 7.57322819e-06F,
-                                   0.000137037350F, 0.000860878795F});
+  const F32 curve = polynomial(x, {0.000860878795F, 0.000137037350F, 7.57322819e-06F, 4.83082168e-08F, -1.4372072e-10F,
+                                   3.62748663e-13F, -4.09908155e-16F});
   return select(x < 10.5F, x * (1 / (255 * 12.92F)), curve);
 }
 
@@ -146,7 +140,7 @@ F32 decodeSrgb(U32 code) {
 U32 encodeSrgb(F32 linear) {
   const F32 x = clamp(linear, 0, 1);
   const F32 curve =
-      polynomial(sqrt(x), {131.919947F, -414.058132F, 518.080873F, -357.712657F, 387.080623F, -10.2281629F});
+      polynomial(sqrt(x), {-10.2281629F, 387.080623F, -357.712657F, 518.080873F, -414.058132F, 131.919947F});
   return U32(roundToInt(select(x < 0.0031308F, x * (255 * 12.92F), curve)));
 }
 

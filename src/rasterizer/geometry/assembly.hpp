@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "rasterizer/draw/draw_call.hpp"
 #include "rasterizer/geometry/draw_constants.hpp"
+#include "rasterizer/state/draw_call.hpp"
 
 namespace pumice::rast {
 

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "rasterizer/draw/graphics_state.hpp"
+#include "rasterizer/state/graphics_state.hpp"
 
 namespace pumice::rast {
 

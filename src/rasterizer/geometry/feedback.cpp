@@ -5,8 +5,6 @@
 
 namespace pumice::rast {
 
-static_assert(kFeedbackBuffers == spirv::kMaxFeedbackBuffers && kVertexStreams == spirv::kMaxStreams);
-
 void CapturedPrimitives::place() {
   const spirv::Shader& shader = *linkage->lastShader;
   const auto primitiveBytes = [&](size_t buffer) {

@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "rasterizer/draw/draw_call.hpp"
 #include "rasterizer/geometry/linkage.hpp"
+#include "rasterizer/state/draw_call.hpp"
 
 namespace pumice::rast {
 
@@ -20,7 +20,7 @@ struct CapturedPrimitives {
   uint32_t count;
   uint32_t cornersEach;
   uint32_t stream;
-  std::array<std::byte*, kFeedbackBuffers> targets;
+  std::array<std::byte*, spirv::kMaxFeedbackBuffers> targets;
 
   /// Takes room in the buffers, and cuts `count` down to what fits.
   void place();

@@ -164,7 +164,7 @@ void GeometryWorker::shadePrimitives(const Primitives& primitives) {
     keepVertices(linkage_->geometry, work.stored);
     (*counters_)[Statistic::GeometryInvocations] += invocations;
     const bool allStreams = draw_->feedback != nullptr || draw_->counters != nullptr;
-    for (uint32_t stream = 0; stream < kVertexStreams; ++stream) {
+    for (uint32_t stream = 0; stream < spirv::kMaxStreams; ++stream) {
       if (allStreams || stream == draw_->constants.state->stream) assembleEmitted(work, stream);
     }
   }
@@ -180,7 +180,7 @@ void GeometryWorker::assembleEmitted(const GeometryShaderWork& work, uint32_t st
     std::array<uint32_t, 3> recent{};
     uint32_t length = 0;
     for (const uint32_t vertex : std::span(list + 1, list[0])) {
-      if ((vertex >> kEmittedStreamShift) % kVertexStreams != stream) continue;
+      if ((vertex >> kEmittedStreamShift) % spirv::kMaxStreams != stream) continue;
       length = (vertex & kEmittedStartsStrip) != 0 ? 1 : length + 1;
       recent = {recent[1], recent[2], vertex & kEmittedPlace};
       if (length < each) continue;

@@ -8,12 +8,12 @@
 
 #include "compiler/backend/kernel.hpp"
 #include "rasterizer/device/memory.hpp"
-#include "rasterizer/draw/draw_call.hpp"
 #include "rasterizer/geometry/assembly.hpp"
 #include "rasterizer/geometry/bins.hpp"
 #include "rasterizer/geometry/feedback.hpp"
 #include "rasterizer/geometry/linkage.hpp"
 #include "rasterizer/geometry/primitive_setup.hpp"
+#include "rasterizer/state/draw_call.hpp"
 
 namespace pumice::rast {
 

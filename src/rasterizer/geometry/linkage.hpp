@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "rasterizer/draw/graphics_program.hpp"
 #include "rasterizer/geometry/primitive_kernels.hpp"
+#include "rasterizer/state/graphics_stages.hpp"
 
 namespace pumice::rast {
 

@@ -4,8 +4,8 @@
 #include <array>
 #include <cstdint>
 
-#include "rasterizer/draw/graphics_state.hpp"
 #include "rasterizer/geometry/stage_builder.hpp"
+#include "rasterizer/state/graphics_state.hpp"
 
 namespace pumice::rast {
 

@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "compiler/spirv/slots.hpp"
-#include "rasterizer/geometry/fields.hpp"
+#include "rasterizer/device/fields.hpp"
 #include "rasterizer/geometry/slot_layout.hpp"
 
 namespace pumice::rast {

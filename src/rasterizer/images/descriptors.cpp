@@ -32,7 +32,6 @@ void addConversion(ImageKey& key, const VkSamplerYcbcrConversionCreateInfo& conv
   key.narrowRange = conversion.ycbcrRange == VK_SAMPLER_YCBCR_RANGE_ITU_NARROW ? 1 : 0;
   key.midpointX = conversion.xChromaOffset == VK_CHROMA_LOCATION_MIDPOINT ? 1 : 0;
   key.midpointY = conversion.yChromaOffset == VK_CHROMA_LOCATION_MIDPOINT ? 1 : 0;
-  key.linearChroma = conversion.chromaFilter == VK_FILTER_LINEAR ? 1 : 0;
 }
 
 void setEntry(ImageDescriptor& descriptor, uint32_t index, const Surface& surface) {

@@ -26,8 +26,7 @@ struct ImageKey {
   uint32_t narrowRange : 1 = 0;
   uint32_t midpointX : 1 = 0;
   uint32_t midpointY : 1 = 0;
-  uint32_t linearChroma : 1 = 0;
-  uint32_t unused : 3 = 0;
+  uint32_t unused : 4 = 0;
 
   bool operator==(const ImageKey&) const = default;
 };

@@ -8,6 +8,7 @@
 #include "rasterizer/images/descriptors.hpp"
 #include "util/bits.hpp"
 #include "util/error.hpp"
+#include "util/unaligned.hpp"
 
 namespace pumice::rast {
 namespace {
@@ -17,7 +18,6 @@ constexpr uint32_t kImageStride = alignUp(sizeof(ImageDescriptor), kSetAlignment
 constexpr uint32_t kSamplerStride = alignUp(sizeof(SamplerDescriptor), kSetAlignment);
 
 static_assert(SetLayout::kSetOverhead >= kHeaderBytes + kImageStride + kSamplerStride);
-static_assert(kMaxPushConstantBytes == spirv::kPushConstantBytes);
 
 /// A binding of variable count keeps one element at least, for indices out of range to land on.
 uint32_t storedCount(const BindingLayout& binding, uint32_t variableCount) {
@@ -66,12 +66,12 @@ size_t SetLayout::bytes(uint32_t variableCount) const {
 
 void SetLayout::initialise(std::byte* set, uint32_t variableCount) const {
   std::memset(set, 0, bytes(variableCount));
-  std::memcpy(set + kVariableCountOffset, &variableCount, sizeof variableCount);
+  write(set + kVariableCountOffset, variableCount);
   const BufferDescriptor null = BufferDescriptor::null();
   for (const BindingLayout& binding : bindings_) {
     if (!binding.holdsBuffers()) continue;
     for (uint32_t element = 0; element < storedCount(binding, variableCount); ++element) {
-      std::memcpy(set + binding.offsetOf(element), &null, sizeof null);
+      write(set + binding.offsetOf(element), null);
     }
   }
 }

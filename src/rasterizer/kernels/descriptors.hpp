@@ -20,10 +20,11 @@
 #include <span>
 #include <vector>
 
+#include "compiler/spirv/shader.hpp"
+
 namespace pumice::rast {
 
 inline constexpr uint32_t kMaxDescriptorSets = 8;
-inline constexpr uint32_t kMaxPushConstantBytes = 256;
 /// Of the memory of a set, which must also be padded as `allocateForKernels` does.
 inline constexpr uint32_t kSetAlignment = 16;
 
@@ -109,7 +110,7 @@ struct BoundSet {
 /// it lies in memory that is padded for kernels.
 struct Bindings {
   std::array<BoundSet, kMaxDescriptorSets> sets;
-  alignas(16) std::array<std::byte, kMaxPushConstantBytes> pushConstants{};
+  alignas(16) std::array<std::byte, spirv::kPushConstantBytes> pushConstants{};
 };
 
 }  // namespace pumice::rast

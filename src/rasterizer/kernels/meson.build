@@ -1,1 +1,1 @@
-rasterizer_sources += files('descriptors.cpp', 'resource_keys.cpp', 'resources.cpp', 'standalone.cpp')
+rasterizer_sources += files('descriptors.cpp', 'resource_keys.cpp', 'resources.cpp')

@@ -1,9 +1,9 @@
 #include "rasterizer/kernels/resource_keys.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "rasterizer/sampling/image_access.hpp"
+#include "util/unaligned.hpp"
 
 namespace pumice::rast {
 namespace {
@@ -13,18 +13,12 @@ constexpr uint32_t kVoters = 8;
 /// The first combination, but as guesses.
 constexpr auto kOverflowKey = static_cast<ResourceKey>(ResourceKeys::kMaxCombinations);
 
-uint32_t wordAt(const std::byte* address) {
-  uint32_t word = 0;
-  std::memcpy(&word, address, sizeof word);
-  return word;
-}
-
 /// Boyer and Moore's majority vote, in which null descriptors abstain.
 uint32_t commonestWord(const std::byte* first, size_t stride, uint32_t count) {
   uint32_t leader = 0;
   uint32_t lead = 0;
   for (uint32_t element = 0; element < count; ++element) {
-    const uint32_t word = wordAt(first + element * stride);
+    const auto word = read<uint32_t>(first + element * stride);
     if (word == 0) continue;
     if (lead == 0) leader = word;
     lead = word == leader ? lead + 1 : lead - 1;
@@ -63,11 +57,12 @@ void ResourceKeys::addSource(Subject subject) {
 uint32_t ResourceKeys::read(const Bindings& bindings, const Subject& source) const {
   const auto& [setIndex, binding] = locations_[source.descriptor];
   const std::byte* set = bindings.sets[setIndex].descriptors;
-  const uint32_t count =
-      binding.hasVariableCount() ? std::max(wordAt(set + SetLayout::kVariableCountOffset), 1U) : binding.count;
+  const uint32_t count = binding.hasVariableCount()
+                             ? std::max(pumice::read<uint32_t>(set + SetLayout::kVariableCountOffset), 1U)
+                             : binding.count;
   const std::byte* first = set + binding.offset + (source.isSampler ? binding.samplerOffset : 0);
   if (!source.element) return commonestWord(first, binding.stride, std::min(count, kVoters));
-  return wordAt(first + size_t{std::min(*source.element, count - 1)} * binding.stride);
+  return pumice::read<uint32_t>(first + size_t{std::min(*source.element, count - 1)} * binding.stride);
 }
 
 std::optional<ResourceKey> ResourceKeys::find(const Words& words) const {

@@ -6,6 +6,7 @@
 #include "compiler/spirv/shader.hpp"
 #include "rasterizer/kernels/resource_keys.hpp"
 #include "rasterizer/sampling/image_access.hpp"
+#include "util/clock.hpp"
 #include "util/error.hpp"
 
 namespace pumice::rast {

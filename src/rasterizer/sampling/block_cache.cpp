@@ -1,12 +1,13 @@
 #include "rasterizer/sampling/block_cache.hpp"
 
 #include <bit>
-#include <cstring>
 #include <memory>
 #include <new>
 
 #include "compiler/backend/kernel.hpp"
 #include "rasterizer/formats/compressed.hpp"
+#include "util/bits.hpp"
+#include "util/unaligned.hpp"
 
 namespace pumice::rast {
 namespace {
@@ -31,9 +32,7 @@ class Cache {
     constexpr uint32_t kGoldenRatio = 0x9e3779b1;
     const auto address = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(data) + offset);
     const uint32_t entry = address / 8 * kGoldenRatio >> (32 - std::countr_zero(kEntries));
-    BlockBits bits;
-    std::memcpy(&bits.low, data + offset, sizeof bits.low);
-    std::memcpy(&bits.high, data + offset + format.bytes - sizeof bits.high, sizeof bits.high);
+    const BlockBits bits{read<uint64_t>(data + offset), read<uint64_t>(data + offset + format.bytes - 8)};
     if (tags_[entry].bits != bits || tags_[entry].format != &format) [[unlikely]] {
       tags_[entry] = {bits, &format};
       decodeBlock(format, bits, texels_[entry].data());
@@ -51,20 +50,24 @@ class Cache {
 };
 
 template <uint32_t kWordsPerTexel, typename Blocks>
-void serve(const Format& format, const std::byte* data, Request& request) {
-  thread_local std::unique_ptr<Blocks> threadCache;
-  if (!threadCache) threadCache.reset(new (std::nothrow) Blocks);
-  Blocks* cache = threadCache.get();
-  if (cache == nullptr) return;
-
+void serveFrom(Blocks& cache, const Format& format, const std::byte* data, Request& request) {
   for (uint32_t i = 0; i < request.count[0]; ++i) {
     std::array<Request::Lanes, 2>& rows = request.texels[i];
-    for (uint32_t lanes = request.activeLanes[0]; lanes != 0; lanes &= lanes - 1) {
-      const int lane = std::countr_zero(lanes);
-      const uint32_t* texel = cache->find(format, data, rows[0][lane]) + size_t{rows[1][lane]} * kWordsPerTexel;
+    for (const uint32_t lane : SetBits(request.activeLanes[0])) {
+      const uint32_t* texel = cache.find(format, data, rows[0][lane]) + size_t{rows[1][lane]} * kWordsPerTexel;
       for (uint32_t word = 0; word < kWordsPerTexel; ++word) rows[word][lane] = texel[word];
     }
   }
+}
+
+/// A kernel cannot fail, so a thread that has no memory for its cache makes do with a tiny one.
+template <uint32_t kWordsPerTexel, uint32_t kWords, uint32_t kEntries>
+void serve(const Format& format, const std::byte* data, Request& request) {
+  thread_local std::unique_ptr<Cache<kWords, kEntries>> cache;
+  if (!cache) cache.reset(new (std::nothrow) Cache<kWords, kEntries>);
+  if (cache) return serveFrom<kWordsPerTexel>(*cache, format, data, request);
+  Cache<kWords, 2> tiny;
+  serveFrom<kWordsPerTexel>(tiny, format, data, request);
 }
 
 class BlockServer final : public backend::Callable {
@@ -73,9 +76,9 @@ class BlockServer final : public backend::Callable {
     auto& request = *static_cast<Request*>(work);
     const auto* data = static_cast<const std::byte*>(context);
     const Format& format = formatAt(request.format[0]);
-    if (format.encoding == Encoding::Bc6) return serve<2, Cache<32, 512>>(format, data, request);
-    if (format.blockWidth == 4) return serve<1, Cache<16, 1024>>(format, data, request);
-    serve<1, Cache<kMaxBlockTexels, 256>>(format, data, request);
+    if (format.encoding == Encoding::Bc6) return serve<2, 32, 512>(format, data, request);
+    if (format.blockWidth == 4) return serve<1, 16, 1024>(format, data, request);
+    serve<1, kMaxBlockTexels, 256>(format, data, request);
   }
 };
 

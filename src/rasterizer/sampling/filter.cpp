@@ -136,7 +136,7 @@ uint32_t Filter::channels() const {
 
 Texel Filter::average(ir::Builder& b, U32 count, FunctionRef<Texel()> tap) const {
   const TexelVariable mean(b, {}, channels());
-  rolledLoop(b, [&](U32 index) {
+  repeat(b, 0, 1, [&](U32 index) {
     const Texel next = tap();
     const F32 share = 1.0F / toFloat(I32(index) + 1);
     Texel texel = mean.get();
@@ -156,7 +156,7 @@ Texel Filter::blendPair(ir::Builder& b, U32 weight, FunctionRef<Texel(U32)> tap)
   const ir::Variable<F32> pendingShare(b, secondShare);
   const ir::Variable<F32> nextShare(b, 1 - secondShare);
   const TexelVariable blended(b, {}, channels());
-  rolledLoop(b, [&](U32 index) {
+  repeat(b, 0, 1, [&](U32 index) {
     const Texel next = tap(index);
     const F32 share = nextShare.get();
     Texel texel = blended.get();

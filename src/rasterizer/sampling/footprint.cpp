@@ -109,7 +109,7 @@ void loadAcrossCubeEdges(const TexelSource& source, const Level& level, const Fo
       {{b, quad[0].words, words}, {b, quad[1].words, words}, {b, quad[2].words, words}, {b, quad[3].words, words}}};
   const Bool leaves = max(U32(at.x.unwrapped), U32(at.y.unwrapped)) >= level.width - 1;
   rarely(anyMay(isActive(b) & leaves), [&] {
-    rolledLoop(b, [&](U32 corner) {
+    repeat(b, 0, 1, [&](U32 corner) {
       TexelPosition position =
           acrossCubeEdge(b, at.x.unwrapped + I32(corner & 1), at.y.unwrapped + I32(corner >> 1), face, level.width);
       position.picture += at.picture - face;

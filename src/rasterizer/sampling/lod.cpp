@@ -118,7 +118,7 @@ U32 nearestLevel(U32 steps) { return (steps + (kLevelSteps / 2 - 1)) >> kMipmapB
 /// and so loads texels while it still works out the level of detail.
 U32 predicted(ir::Builder& b, U32 level) {
   const ir::Variable<U32> highest(b);
-  rolledLoop(b, [&](U32 candidate) {
+  repeat(b, 0, 1, [&](U32 candidate) {
     highest.set(candidate);
     return anyMay(isActive(b) & (level > candidate));
   });

@@ -63,11 +63,15 @@ class Dispatcher final : public backend::Callable {
 
   void run(const void* context, void* work) const noexcept override {
     try {
-      if (!device_.cancelled()) find(keysOf(context, work)).kernel->run(context, work);
+      if (!device_.cancelled() && !device_.ranOutOfMemory())
+        return find(keysOf(context, work)).kernel->run(context, work);
+    } catch (const std::bad_alloc&) {
+      device_.setRanOutOfMemory(true);
     } catch (const std::exception& error) {
       log(error.what());
       device_.cancel();
     }
+    std::memset(work, 0, std::tuple_size_v<Texel> * ir::kCallSlotBytes);
   }
 
  private:

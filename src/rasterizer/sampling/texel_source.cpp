@@ -135,17 +135,6 @@ void TexelVariable::set(const std::array<U32, 4>& value) const {
   for (uint32_t word = 0; word < words_; ++word) b_->set(variables_[word], value[word].in(*b_));
 }
 
-void rolledLoop(ir::Builder& b, FunctionRef<ir::Bool(U32)> body) {
-  const ir::Variable<U32> counter(b, 0);
-  block(b, [&](ir::Exit exit) {
-    b.beginLoop(ir::kRolled);
-    const U32 index = counter.get();
-    exit.takeIf(!body(index));
-    counter.set(index + 1);
-    b.end();
-  });
-}
-
 Texel swizzle(const Texel& texel, uint32_t mapping, const Format& format) {
   Texel swizzled = texel;
   for (uint32_t c = 0; c < 4; ++c) {

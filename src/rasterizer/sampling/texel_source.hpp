@@ -96,9 +96,6 @@ class TexelVariable {
   std::array<ir::Value, 4> variables_{};
 };
 
-/// Runs `body` for 0, 1 and so on, until it gives a uniform false. Its code is generated once.
-void rolledLoop(ir::Builder& b, FunctionRef<ir::Bool(ir::U32 index)> body);
-
 /// Applies `ImageKey::swizzle`.
 Texel swizzle(const Texel& texel, uint32_t mapping, const Format& format);
 

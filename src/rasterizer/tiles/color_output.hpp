@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 
-#include "rasterizer/draw/graphics_state.hpp"
+#include "rasterizer/state/graphics_state.hpp"
 #include "rasterizer/tiles/tile_access.hpp"
 
 namespace pumice::rast {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "rasterizer/draw/graphics_state.hpp"
+#include "rasterizer/state/graphics_state.hpp"
 #include "rasterizer/tiles/tile_access.hpp"
 
 namespace pumice::rast {

@@ -279,16 +279,12 @@ class Invocation {
 };
 
 /// Runs `body` at least once, in a loop that is never unrolled.
-void repeat(ir::Builder& b, U32 limit, uint32_t step, FunctionRef<void(U32)> body) {
-  const ir::Variable<U32> counter(b, 0);
-  block(b, [&](ir::Exit exit) {
-    b.beginLoop(ir::kRolled | ir::kBounded);
-    const U32 current = counter.get();
+void countTo(ir::Builder& b, U32 limit, uint32_t step, FunctionRef<void(U32)> body) {
+  const auto round = [&](U32 current) {
     body(current);
-    counter.set(current + step);
-    exit.takeIf(current + step >= limit);
-    b.end();
-  });
+    return current + step < limit;
+  };
+  repeat(b, 0, step, round, ir::kBounded);
 }
 
 }  // namespace
@@ -307,14 +303,14 @@ ir::Function buildFragmentKernel(const spirv::Shader& shader, const ShaderResour
   const uint32_t stampBytes = StampLayout::of(key.planes.samples).bytes;
   const uint32_t lanesPerStamp = key.packed ? 4 : lanes;
   const uint32_t vectorBytes = lanes / lanesPerStamp * stampBytes;
-  repeat(b, work.get(offsetof(FragmentWork, stampBytes)), vectorBytes * (key.paired ? 2 : 1), [&](U32 offset) {
+  countTo(b, work.get(offsetof(FragmentWork, stampBytes)), vectorBytes * (key.paired ? 2 : 1), [&](U32 offset) {
     if (key.paired) offset += fiberIndex(b) * vectorBytes;
     const U32 own = key.packed ? offset + (laneId(b) >> 2) * stampBytes : offset;
     const Fields stamp = work.follow(offsetof(FragmentWork, stamps)).indexed(own);
     const StampVector stamps{stamp, stamp.get(StampLayout::kPixelOffset) & (kTilePixels - lanesPerStamp),
                              key.packed ? laneId(b) & 3 : laneId(b)};
     if (key.perSample) {
-      repeat(b, key.planes.samples, 1, [&](U32 sample) { Invocation(context, stamps, sample).build(); });
+      countTo(b, key.planes.samples, 1, [&](U32 sample) { Invocation(context, stamps, sample).build(); });
     } else {
       Invocation(context, stamps, std::nullopt).build();
     }

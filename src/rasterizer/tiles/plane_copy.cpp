@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "rasterizer/tiles/tile_layout.hpp"
+#include "util/unaligned.hpp"
 
 namespace pumice::rast {
 namespace {
@@ -14,18 +15,6 @@ namespace {
 using Words = uint32_t __attribute__((vector_size(16)));
 using Halves = uint16_t __attribute__((vector_size(8)));
 using Bytes = uint8_t __attribute__((vector_size(4)));
-
-template <typename T>
-T read(const std::byte* source) {
-  T value;
-  std::memcpy(&value, source, sizeof value);
-  return value;
-}
-
-template <typename T>
-void write(std::byte* target, const T& value) {
-  std::memcpy(target, &value, sizeof value);
-}
 
 /// Even elements, then odd ones, and its inverse.
 std::array<Words, 2> unzip(Words a, Words b) {

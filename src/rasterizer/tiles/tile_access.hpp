@@ -1,7 +1,7 @@
 // What the coverage and fragment kernels share: their pixels in the tile, their triangle and their samples.
 #pragma once
 
-#include "rasterizer/geometry/fields.hpp"
+#include "rasterizer/device/fields.hpp"
 #include "rasterizer/tiles/tile_layout.hpp"
 
 namespace pumice::rast {

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "compiler/backend/kernel.hpp"
-#include "rasterizer/draw/draw_call.hpp"
+#include "rasterizer/state/draw_call.hpp"
 #include "rasterizer/tiles/tile_memory.hpp"
 
 namespace pumice::rast {

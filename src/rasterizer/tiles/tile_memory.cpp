@@ -4,16 +4,12 @@
 
 #include "rasterizer/device/memory.hpp"
 #include "rasterizer/tiles/plane_copy.hpp"
+#include "util/bits.hpp"
 
 namespace pumice::rast {
 namespace {
 
 constexpr PixelBox kWholeTile{0, 0, kTileWidth - 1, kTileHeight - 1};
-
-template <typename Visit>
-void forEach(AttachmentMask attachments, const Visit& visit) {
-  for (; attachments != 0; attachments &= attachments - 1) visit(static_cast<uint32_t>(std::countr_zero(attachments)));
-}
 
 /// A tile's worth of texels in our own memory.
 Surface surfaceAt(std::byte* data, const Surface& like, uint32_t samples, uint32_t samplePitch) {
@@ -49,7 +45,7 @@ RenderTargets::RenderTargets(Device& device, const PassDescription& description)
       target.resolver.emplace(device, surface.format, surface.samples, given.resolveMode);
     }
   }
-  forEach(present, [&](uint32_t i) { targets[i].firstPlane = planes.firstPlane(i); });
+  for (const uint32_t i : SetBits(present)) targets[i].firstPlane = planes.firstPlane(i);
 }
 
 void TileMemory::begin(const RenderTargets& targets, uint32_t tile) {
@@ -81,19 +77,19 @@ void TileMemory::fill(uint32_t attachment, const PixelBox& box, const TexelBytes
 }
 
 void TileMemory::acquire(AttachmentMask attachments) {
-  forEach(attachments & ~held_, [&](uint32_t attachment) {
+  for (const uint32_t attachment : SetBits(attachments & ~held_)) {
     const RenderTargets::Target& target = targets_->targets[attachment];
     if ((targets_->toClear >> attachment & 1) != 0) {
       fill(attachment, kWholeTile, target.clearValue);
       written_ |= 1 << attachment;
-      return;
+      continue;
     }
     const Surface& surface = target.surface;
     for (uint32_t sample = 0; sample < surface.samples; ++sample) {
       loadPlanes({surface.at(tileBox_.minX, tileBox_.minY, layer_, sample), surface.rowPitch, surface.blockBytes,
                   plane(attachment, sample), area_});
     }
-  });
+  }
   held_ |= attachments;
 }
 
@@ -131,20 +127,20 @@ void TileMemory::resolve(uint32_t attachment) {
 void TileMemory::finish(bool endsPass) {
   if (endsPass) {
     acquire(targets_->resolved & targets_->toClear);
-    forEach(targets_->resolved, [&](uint32_t attachment) { resolve(attachment); });
+    for (const uint32_t attachment : SetBits(targets_->resolved)) resolve(attachment);
   }
   const AttachmentMask kept = endsPass ? targets_->kept : targets_->present;
-  forEach(kept & targets_->toClear & ~written_, [&](uint32_t attachment) {
+  for (const uint32_t attachment : SetBits(kept & targets_->toClear & ~written_)) {
     const RenderTargets::Target& target = targets_->targets[attachment];
     clearRect(target.surface, layer_, area_.moved(tileBox_.minX, tileBox_.minY).rect(), target.clearValue);
-  });
-  forEach(kept & written_, [&](uint32_t attachment) {
+  }
+  for (const uint32_t attachment : SetBits(kept & written_)) {
     const Surface& surface = targets_->targets[attachment].surface;
     for (uint32_t sample = 0; sample < surface.samples; ++sample) {
       storePlanes({surface.at(tileBox_.minX, tileBox_.minY, layer_, sample), surface.rowPitch, surface.blockBytes,
                    plane(attachment, sample), area_});
     }
-  });
+  }
 }
 
 }  // namespace pumice::rast

@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "rasterizer/draw/pass_description.hpp"
 #include "rasterizer/geometry/bins.hpp"
+#include "rasterizer/state/pass_description.hpp"
 #include "rasterizer/tiles/tile_layout.hpp"
 #include "rasterizer/transfer/surface_ops.hpp"
 #include "util/aligned_memory.hpp"

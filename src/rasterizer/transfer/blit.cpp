@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "rasterizer/device/device.hpp"
+#include "rasterizer/device/fields.hpp"
 #include "rasterizer/device/kernel_cache.hpp"
 #include "rasterizer/sampling/filter.hpp"
 #include "rasterizer/sampling/operation.hpp"
@@ -79,7 +80,7 @@ class BlitBuilder {
  private:
   ir::Address constants(size_t offset) { return {constantsPointer(b_), offset, ir::kInvariant}; }
   U32 spanField(uint32_t axis, size_t field) {
-    return constantAt<U32>(b_, offsetof(BlitConstants, spans) + axis * sizeof(Span) + field);
+    return Fields::constants(b_).get(offsetof(BlitConstants, spans) + axis * sizeof(Span) + field);
   }
 
   Texel readRows(const std::array<U32, 3>& pixel) {

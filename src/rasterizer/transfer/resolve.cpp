@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "rasterizer/device/device.hpp"
+#include "rasterizer/device/fields.hpp"
 #include "rasterizer/device/kernel_cache.hpp"
 #include "rasterizer/images/addressing.hpp"
 #include "rasterizer/sampling/texel_source.hpp"
@@ -56,20 +57,20 @@ Texel reduce(const ResolveKey& key, std::span<const PackedTexel> samples) {
 ir::Function buildResolve(uint32_t lanes, const ResolveKey& key) {
   const Format& format = formatOf(key.format);
   ir::Builder b(lanes);
-  const auto word = [&](size_t offset) { return constantAt<U32>(b, offset); };
-  forEachPixel(b, word(offsetof(ResolveConstants, width)), [&](U32 x, U32 y, U32 /*picture*/) {
-    const ir::Address first{constantAt<ir::Pointer>(b, offsetof(ResolveConstants, source)),
-                            blockOffset(x, y, format.bytes, word(offsetof(ResolveConstants, sourcePitch)))};
+  const Fields constants = Fields::constants(b);
+  forEachPixel(b, constants.get(offsetof(ResolveConstants, width)), [&](U32 x, U32 y, U32 /*picture*/) {
+    const ir::Address first{constants.pointer(offsetof(ResolveConstants, source)),
+                            blockOffset(x, y, format.bytes, constants.get(offsetof(ResolveConstants, sourcePitch)))};
     std::vector<PackedTexel> samples;
     U32 difference = 0;
     for (uint32_t sample = 0; sample < key.samples; ++sample) {
-      samples.push_back(loadTexel(b, format, first + word(offsetof(ResolveConstants, samplePitch)) * sample));
+      samples.push_back(loadTexel(b, format, first + constants.get(offsetof(ResolveConstants, samplePitch)) * sample));
       for (uint32_t i = 0; i < 4; ++i) difference |= samples[sample].words[i] ^ samples[0].words[i];
     }
     const TexelVariable resolved(b, samples[0].words, wordsOf(format));
     when(difference != 0, [&] { resolved.set(encodeTexel(format, reduce(key, samples)).words); });
-    const ir::Address target{constantAt<ir::Pointer>(b, offsetof(ResolveConstants, target)),
-                             blockOffset(x, y, format.bytes, word(offsetof(ResolveConstants, targetPitch)))};
+    const ir::Address target{constants.pointer(offsetof(ResolveConstants, target)),
+                             blockOffset(x, y, format.bytes, constants.get(offsetof(ResolveConstants, targetPitch)))};
     storeTexel(b, format, target, {resolved.get()});
   });
   return b.finish();

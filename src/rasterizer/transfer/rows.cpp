@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "rasterizer/device/device.hpp"
+#include "rasterizer/device/fields.hpp"
 #include "util/bits.hpp"
 
 namespace pumice::rast {
@@ -48,13 +49,13 @@ Surface surfaceOf(const Image& image, const VkImageSubresourceLayers& subresourc
 }
 
 void forEachAspect(VkImageAspectFlags aspects, FunctionRef<void(VkImageAspectFlags)> task) {
-  for (; aspects != 0; aspects &= aspects - 1) task(aspects & -aspects);
+  for (const uint32_t bit : SetBits(aspects)) task(1U << bit);
 }
 
 void forEachPixel(ir::Builder& b, ir::U32 width, FunctionRef<void(ir::U32, ir::U32, ir::U32)> pixel) {
-  const auto field = [&](size_t offset) { return ir::load<ir::U32>(b, {workPointer(b), offset, ir::kReadOnly}); };
-  const ir::U32 picture = field(offsetof(Band, picture));
-  forRange(b, field(offsetof(Band, firstRow)), field(offsetof(Band, rowLimit)), 1, [&](ir::U32 y) {
+  const Fields band = Fields::work(b);
+  const ir::U32 picture = band.get(offsetof(Band, picture));
+  forRange(b, band.get(offsetof(Band, firstRow)), band.get(offsetof(Band, rowLimit)), 1, [&](ir::U32 y) {
     forRange(b, 0, width, b.lanes(), [&](ir::U32 first) {
       const ir::U32 x = first + laneId(b);
       when(x < width, [&] { pixel(x, y, picture); });

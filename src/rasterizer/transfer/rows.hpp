@@ -43,12 +43,6 @@ Surface surfaceOf(const Image& image, const VkImageSubresourceLayers& subresourc
 /// Calls `task` with each bit of `aspects`.
 void forEachAspect(VkImageAspectFlags aspects, FunctionRef<void(VkImageAspectFlags)> task);
 
-/// Reads a field of the kernel's constants.
-template <typename T>
-T constantAt(ir::Builder& b, size_t offset) {
-  return ir::load<T>(b, {constantsPointer(b), offset, ir::kInvariant});
-}
-
 /// The body of a kernel whose work is a Band: `pixel` runs for each `x` below `width` in each of its rows.
 void forEachPixel(ir::Builder& b, ir::U32 width, FunctionRef<void(ir::U32 x, ir::U32 y, ir::U32 picture)> pixel);
 

@@ -4,6 +4,7 @@
 
 #include "compiler/cache/entry.hpp"
 #include "rasterizer/compute/compute_program.hpp"
+#include "rasterizer/device/device.hpp"
 #include "vk/command_buffer.hpp"
 #include "vk/device.hpp"
 #include "vk/graphics_pipeline.hpp"
@@ -15,8 +16,7 @@ Executor::Executor(Device& owner)
     : device(owner),
       rasterizer(*owner.rasterizer),
       graphicsBindings_(*memory_.make<rast::Bindings>()),
-      computeBindings_(*memory_.make<rast::Bindings>()),
-      pass_(rasterizer) {
+      computeBindings_(*memory_.make<rast::Bindings>()) {
   state.viewport.unrestrictedDepth = contains(device.extensions, VK_EXT_DEPTH_RANGE_UNRESTRICTED_EXTENSION_NAME);
 }
 
@@ -30,6 +30,15 @@ void Executor::run(const CommandBuffer& commands) {
   commands.replay(*this);
 }
 
+void Executor::dropWork() {
+  rasterizer.setRanOutOfMemory(true);
+  pass_.reset();
+  insidePass_ = false;
+  viewCount_ = 1;
+  queries_.drop();
+  device.monitor.notify();
+}
+
 void Executor::bind(const GraphicsPipeline& pipeline) {
   if (&pipeline == graphicsPipeline_ && !stateEdited_) return;
   pipeline.applyTo(state);
@@ -39,7 +48,8 @@ void Executor::bind(const GraphicsPipeline& pipeline) {
 }
 
 void Executor::beginPass(const rast::PassDescription& description) {
-  pass_.begin(description);
+  if (!pass_) pass_.emplace(rasterizer);
+  pass_->begin(description);
   insidePass_ = true;
   viewCount_ = std::max(1, std::popcount(description.viewMask));
   changed_ = {};
@@ -47,31 +57,31 @@ void Executor::beginPass(const rast::PassDescription& description) {
 }
 
 void Executor::flushPass() {
-  if (insidePass_) pass_.flush();
+  if (insidePass_) pass_->flush();
 }
 
 void Executor::endPass() {
-  pass_.end();
+  if (insidePass_) pass_->end();
   insidePass_ = false;
   viewCount_ = 1;
   queriesChanged();
 }
 
 void Executor::draw(rast::DrawCall call, bool indexed) {
-  if (conditionFails || call.count == 0 || call.instanceCount == 0) return;
-  if (changed_.state) pass_.setState(graphicsPipeline_->program(), state);
-  if (changed_.bindings) pass_.setBindings(graphicsBindings_);
-  if (changed_.vertexBuffers) pass_.setVertexBuffers(vertexBuffers_);
+  if (!insidePass_ || conditionFails || call.count == 0 || call.instanceCount == 0) return;
+  if (changed_.state) pass_->setState(graphicsPipeline_->program(), state);
+  if (changed_.bindings) pass_->setBindings(graphicsBindings_);
+  if (changed_.vertexBuffers) pass_->setVertexBuffers(vertexBuffers_);
   changed_ = {false, false, false};
   if (indexed) {
     call.indexBytes = indexBytes;
     call.indices = indexBuffer;
   }
-  pass_.draw(call);
+  pass_->draw(call);
 }
 
 void Executor::clear(std::span<const VkClearAttachment> attachments, std::span<const VkClearRect> rects) {
-  if (!conditionFails) pass_.clear(attachments, rects);
+  if (insidePass_ && !conditionFails) pass_->clear(attachments, rects);
 }
 
 void Executor::dispatch(const rast::Dispatch& dispatch) {
@@ -85,11 +95,14 @@ void Executor::dispatch(const rast::Dispatch& dispatch) {
   }
 }
 
-void Executor::beginFeedback() { pass_.setFeedback(&feedback); }
+void Executor::beginFeedback() {
+  if (insidePass_) pass_->setFeedback(&feedback);
+}
 
 void Executor::endFeedback() {
-  pass_.flush();
-  pass_.setFeedback(nullptr);
+  if (!insidePass_) return;
+  pass_->flush();
+  pass_->setFeedback(nullptr);
 }
 
 void Executor::beginQuery(QueryPool& pool, uint32_t query, uint32_t stream) {
@@ -109,7 +122,7 @@ void Executor::writeTimestamp(QueryPool& pool, uint32_t query) {
 
 void Executor::queriesChanged() {
   if (insidePass_) {
-    pass_.setCounters(queries_.counts());
+    pass_->setCounters(queries_.counts());
   } else if (queries_.publish()) {
     device.monitor.notify();
   }

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstring>
+#include <optional>
 #include <span>
 
 #include "rasterizer/device/memory.hpp"
@@ -24,6 +25,8 @@ class Executor {
   explicit Executor(Device& owner);
 
   void run(const CommandBuffer& commands);
+  /// After memory has run out: drops the open pass with all that it holds, and tells the device.
+  void dropWork();
 
   void bind(const GraphicsPipeline& pipeline);
   void bind(const Pipeline& computePipeline) { computePipeline_ = &computePipeline; }
@@ -93,8 +96,8 @@ class Executor {
   bool stateEdited_ = false;  ///< Since the graphics pipeline was bound.
   Changes changed_;
 
-  rast::RenderPass pass_;
-  bool insidePass_ = false;
+  std::optional<rast::RenderPass> pass_;
+  bool insidePass_ = false;  ///< And it has not been dropped.
   uint32_t viewCount_ = 1;
   QueryTracker queries_;
 };

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "vk/monitor.hpp"
+#include "util/clock.hpp"
 #include "vk/query_pool.hpp"
 
 namespace pumice::vk {
@@ -46,6 +46,13 @@ bool QueryTracker::publish() {
   ended_.clear();
   if (open_.empty()) stretches_.clear();
   return true;
+}
+
+void QueryTracker::drop() {
+  for (const Query& query : open_) publish(query);
+  open_.clear();
+  publish();
+  stretches_.clear();
 }
 
 /// The first slot has the sum over all views, and the others have zero.

@@ -48,4 +48,10 @@ void api::cmdClearAttachments(CommandBuffer& commands, uint32_t attachmentCount,
                    areas = commands.keep(rects, rectCount)](Executor& executor) { executor.clear(cleared, areas); });
 }
 
+/// Commands outside a pass have finished before the next one starts, and image layouts are all alike, so a dependency
+/// matters only inside a pass.
+void api::cmdPipelineBarrier2(CommandBuffer& commands, const VkDependencyInfo* /*dependency*/) {
+  if (commands.recording.insidePass) commands.record([](Executor& executor) { executor.flushPass(); });
+}
+
 }  // namespace pumice::vk

@@ -7,7 +7,7 @@ namespace pumice::vk {
 namespace {
 
 /// By binding. Null where the application keeps no counter.
-using Counters = std::array<uint32_t*, rast::kFeedbackBuffers>;
+using Counters = std::array<uint32_t*, spirv::kMaxFeedbackBuffers>;
 
 uint32_t* counterAt(const Buffer* buffer, VkDeviceSize offset) {
   return buffer != nullptr ? reinterpret_cast<uint32_t*>(buffer->data + offset) : nullptr;

@@ -5,6 +5,7 @@
 #include <list>
 #include <vector>
 
+#include "util/clock.hpp"
 #include "vk/device.hpp"
 #include "vk/fence.hpp"
 #include "vk/idioms.hpp"
@@ -69,10 +70,10 @@ struct Swapchain : Object {
     };
     returned_.push_back({image, queued_ + 1});
     if (window_->showsAtOnce()) {
-      api::queueWaitIdle(queue);
+      device_.wait([&] { return queue.idle(); });
       show();
     } else {
-      queue.submit({.present = show});
+      queue.submit({{.present = show}});
     }
     ++queued_;
     return status();
@@ -142,7 +143,7 @@ VkResult api::queuePresent(Queue& queue, const VkPresentInfoKHR* info) {
   Submission waits;
   for (VkSemaphore semaphore : spanOf(info->pWaitSemaphores, info->waitSemaphoreCount))
     waits.waits.push_back(from(semaphore)->pointToWait());
-  queue.submit(std::move(waits));
+  queue.submit({waits});
 
   VkResult worst = VK_SUCCESS;
   for (uint32_t index = 0; index < info->swapchainCount; ++index) {

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <vector>
 
+#include "util/clock.hpp"
 #include "vk/monitor.hpp"
 #include "vk/tables/api.gen.hpp"
 #include "vk/wsi/library.hpp"

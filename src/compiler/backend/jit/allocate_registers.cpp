@@ -19,7 +19,7 @@ int8_t lowest(RegisterSet registers) { return static_cast<int8_t>(std::countr_ze
 
 template <typename Visit>
 void forEach(RegisterSet registers, Visit visit) {
-  for (; registers != 0; registers &= registers - 1) visit(lowest(registers));
+  for (const uint32_t reg : SetBits(registers)) visit(static_cast<int8_t>(reg));
 }
 
 /// What each register holds. A live value that none holds is at home.

@@ -220,8 +220,7 @@ void Encoder::encodeBackEdge(const Label& top, bool polls) {
 void Encoder::encodeCall(const MachineInst& inst) {
   const auto forEachSaved = [&](auto transfer) {
     // r12 to r15 survive a call.
-    for (RegisterSet left = inst.live & ~RegisterSet{0xf000}; left != 0; left &= left - 1) {
-      const int number = std::countr_zero(left);
+    for (const uint32_t number : SetBits(inst.live & ~RegisterSet{0xf000})) {
       const Mem slot = ptr(rsp, kSaveArea + 64 * number);
       if (number >= kFirstMask) {
         transfer(x86::Inst::kIdKmovw, KReg(number - kFirstMask), slot);

@@ -112,6 +112,7 @@ class Validator {
     const Inst& inst = function_[value_];
     const int operands = info(inst.op).operands;
     require(operands == kAny || operands == inst.argCount, "has the wrong number of operands");
+    require((inst.flags & kGlobal) == 0 || inst.op == Op::Var || inst.op == Op::Array, "is global, but no variable");
     require(!hasPattern(inst.op) || inst.imm < function_.patterns.size(), "names no pattern");
     if (!has(inst.op, kFloating) && inst.op != Op::Array) {
       require(here_ != DominatorTree::kUnreachable || inst.op == Op::Else || inst.op == Op::End, "is unreachable");
@@ -127,6 +128,7 @@ class Validator {
     const Value operand = function_.arg(value_, index);
     require(operand < value_, "uses a value before its definition");
     require(!has(function_[operand].op, kControl), "uses control flow as a value");
+    require(function_[operand].type != Type::Void || function_[operand].op == Op::Array, "uses what has no value");
     const Facts& facts = facts_[operand];
     require(dominators_.dominates(facts.node, here_), "uses a value that does not dominate it");
     require(!ssa_ || facts.arm == kNoValue || facts_[facts.arm].isOpen, "uses a value outside its construct");

@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "compiler/spirv/shader.hpp"
+
 namespace pumice::rast {
 
 /// Null, with no size, reads as zeros.
@@ -24,9 +26,6 @@ struct DrawCall {
   BufferRange indices;
 };
 
-inline constexpr uint32_t kFeedbackBuffers = 4;
-inline constexpr uint32_t kVertexStreams = 4;
-
 struct TransformFeedback {
   struct Buffer {
     std::byte* data = nullptr;  ///< Null if none is bound.
@@ -34,7 +33,7 @@ struct TransformFeedback {
     uint64_t offset = 0;  ///< Where the next vertex goes.
   };
 
-  std::array<Buffer, kFeedbackBuffers> buffers;
+  std::array<Buffer, spirv::kMaxFeedbackBuffers> buffers;
 };
 
 /// In the order of VkQueryPipelineStatisticFlagBits.
@@ -61,7 +60,7 @@ struct DrawCounters {
   };
 
   uint64_t samplesPassed = 0;
-  std::array<Stream, kVertexStreams> streams;
+  std::array<Stream, spirv::kMaxStreams> streams;
   /// Element n belongs to bit n of VkQueryPipelineStatisticFlagBits.
   std::array<uint64_t, 10> statistics{};
 

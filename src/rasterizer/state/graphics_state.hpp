@@ -17,7 +17,6 @@ inline constexpr uint32_t kMaxSamples = 8;
 inline constexpr uint32_t kMaxViews = 32;
 inline constexpr uint32_t kMaxFramebufferSize = 16384;
 inline constexpr uint32_t kMaxFramebufferLayers = 2048;
-inline constexpr uint32_t kMaxClipAndCullDistances = 8;
 inline constexpr uint32_t kSubPixelBits = 8;
 /// Custom sample locations repeat in every pixel, on a grid of this many bits.
 inline constexpr uint32_t kSampleLocationBits = 4;

@@ -6,8 +6,8 @@
 #include <array>
 #include <cstdint>
 
-#include "rasterizer/draw/graphics_state.hpp"
 #include "rasterizer/images/image.hpp"
+#include "rasterizer/state/graphics_state.hpp"
 
 namespace pumice::rast {
 

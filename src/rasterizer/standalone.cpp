@@ -1,9 +1,9 @@
-#include "rasterizer/kernels/standalone.hpp"
+#include "rasterizer/standalone.hpp"
 
 #include <algorithm>
 #include <map>
 
-#include "compiler/spirv/shader.hpp"
+#include "rasterizer/compute/compute_program.hpp"
 #include "rasterizer/kernels/resources.hpp"
 #include "util/error.hpp"
 #include "util/float_mode.hpp"
@@ -46,8 +46,7 @@ Value expandStage(ir::Builder& b, const ir::Inst& inst, std::span<const Value> a
   }
 }
 
-}  // namespace
-
+/// A layout with just the bindings that the shader uses.
 PipelineLayout layoutFor(const spirv::Shader& shader) {
   std::array<std::map<uint32_t, BindingLayout>, kMaxDescriptorSets> sets;
   for (const spirv::Descriptor& descriptor : shader.descriptors) {
@@ -65,8 +64,14 @@ PipelineLayout layoutFor(const spirv::Shader& shader) {
   return layout;
 }
 
-backend::KernelReport describeStandalone(Device& device, const spirv::Shader& shader) {
+}  // namespace
+
+backend::KernelReport describeStandalone(const spirv::Shader& shader, const Settings& settings) {
   const FloatMode mode;
+  Device device(settings);
+  if (shader.interface.stage == spirv::Stage::Compute) {
+    return ComputeProgram(device, std::make_shared<spirv::Shader>(shader), layoutFor(shader)).describe();
+  }
   const ShaderResources resources(device, shader, layoutFor(shader));
   ir::Builder b(device.lanes());
   const ResourceExpander expandResource(b, resources, ResourceKey::Generic, constantsPointer(b));

@@ -1,29 +1,36 @@
-// A libFuzzer target: any bytes must give an Error, or valid IR for each entry point. docs/compiler.md has the command.
+// Any bytes must give an Error, or for each entry point valid IR that the back end takes.
 #include <cstring>
 #include <random>
 
+#include "compile_all.hpp"
+#include "compiler/cache/validate_shader.hpp"
 #include "compiler/ir/text/validate.hpp"
-#include "compiler/spirv/describe.hpp"
+#include "rasterizer/standalone.hpp"
 #include "util/error.hpp"
 
 namespace pumice::spirv {
 namespace {
 
-std::vector<Shader> compileAll(std::span<const std::byte> code) {
-  std::vector<Shader> shaders;
+std::vector<cache::Entry> tryToCompile(std::span<const std::byte> code) {
   try {
     const Module module(code);
-    for (const EntryPointReport& entry : entryPoints(module)) {
-      const Options options{.entryPoint = entry.name, .stage = entry.stage};
-      shaders.push_back(compile(module, options, {}));
-      controlFlow(module, options, {});
-    }
     specConstants(module);
-    sourceName(module);
+    return fuzz::compileAll(module);
   } catch (const Error&) {
-    return shaders;
+    return {};
   }
-  return shaders;
+}
+
+void check(std::span<const std::byte> code) {
+  for (const cache::Entry& entry : tryToCompile(code)) {
+    ir::validateSsa(entry.shader.function);
+    cache::validateShader(entry.shader);
+    try {
+      rast::describeStandalone(entry.shader, {.backend = Backend::Avx512});
+    } catch (const Error&) {
+      continue;
+    }
+  }
 }
 
 }  // namespace
@@ -51,9 +58,7 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  for (const auto& shader : pumice::spirv::compileAll(std::as_bytes(std::span(data, size)))) {
-    pumice::ir::validateSsa(shader.function);
-  }
+  pumice::spirv::check(std::as_bytes(std::span(data, size)));
   return 0;
 }
 // NOLINTEND(readability-identifier-naming)

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "compiler/spirv/module.hpp"
+#include "vk/object.hpp"
+
+namespace pumice::vk {
+
+struct ShaderModule : Object {
+  explicit ShaderModule(const VkShaderModuleCreateInfo& info)
+      : code({reinterpret_cast<const std::byte*>(info.pCode), info.codeSize}) {}
+
+  spirv::Module code;
+};
+
+}  // namespace pumice::vk
