@@ -153,12 +153,15 @@ TEST(Sampling, AnisotropyAveragesAlongTheMajorAxis) {
                         .setReal(kCoordinate, {texels / 32, 1.0F / 32})
                         .setReal(spirv::kGradientX, {texels / 16, 0, 0, 0, 1.0F / 16}));
   }
-  const std::vector<Words> results =
-      runEverywhere(opOf(ImageAction::Sample, LodMode::Gradient), image.view(), describeSampler(sampler), lanes);
-  for (uint32_t i = 0, texels = 1; i < lanes.size(); ++i, texels *= 4) {
-    Color mean{};
-    for (uint32_t k = 0; k < 4 * texels; ++k) mean[k % 4] += image.color(0, k / 4, 0)[k % 4] / texels;
-    expectNear(results[i], mean, 0.001);
+  for (const VkFilter minFilter : {VK_FILTER_LINEAR, VK_FILTER_NEAREST}) {
+    sampler.minFilter = minFilter;
+    const std::vector<Words> results =
+        runEverywhere(opOf(ImageAction::Sample, LodMode::Gradient), image.view(), describeSampler(sampler), lanes);
+    for (uint32_t i = 0, texels = 1; i < lanes.size(); ++i, texels *= 4) {
+      Color mean{};
+      for (uint32_t k = 0; k < 4 * texels; ++k) mean[k % 4] += image.color(0, k / 4, 0)[k % 4] / texels;
+      expectNear(results[i], mean, 0.001);
+    }
   }
 }
 

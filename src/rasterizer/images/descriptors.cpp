@@ -118,7 +118,7 @@ SamplerDescriptor describeSampler(const VkSamplerCreateInfo& info) {
   key.addressV = info.addressModeV;
   key.addressW = info.addressModeW;
   key.compareOp = info.compareEnable != VK_FALSE ? info.compareOp : 0;
-  key.anisotropic = sampler.maxAnisotropy > 1 && key.minLinear != 0 ? 1 : 0;
+  key.anisotropic = sampler.maxAnisotropy > 1 && (key.minLinear | key.magLinear) != 0 ? 1 : 0;
   key.unnormalized = info.unnormalizedCoordinates != VK_FALSE ? 1 : 0;
   key.nonSeamless = (info.flags & VK_SAMPLER_CREATE_NON_SEAMLESS_CUBE_MAP_BIT_EXT) != 0 ? 1 : 0;
   const auto* reduction =
