@@ -12,5 +12,7 @@ subdir('geometry')
 subdir('tiles')
 subdir('draw')
 
-rasterizer_lib = static_library('rasterizer', rasterizer_sources, dependencies: rasterizer_deps)
+# Prefetching for writing, which older x86 processors take for no operation.
+rasterizer_args = host_machine.cpu_family() == 'x86_64' ? ['-mprfchw'] : []
+rasterizer_lib = static_library('rasterizer', rasterizer_sources, cpp_args: rasterizer_args, dependencies: rasterizer_deps)
 rasterizer_dep = declare_dependency(link_with: rasterizer_lib, dependencies: rasterizer_deps)

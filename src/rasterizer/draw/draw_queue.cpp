@@ -4,6 +4,7 @@
 #include <atomic>
 #include <bit>
 
+#include "util/prefetch.hpp"
 #include "util/trace.hpp"
 
 namespace pumice::rast {
@@ -157,12 +158,8 @@ uint32_t DrawQueue::runGeometry(uint32_t first) {
 
 /// Another thread recorded the draws, and a small one takes about as long as fetching what it points to.
 void DrawQueue::prefetchAfter(uint32_t draw) const {
-  constexpr size_t kLine = 64;
   if (draw + 2 >= geometryDraws_.size()) return;
-  const auto fetch = [](const void* data) {
-    __builtin_prefetch(data);
-    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(data) + kLine));
-  };
+  const auto fetch = [](const void* data) { prefetchBytes(data, 128); };
   fetch(geometryDraws_[draw + 2]);
   fetch(geometryDraws_[draw + 1]->constants.bindings);
   fetch(geometryDraws_[draw + 1]->constants.attributes);
@@ -194,15 +191,16 @@ void DrawQueue::runJob(Job& job, GeometryWorker& worker) {
 }
 
 void DrawQueue::collect(uint32_t first, uint32_t limit) {
-  for (uint32_t i = limit; i-- > first;) bins_.prepend(heap_, jobs_[i].results.runs);
   captured_.clear();
   for (Job& job : std::span(jobs_).subspan(first, limit - first)) {
+    bins_.add(job.results.runs);
     for (const auto& counted : job.results.counted) add(*counted.first, counted.second);
     for (CapturedPrimitives& primitives : job.results.captured) {
       primitives.place();
       captured_.push_back(&primitives);
     }
   }
+  bins_.sort();
   if (captured_.empty()) return;
   const TraceSpan span("feedback", captured_.size());
   device_.parallelFor(static_cast<uint32_t>(captured_.size()),

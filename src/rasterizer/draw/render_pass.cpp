@@ -9,6 +9,7 @@
 #include "rasterizer/draw/prepared_state.hpp"
 #include "util/bits.hpp"
 #include "util/float_mode.hpp"
+#include "util/prefetch.hpp"
 
 namespace pumice::rast {
 namespace {
@@ -17,7 +18,7 @@ namespace {
 constexpr size_t kMaxQueuedBytes = size_t{16} << 20;
 constexpr size_t kRecentStates = 16;
 constexpr size_t kBytesOfAnyDraw = sizeof(TileDraw);
-constexpr size_t kLinesOfTypicalDraw = 12;
+constexpr size_t kBytesOfTypicalDraw = 768;
 constexpr size_t kPrefetchDistance = 4096;
 
 AttachmentMask attachmentsOf(const VkClearAttachment& clear) {
@@ -88,9 +89,7 @@ class RenderPass::Recorder {
     ++queuedDraws_;
     const auto* geometry = arena_.make<GeometryDraw>(constants_, call, &plans_->geometry, feedback_, counters_);
     // The last frame's tiles have long since pushed the arena out of the cache.
-    for (size_t line = 0; line < kLinesOfTypicalDraw; ++line) {
-      __builtin_prefetch(reinterpret_cast<const std::byte*>(geometry) + kPrefetchDistance + 64 * line, 1);
-    }
+    prefetchBytes<true>(reinterpret_cast<const std::byte*>(geometry) + kPrefetchDistance, kBytesOfTypicalDraw);
     queue_.addDraw(*geometry, {nullptr, &plans_->fragments, constants_.state, table(plans_->fragments.shadeQuads),
                                table(plans_->fragments.shadeVectors), counters_});
   }

@@ -227,13 +227,17 @@ uint64_t reverseBits(uint64_t x) {
 class Weights {
  public:
   Weights(const Format& format, const BlockBits& block, const Grid& grid)
-      : grid_(grid), stepX_(stepOf(format.blockWidth, grid.width)), stepY_(stepOf(format.blockHeight, grid.height)) {
+      : grid_(grid),
+        stepX_(stepOf(format.blockWidth, grid.width)),
+        stepY_(stepOf(format.blockHeight, grid.height)),
+        fillsBlock_(grid.width == format.blockWidth && grid.height == format.blockHeight) {
     const BitReader reversed({reverseBits(block.high), reverseBits(block.low)});
     astc::readWeights(reversed.slice(0, astc::sequenceBits(grid.range, grid.count())), grid.range,
                       std::span(values_).first(grid.count()));
   }
 
   int32_t at(uint32_t x, uint32_t y, uint32_t plane) const {
+    if (fillsBlock_) return values_[(y * grid_.width + x) * grid_.planes + plane];
     const uint32_t s = (x * stepX_ + 32) >> 6;
     const uint32_t t = (y * stepY_ + 32) >> 6;
     const uint32_t right = grid_.planes;
@@ -251,12 +255,15 @@ class Weights {
   Grid grid_;
   uint32_t stepX_;
   uint32_t stepY_;
+  bool fillsBlock_;
   std::array<uint8_t, kMaxWeights + 32> values_{};  ///< With room for the row past the last, whose share is zero.
 };
 
-uint32_t narrow(const Color& wide, bool srgb) {
-  const auto channel = [&](uint32_t c) { return srgb ? wide[c] >> 8 : (wide[c] * UINT8_MAX + 0x8000) >> 16; };
-  return packRgba(channel(0), channel(1), channel(2), channel(3));
+using Channels [[gnu::vector_size(16)]] = int32_t;
+
+uint32_t narrow(Channels wide, bool srgb) {
+  const Channels codes = srgb ? wide >> 8 : ((wide << 8) - wide + 0x8000) >> 16;
+  return packRgba(codes[0], codes[1], codes[2], codes[3]);
 }
 
 /// A block of one colour. It also names an area of that colour, which must be empty or well formed.
@@ -267,8 +274,8 @@ uint32_t voidExtentColor(const BlockBits& block, bool srgb) {
   const std::array<uint32_t, 4> area{bits.take(13), bits.take(13), bits.take(13), bits.take(13)};
   const bool unset = (area[0] & area[1] & area[2] & area[3]) == kUnset;
   if (isHdr || (!unset && (area[0] >= area[1] || area[2] >= area[3]))) return kMagenta;
-  Color color;
-  for (int32_t& channel : color) channel = static_cast<int32_t>(bits.take(16));
+  Channels color{};
+  for (size_t c = 0; c < 4; ++c) color[c] = static_cast<int32_t>(bits.take(16));
   return narrow(color, srgb);
 }
 
@@ -286,15 +293,14 @@ void decodeAstc(const Format& format, const BlockBits& block, uint32_t* texels) 
   const std::array<Endpoints, kMaxPartitions> endpoints = readEndpoints(bits, *header, srgb);
   const Partitioning partitioning(*header, count);
   const Weights weights(format, block, header->grid);
+  const Channels isInSecondPlane = Channels{0, 1, 2, 3} == static_cast<int32_t>(header->secondPlaneChannel);
   for (uint32_t y = 0; y < format.blockHeight; ++y) {
     for (uint32_t x = 0; x < format.blockWidth; ++x) {
       const int32_t weight = weights.at(x, y, 0);
-      Color shares{weight, weight, weight, weight};
-      if (header->secondPlaneChannel != kNoChannel) shares[header->secondPlaneChannel] = weights.at(x, y, 1);
-      const Endpoints& ends = endpoints[partitioning.at(x, y)];
-      Color color;
-      for (uint32_t c = 0; c < 4; ++c) color[c] = (ends[0][c] * (64 - shares[c]) + ends[1][c] * shares[c] + 32) >> 6;
-      *texels++ = narrow(color, srgb);
+      const int32_t other = header->secondPlaneChannel != kNoChannel ? weights.at(x, y, 1) : weight;
+      const Channels shares = (isInSecondPlane & (other - weight)) + weight;
+      const auto [first, second] = std::bit_cast<std::array<Channels, 2>>(endpoints[partitioning.at(x, y)]);
+      *texels++ = narrow(first + (((second - first) * shares + 32) >> 6), srgb);
     }
   }
 }

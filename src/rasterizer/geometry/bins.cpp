@@ -102,7 +102,7 @@ void Binner::sortPending() {
   uint32_t place = 0;
   for (uint32_t i = 0; i < runCount; ++i) {
     const uint32_t count = std::exchange(places[tiles_[i]], place);
-    runs[i] = {tiles_[i], cursor_.heap().offsetOf(entries + place), count, 0};
+    runs[i] = {tiles_[i], cursor_.heap().offsetOf(entries + place), count};
     place += count;
   }
   for (const Pending& item : pending) entries[places[item.tile]++] = item.entry;
@@ -115,18 +115,36 @@ void Binner::sortPending() {
 void Bins::clear() {
   for (const uint32_t tile : tiles_) bins_[tile] = {};
   tiles_.clear();
+  added_.clear();
 }
 
-void Bins::prepend(const GeometryHeap& heap, const JobRuns& runs) {
-  for (size_t i = runs.size(); i-- > 0;) {
-    for (BinRun& run : runs[i]) {
+void Bins::add(const JobRuns& runs) {
+  for (const std::span<BinRun> some : runs) {
+    added_.push_back(some);
+    for (const BinRun& run : some) {
       if (run.tile >= bins_.size()) bins_.resize(2 * size_t{run.tile} + 1);
       Bin& bin = bins_[run.tile];
-      if (bin.firstRun == 0) tiles_.push_back(run.tile);
-      run.next = std::exchange(bin.firstRun, heap.offsetOf(&run));
+      if (bin.runCount++ == 0) tiles_.push_back(run.tile);
       bin.entryCount += run.count;
     }
   }
+}
+
+void Bins::sort() {
+  uint32_t total = 0;
+  for (const uint32_t tile : tiles_) {
+    bins_[tile].runLimit = total;
+    total += bins_[tile].runCount;
+  }
+  if (sorted_.size() < total) sorted_.resize(total);
+  for (const std::span<BinRun> some : added_) {
+    for (const BinRun& run : some) sorted_[bins_[run.tile].runLimit++] = run;
+  }
+}
+
+std::span<const BinRun> Bins::runsOf(uint32_t tile) const {
+  const Bin bin = tile < bins_.size() ? bins_[tile] : Bin();
+  return std::span(sorted_).subspan(bin.runLimit - bin.runCount, bin.runCount);
 }
 
 }  // namespace pumice::rast

@@ -1,5 +1,5 @@
 // Bins: for each tile, what touches it, in the order of the API. Each job sorts its own entries into runs, and the
-// runs of all jobs are then chained by tile.
+// runs of all jobs are then sorted by tile.
 #pragma once
 
 #include <cstdint>
@@ -35,7 +35,6 @@ struct BinRun {
   uint32_t tile;
   uint32_t entries;  ///< An offset in the heap.
   uint32_t count;
-  uint32_t next;  ///< The offset of the tile's next run, or zero.
 };
 
 /// What a job leaves, in order.
@@ -92,22 +91,26 @@ class Binner {
 class Bins {
  public:
   void clear();
-  /// Puts a job before all that are there.
-  void prepend(const GeometryHeap& heap, const JobRuns& runs);
+  /// Jobs come in order, and their runs must last until `sort`, which follows the last.
+  void add(const JobRuns& runs);
+  void sort();
 
   /// The tiles that have entries.
   const std::vector<uint32_t>& tiles() const { return tiles_; }
-  uint32_t firstRun(uint32_t tile) const { return tile < bins_.size() ? bins_[tile].firstRun : 0; }
+  std::span<const BinRun> runsOf(uint32_t tile) const;
   uint32_t entryCount(uint32_t tile) const { return tile < bins_.size() ? bins_[tile].entryCount : 0; }
 
  private:
   struct Bin {
-    uint32_t firstRun = 0;
+    uint32_t runLimit = 0;  ///< In `sorted_`.
+    uint32_t runCount = 0;
     uint32_t entryCount = 0;
   };
 
   std::vector<Bin> bins_;
   std::vector<uint32_t> tiles_;
+  JobRuns added_;
+  std::vector<BinRun> sorted_;
 };
 
 }  // namespace pumice::rast

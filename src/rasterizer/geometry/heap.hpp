@@ -8,6 +8,7 @@
 
 #include "util/aligned_memory.hpp"
 #include "util/bits.hpp"
+#include "util/prefetch.hpp"
 
 namespace pumice::rast {
 
@@ -58,6 +59,7 @@ class HeapCursor {
   template <typename T>
   T* allocate(size_t count = 1) {
     std::byte* data = reserve(count * sizeof(T));
+    prefetchBytes<true>(data + kPrefetchDistance, sizeof(T));
     commit(count * sizeof(T));
     return reinterpret_cast<T*>(data);
   }
@@ -66,6 +68,7 @@ class HeapCursor {
 
  private:
   static constexpr size_t kAlignment = 32;
+  static constexpr size_t kPrefetchDistance = 1024;
 
   void takeSlab(size_t bytes);
 

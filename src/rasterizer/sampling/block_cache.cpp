@@ -1,10 +1,10 @@
 #include "rasterizer/sampling/block_cache.hpp"
 
-#include <bit>
+#include <cstdlib>
 #include <memory>
-#include <new>
 
 #include "compiler/backend/kernel.hpp"
+#include "rasterizer/device/fields.hpp"
 #include "rasterizer/formats/compressed.hpp"
 #include "util/bits.hpp"
 #include "util/unaligned.hpp"
@@ -12,96 +12,155 @@
 namespace pumice::rast {
 namespace {
 
-constexpr uint32_t kMaxWanted = 4;
+using ir::Pointer;
+using ir::U32;
+using ir::U64;
 
-/// The call's arguments. Its results replace the first two rows of each `texels`.
-struct Request {
-  using Lanes = std::array<uint32_t, ir::kMaxLanes>;
-  Lanes format;
-  Lanes count;
-  Lanes activeLanes;
-  std::array<std::array<Lanes, 2>, kMaxWanted> texels;
+constexpr uint32_t kNoBlock = UINT32_MAX;
+
+/// An entry of a cache is this, and then the block's texels.
+struct alignas(32) Tag {
+  BlockBits bits;
+  uint32_t format;
 };
-constexpr uint32_t kHeaderSlots = 3;
 
-template <uint32_t kWords, uint32_t kEntries>
-class Cache {
+/// Formats whose blocks take as much room share a cache.
+struct CacheShape {
+  uint32_t index;
+  uint32_t words;
+  uint32_t entries;
+
+  static CacheShape of(const Format& format) {
+    if (format.encoding == Encoding::Bc6) return {0, 32, 1024};
+    return format.blockWidth == 4 ? CacheShape{1, 16, 2048} : CacheShape{2, kMaxBlockTexels, 512};
+  }
+  uint32_t entryBytes() const { return sizeof(Tag) + 4 * words; }
+};
+
+/// The arguments and results of the two calls, of which only the first lane counts.
+enum Slot : uint32_t { kFormat, kLow, kHigh, kNumber, kSlots };
+
+uint32_t& slotOf(void* work, Slot slot) { return static_cast<uint32_t*>(work)[size_t{slot} * ir::kMaxLanes]; }
+
+/// Gives the address of the thread's cache, and its last entry. A kernel cannot fail, so a thread that has no memory
+/// for a cache makes do with one entry, in the slots after these.
+class CacheFinder final : public backend::Callable {
  public:
-  /// The block's place in the image picks the entry, so that neighbours do not evict each other.
-  const uint32_t* find(const Format& format, const std::byte* data, uint32_t offset) {
-    constexpr uint32_t kGoldenRatio = 0x9e3779b1;
-    const auto address = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(data) + offset);
-    const uint32_t entry = address / 8 * kGoldenRatio >> (32 - std::countr_zero(kEntries));
-    const BlockBits bits{read<uint64_t>(data + offset), read<uint64_t>(data + offset + format.bytes - 8)};
-    if (tags_[entry].bits != bits || tags_[entry].format != &format) [[unlikely]] {
-      tags_[entry] = {bits, &format};
-      decodeBlock(format, bits, texels_[entry].data());
-    }
-    return texels_[entry].data();
+  static constexpr uint32_t kAllSlots =
+      kSlots + divideRoundingUp(sizeof(Tag) + 4 * kMaxBlockTexels, ir::kCallSlotBytes);
+
+  void run(const void* /*context*/, void* work) const noexcept override {
+    thread_local std::array<std::unique_ptr<void, Free>, 3> caches;
+    const CacheShape shape = CacheShape::of(formatAt(slotOf(work, kFormat)));
+    auto& cache = caches[shape.index];
+    if (!cache) cache.reset(std::calloc(size_t{shape.entries} * shape.entryBytes() + 2 * ir::kOverread, 1));
+    const auto address = cache ? alignUp(reinterpret_cast<uintptr_t>(cache.get()), alignof(Tag))
+                               : reinterpret_cast<uintptr_t>(new (&slotOf(work, kSlots)) Tag{});
+    slotOf(work, kLow) = static_cast<uint32_t>(address);
+    slotOf(work, kHigh) = static_cast<uint32_t>(address >> 32);
+    slotOf(work, kNumber) = cache ? shape.entries - 1 : 0;
   }
 
  private:
-  struct Tag {
-    BlockBits bits;
-    const Format* format = nullptr;
+  struct Free {
+    void operator()(void* memory) const { std::free(memory); }
   };
-  std::array<Tag, kEntries> tags_;
-  alignas(64) std::array<std::array<uint32_t, kWords>, kEntries> texels_;
 };
 
-template <uint32_t kWordsPerTexel, typename Blocks>
-void serveFrom(Blocks& cache, const Format& format, const std::byte* data, Request& request) {
-  for (uint32_t i = 0; i < request.count[0]; ++i) {
-    std::array<Request::Lanes, 2>& rows = request.texels[i];
-    for (const uint32_t lane : SetBits(request.activeLanes[0])) {
-      const uint32_t* texel = cache.find(format, data, rows[0][lane]) + size_t{rows[1][lane]} * kWordsPerTexel;
-      for (uint32_t word = 0; word < kWordsPerTexel; ++word) rows[word][lane] = texel[word];
-    }
-  }
-}
-
-/// A kernel cannot fail, so a thread that has no memory for its cache makes do with a tiny one.
-template <uint32_t kWordsPerTexel, uint32_t kWords, uint32_t kEntries>
-void serve(const Format& format, const std::byte* data, Request& request) {
-  thread_local std::unique_ptr<Cache<kWords, kEntries>> cache;
-  if (!cache) cache.reset(new (std::nothrow) Cache<kWords, kEntries>);
-  if (cache) return serveFrom<kWordsPerTexel>(*cache, format, data, request);
-  Cache<kWords, 2> tiny;
-  serveFrom<kWordsPerTexel>(tiny, format, data, request);
-}
-
-class BlockServer final : public backend::Callable {
+/// Fills the entry at an address from the block that is its context.
+class Decoder final : public backend::Callable {
  public:
   void run(const void* context, void* work) const noexcept override {
-    auto& request = *static_cast<Request*>(work);
-    const auto* data = static_cast<const std::byte*>(context);
-    const Format& format = formatAt(request.format[0]);
-    if (format.encoding == Encoding::Bc6) return serve<2, 32, 512>(format, data, request);
-    if (format.blockWidth == 4) return serve<1, 16, 1024>(format, data, request);
-    serve<1, kMaxBlockTexels, 256>(format, data, request);
+    const auto* block = static_cast<const std::byte*>(context);
+    const Format& format = formatAt(slotOf(work, kFormat));
+    auto* tag = reinterpret_cast<Tag*>(uint64_t{slotOf(work, kHigh)} << 32 | slotOf(work, kLow));
+    *tag = {{read<uint64_t>(block), read<uint64_t>(block + format.bytes - 8)}, slotOf(work, kFormat)};
+    decodeBlock(format, tag->bits, reinterpret_cast<uint32_t*>(tag + 1));
   }
+};
+
+/// It is never destroyed, since kernels may still run while the process exits.
+template <typename Callee>
+Pointer theOne() {
+  static const backend::Callable* const kCallee = new Callee;
+  return reinterpret_cast<uintptr_t>(kCallee);
+}
+
+class CacheBuilder {
+ public:
+  CacheBuilder(ir::Builder& b, const Format& format) : b_(b), format_(format), shape_(CacheShape::of(format)) {
+    std::array<U32, CacheFinder::kAllSlots> results;
+    ir::call(b, theOne<CacheFinder>(), 0, std::array<ir::Operand, 1>{formatNumber()}, results);
+    cache_ = pack64(shuffle(results[kLow], 0), shuffle(results[kHigh], 0));
+    lastEntry_ = shuffle(results[kNumber], 0);
+  }
+
+  /// Gives the texels of a block. Its address picks the entry, so that neighbours do not evict each other.
+  Pointer find(Pointer block) const {
+    constexpr uint32_t kGoldenRatio = 0x9e3779b1;
+    const U32 hash = (low32(block) >> 3) * kGoldenRatio >> (32 - std::countr_zero(shape_.entries));
+    const Pointer entry = cache_ + widen((hash & lastEntry_) * shape_.entryBytes());
+    const Fields tag{b_, {entry, 0, ir::kAnyLane}};
+    const Fields bits{b_, {block, 0, ir::kAnyLane}};
+    const U64 difference = (tag.get<U64>(0) ^ bits.get<U64>(0)) | (tag.get<U64>(8) ^ bits.get<U64>(format_.bytes - 8)) |
+                           widen(tag.get(offsetof(Tag, format)) ^ formatNumber());
+    rarely(difference != 0, [&] {
+      ir::call(b_, theOne<Decoder>(), block, std::array<ir::Operand, 3>{formatNumber(), low32(entry), high32(entry)},
+               {});
+    });
+    return entry + sizeof(Tag);
+  }
+
+  U32 word(Pointer texels, U32 index) const {
+    const Fields words{b_, {texels, 0, ir::kAnyLane}};
+    const auto vector = [&](uint32_t first) { return words.at(laneId(b_) * 4).get(size_t{first} * 4); };
+    if (shape_.words == b_.lanes()) return shuffle(vector(0), index);
+    if (shape_.words == 2 * b_.lanes()) return U32::make(ir::Op::Shuffle2, {vector(0), vector(b_.lanes()), index});
+    return words.at(index * 4).get(0);
+  }
+
+ private:
+  U32 formatNumber() const { return formatIndex(format_.id); }
+
+  ir::Builder& b_;
+  const Format& format_;
+  CacheShape shape_;
+  Pointer cache_;
+  U32 lastEntry_;
 };
 
 }  // namespace
 
-void loadThroughBlockCache(ir::Builder& b, const Format& format, ir::Pointer data, std::span<const BlockTexel> wanted,
+// The lanes mostly want a few blocks between them, so each round serves all that want one.
+void loadThroughBlockCache(ir::Builder& b, const Format& format, Pointer data, std::span<const BlockTexel> wanted,
                            std::span<PackedTexel> texels) {
-  // It is never destroyed, since kernels may still run while the process exits.
-  static const backend::Callable* const kServer = new BlockServer;
-
-  const size_t slots = kHeaderSlots + 2 * wanted.size();
-  std::array<ir::Operand, kHeaderSlots + 2 * kMaxWanted> arguments{ir::U32(formatIndex(format.id)),
-                                                                   ir::U32(wanted.size()), ballot(b, isActive(b))};
-  for (size_t i = 0; i < wanted.size(); ++i) {
-    arguments[kHeaderSlots + 2 * i] = wanted[i].blockOffset;
-    arguments[kHeaderSlots + 2 * i + 1] = wanted[i].index;
+  const CacheBuilder cache(b, format);
+  const uint32_t words = wordsOf(decodedFormat(format));
+  std::vector<ir::Variable<U32>> pending;
+  std::vector<ir::Variable<U32>> found;
+  for (const BlockTexel& texel : wanted) {
+    pending.emplace_back(b, texel.blockOffset);
+    for (uint32_t word = 0; word < words; ++word) found.emplace_back(b, 0);
   }
-  std::array<ir::U32, arguments.size()> results;
-  ir::call(b, reinterpret_cast<uintptr_t>(kServer), data, std::span(arguments).first(slots),
-           std::span(results).first(slots));
+  loop(b, [&](ir::Exit exit) {
+    U32 least = kNoBlock;
+    for (const auto& offset : pending) least = min(least, offset.get());
+    const U32 waiting = ballot(b, isActive(b) & (least != kNoBlock));
+    exit.takeIf(waiting == 0);
+    const U32 chosen = shuffle(least, countTrailingZeros(waiting));
+    const Pointer block = cache.find(data + widen(chosen));
+    for (size_t i = 0; i < wanted.size(); ++i) {
+      const ir::Bool served = pending[i].get() == chosen;
+      pending[i].set(select(served, U32(kNoBlock), pending[i].get()));
+      for (uint32_t word = 0; word < words; ++word) {
+        const ir::Variable<U32>& result = found[i * words + word];
+        result.set(select(served, cache.word(block, wanted[i].index * words + word), result.get()));
+      }
+    }
+  });
   for (size_t i = 0; i < wanted.size(); ++i) {
-    texels[i] = {{results[kHeaderSlots + 2 * i]}};
-    if (format.encoding == Encoding::Bc6) texels[i].words[1] = results[kHeaderSlots + 2 * i + 1];
+    texels[i] = {};
+    for (uint32_t word = 0; word < words; ++word) texels[i].words[word] = found[i * words + word].get();
   }
 }
 

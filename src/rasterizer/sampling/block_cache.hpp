@@ -13,7 +13,7 @@ struct BlockTexel {
   ir::U32 index;  ///< Along the rows of the block.
 };
 
-/// Gives up to four texels, in `decodedFormat(format)`, for one call.
+/// Gives the texels in `decodedFormat(format)`.
 void loadThroughBlockCache(ir::Builder& b, const Format& format, ir::Pointer data, std::span<const BlockTexel> wanted,
                            std::span<PackedTexel> texels);
 

@@ -48,7 +48,7 @@ class CoverageBuilder {
     I32 maxY;
   };
 
-  Fields nextEntry() const { return work_.follow(offsetof(CoverageWork, heap)).at(entry_.get()); }
+  Fields nextEntry() const { return work_.follow(offsetof(CoverageWork, entries)).at(entry_.get()); }
   Bool hasEntry() const {
     return (entry_.get() != work_.get(offsetof(CoverageWork, entryLimit))) &
            (nextEntry().get(offsetof(BinEntry, draw)) == work_.get(offsetof(CoverageWork, draw)));
@@ -57,6 +57,7 @@ class CoverageBuilder {
     return (triangleAt(nextEntry().get(offsetof(BinEntry, triangle))).flags() & kCompact) != 0;
   }
   TriangleFields takeEntry() {
+    prefetchTriangle();
     const U32 offset = nextEntry().get(offsetof(BinEntry, triangle));
     entry_.set(entry_.get() + sizeof(BinEntry));
     return triangleAt(offset);
@@ -101,7 +102,6 @@ class CoverageBuilder {
 
   /// Past the end of the entries it fetches something else, harmlessly.
   void prefetchTriangle() {
-    constexpr uint32_t kEntriesAhead = 8;
     const TriangleFields ahead =
         triangleAt(nextEntry().at(kEntriesAhead * sizeof(BinEntry)).get(offsetof(BinEntry, triangle)));
     prefetch(b_, ahead.address);
@@ -112,7 +112,6 @@ class CoverageBuilder {
   U32 listCompact() {
     const ir::Variable<U32> listed(b_, 0);
     loop(b_, [&](ir::Exit exit) {
-      prefetchTriangle();
       const TriangleFields triangle = takeEntry();
       const Box box = boxOf(triangle);
       const I32 left = box.minX & -kBlockSide;

@@ -22,6 +22,9 @@ struct CoverageKey {
 /// The kernel stops when the stamps are past their limit, by at most so many.
 inline constexpr uint32_t kStampsPastLimit = 3 * kTileBlocks + 1;
 
+/// The kernel prefetches the triangle of the entry that lies so far ahead.
+inline constexpr uint32_t kEntriesAhead = 12;
+
 /// Where the kernel lists the blocks that small triangles may touch. It then tests them in a loop without branches.
 struct CoverageScratch {
   CoverageScratch();
@@ -38,6 +41,7 @@ struct CoverageScratch {
 /// stamps are past their limit.
 struct CoverageWork {
   const std::byte* heap;
+  const BinEntry* entries;  ///< With kEntriesAhead more, of any value, after the limit.
   std::byte* planes;
   CoverageScratch* scratch;
   std::byte* stamps;
@@ -48,7 +52,7 @@ struct CoverageWork {
   uint32_t entryLimit;
 
   // The kernel advances these.
-  uint32_t entry;  ///< An offset in the heap.
+  uint32_t entry;  ///< In bytes, as its limit is.
   uint32_t stampBytes;
   uint32_t samplesPassed;
 };

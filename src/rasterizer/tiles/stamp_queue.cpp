@@ -76,6 +76,7 @@ class Packer {
           vector++->pixel += part;
           continue;
         }
+        prefetchVaryings(stamp.triangle);
 #pragma GCC unroll 4
         for (uint32_t pixel = part; pixel < part + kLanes; pixel += 4) {
           *quad = stamp;
@@ -98,6 +99,12 @@ class Packer {
   }
 
  private:
+  void prefetchVaryings(uint32_t triangle) const {
+    for (const VertexWeight& vertex : reinterpret_cast<const Triangle*>(work_.heap + triangle)->vertices) {
+      __builtin_prefetch(work_.heap + vertex.varyings);
+    }
+  }
+
   Stamp<Mask>* runVectors(Stamp<Mask>* end) {
     if (end != vectors_) run(*draw_.plan->shadeVectors, draw_.vectorTable, vectors_, end);
     return vectors_;

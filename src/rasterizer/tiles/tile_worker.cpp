@@ -1,11 +1,16 @@
 #include "rasterizer/tiles/tile_worker.hpp"
 
-namespace pumice::rast {
+#include <algorithm>
+#include <utility>
 
+#include "util/prefetch.hpp"
+
+namespace pumice::rast {
 namespace {
 
 /// Fragments that are tested after shading wait only briefly, so that their depth can reject those that follow.
 constexpr uint32_t kLateTestLimitBytes = 1024;
+constexpr size_t kRunsAhead = 16;
 
 }  // namespace
 
@@ -13,7 +18,7 @@ void TileWorker::run(const TileJob& job, uint32_t tile) {
   memory_.begin(job.targets, tile);
   queue_.discard();
   const PixelBox& box = memory_.tileBox();
-  coverage_ = {job.heap.base(), memory_.planes(), &scratch_, queue_.stamps(), 0, box.minX, box.minY};
+  coverage_ = {job.heap.base(), batch_.data(), memory_.planes(), &scratch_, queue_.stamps(), 0, box.minX, box.minY};
   shading_ = {.heap = job.heap.base(),
               .planes = memory_.planes(),
               .tileX = box.minX,
@@ -21,26 +26,39 @@ void TileWorker::run(const TileJob& job, uint32_t tile) {
               .layer = memory_.layer(),
               .view = job.targets.viewMask != 0 ? memory_.layer() : 0};
 
-  for (uint32_t offset = job.bins.firstRun(tile); offset != 0;) {
-    const BinRun& run = *job.heap.at<BinRun>(offset);
-    offset = run.next;
-
-    coverage_.entry = run.entries;
-    coverage_.entryLimit = run.entries + run.count * static_cast<uint32_t>(sizeof(BinEntry));
-    while (coverage_.entry != coverage_.entryLimit) {
-      coverage_.draw = job.heap.at<BinEntry>(coverage_.entry)->draw;
-      const TileDraw& draw = job.draws[coverage_.draw];
-      if (draw.clear != nullptr) {
-        drain();
-        memory_.clear(*draw.clear);
-        coverage_.entry += sizeof(BinEntry);
-      } else {
-        cover(draw);
-      }
+  const std::span<const BinRun> runs = job.bins.runsOf(tile);
+  uint32_t count = 0;
+  for (size_t i = 0; i < runs.size(); ++i) {
+    if (i + kRunsAhead < runs.size()) __builtin_prefetch(job.heap.at<BinEntry>(runs[i + kRunsAhead].entries));
+    for (const BinEntry entry : std::span(job.heap.at<BinEntry>(runs[i].entries), runs[i].count)) {
+      batch_[count++] = entry;
+      if (count == kBatchEntries) runBatch(job, std::exchange(count, 0));
     }
   }
+  runBatch(job, count);
   drain();
   memory_.finish(job.endsPass);
+}
+
+void TileWorker::runBatch(const TileJob& job, uint32_t count) {
+  for (uint32_t i = 0; i < std::min(count, kEntriesAhead); ++i) {
+    prefetchBytes(job.heap.at<Triangle>(batch_[i].triangle), sizeof(Triangle));
+  }
+  coverage_.entry = 0;
+  coverage_.entryLimit = count * sizeof(BinEntry);
+  while (coverage_.entry != coverage_.entryLimit) {
+    const BinEntry* const next = &batch_[coverage_.entry / sizeof(BinEntry)];
+    __builtin_prefetch(job.draws.data() + std::min<size_t>(next[kEntriesAhead].draw, job.draws.size()));
+    coverage_.draw = next->draw;
+    const TileDraw& draw = job.draws[coverage_.draw];
+    if (draw.clear != nullptr) {
+      drain();
+      memory_.clear(*draw.clear);
+      coverage_.entry += sizeof(BinEntry);
+    } else {
+      cover(draw);
+    }
+  }
 }
 
 void TileWorker::cover(const TileDraw& draw) {

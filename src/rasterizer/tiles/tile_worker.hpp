@@ -1,6 +1,7 @@
 // One thread's way through a tile: its bin entries in the order of the API, then its stores and resolves.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 
@@ -27,12 +28,17 @@ class TileWorker {
   void run(const TileJob& job, uint32_t tile);
 
  private:
+  static constexpr uint32_t kBatchEntries = 2048;
+
+  void runBatch(const TileJob& job, uint32_t count);
   void cover(const TileDraw& draw);
   void drain() { queue_.drain(memory_, shading_); }
 
   TileMemory memory_;
   StampQueue queue_;
   CoverageScratch scratch_;
+  /// A tile's entries lie scattered, and other cores wrote them. Side by side, they tell what to fetch next.
+  std::array<BinEntry, kBatchEntries + kEntriesAhead> batch_{};
   CoverageWork coverage_{};
   FragmentWork shading_{};
 };
