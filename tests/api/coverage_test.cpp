@@ -141,6 +141,23 @@ TEST(Coverage, PointsAreSquares) {
   EXPECT_EQ((std::vector{pixels.at(61, 61), pixels.at(65, 65), pixels.at(66, 65)}), (std::vector<float>{1, 1, 0}));
 }
 
+TEST(Coverage, ALongLineHasNoGapAndNoOverlap) {
+  Gpu gpu;
+  for (const float endY : {20.5F, 33.3F, 61.7F}) {
+    const Device::Scope scope(gpu);
+    // A line of slope 3/4 and width 4 is 5 pixels tall, and no slope here is steeper.
+    Draw draw = counting(gpu, {atPixel(-50, 20.5), atPixel(170, endY)}, VK_PRIMITIVE_TOPOLOGY_LINE_LIST);
+    draw.pipeline.edit = [](GraphicsState& state) { state.raster.lineWidth = 4; };
+    const auto pixels = gpu.draw<float>(draw);
+    EXPECT_EQ(pixels.count(0) + pixels.count(1), kSide * kSide);
+    for (uint32_t x = 0; x < kSide; ++x) {
+      float covered = 0;
+      for (uint32_t y = 0; y < kSide; ++y) covered += pixels.at(x, y);
+      EXPECT_TRUE(covered == 4 || covered == 5) << covered << " in column " << x;
+    }
+  }
+}
+
 TEST(Coverage, WideLinesStayInTheViewport) {
   Gpu gpu;
   Draw draw = counting(gpu, {{-1, 0, 0, 1}, {1, 0, 0, 1}}, VK_PRIMITIVE_TOPOLOGY_LINE_LIST);

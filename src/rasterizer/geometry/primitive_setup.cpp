@@ -77,7 +77,7 @@ void PrimitiveSetup::run(const backend::Kernel& setupKernel) {
 }
 
 void PrimitiveSetup::fillTriangles(const backend::Kernel& setupKernel) {
-  const bool routed = primitives_.ids != nullptr || layout_.hasLayer || layout_.hasViewport;
+  const bool routed = layout_.hasLayer || layout_.hasViewport;
   const uint32_t layer = target_.view.value_or(0);
   SetupWork work{.vertices = primitives_.vertices.screen,
                  .corners = primitives_.corners,
@@ -94,6 +94,7 @@ void PrimitiveSetup::fillTriangles(const backend::Kernel& setupKernel) {
       } else if (routed) {
         route(triangle);
       } else {
+        if (primitives_.ids != nullptr) triangle.primitive = primitives_.ids[triangle.primitive];
         target_.binner.add(triangle, layer);
       }
     }

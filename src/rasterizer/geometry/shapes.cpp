@@ -15,6 +15,7 @@ struct Fixed {
 
   Fixed operator+(Fixed other) const { return {x + other.x, y + other.y}; }
   Fixed operator-(Fixed other) const { return {x - other.x, y - other.y}; }
+  int32_t extent() const { return std::max(std::abs(x), std::abs(y)); }
 };
 
 Fixed snap(Vector2 point) {
@@ -131,7 +132,20 @@ void ShapeWriter::parallelogram(Vector2 origin, Vector2 along, Vector2 across,
                                 const Interpolants<ScreenFunction>& functions) {
   const Fixed corner = snap(origin);
   const Outline outline{corner, snap(origin + along) - corner, snap(origin + across) - corner, true};
-  if (cross(outline.first, outline.second) != 0) write(outline, functions);
+  if (cross(outline.first, outline.second) == 0) return;
+
+  // A long, thin one is drawn faster in pieces that are compact. They share their `second`, and so leave no gap.
+  constexpr int32_t kPieceExtent = kCompactExtent * 3 / 4;
+  const bool isThin = outline.second.extent() < kCompactExtent / 6;
+  const int64_t pieces = isThin ? 1 + outline.first.extent() / kPieceExtent : 1;
+  if (pieces == 1) return write(outline, functions);
+  Fixed start = corner;
+  for (int64_t piece = 1; piece <= pieces; ++piece) {
+    const Fixed end = corner + Fixed{static_cast<int32_t>(outline.first.x * piece / pieces),
+                                     static_cast<int32_t>(outline.first.y * piece / pieces)};
+    if (cross(end - start, outline.second) != 0) write({start, end - start, outline.second, true}, functions);
+    start = end;
+  }
 }
 
 void ShapeWriter::point(const ScreenPoint& centre, float size, bool hasCoordinates) {
