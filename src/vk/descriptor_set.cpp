@@ -17,27 +17,29 @@ namespace {
 class Cursor {
  public:
   Cursor(const SetMemory& set, uint32_t binding, uint32_t element)
-      : set_(set), binding_(set.layout.find(binding)), element_(element) {}
+      : layout_(set.layout), data_(set.data), binding_(layout_.find(binding)), element_(element) {}
 
   /// Gives the element, and steps past it.
   std::byte* next() {
     for (; element_ >= binding_->count; ++binding_) element_ -= binding_->count;
-    return set_.data + binding_->offsetOf(element_++);
+    return data_ + binding_->offsetOf(element_++);
   }
 
   // Of the element that `next` last gave.
   const rast::BindingLayout& binding() const { return *binding_; }
-  bool samplerIsImmutable() const { return set_.layout.hasImmutableSamplers(*binding_); }
+  bool samplerIsImmutable() const { return layout_.hasImmutableSamplers(*binding_); }
 
  private:
-  SetMemory set_;
+  const SetLayout& layout_;
+  std::byte* data_;
   const rast::BindingLayout* binding_;
   uint32_t element_;
 };
 
 template <typename View>
 void putView(std::byte* target, const View* view) {
-  write(target, view != nullptr ? view->descriptor : rast::ImageDescriptor{});
+  static constexpr rast::ImageDescriptor kNull;
+  write(target, view != nullptr ? view->descriptor : kNull);
 }
 
 void putSampler(const Cursor& cursor, std::byte* target, VkSampler sampler) {
@@ -45,10 +47,10 @@ void putSampler(const Cursor& cursor, std::byte* target, VkSampler sampler) {
   write(target + cursor.binding().samplerOffset, from(sampler)->descriptor);
 }
 
-rast::BufferDescriptor describeBuffer(const VkDescriptorBufferInfo& info) {
-  if (info.buffer == VK_NULL_HANDLE) return rast::BufferDescriptor::null();
+void putBuffer(std::byte* target, const VkDescriptorBufferInfo& info) {
+  if (info.buffer == VK_NULL_HANDLE) return write(target, rast::BufferDescriptor::null());
   const std::span<std::byte> range = from(info.buffer)->range(info.offset, info.range);
-  return {range.data(), static_cast<uint32_t>(std::min<size_t>(range.size(), UINT32_MAX))};
+  new (target) rast::BufferDescriptor(range.data(), static_cast<uint32_t>(std::min<size_t>(range.size(), UINT32_MAX)));
 }
 
 void writeElement(Cursor& cursor, VkDescriptorType type, const std::byte* source) {
@@ -65,7 +67,7 @@ void writeElement(Cursor& cursor, VkDescriptorType type, const std::byte* source
     case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER:
     case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER: return putView(target, from(read<VkBufferView>(source)));
     case VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK: return write(target, *source);
-    default: return write(target, describeBuffer(read<VkDescriptorBufferInfo>(source)));
+    default: return putBuffer(target, read<VkDescriptorBufferInfo>(source));
   }
 }
 

@@ -54,6 +54,7 @@ SetLayout::SetLayout(std::vector<BindingLayout> bindings) : bindings_(std::move(
 }
 
 const BindingLayout* SetLayout::find(uint32_t binding) const {
+  if (binding < bindings_.size() && bindings_[binding].binding == binding) return &bindings_[binding];
   const auto found = std::partition_point(bindings_.begin(), bindings_.end(),
                                           [&](const BindingLayout& candidate) { return candidate.binding < binding; });
   return found != bindings_.end() && found->binding == binding ? &*found : nullptr;

@@ -149,8 +149,15 @@ void fillPlane(std::byte* plane, const PixelBox& box, uint32_t value) {
     std::wmemset(reinterpret_cast<wchar_t*>(plane), static_cast<wchar_t>(value), kTilePixels);
     return;
   }
-  for (int32_t y = box.minY; y <= box.maxY; ++y) {
-    for (int32_t x = box.minX; x <= box.maxX; ++x) write(plane + ptrdiff_t{pixelIndex(x, y)} * 4, value);
+  using Coordinates = int32_t __attribute__((vector_size(16)));
+  for (int32_t y = box.minY & ~1; y <= box.maxY; y += 2) {
+    const Coordinates rows = Coordinates{0, 0, 1, 1} + y;
+    for (int32_t x = box.minX & ~1; x <= box.maxX; x += 2) {
+      const Coordinates columns = Coordinates{0, 1, 0, 1} + x;
+      const auto outside = Words((rows < box.minY) | (rows > box.maxY) | (columns < box.minX) | (columns > box.maxX));
+      std::byte* quad = plane + ptrdiff_t{pixelIndex(x, y)} * 4;
+      write(quad, (read<Words>(quad) & outside) | (value & ~outside));
+    }
   }
 }
 

@@ -15,7 +15,8 @@ class Pattern {
  public:
   Pattern(const TexelBytes& texel, uint32_t texelBytes, size_t rowBytes) : rowBytes_(rowBytes) {
     std::memcpy(bytes_.data(), texel.data(), sizeof texel);
-    const size_t wanted = std::min(rowBytes, bytes_.size());
+    isOneByte_ = std::equal(bytes_.begin() + 1, bytes_.begin() + texelBytes, bytes_.begin());
+    const size_t wanted = isOneByte_ ? 0 : std::min(rowBytes, bytes_.size());
     for (size_t filled = texelBytes; filled < wanted; filled *= 2) {
       std::memcpy(&bytes_[filled], bytes_.data(), std::min(filled, wanted - filled));
     }
@@ -24,6 +25,10 @@ class Pattern {
   void fill(const Box& box, const Band& band) const {
     for (uint32_t y = band.firstRow; y < band.rowLimit; ++y) {
       std::byte* row = box.row(band.picture, y);
+      if (isOneByte_) {
+        std::memset(row, std::to_integer<int>(bytes_[0]), rowBytes_);
+        continue;
+      }
       for (size_t done = 0; done < rowBytes_; done += bytes_.size()) {
         std::memcpy(row + done, bytes_.data(), std::min(bytes_.size(), rowBytes_ - done));
       }
@@ -32,6 +37,7 @@ class Pattern {
 
  private:
   size_t rowBytes_;
+  bool isOneByte_;
   alignas(64) std::array<std::byte, 1536> bytes_;  ///< A multiple of every size of texel.
 };
 
@@ -46,7 +52,7 @@ void fillBox(Device& device, const Box& box, const Pattern& pattern, size_t rowB
 void fillBuffer(Device& device, std::byte* target, size_t bytes, uint32_t word) {
   constexpr size_t kRowBytes = size_t{48} * 1024;
   const size_t rows = bytes / kRowBytes;
-  fillBox(device, {target, kRowBytes, 0}, Pattern({word}, sizeof word, kRowBytes), kRowBytes, rows, 1);
+  if (rows != 0) fillBox(device, {target, kRowBytes, 0}, Pattern({word}, sizeof word, kRowBytes), kRowBytes, rows, 1);
   Pattern({word}, sizeof word, bytes % kRowBytes).fill({target + rows * kRowBytes, 0, 0}, {0, 0, 1});
 }
 
