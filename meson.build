@@ -15,13 +15,13 @@ add_project_arguments(
   '-ffp-contract=off',
   '-fno-math-errno',
   '-fno-trapping-math',
-  # Joining neighbouring scalars makes wide loads of narrow stores, each of which waits for all stores before it.
-  '-fno-tree-slp-vectorize',
   '-fvisibility=hidden',
   '-fvisibility-inlines-hidden',
   # Vulkan structs are meant to be filled in part, and vector types never cross a library boundary.
   '-Wno-missing-field-initializers',
   '-Wno-psabi',
+  # The interpreter asks for all of its loops to be vectorised, and Clang reports those that cannot be.
+  cpp.get_supported_arguments('-Wno-pass-failed'),
   language: 'cpp',
 )
 

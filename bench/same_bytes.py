@@ -4,7 +4,7 @@
 import argparse
 import sys
 
-from driver import Driver, add_common_arguments, choose_cases
+from driver import Driver, add_common_arguments, choose_cases, existing_file
 
 BACKENDS = ["avx512", "avx2", "interpreter"]
 THREADS = ["1", "2", "7"]
@@ -14,6 +14,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add_common_arguments(parser, sizes="333x217")
     parser.add_argument("--quick", action="store_true", help="give each back end one thread count instead of all")
+    parser.add_argument("--other", nargs=2, type=existing_file, metavar=("PROGRAM", "MANIFEST"),
+                        help="also compare another build, such as one for another CPU behind an emulator's script")
     arguments = parser.parse_intermixed_args()
     pairs = zip(BACKENDS, THREADS) if arguments.quick else ((b, t) for b in BACKENDS for t in THREADS)
     drivers = [Driver(f"{backend}/{threads}", arguments.icd, {"PUMICE_BACKEND": backend, "PUMICE_THREADS": threads})
@@ -21,6 +23,9 @@ def main() -> int:
     failures = 0
     for case in choose_cases(parser, arguments):
         results = {driver.name: driver.measure(arguments.program, case, "--seconds", "0") for driver in drivers}
+        if arguments.other:
+            program, manifest = arguments.other
+            results["other"] = Driver("other", manifest, {}).measure(program, case, "--seconds", "0")
         results = {name: result for name, result in results.items() if "this CPU cannot run" not in result.problem}
         outcomes = {name: result.problem or result.hash for name, result in results.items()}
         if len(set(outcomes.values())) == 1 and not any(result.problem for result in results.values()):

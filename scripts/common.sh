@@ -49,7 +49,7 @@ configure_sanitized() {
   local compiler=clang++
   ! command -v ccache > /dev/null || compiler="ccache $compiler"
   CXX=$compiler configure "$build" -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1 -Dwerror=true \
-    -Dcpp_args="-gline-tables-only -fno-sanitize-recover=all -fno-sanitize=vptr,function -Wno-pass-failed${*:+ $*}"
+    -Dcpp_args="-gline-tables-only -fno-sanitize-recover=all -fno-sanitize=vptr,function${*:+ $*}"
 }
 
 # build_targets [NINJA TARGETS]

@@ -7,6 +7,7 @@ source "$(dirname "$0")/common.sh"
 
 install_packages "${build_packages[@]}" "${test_packages[@]}" "${sanitizer_packages[@]}"
 build=$root/build-sanitize
+# shellcheck disable=SC2119
 configure_sanitized
 # LeakSanitizer cannot check a forked child, whose other threads are gone, and says so where that test wants silence.
 export GTEST_FILTER=-Guest.AForkedChildMakesItsOwnDevice UBSAN_OPTIONS=print_stacktrace=1

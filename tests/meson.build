@@ -10,5 +10,9 @@ subdir('images')
 subdir('draw')
 subdir('api')
 subdir('fuzz')
-subdir('clients')
+# Other programs cannot load a driver that needs a sanitizer's run-time library.
+if get_option('b_sanitize') == 'none'
+  subdir('clients')
+  subdir('install')
+endif
 subdir('conformance')

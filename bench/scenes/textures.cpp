@@ -1,6 +1,8 @@
 #include "scenes/textures.hpp"
 
 #include <stb_dxt.h>
+// Compiled here, since the library's own build fuses multiplies with adds on some CPUs, and so makes other scenes.
+#define STB_PERLIN_IMPLEMENTATION
 #include <stb_perlin.h>
 
 #include <array>

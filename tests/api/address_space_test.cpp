@@ -4,9 +4,22 @@
 #include <fstream>
 
 #include "gradient.hpp"
+#include "util/error.hpp"
 
 namespace api {
 namespace {
+
+class AddressSpace : public testing::Test {
+  void SetUp() override {
+    rlimit before{};
+    getrlimit(RLIMIT_AS, &before);
+    rlimit limit{before.rlim_cur - 1, before.rlim_max};
+    setrlimit(RLIMIT_AS, &limit);
+    getrlimit(RLIMIT_AS, &limit);
+    setrlimit(RLIMIT_AS, &before);
+    if (limit.rlim_cur == before.rlim_cur) GTEST_SKIP() << "the limit is ignored here, as it is under qemu-user";
+  }
+};
 
 void allowMoreMebibytes(rlim_t more) {
   rlim_t pages = 0;
@@ -15,7 +28,7 @@ void allowMoreMebibytes(rlim_t more) {
   setrlimit(RLIMIT_AS, &limit);
 }
 
-TEST(AddressSpace, AnAllocationFailsAndTheDeviceLivesOn) {
+TEST_F(AddressSpace, AnAllocationFailsAndTheDeviceLivesOn) {
   expectCleanExit([] {
     Device& device = immortalDevice();
     const std::vector<uint32_t> expected = drawGradient(device);
@@ -27,7 +40,7 @@ TEST(AddressSpace, AnAllocationFailsAndTheDeviceLivesOn) {
   });
 }
 
-TEST(AddressSpace, ACommandFailsAndEveryWaitSaysSoUntilTheDeviceIsIdle) {
+TEST_F(AddressSpace, ACommandFailsAndEveryWaitSaysSoUntilTheDeviceIsIdle) {
   expectCleanExit([] {
     Device& device = immortalDevice();
     const std::vector<uint32_t> expected = drawGradient(device);
@@ -55,7 +68,33 @@ TEST(AddressSpace, ACommandFailsAndEveryWaitSaysSoUntilTheDeviceIsIdle) {
   });
 }
 
-TEST(AddressSpace, ThreadsThatCannotStartAreDoneWithout) {
+[[noreturn]] void exitWithResultOfCompiling(const std::string& glsl) {
+  Device& device = immortalDevice();
+  VkShaderModule shader = makeModule(device, compileGlsl(VK_SHADER_STAGE_COMPUTE_BIT, glsl));
+  const Set set = makeSet(device, {storage(makeBuffer(device, 4))});
+  allowMoreMebibytes(128);
+  alarm(120);
+  try {
+    makePipeline(device, ComputeInfo{shader, {set}});
+  } catch (const std::runtime_error&) {
+    std::exit(1);
+  }
+  std::exit(0);
+}
+
+TEST_F(AddressSpace, ShadersBeyondTheLimitsAreRefusedByNameInLittleMemory) {
+  const std::string buffer = "layout(binding = 0) buffer B { int x; };";
+  std::string doubling = "void f0() { ++x; }";
+  std::string nesting;
+  for (int i = 0; i < 60; ++i) doubling += pumice::concat("void f", i + 1, "() { f", i, "(); f", i, "(); }");
+  for (int i = 0; i < 1100; ++i) nesting += "if (x > 0) ";
+  const auto refused = testing::ExitedWithCode(1);
+  EXPECT_EXIT(exitWithResultOfCompiling(buffer + doubling + "void main() { f60(); }"), refused, "inlined");
+  EXPECT_EXIT(exitWithResultOfCompiling(buffer + "void main() {" + nesting + "++x; }"), refused, "nest deeper");
+  EXPECT_EXIT(exitWithResultOfCompiling(buffer + "int a[500000000]; void main() { x = a[x]++; }"), refused, "scalars");
+}
+
+TEST_F(AddressSpace, ThreadsThatCannotStartAreDoneWithout) {
   expectCleanExit([] {
     setenv("PUMICE_THREADS", "1", 1);
     const std::vector<uint32_t> expected = loadDrawAndUnload();

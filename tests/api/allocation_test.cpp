@@ -84,5 +84,6 @@ TEST(Allocation, AnyMayFailInADispatchThatSamplesThroughARoutine) {
 }  // namespace api
 
 void* operator new(size_t bytes) { return api::allocate(bytes, __builtin_return_address(0)); }
+void* operator new(size_t bytes, const std::nothrow_t& /*tag*/) noexcept { return std::malloc(bytes); }
 void operator delete(void* memory) noexcept { std::free(memory); }
 void operator delete(void* memory, size_t /*bytes*/) noexcept { std::free(memory); }

@@ -42,7 +42,6 @@ inline std::vector<uint32_t> loadDrawAndUnload() {
 
 /// Runs `body` in a new process, which must then exit cleanly and in silence.
 inline void expectCleanExit(const std::function<bool()>& body) {
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
   EXPECT_EXIT(
       {
         alarm(120);

@@ -90,6 +90,25 @@ TEST(Guest, SignalsGoToTheApplicationsThreads) {
   });
 }
 
+TEST(Guest, SignalHandlersAndTheCallersMaskStayAsTheyWere) {
+  const auto describe = [] {
+    sigset_t mask;
+    pthread_sigmask(SIG_BLOCK, nullptr, &mask);
+    std::vector<std::pair<sighandler_t, int>> signals;
+    for (int number = 1; number <= SIGSYS; ++number) {
+      struct sigaction action {};
+      sigaction(number, nullptr, &action);
+      signals.emplace_back(action.sa_handler, sigismember(&mask, number));
+    }
+    return signals;
+  };
+  expectCleanExit([&] {
+    const auto before = describe();
+    drawGradient(immortalDevice());
+    return describe() == before;
+  });
+}
+
 TEST(Guest, ExitIsCleanWhileAQueueIsBlocked) {
   expectCleanExit([] {
     Device& device = immortalDevice();
@@ -201,8 +220,9 @@ TEST(Guest, ThreadsStayInTheCpuSet) {
     CPU_ZERO(&only);
     CPU_SET(sched_getcpu(), &only);
     sched_setaffinity(0, sizeof only, &only);
+    const size_t outside = countThreads() - countThreadsOn(only);  // An emulator has threads of its own.
     drawGradient(immortalDevice());
-    return countThreadsOn(only) == countThreads();
+    return countThreads() - countThreadsOn(only) == outside;
   });
 }
 

@@ -9,6 +9,7 @@ int main(int argc, char** argv) {
   for (const Backend backend : {Backend::Avx512, Backend::Avx2}) {
     if (pumice::environmentVariable("PUMICE_BACKEND") == nameOf(backend) && !cpuSupports(backend)) return kSkipped;
   }
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
   testing::InitGoogleTest(&argc, argv);
   return RUN_ALL_TESTS();
 }

@@ -68,7 +68,7 @@ void Executor::endPass() {
 }
 
 void Executor::draw(rast::DrawCall call, bool indexed) {
-  if (!insidePass_ || conditionFails || call.count == 0 || call.instanceCount == 0) return;
+  if (!insidePass_ || skipsShaders() || call.count == 0 || call.instanceCount == 0) return;
   if (changed_.state) pass_->setState(graphicsPipeline_->program(), state);
   if (changed_.bindings) pass_->setBindings(graphicsBindings_);
   if (changed_.vertexBuffers) pass_->setVertexBuffers(vertexBuffers_);
@@ -85,7 +85,7 @@ void Executor::clear(std::span<const VkClearAttachment> attachments, std::span<c
 }
 
 void Executor::dispatch(const rast::Dispatch& dispatch) {
-  if (conditionFails) return;
+  if (skipsShaders()) return;
   computePipeline_->compute->dispatch(computeBindings_, dispatch);
   if (QueryTracker::Counts* counts = queries_.counts()) {
     uint64_t invocations = 1;
@@ -119,6 +119,9 @@ void Executor::writeTimestamp(QueryPool& pool, uint32_t query) {
   queries_.begin(pool, query, viewCount_, 0);
   endQuery(pool, query);
 }
+
+/// After work has been dropped, a shader could take what that should have written for an address or a loop's bound.
+bool Executor::skipsShaders() const { return conditionFails || rasterizer.ranOutOfMemory(); }
 
 void Executor::queriesChanged() {
   if (insidePass_) {

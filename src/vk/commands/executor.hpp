@@ -85,6 +85,7 @@ class Executor {
     return true;
   }
 
+  bool skipsShaders() const;
   void queriesChanged();
 
   rast::KernelArena memory_;
