@@ -21,6 +21,43 @@ TEST(Compute, EachInvocationOfAnOddGridRunsOnce) {
   EXPECT_EQ(visits.read<uint32_t>(), std::vector<uint32_t>(kCount, 1));
 }
 
+TEST(Compute, AHistogramAddsToWhatItsRangeHeldAndToNothingElse) {
+  Gpu gpu;
+  const Buffer bins = makeBuffer(gpu, std::vector<uint32_t>(192, 5));
+  gpu.compute(R"(
+    layout(local_size_x = 64) in;
+    layout(binding = 0) buffer Bins { uint total; uint bins[]; };
+    void main() {
+      atomicAdd(total, 2);
+      atomicAdd(bins[gl_GlobalInvocationID.x * 37 % 128], gl_GlobalInvocationID.x % 2 == 0 ? 3 : -1);
+    })",
+              {storage(bins, 256, 256)}, {1024, 1, 1});
+  std::vector<uint32_t> expected(192, 5);
+  expected[64] += 2 * 65536;
+  for (uint32_t bin = 0; bin < 63; ++bin) expected[65 + bin] += bin % 2 == 0 ? 3 * 512 : -512;
+  EXPECT_EQ(bins.read<uint32_t>(), expected);
+}
+
+TEST(Compute, AnInvocationSeesItsOwnAtomicAdd) {
+  Gpu gpu;
+  for (const std::string seen : {"counter", "alias", "atomicAdd(counter, 0)"}) {
+    const Buffer counter = makeBuffer(gpu, 4);
+    const Buffer positive = makeBuffer(gpu, 4 * 65536);
+    gpu.compute(R"(
+      layout(local_size_x = 64) in;
+      layout(binding = 0) buffer Counter { uint counter; };
+      layout(binding = 1) buffer Alias { uint alias; };
+      layout(binding = 2) buffer Positive { uint positive[]; };
+      void main() {
+        atomicAdd(counter, 1);
+        positive[gl_GlobalInvocationID.x] = min()" +
+                    seen + ", 1); }",
+                {storage(counter), storage(counter), storage(positive)}, {1024, 1, 1});
+    EXPECT_EQ(counter.as<uint32_t>()[0], 65536U) << seen;
+    EXPECT_TRUE(positive.read<uint32_t>() == std::vector<uint32_t>(65536, 1)) << seen;
+  }
+}
+
 TEST(Compute, SharedMemoryAndBarriersReduceEachWorkgroup) {
   Gpu gpu;
   std::vector<uint32_t> values(512);

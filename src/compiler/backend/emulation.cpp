@@ -62,7 +62,7 @@ Operand update(AtomicOp op, Operand old, Operand value, Operand comparator) {
 Operand atomicOnce(Builder& b, AtomicOp op, const Address& address, Operand value, Operand comparator) {
   const uint32_t bytes = value.type == Type::I64 ? 8 : 4;
   const Address unchecked{address.pointer, address.offset, static_cast<uint8_t>((address.flags & kShared) | kVolatile)};
-  if ((address.flags & kShared) != 0) {
+  if ((address.flags & (kShared | kOwned)) != 0) {
     const Operand old = loadBytes(b, unchecked, bytes);
     store(b, unchecked, update(op, old, value, comparator));
     return old;
@@ -189,7 +189,7 @@ Operand emulateAtomic(Builder& b, AtomicOp op, const Address& address, bool offs
     return result.get();
   }
   // Locked instructions wait for each other, but their cache lines need not.
-  if ((address.flags & kShared) == 0) prefetch(b, address, true);
+  if ((address.flags & (kShared | kOwned)) == 0) prefetch(b, address, true);
   return forEachLane(b, inBounds, value.type, [&](U32 lane) {
     const Address own{address.pointer, shuffle(address.offset, lane), address.flags};
     return atomicOnce(b, op, own, readLane(value, lane), readLane(comparator, lane));

@@ -176,7 +176,7 @@ class Legaliser {
       const auto perform = [&] {
         return emulateAtomic(b_, access.atomic, address, offsetIsUniform, args_[0], args_[1]);
       };
-      if ((access.flags & kShared) == 0) return perform();
+      if ((access.flags & (kShared | kOwned)) == 0) return perform();
       // These are plain loads and stores, which another fiber must not come between.
       const AnyWidthVariable result(b_, args_[0].type);
       inTurn(b_, [&] { result.set(perform()); });

@@ -33,6 +33,7 @@ class KernelBuilder {
         shader_(shader),
         plan_(plan),
         tiling_(key.tiling),
+        tally_(key.tally),
         expandResource_(b, resources, key.resources,
                         Fields::constants(b).pointer(offsetof(ComputeConstants, bindings))),
         sharedMemory_(Fields::work(b).pointer(offsetof(StepRow, sharedMemory))) {}
@@ -78,8 +79,23 @@ class KernelBuilder {
       case ir::Op::Input: return input(static_cast<uint32_t>(inst.imm), ids).in(b_);
       case ir::Op::SharedMemory: return sharedMemory_.in(b_);
       case ir::Op::Barrier: return plan_.usesFibers() ? ir::kNoValue : b_.emit(ir::Op::Fence, ir::Type::Void);
+      case ir::Op::Buffer: return inst.imm == tally_ ? ownTally() : expandResource_(inst, args);
+      case ir::Op::Atomic: return tally_ != kNoTally ? ownAtomic(inst, args) : ir::kNoValue;
       default: return expandResource_(inst, args);
     }
+  }
+
+  Value ownTally() const {
+    const Fields constants = Fields::constants(b_);
+    return b_.emit(ir::Op::Tuple, ir::Type::Tuple,
+                   {constants.pointer(offsetof(ComputeConstants, tally)).in(b_),
+                    constants.get(offsetof(ComputeConstants, tallyBytes)).in(b_)});
+  }
+
+  Value ownAtomic(const ir::Inst& inst, std::span<const Value> args) const {
+    ir::Access access = ir::Access::decode(inst.imm);
+    access.flags |= ir::kOwned;
+    return b_.emit(inst.op, inst.type, args, access.encode());
   }
 
   U32 input(uint32_t index, const Ids& ids) const {
@@ -145,6 +161,7 @@ class KernelBuilder {
   const spirv::Shader& shader_;
   const WorkgroupPlan& plan_;
   Tiling tiling_;
+  uint32_t tally_;
   ResourceExpander expandResource_;
   Pointer sharedMemory_;
 };

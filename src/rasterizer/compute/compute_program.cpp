@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/spirv/shader.hpp"
+#include "rasterizer/compute/tally.hpp"
 #include "rasterizer/device/memory.hpp"
 #include "util/bits.hpp"
 #include "util/float_mode.hpp"
@@ -65,11 +66,17 @@ ComputeProgram::ComputeProgram(Device& device, std::shared_ptr<const spirv::Shad
     : device_(device),
       shader_(std::move(shader)),
       resources_(device, *shader_, layout),
-      plan_(*shader_, device.settings()) {}
+      plan_(*shader_, device.settings()),
+      tally_(device.settings().debug(Debug::NoFastPaths) ? std::nullopt : findTally(*shader_)) {}
 
 void ComputeProgram::dispatch(const Bindings& bindings, const Dispatch& dispatch) const {
   if (std::find(dispatch.count.begin(), dispatch.count.end(), 0) != dispatch.count.end()) return;
-  const ComputeKey key{resources_.keyFor(bindings), plan_.tilingFor(dispatch.count)};
+  uint64_t invocations = 1;
+  for (size_t axis = 0; axis < 3; ++axis) invocations *= uint64_t{dispatch.count[axis]} * plan_.size()[axis];
+  std::optional<Tally> tally =
+      tally_ ? Tally::of(device_, *shader_, resources_, *tally_, bindings, invocations) : std::nullopt;
+  const ComputeKey key{resources_.keyFor(bindings), plan_.tilingFor(dispatch.count),
+                       tally ? tally_.value_or(kNoTally) : kNoTally};
   const Steps steps(dispatch, plan_, key.tiling);
   const TraceSpan span("dispatch", steps.count());
   const FloatMode mode;
@@ -80,19 +87,25 @@ void ComputeProgram::dispatch(const Bindings& bindings, const Dispatch& dispatch
 
   const uint32_t axis = mainAxis(key.tiling);
   const uint32_t size = plan_.size()[axis];
-  const ComputeConstants constants{&bindings, dispatch.count, dispatch.base[axis] * size, dispatch.count[axis] * size};
-  device_.parallelRanges(
-      steps.count(), plan_.grain(key.tiling), [&](uint64_t first, uint64_t limit, uint32_t /*worker*/) {
-        StepRow row{.sharedMemory = shader_->interface.sharedBytes != 0 ? sharedMemoryOfThread() : nullptr};
-        tuned.run(limit - first, [&](const backend::Kernel& kernel) {
-          void* table = tableOfThread(kernel.tableBytes());
-          kernel.prepare(&constants, table);
-          while (first < limit && !device_.cancelled()) {
-            first += steps.take(first, limit, row);
-            kernel.run(table, &row);
-          }
-        });
-      });
+  device_.parallelRanges(steps.count(), plan_.grain(key.tiling), [&](uint64_t first, uint64_t limit, uint32_t worker) {
+    const std::span<std::byte> copy = tally ? tally->copyFor(worker) : std::span<std::byte>();
+    const ComputeConstants constants{&bindings,
+                                     dispatch.count,
+                                     dispatch.base[axis] * size,
+                                     dispatch.count[axis] * size,
+                                     copy.data(),
+                                     static_cast<uint32_t>(copy.size())};
+    StepRow row{.sharedMemory = shader_->interface.sharedBytes != 0 ? sharedMemoryOfThread() : nullptr};
+    tuned.run(limit - first, [&](const backend::Kernel& kernel) {
+      void* table = tableOfThread(kernel.tableBytes());
+      kernel.prepare(&constants, table);
+      while (first < limit && !device_.cancelled()) {
+        first += steps.take(first, limit, row);
+        kernel.run(table, &row);
+      }
+    });
+  });
+  if (tally) tally->addUp();
 }
 
 backend::KernelReport ComputeProgram::describe() const {

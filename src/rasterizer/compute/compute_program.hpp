@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "rasterizer/compute/compute_kernel.hpp"
 #include "rasterizer/compute/tuned_kernel.hpp"
@@ -37,6 +38,7 @@ class ComputeProgram {
   std::shared_ptr<const spirv::Shader> shader_;
   ShaderResources resources_;
   WorkgroupPlan plan_;
+  std::optional<uint32_t> tally_;
   KernelCache<ComputeKey, TunedKernel> kernels_;
 };
 

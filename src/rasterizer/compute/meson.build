@@ -1,1 +1,8 @@
-rasterizer_sources += files('access_cost.cpp', 'compute_kernel.cpp', 'compute_program.cpp', 'tuned_kernel.cpp', 'workgroup_plan.cpp')
+rasterizer_sources += files(
+  'access_cost.cpp',
+  'compute_kernel.cpp',
+  'compute_program.cpp',
+  'tally.cpp',
+  'tuned_kernel.cpp',
+  'workgroup_plan.cpp',
+)

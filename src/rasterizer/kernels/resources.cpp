@@ -90,6 +90,15 @@ ResourceKey ShaderResources::keyFor(const Bindings& bindings) const {
   return static_cast<ResourceKey>(static_cast<uint32_t>(keys_->keyFor(bindings)) | (huge ? kHugeBit : 0));
 }
 
+std::span<std::byte> ShaderResources::storageBuffer(uint32_t index, const Bindings& bindings) const {
+  const auto& [set, binding] = locations_[index];
+  const BoundSet& bound = bindings.sets[set];
+  const auto& buffer = *reinterpret_cast<const BufferDescriptor*>(bound.descriptors + binding.offset);
+  const uint32_t offset =
+      binding.isDynamic() && buffer.size != 0 ? bound.dynamicOffsets[binding.firstDynamicOffset] : 0;
+  return {static_cast<std::byte*>(const_cast<void*>(buffer.address)) + offset, buffer.size};
+}
+
 /// Arrays are not searched.
 bool ShaderResources::mayReachHugeBuffer(const Bindings& bindings) const {
   for (size_t index = 0; index < locations_.size(); ++index) {

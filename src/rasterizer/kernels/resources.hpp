@@ -42,6 +42,8 @@ class ShaderResources {
 
   /// Reads the bound descriptors, so call it at execution. It takes no lock for a key that it has seen.
   ResourceKey keyFor(const Bindings& bindings) const;
+  /// The range of one of the shader's descriptors, which is a storage buffer and no array.
+  std::span<std::byte> storageBuffer(uint32_t index, const Bindings& bindings) const;
 
  private:
   friend class ResourceExpander;

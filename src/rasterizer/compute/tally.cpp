@@ -1,0 +1,109 @@
+#include "rasterizer/compute/tally.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "compiler/ir/reorder.hpp"
+#include "compiler/spirv/shader.hpp"
+#include "rasterizer/device/memory.hpp"
+#include "util/unaligned.hpp"
+
+namespace pumice::rast {
+namespace {
+
+using ir::Op;
+using ir::Value;
+using spirv::DescriptorKind;
+
+/// A copy should stay in its core's cache, and cost less to clear and add up than the invocations do.
+constexpr size_t kMaxBytes = 1 << 20;
+constexpr uint64_t kInvocationsPerWord = 2;
+constexpr uint64_t kLeastInvocations = 4096;
+
+/// The descriptor of the buffer that a pointer is the start of.
+std::optional<uint32_t> bufferOf(const ir::Function& function, Value pointer) {
+  if (function[pointer].op != Op::Result || function[pointer].imm != 0) return std::nullopt;
+  const ir::Inst& source = function[function.arg(pointer, 0)];
+  return source.op == Op::Buffer ? std::optional<uint32_t>(source.imm) : std::nullopt;
+}
+
+/// Whether it orders memory, or reaches memory that may be the buffer's for all that the descriptors say.
+bool mayObserve(const ir::Function& function, Value value) {
+  const Op op = function[value].op;
+  if (op != Op::Load && op != Op::Store) return op == Op::Fence || op == Op::Barrier;
+  const Value pointer = function.arg(value, op == Op::Load ? 0 : 1);
+  const Op source = function[pointer].op;
+  const bool isKnown =
+      bufferOf(function, pointer) || source == Op::PushConstants || source == Op::Tables || source == Op::SharedMemory;
+  return !isKnown || (ir::Access::decode(function[value].imm).flags & ir::kVolatile) != 0;
+}
+
+bool hasUnknownRange(const spirv::Descriptor& descriptor) {
+  return descriptor.kind == DescriptorKind::StorageImage || descriptor.kind == DescriptorKind::StorageTexelBuffer ||
+         (descriptor.kind == DescriptorKind::StorageBuffer && descriptor.isArray);
+}
+
+bool overlap(std::span<const std::byte> a, std::span<const std::byte> b) {
+  return std::less()(a.data(), b.data() + b.size()) && std::less()(b.data(), a.data() + a.size());
+}
+
+}  // namespace
+
+std::optional<uint32_t> findTally(const spirv::Shader& shader) {
+  constexpr uint32_t kPointerOfAtomic = 2;
+  const ir::Function& function = shader.function;
+  const auto first = std::ranges::find(function.insts, Op::Atomic, &ir::Inst::op);
+  if (first == function.insts.end() || std::ranges::any_of(shader.descriptors, hasUnknownRange)) return std::nullopt;
+  const std::optional<uint32_t> tally = bufferOf(function, function.operands[first->firstArg + kPointerOfAtomic]);
+  if (!tally) return std::nullopt;
+
+  const std::vector<uint32_t> uses = ir::countUses(function);
+  for (Value value = 0; value < function.size(); ++value) {
+    const ir::Inst& inst = function[value];
+    const bool usesTally =
+        std::ranges::any_of(function.args(value), [&](Value arg) { return bufferOf(function, arg) == tally; });
+    if (inst.op == Op::Atomic) {
+      const bool adds = ir::Access::decode(inst.imm).atomic == ir::AtomicOp::Add && inst.type == ir::Type::I32;
+      if (!usesTally || !adds || uses[value] != 0) return std::nullopt;
+    } else if (usesTally || mayObserve(function, value)) {
+      return std::nullopt;
+    }
+  }
+  return tally;
+}
+
+std::optional<Tally> Tally::of(Device& device, const spirv::Shader& shader, const ShaderResources& resources,
+                               uint32_t descriptor, const Bindings& bindings, uint64_t invocations) {
+  const std::span<std::byte> buffer = resources.storageBuffer(descriptor, bindings);
+  const uint64_t least = std::max(kLeastInvocations, buffer.size() / 4 * device.threads() * kInvocationsPerWord);
+  if (buffer.empty() || buffer.size() > kMaxBytes || invocations < least) return std::nullopt;
+  for (uint32_t other = 0; other < shader.descriptors.size(); ++other) {
+    if (other == descriptor || shader.descriptors[other].kind != DescriptorKind::StorageBuffer) continue;
+    if (overlap(buffer, resources.storageBuffer(other, bindings))) return std::nullopt;
+  }
+  return Tally(device, buffer);
+}
+
+std::span<std::byte> Tally::copyFor(uint32_t worker) {
+  AlignedMemory& copy = copies_[worker];
+  if (copy.data() == nullptr) {
+    copy = allocateForKernels(buffer_.size());
+    std::memset(copy.data(), 0, copy.size());
+  }
+  return {copy.data(), copy.size()};
+}
+
+// Another queue may be adding too.
+void Tally::addUp() const {
+  constexpr uint64_t kGrainWords = 4096;
+  device_.parallelRanges(buffer_.size() / 4, kGrainWords, [&](uint64_t first, uint64_t limit, uint32_t /*worker*/) {
+    for (size_t offset = 4 * first; offset < 4 * limit; offset += 4) {
+      uint32_t sum = 0;
+      for (const AlignedMemory& copy : copies_)
+        sum += copy.data() != nullptr ? read<uint32_t>(copy.data() + offset) : 0;
+      if (sum != 0) __atomic_fetch_add(reinterpret_cast<uint32_t*>(&buffer_[offset]), sum, __ATOMIC_RELAXED);
+    }
+  });
+}
+
+}  // namespace pumice::rast
