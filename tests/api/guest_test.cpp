@@ -331,7 +331,9 @@ TEST(Guest, RoundsOfLoadDrawAndUnloadLeakNothing) {
   }
   EXPECT_LE(heapInUse(), heap + (128 << 10));
   EXPECT_EQ(countEntries("/proc/self/fd"), files);
-  EXPECT_LE(countThreads(), threads + 2) << "a thread that has been joined may be listed for a moment longer";
+  // A thread that has been joined may be listed for a moment longer.
+  for (int tries = 0; tries < 1000 && countThreads() > threads; ++tries) usleep(1000);
+  EXPECT_LE(countThreads(), threads);
 }
 
 TEST(Guest, EightThreadsDrawOnDevicesOfTheirOwn) {

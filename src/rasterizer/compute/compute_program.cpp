@@ -69,12 +69,16 @@ ComputeProgram::ComputeProgram(Device& device, std::shared_ptr<const spirv::Shad
       plan_(*shader_, device.settings()),
       tally_(device.settings().debug(Debug::NoFastPaths) ? std::nullopt : findTally(*shader_)) {}
 
-void ComputeProgram::dispatch(const Bindings& bindings, const Dispatch& dispatch) const {
-  if (std::find(dispatch.count.begin(), dispatch.count.end(), 0) != dispatch.count.end()) return;
+uint64_t ComputeProgram::invocationsOf(const Dispatch& dispatch) const {
   uint64_t invocations = 1;
   for (size_t axis = 0; axis < 3; ++axis) invocations *= uint64_t{dispatch.count[axis]} * plan_.size()[axis];
+  return invocations;
+}
+
+void ComputeProgram::dispatch(const Bindings& bindings, const Dispatch& dispatch) const {
+  if (std::find(dispatch.count.begin(), dispatch.count.end(), 0) != dispatch.count.end()) return;
   std::optional<Tally> tally =
-      tally_ ? Tally::of(device_, *shader_, resources_, *tally_, bindings, invocations) : std::nullopt;
+      tally_ ? Tally::of(device_, *shader_, resources_, *tally_, bindings, invocationsOf(dispatch)) : std::nullopt;
   const ComputeKey key{resources_.keyFor(bindings), plan_.tilingFor(dispatch.count),
                        tally ? tally_.value_or(kNoTally) : kNoTally};
   const Steps steps(dispatch, plan_, key.tiling);

@@ -25,6 +25,7 @@ class ComputeProgram {
   /// Throws an Error if the shader exceeds a limit or does not fit the layout.
   ComputeProgram(Device& device, std::shared_ptr<const spirv::Shader> shader, const PipelineLayout& layout);
 
+  uint64_t invocationsOf(const Dispatch& dispatch) const;
   /// Runs the workgroups and waits for them. May be called from several threads at once.
   void dispatch(const Bindings& bindings, const Dispatch& dispatch) const;
 

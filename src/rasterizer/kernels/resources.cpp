@@ -1,7 +1,6 @@
 #include "rasterizer/kernels/resources.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "compiler/spirv/shader.hpp"
 #include "rasterizer/kernels/resource_keys.hpp"
@@ -74,6 +73,11 @@ class Clock : public backend::Callable {
   }
 };
 
+/// The first element of a binding of buffers.
+BufferDescriptor boundBuffer(const Bindings& bindings, const DescriptorLocation& location) {
+  return *reinterpret_cast<const BufferDescriptor*>(bindings.sets[location.set].descriptors + location.binding.offset);
+}
+
 }  // namespace
 
 ShaderResources::ShaderResources(Device& device, const spirv::Shader& shader, const PipelineLayout& layout)
@@ -92,10 +96,9 @@ ResourceKey ShaderResources::keyFor(const Bindings& bindings) const {
 
 std::span<std::byte> ShaderResources::storageBuffer(uint32_t index, const Bindings& bindings) const {
   const auto& [set, binding] = locations_[index];
-  const BoundSet& bound = bindings.sets[set];
-  const auto& buffer = *reinterpret_cast<const BufferDescriptor*>(bound.descriptors + binding.offset);
+  const BufferDescriptor buffer = boundBuffer(bindings, locations_[index]);
   const uint32_t offset =
-      binding.isDynamic() && buffer.size != 0 ? bound.dynamicOffsets[binding.firstDynamicOffset] : 0;
+      binding.isDynamic() && buffer.size != 0 ? bindings.sets[set].dynamicOffsets[binding.firstDynamicOffset] : 0;
   return {static_cast<std::byte*>(const_cast<void*>(buffer.address)) + offset, buffer.size};
 }
 
@@ -103,11 +106,9 @@ std::span<std::byte> ShaderResources::storageBuffer(uint32_t index, const Bindin
 bool ShaderResources::mayReachHugeBuffer(const Bindings& bindings) const {
   for (size_t index = 0; index < locations_.size(); ++index) {
     if (shader_.descriptors[index].kind > DescriptorKind::StorageBuffer) continue;
-    const auto& [set, binding] = locations_[index];
+    const BindingLayout& binding = locations_[index].binding;
     if (binding.type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK) continue;
-    uint32_t size = 0;
-    std::memcpy(&size, bindings.sets[set].descriptors + binding.offset + offsetof(BufferDescriptor, size), sizeof size);
-    if (binding.count > 1 || size > ir::kLargeRange) return true;
+    if (binding.count > 1 || boundBuffer(bindings, locations_[index]).size > ir::kLargeRange) return true;
   }
   return false;
 }

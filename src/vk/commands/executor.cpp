@@ -2,7 +2,6 @@
 
 #include <bit>
 
-#include "compiler/cache/entry.hpp"
 #include "rasterizer/compute/compute_program.hpp"
 #include "rasterizer/device/device.hpp"
 #include "vk/command_buffer.hpp"
@@ -88,10 +87,7 @@ void Executor::dispatch(const rast::Dispatch& dispatch) {
   if (skipsShaders()) return;
   computePipeline_->compute->dispatch(computeBindings_, dispatch);
   if (QueryTracker::Counts* counts = queries_.counts()) {
-    uint64_t invocations = 1;
-    for (const uint32_t size : computePipeline_->shaders.front()->shader.interface.workgroupSize) invocations *= size;
-    for (const uint32_t count : dispatch.count) invocations *= count;
-    counts->computeInvocations += invocations;
+    counts->computeInvocations += computePipeline_->compute->invocationsOf(dispatch);
   }
 }
 
