@@ -2,6 +2,7 @@
 #include <vulkan/vk_icd.h>
 
 #include <algorithm>
+#include <string_view>
 
 #include "vk/tables/entry_points.hpp"
 
@@ -11,13 +12,18 @@ namespace vk = pumice::vk;
 extern "C" {
 
 [[gnu::visibility("default")]] VkResult vk_icdNegotiateLoaderICDInterfaceVersion(uint32_t* version) {
-  // The next version asks that these three functions can also be looked up by name.
-  constexpr uint32_t kNewestVersion = 6;
+  constexpr uint32_t kNewestVersion = 7;
   *version = std::min(*version, kNewestVersion);
   return VK_SUCCESS;
 }
 
 [[gnu::visibility("default")]] PFN_vkVoidFunction vk_icdGetInstanceProcAddr(VkInstance instance, const char* name) {
+  // From version 7 on, this function alone is enough for a loader, so an application can hand it over with
+  // VK_LUNARG_direct_driver_loading.
+  if (std::string_view(name) == "vk_icdNegotiateLoaderICDInterfaceVersion")
+    return reinterpret_cast<PFN_vkVoidFunction>(vk_icdNegotiateLoaderICDInterfaceVersion);
+  if (std::string_view(name) == "vk_icdGetPhysicalDeviceProcAddr")
+    return reinterpret_cast<PFN_vkVoidFunction>(vk_icdGetPhysicalDeviceProcAddr);
   return vk::findInstanceCommand(vk::from(instance), name);
 }
 

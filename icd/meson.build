@@ -7,6 +7,8 @@ driver = shared_library(
     # Threads of a device that was never destroyed may still be running when the loader unloads the driver.
     '-Wl,-z,nodelete',
     '-Wl,--wrap=stderr',
+    # Every driver exports the same names, and the addresses that this one gives out must be its own.
+    '-Wl,-Bsymbolic-functions',
   ],
   link_depends: 'exports.map',
   install: true,

@@ -9,11 +9,14 @@ build=$root/build
 build_packages=(
   g++ meson ninja-build pkg-config python3
   libvulkan-dev spirv-headers libtbb-dev libxxhash-dev libasmjit-dev
-  libxcb1-dev libxcb-shm0-dev libx11-xcb-dev libwayland-dev wayland-protocols
+  libxcb1-dev libxcb-randr0-dev libxcb-shm0-dev libx11-xcb-dev libwayland-dev wayland-protocols
   libcli11-dev nlohmann-json3-dev libfmt-dev libdtl-dev
   glslang-tools glslang-dev spirv-tools libglm-dev libstb-dev libgtest-dev libgmock-dev librapidcheck-dev
 )
-test_packages=(vulkan-validationlayers vulkan-tools xvfb mesa-utils libgl1-mesa-dri glmark2-x11 vkd3d-demos weston)
+# chromium-common is here for its Vulkan loader, which is years newer than libvulkan1.
+test_packages=(
+  vulkan-validationlayers vulkan-tools xvfb mesa-utils libgl1-mesa-dri glmark2-x11 vkd3d-demos weston chromium-common
+)
 sanitizer_packages=(clang libclang-rt-dev llvm)
 lint_packages=(clang-format clang-tidy flake8 mypy shellcheck git)
 

@@ -40,7 +40,7 @@ Section: libs
 Priority: optional
 Installed-Size: $(du -sk "$stage" | cut -f 1)
 Depends: ${depends#shlibs:Depends=}, libvulkan1
-Suggests: libxcb-shm0, libx11-xcb1, libwayland-client0
+Suggests: libxcb-randr0, libxcb-shm0, libx11-xcb1, libwayland-client0
 Provides: vulkan-icd
 Description: Vulkan driver that runs on the CPU
  Pumice runs Vulkan programs on machines that have no GPU. The package also

@@ -65,9 +65,10 @@ Device::Device(const Instance& instance, const DeviceOptions& options) : instanc
   features.features.robustBufferAccess = features13.robustImageAccess = options.robust;
   features13.pNext = options.features;
 
-  const float priority = 1;
-  const VkDeviceQueueCreateInfo queues{
-      .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, .queueCount = 1, .pQueuePriorities = &priority};
+  const std::vector<float> priorities(options.queueCount, 1);
+  const VkDeviceQueueCreateInfo queues{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+                                       .queueCount = options.queueCount,
+                                       .pQueuePriorities = priorities.data()};
   const VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
                                 .pNext = &features,
                                 .queueCreateInfoCount = 1,

@@ -36,6 +36,7 @@ struct DeviceOptions {
   std::vector<const char*> extensions;
   void* features = nullptr;  // A chain of the extensions' feature structures.
   bool robust = false;
+  uint32_t queueCount = 1;  // Of the first family.
 };
 
 // Owns what is made through it, and destroys it in reverse order.

@@ -45,15 +45,17 @@ vk_sources = files(
   'spare_memory.cpp',
   'stage_compiler.cpp',
   'wsi/surface.cpp',
+  'wsi/surface_queries.cpp',
   'wsi/swapchain.cpp',
   'wsi/wayland.cpp',
   'wsi/x11.cpp',
+  'wsi/x11_refresh.cpp',
 )
 subdir('tables')
 
 # The window libraries are loaded at run time, so only their headers are needed.
 vk_deps = [rasterizer_dep, dependency('dl')]
-foreach name : ['xcb', 'xcb-shm', 'wayland-client']
+foreach name : ['x11', 'xcb', 'xcb-randr', 'xcb-shm', 'wayland-client']
   vk_deps += dependency(name).partial_dependency(compile_args: true, includes: true)
 endforeach
 

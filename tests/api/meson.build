@@ -25,6 +25,11 @@ harness_lib = static_library(
 )
 harness_dep = declare_dependency(link_whole: harness_lib, dependencies: harness_deps)
 
+window_deps = []
+foreach name : ['wayland-client', 'x11-xcb', 'xcb', 'xcb-randr']
+  window_deps += dependency(name)
+endforeach
+
 api_test = executable(
   'api_test',
   files(
@@ -36,15 +41,18 @@ api_test = executable(
     'guest_test.cpp',
     'hard_input_test.cpp',
     'huge_buffer_test.cpp',
+    'loader_test.cpp',
     'object_test.cpp',
     'primitive_stage_test.cpp',
     'queue_test.cpp',
     'shader_language_test.cpp',
+    'swapchain_test.cpp',
+    'windows.cpp',
     'workgroup_test.cpp',
     'x11_test.cpp',
   ),
   cpp_args: '-DMOCK_GPU="@0@"'.format(meson.current_build_dir() / 'mock_gpu.json'),
-  dependencies: [harness_dep, dependency('xcb'), rapidcheck_dep],
+  dependencies: [harness_dep, window_deps, rapidcheck_dep],
   override_options: ['optimization=0'],
 )
 
@@ -58,6 +66,17 @@ foreach backend : ['avx512', 'avx2', 'interpreter']
     env: pumice_environment + {'PUMICE_BACKEND': backend, 'RC_PARAMS': 'seed=1'},
   )
 endforeach
+
+# Loaders have changed how they hand surfaces to a driver, so the window tests run under a second one.
+test(
+  'current-loader',
+  api_test,
+  args: '--gtest_filter=CurrentLoader.*:Window/*:X11*',
+  protocol: 'gtest',
+  depends: driver,
+  timeout: 300,
+  env: pumice_environment + {'LD_PRELOAD': get_option('current_loader'), 'EXPECT_CURRENT_LOADER': '1'},
+)
 
 test(
   'allocation',

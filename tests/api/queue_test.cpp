@@ -1,4 +1,4 @@
-// Submission, synchronisation, queries and presentation.
+// Submission, synchronisation and queries.
 #include "submission.hpp"
 
 namespace api {
@@ -125,33 +125,6 @@ TEST(Query, ComputeInvocationsAreCountedBetweenRisingTimestamps) {
   });
   EXPECT_EQ(readQueries(gpu, counts, 1)[0], 30U);
   EXPECT_LT(readQueries(gpu, times, 2)[0], readQueries(gpu, times, 2)[1]);
-}
-
-TEST(Swapchain, HeadlessImagesComeBackInTheOrderOfTheirPresents) {
-  const Instance instance(nullptr, {VK_KHR_SURFACE_EXTENSION_NAME, VK_EXT_HEADLESS_SURFACE_EXTENSION_NAME});
-  const VkHeadlessSurfaceCreateInfoEXT headless{VK_STRUCTURE_TYPE_HEADLESS_SURFACE_CREATE_INFO_EXT};
-  VkSurfaceKHR surface = VK_NULL_HANDLE;
-  ASSERT_EQ(vkCreateHeadlessSurfaceEXT(instance.handle, &headless, nullptr, &surface), VK_SUCCESS);
-  {
-    Device device(instance, {.extensions = {VK_KHR_SWAPCHAIN_EXTENSION_NAME}});
-    VkSwapchainKHR swapchain =
-        device.create(vkCreateSwapchainKHR, vkDestroySwapchainKHR, swapchainInfo(surface, {33, 17}, 3));
-    uint32_t image = 0;
-    const auto acquire = [&](uint64_t timeout) {
-      return vkAcquireNextImageKHR(device, swapchain, timeout, VK_NULL_HANDLE, makeFence(device), &image);
-    };
-    for (int held = 0; held < 3; ++held) ASSERT_EQ(acquire(0), VK_SUCCESS);
-    EXPECT_EQ(acquire(0), VK_NOT_READY);
-    for (const uint32_t presented : {2U, 0U}) {
-      const VkPresentInfoKHR info{VK_STRUCTURE_TYPE_PRESENT_INFO_KHR, nullptr, 0, nullptr, 1, &swapchain, &presented};
-      ASSERT_EQ(vkQueuePresentKHR(device.queue, &info), VK_SUCCESS);
-    }
-    for (const uint32_t expected : {2U, 0U}) {
-      ASSERT_EQ(acquire(UINT64_MAX), VK_SUCCESS);
-      EXPECT_EQ(image, expected);
-    }
-  }
-  vkDestroySurfaceKHR(instance.handle, surface, nullptr);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// For tests that submit without waiting, or present.
+// For tests that submit without waiting.
 #pragma once
 
 #include "harness.hpp"
@@ -58,19 +58,6 @@ inline VkSemaphore makeSemaphore(Device& device, VkSemaphoreType type, const voi
 inline void signalFromHost(Device& device, const Point& point) {
   const VkSemaphoreSignalInfo info{VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, nullptr, point.semaphore, point.value};
   check(vkSignalSemaphore(device, &info), "vkSignalSemaphore");
-}
-
-inline VkSwapchainCreateInfoKHR swapchainInfo(VkSurfaceKHR surface, VkExtent2D size, uint32_t images) {
-  return {.sType = VK_STRUCTURE_TYPE_SWAPCHAIN_CREATE_INFO_KHR,
-          .surface = surface,
-          .minImageCount = images,
-          .imageFormat = VK_FORMAT_B8G8R8A8_UNORM,
-          .imageExtent = size,
-          .imageArrayLayers = 1,
-          .imageUsage = VK_IMAGE_USAGE_TRANSFER_DST_BIT,
-          .preTransform = VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR,
-          .compositeAlpha = VK_COMPOSITE_ALPHA_OPAQUE_BIT_KHR,
-          .presentMode = VK_PRESENT_MODE_FIFO_KHR};
 }
 
 }  // namespace api

@@ -1,144 +1,155 @@
-// Presenting to a window of a private Xvfb.
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <unistd.h>
-#include <xcb/xcb.h>
+// What an X server shows, and when.
+#include <xcb/randr.h>
 
-#include <csignal>
+#include <future>
 #include <numeric>
-#include <utility>
 
-#include "submission.hpp"
-
-// It needs the headers above.
-#include <vulkan/vulkan_xcb.h>
+#include "windows.hpp"
 
 namespace api {
 namespace {
 
-constexpr uint16_t kWidth = 37;
-constexpr uint16_t kHeight = 21;
+constexpr uint64_t kMillisecond = 1'000'000;
 
-class Server {
- public:
-  explicit Server(bool sharedMemory) {
-    std::array<int, 2> ends{};
-    if (pipe(ends.data()) != 0) throw std::runtime_error("no pipe");
-    const std::string reportTo = std::to_string(ends[1]);
-    process_ = fork();
-    if (process_ == 0) {
-      prctl(PR_SET_PDEATHSIG, SIGTERM);
-      execlp("Xvfb", "Xvfb", "-displayfd", reportTo.c_str(), "-screen", "0", "128x128x24", "-nolisten", "tcp",
-             "-extension", "GLX", sharedMemory ? "+extension" : "-extension", "MIT-SHM", nullptr);
-      _exit(1);
-    }
-    close(ends[1]);
-    std::string name = ":";
-    for (char digit = 0; read(ends[0], &digit, 1) == 1 && digit != '\n';) name += digit;
-    close(ends[0]);
-    if (name == ":") throw std::runtime_error("Xvfb did not start");
-    connection = xcb_connect(name.c_str(), nullptr);
+std::vector<uint32_t> ramp(uint32_t first) {
+  std::vector<uint32_t> pixels(size_t{kWindowSize.width} * kWindowSize.height);
+  std::iota(pixels.begin(), pixels.end(), first);
+  return pixels;
+}
+
+template <typename T>
+auto owned(T* reply) {
+  if (reply == nullptr) throw std::runtime_error("an X request failed");
+  return std::unique_ptr<T, void (*)(void*)>(reply, std::free);
+}
+
+/// Gives the screen a mode that is refreshed once in four hours, so that a test can look between two refreshes.
+void slowDownTheScreen(const X11Window& window) {
+  xcb_connection_t* x = window.connection;
+  const xcb_randr_mode_info_t timings{
+      .width = 128, .height = 128, .dot_clock = 1, .htotal = 128, .vtotal = 128, .name_len = 4};
+  const xcb_randr_mode_t mode =
+      owned(xcb_randr_create_mode_reply(x, xcb_randr_create_mode(x, window.root, timings, 4, "slow"), nullptr))->mode;
+  const auto screen =
+      owned(xcb_randr_get_screen_resources_reply(x, xcb_randr_get_screen_resources(x, window.root), nullptr));
+  const xcb_randr_output_t output = *xcb_randr_get_screen_resources_outputs(screen.get());
+  xcb_randr_add_output_mode(x, output, mode);
+  const auto request =
+      xcb_randr_set_crtc_config(x, *xcb_randr_get_screen_resources_crtcs(screen.get()), XCB_CURRENT_TIME,
+                                screen->config_timestamp, 0, 0, mode, XCB_RANDR_ROTATION_ROTATE_0, 1, &output);
+  ASSERT_EQ(owned(xcb_randr_set_crtc_config_reply(x, request, nullptr))->status, XCB_RANDR_SET_CONFIG_SUCCESS);
+}
+
+void expectToShowEachFrame(Presenter& presenter, const X11Window& window) {
+  for (const uint32_t first : {0x100000U, 0x200000U, 0x300000U}) {
+    ASSERT_EQ(presenter.show(ramp(first)), VK_SUCCESS);
+    EXPECT_EQ(window.screenshot(), ramp(first));
   }
+}
 
-  ~Server() {
-    xcb_disconnect(connection);
-    stop();
-  }
-
-  void stop() {
-    if (process_ <= 0) return;
-    kill(process_, SIGTERM);
-    waitpid(std::exchange(process_, 0), nullptr, 0);
-  }
-
-  xcb_connection_t* connection = nullptr;
-
- private:
-  pid_t process_;
-};
-
-/// The parameter tells whether the server offers shared memory.
-class X11 : public testing::TestWithParam<bool> {
- protected:
-  X11() {
-    const xcb_screen_t* screen = xcb_setup_roots_iterator(xcb_get_setup(server.connection)).data;
-    xcb_create_window(server.connection, 0, window, screen->root, 0, 0, kWidth, kHeight, 0,
-                      XCB_WINDOW_CLASS_INPUT_OUTPUT, 0, 0, nullptr);
-    xcb_map_window(server.connection, window);
-    const VkXcbSurfaceCreateInfoKHR surfaceInfo{VK_STRUCTURE_TYPE_XCB_SURFACE_CREATE_INFO_KHR, nullptr, 0,
-                                                server.connection, window};
-    check(vkCreateXcbSurfaceKHR(instance.handle, &surfaceInfo, nullptr, &surface), "vkCreateXcbSurfaceKHR");
-    const VkSwapchainCreateInfoKHR info = swapchainInfo(surface, {kWidth, kHeight}, images.size());
-    check(vkCreateSwapchainKHR(device, &info, nullptr, &swapchain), "vkCreateSwapchainKHR");
-    uint32_t count = images.size();
-    check(vkGetSwapchainImagesKHR(device, swapchain, &count, images.data()), "vkGetSwapchainImagesKHR");
-  }
-
-  ~X11() override {
-    vkDestroySwapchainKHR(device, swapchain, nullptr);
-    vkDestroySurfaceKHR(instance.handle, surface, nullptr);
-  }
-
-  VkResult present(const std::vector<uint32_t>& pixels) {
-    uint32_t index = 0;
-    const VkResult acquired =
-        vkAcquireNextImageKHR(device, swapchain, UINT64_MAX, VK_NULL_HANDLE, makeFence(device), &index);
-    if (acquired < VK_SUCCESS) return acquired;
-    writeImage(device,
-               {{.width = kWidth, .height = kHeight}, images.at(index), VK_NULL_HANDLE, VK_IMAGE_ASPECT_COLOR_BIT},
-               pixels);
-    const VkPresentInfoKHR info{VK_STRUCTURE_TYPE_PRESENT_INFO_KHR, nullptr, 0, nullptr, 1, &swapchain, &index};
-    const VkResult presented = vkQueuePresentKHR(device.queue, &info);
-    check(vkQueueWaitIdle(device.queue), "vkQueueWaitIdle");
-    return presented;
-  }
-
-  std::vector<uint32_t> screenshot() const {
-    const auto request =
-        xcb_get_image(server.connection, XCB_IMAGE_FORMAT_Z_PIXMAP, window, 0, 0, kWidth, kHeight, 0xffffff);
-    xcb_get_image_reply_t* reply = xcb_get_image_reply(server.connection, request, nullptr);
-    std::vector<uint32_t> pixels(size_t{kWidth} * kHeight);
-    std::memcpy(pixels.data(), xcb_get_image_data(reply), pixels.size() * sizeof(uint32_t));
-    std::free(reply);
-    return pixels;
-  }
-
-  static std::vector<uint32_t> ramp(uint32_t first) {
-    std::vector<uint32_t> pixels(size_t{kWidth} * kHeight);
-    std::iota(pixels.begin(), pixels.end(), first);
-    return pixels;
-  }
-
-  Server server{GetParam()};
-  xcb_window_t window = xcb_generate_id(server.connection);
-  Instance instance{nullptr, {VK_KHR_SURFACE_EXTENSION_NAME, VK_KHR_XCB_SURFACE_EXTENSION_NAME}};
-  Device device{instance, {.extensions = {VK_KHR_SWAPCHAIN_EXTENSION_NAME}}};
-  VkSurfaceKHR surface = VK_NULL_HANDLE;
-  VkSwapchainKHR swapchain = VK_NULL_HANDLE;
-  std::array<VkImage, 2> images{};
-};
+class X11 : public testing::TestWithParam<X11Options> {};
 
 TEST_P(X11, ShowsEachFrameThenNoticesAResizeAndTheServersEnd) {
-  for (const uint32_t first : {0x100000U, 0x200000U, 0x300000U}) {
-    ASSERT_EQ(present(ramp(first)), VK_SUCCESS);
-    EXPECT_EQ(screenshot(), ramp(first));
-  }
-  const uint32_t wider = kWidth + 1;
-  xcb_configure_window(server.connection, window, XCB_CONFIG_WINDOW_WIDTH, &wider);
-  EXPECT_EQ(present(ramp(0)), VK_SUBOPTIMAL_KHR);
-  server.stop();
-  EXPECT_EQ(present(ramp(0)), VK_ERROR_SURFACE_LOST_KHR);
+  const X11Window window(GetParam());
+  Presenter presenter(window);
+  expectToShowEachFrame(presenter, window);
+  const uint32_t wider = kWindowSize.width + 1;
+  xcb_configure_window(window.connection, window.id, XCB_CONFIG_WINDOW_WIDTH, &wider);
+  EXPECT_EQ(presenter.show(ramp(0)), VK_SUBOPTIMAL_KHR);
+  uint32_t index = 0;
+  ASSERT_EQ(presenter.tryAcquire(UINT64_MAX - 1, &index), VK_SUCCESS);
+  EXPECT_EQ(presenter.present(index), VK_SUBOPTIMAL_KHR);
+  window.server->stop();
+  EXPECT_EQ(presenter.show(ramp(0)), VK_ERROR_SURFACE_LOST_KHR);
 }
 
 TEST_P(X11, ADestroyedWindowIsALostSurfaceAndSendsTheApplicationNoError) {
-  ASSERT_EQ(present(ramp(0)), VK_SUCCESS);
-  xcb_destroy_window(server.connection, window);
-  EXPECT_EQ(present(ramp(0)), VK_ERROR_SURFACE_LOST_KHR);
-  std::free(xcb_get_input_focus_reply(server.connection, xcb_get_input_focus(server.connection), nullptr));
-  EXPECT_EQ(xcb_poll_for_event(server.connection), nullptr);
+  const X11Window window(GetParam());
+  Presenter presenter(window);
+  ASSERT_EQ(presenter.show(ramp(0)), VK_SUCCESS);
+  xcb_destroy_window(window.connection, window.id);
+  EXPECT_EQ(presenter.show(ramp(0)), VK_ERROR_SURFACE_LOST_KHR);
+  X11Window::synchronise(window.connection);
+  EXPECT_EQ(xcb_poll_for_event(window.connection), nullptr);
 }
 
-INSTANTIATE_TEST_SUITE_P(SharedMemory, X11, testing::Bool());
+TEST_P(X11, AnOpaqueFrameHasFullAlphaOnA32BitWindowAndKeepsItsOwn) {
+  const X11Window window({GetParam().platform, GetParam().without, 32});
+  Presenter presenter(window);
+  ASSERT_EQ(presenter.show(ramp(0x00ff0000)), VK_SUCCESS);
+  EXPECT_EQ(window.screenshot(), ramp(0xffff0000));
+  ASSERT_EQ(presenter.show(ramp(0x40102030)), VK_SUCCESS);
+  EXPECT_EQ(window.screenshot(), ramp(0xff102030));
+  EXPECT_EQ(readImage<uint32_t>(presenter.device, presenter.image(presenter.acquire())), ramp(0x00ff0000));
+}
+
+TEST_P(X11, InheritedAlphaReachesA32BitWindow) {
+  const X11Window window({GetParam().platform, GetParam().without, 32});
+  Presenter presenter(window, VK_PRESENT_MODE_FIFO_KHR, VK_COMPOSITE_ALPHA_INHERIT_BIT_KHR);
+  ASSERT_EQ(presenter.show(ramp(0x40102030)), VK_SUCCESS);
+  EXPECT_EQ(window.screenshot(), ramp(0x40102030));
+}
+
+TEST_P(X11, AcquireKeepsItsTimeoutWhileTheServerIsBusy) {
+  const X11Window window(GetParam());
+  Presenter presenter(window);
+  ASSERT_EQ(presenter.show(ramp(0)), VK_SUCCESS);
+  const std::array images{presenter.acquire(), presenter.acquire()};
+  QueueBlocker blocker(presenter.device, presenter.device.queue);
+  for (const uint32_t image : images) EXPECT_EQ(presenter.present(image), VK_SUCCESS);
+
+  // The server hears no other client during a grab, as when a window manager drags an outline.
+  xcb_connection_t* manager = xcb_connect(window.displayName.c_str(), nullptr);
+  xcb_grab_server(manager);
+  X11Window::synchronise(manager);
+  blocker.release();
+  auto results = std::async(std::launch::async, [&] {
+    vkQueueWaitIdle(presenter.device.queue);
+    return std::array{presenter.tryAcquire(0), presenter.tryAcquire(kMillisecond)};
+  });
+  results.wait_for(std::chrono::seconds(20));  // Only so that a driver that blocks fails, and does not hang.
+  xcb_disconnect(manager);
+  ASSERT_EQ(results.get(), (std::array{VK_NOT_READY, VK_TIMEOUT}));
+  EXPECT_EQ(presenter.acquire(), images[0]);
+}
+
+INSTANTIATE_TEST_SUITE_P(Window, X11,
+                         testing::Values(X11Options{Platform::Xcb}, X11Options{Platform::Xlib},
+                                         X11Options{Platform::Xcb, "MIT-SHM"}),
+                         [](const auto& test) {
+                           if (test.param.without != nullptr) return "WithoutSharedMemory";
+                           return test.param.platform == Platform::Xcb ? "Xcb" : "Xlib";
+                         });
+
+TEST(X11Pacing, FifoLeavesAFrameOnScreenUntilTheNextRefresh) {
+  for (const VkPresentModeKHR mode : {VK_PRESENT_MODE_FIFO_KHR, VK_PRESENT_MODE_FIFO_RELAXED_KHR}) {
+    const X11Window window({});
+    slowDownTheScreen(window);
+    Presenter presenter(window, mode);
+    const std::array images{presenter.acquire(), presenter.acquire()};
+    writeImage(presenter.device, presenter.image(images[0]), ramp(0x100000));
+    writeImage(presenter.device, presenter.image(images[1]), ramp(0x200000));
+    for (const uint32_t image : images) ASSERT_EQ(presenter.present(image), VK_SUCCESS);
+    EXPECT_EQ(presenter.acquire(), images[0]);
+    EXPECT_EQ(presenter.tryAcquire(50 * kMillisecond), VK_TIMEOUT);
+    EXPECT_EQ(window.screenshot(), ramp(0x100000));
+  }
+}
+
+TEST(X11Pacing, OtherModesDoNotWaitForTheScreen) {
+  const X11Window window({});
+  slowDownTheScreen(window);
+  for (const VkPresentModeKHR mode : {VK_PRESENT_MODE_IMMEDIATE_KHR, VK_PRESENT_MODE_MAILBOX_KHR}) {
+    Presenter presenter(window, mode);
+    expectToShowEachFrame(presenter, window);
+  }
+}
+
+TEST(X11Pacing, FifoWorksOnAServerThatCannotTellItsRate) {
+  const X11Window window({.without = "RANDR"});
+  Presenter presenter(window);
+  expectToShowEachFrame(presenter, window);
+}
 
 }  // namespace
 }  // namespace api

@@ -8,8 +8,8 @@ from pathlib import Path
 from registry import Command, Member, Registry, Struct
 
 LEFT_OUT = re.compile(
-    # The loader makes surfaces itself, as the plain structures of vk_icd.h, and knows all about layers.
-    r"vkCreate\w+Surface(KHR|EXT)|vkDestroySurfaceKHR|vkEnumerate\w+LayerProperties"
+    # The loader knows all about layers.
+    r"vkEnumerate\w+LayerProperties"
     # Extended dynamic state has commands for the state of extensions that are not supported.
     r"|vkCmdSet(\w+NV|(ConservativeRasterizationMode|ExtraPrimitiveOverestimationSize|ColorBlendAdvanced)EXT)"
 )
@@ -62,8 +62,8 @@ def prototype(command: Command, handles: list[str]) -> str:
     return f"{result} {function_name(command)}({parameters});"
 
 
-def header(includes: list[str], body: list[str]) -> list[str]:
-    return ["#pragma once", *(f"#include {name}" for name in includes), "namespace pumice::vk {", *body, "}"]
+def header(preamble: list[str], body: list[str]) -> list[str]:
+    return ["#pragma once", "#include <vulkan/vulkan_core.h>", *preamble, "namespace pumice::vk {", *body, "}"]
 
 
 def api_header(registry: Registry) -> list[str]:
@@ -77,12 +77,15 @@ def api_header(registry: Registry) -> list[str]:
             f"inline {handle} handleOf({name}* object) {{ return reinterpret_cast<{handle}>(object); }}",
         ]
     body.append("template <typename Struct> inline constexpr auto kStructureType = nullptr;")
+    window_structs = []
     for struct in registry.structs():
-        if not any(member.base in WINDOW_TYPES for member in struct.members):
+        if any(member.base in WINDOW_TYPES for member in struct.members):
+            window_structs.append(f"struct {struct.name};")
+        else:
             body.append(f"template <> inline constexpr auto kStructureType<{struct.name}> = {struct.structure_type};")
     commands = [item.command for item in registry.provisions() if not LEFT_OUT.fullmatch(item.name)]
     body += ["namespace api {", *sorted({prototype(command, handles) for command in commands}), "}"]
-    return header(["<vulkan/vulkan_core.h>"], body)
+    return header(window_structs, body)
 
 
 def entry_point_rows(registry: Registry) -> list[str]:
@@ -126,7 +129,7 @@ def capabilities_header(registry: Registry) -> list[str]:
     body = [f"inline constexpr uint32_t kExtensionCount = {len(registry.extensions)};"]
     body += flat_struct("Features", "VkPhysicalDeviceFeatures", feature_structs(registry))
     body += flat_struct("Properties", "VkPhysicalDeviceProperties", property_structs(registry))
-    return header(["<vulkan/vulkan_core.h>"], body)
+    return header([], body)
 
 
 def field_rows(table: str, flat: str, structs: list[Struct]) -> list[str]:

@@ -11,11 +11,16 @@ namespace pumice::vk {
 /// A window system's library, which stays loaded. Each failure is VK_ERROR_SURFACE_LOST_KHR.
 class Library {
  public:
-  explicit Library(const char* name) : handle_(checked(dlopen(name, RTLD_LAZY | RTLD_LOCAL), name)) {}
+  explicit Library(const char* name) : handle_(checked(open(name), name)) {}
+
+  /// For a library that the driver can do without.
+  static bool isInstalled(const char* name) { return open(name) != nullptr; }
 
   void* find(const char* name) const { return checked(dlsym(handle_, name), name); }
 
  private:
+  static void* open(const char* name) { return dlopen(name, RTLD_LAZY | RTLD_LOCAL); }
+
   static void* checked(void* found, const char* name) {
     if (found != nullptr) return found;
     log(concat("cannot present without ", name));

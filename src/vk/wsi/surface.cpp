@@ -1,30 +1,20 @@
-// What can be presented to a surface. The loader makes surfaces, as the plain structures of vk_icd.h.
-#include <vulkan/vk_icd.h>
+// Makes and opens surfaces. Loaders from 1.4.310 on present only through a driver that makes its own.
+#include "vk/wsi/surface.hpp"
 
-#include <array>
-
-#include "rasterizer/images/image.hpp"
-#include "vk/idioms.hpp"
+#include "vk/instance.hpp"
 #include "vk/result.hpp"
-#include "vk/wsi/window.hpp"
+
+// Last, since Xlib defines common words as macros.
+#include <X11/Xlib.h>
+#include <xcb/xcb.h>
+
+// They need the headers above.
+#include <vulkan/vulkan_wayland.h>
+#include <vulkan/vulkan_xcb.h>
+#include <vulkan/vulkan_xlib.h>
 
 namespace pumice::vk {
-
-/// The layout that VkIcdSurfaceXcb, VkIcdSurfaceXlib and VkIcdSurfaceWayland share.
-struct Surface {
-  VkIcdWsiPlatform platform;
-  void* display;
-  union {
-    uint32_t xcbWindow;
-    unsigned long xlibWindow;
-    void* waylandSurface;
-  };
-};
-
 namespace {
-
-constexpr std::array<VkSurfaceFormatKHR, 2> kFormats{{{VK_FORMAT_B8G8R8A8_UNORM, VK_COLOR_SPACE_SRGB_NONLINEAR_KHR},
-                                                      {VK_FORMAT_B8G8R8A8_SRGB, VK_COLOR_SPACE_SRGB_NONLINEAR_KHR}}};
 
 class HeadlessWindow : public Window {
  public:
@@ -35,77 +25,46 @@ class HeadlessWindow : public Window {
 
 }  // namespace
 
-std::unique_ptr<Window> openWindow(VkSurfaceKHR handle) {
-  const Surface& surface = *from(handle);
-  switch (surface.platform) {
-    case VK_ICD_WSI_PLATFORM_XCB: return openXcbWindow(surface.display, surface.xcbWindow);
-    case VK_ICD_WSI_PLATFORM_XLIB: return openXlibWindow(surface.display, surface.xlibWindow);
-    case VK_ICD_WSI_PLATFORM_WAYLAND: return openWaylandWindow(surface.display, surface.waylandSurface);
+bool Surface::isOurs() const {
+  return platform == VK_ICD_WSI_PLATFORM_XCB || platform == VK_ICD_WSI_PLATFORM_XLIB ||
+         platform == VK_ICD_WSI_PLATFORM_WAYLAND || platform == VK_ICD_WSI_PLATFORM_HEADLESS;
+}
+
+std::unique_ptr<Window> Surface::open() const {
+  switch (platform) {
+    case VK_ICD_WSI_PLATFORM_XCB: return openXcbWindow(display, x11Window);
+    case VK_ICD_WSI_PLATFORM_XLIB: return openXlibWindow(display, x11Window);
+    case VK_ICD_WSI_PLATFORM_WAYLAND: return openWaylandWindow(display, waylandSurface);
     case VK_ICD_WSI_PLATFORM_HEADLESS: return std::make_unique<HeadlessWindow>();
     default: failWith(VK_ERROR_SURFACE_LOST_KHR);
   }
 }
 
-void api::getPhysicalDeviceSurfaceSupport(PhysicalDevice& /*device*/, uint32_t /*family*/, Surface* surface,
-                                          VkBool32* supported) {
-  *supported = static_cast<VkBool32>(surface->platform != VK_ICD_WSI_PLATFORM_DISPLAY &&
-                                     openWindow(handleOf(surface))->isUsable());
+void api::createXcbSurface(Instance& instance, const VkXcbSurfaceCreateInfoKHR* info,
+                           const VkAllocationCallbacks* callbacks, VkSurfaceKHR* handle) {
+  instance.allocator.unless(callbacks).create(handle, Surface{VK_ICD_WSI_PLATFORM_XCB, info->connection, info->window});
 }
 
-void api::getPhysicalDeviceSurfaceCapabilities(PhysicalDevice& /*device*/, Surface* surface,
-                                               VkSurfaceCapabilitiesKHR* capabilities) {
-  const VkExtent2D size = openWindow(handleOf(surface))->size();
-  const bool anySize = size.width == Window::kAnySize.width;
-  // On X11 the window's visual decides whether alpha counts.
-  const VkFlags alpha = anySize ? VK_COMPOSITE_ALPHA_PRE_MULTIPLIED_BIT_KHR : VK_COMPOSITE_ALPHA_INHERIT_BIT_KHR;
-  *capabilities = {.minImageCount = 2,
-                   .currentExtent = size,
-                   .minImageExtent = anySize ? VkExtent2D{1, 1} : size,
-                   .maxImageExtent = anySize ? VkExtent2D{rast::kMaxImageSide, rast::kMaxImageSide} : size,
-                   .maxImageArrayLayers = 1,
-                   .supportedTransforms = VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR,
-                   .currentTransform = VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR,
-                   .supportedCompositeAlpha = VK_COMPOSITE_ALPHA_OPAQUE_BIT_KHR | alpha,
-                   .supportedUsageFlags = VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT |
-                                          VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_STORAGE_BIT |
-                                          VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT};
+void api::createXlibSurface(Instance& instance, const VkXlibSurfaceCreateInfoKHR* info,
+                            const VkAllocationCallbacks* callbacks, VkSurfaceKHR* handle) {
+  const Surface surface{VK_ICD_WSI_PLATFORM_XLIB, info->dpy, static_cast<uint32_t>(info->window)};
+  instance.allocator.unless(callbacks).create(handle, surface);
 }
 
-void api::getPhysicalDeviceSurfaceCapabilities2(PhysicalDevice& device, const VkPhysicalDeviceSurfaceInfo2KHR* info,
-                                                VkSurfaceCapabilities2KHR* capabilities) {
-  getPhysicalDeviceSurfaceCapabilities(device, from(info->surface), &capabilities->surfaceCapabilities);
+void api::createWaylandSurface(Instance& instance, const VkWaylandSurfaceCreateInfoKHR* info,
+                               const VkAllocationCallbacks* callbacks, VkSurfaceKHR* handle) {
+  const Surface surface{
+      .platform = VK_ICD_WSI_PLATFORM_WAYLAND, .display = info->display, .waylandSurface = info->surface};
+  instance.allocator.unless(callbacks).create(handle, surface);
 }
 
-VkResult api::getPhysicalDeviceSurfaceFormats(PhysicalDevice& /*device*/, Surface* /*surface*/, uint32_t* count,
-                                              VkSurfaceFormatKHR* formats) {
-  return enumerate(kFormats, count, formats);
+void api::createHeadlessSurface(Instance& instance, const VkHeadlessSurfaceCreateInfoEXT* /*info*/,
+                                const VkAllocationCallbacks* callbacks, VkSurfaceKHR* handle) {
+  instance.allocator.unless(callbacks).create(handle, Surface{VK_ICD_WSI_PLATFORM_HEADLESS});
 }
 
-VkResult api::getPhysicalDeviceSurfaceFormats2(PhysicalDevice& /*device*/,
-                                               const VkPhysicalDeviceSurfaceInfo2KHR* /*info*/, uint32_t* count,
-                                               VkSurfaceFormat2KHR* formats) {
-  return enumerate(kFormats, count, formats, [](auto& out, const auto& format) { out.surfaceFormat = format; });
-}
-
-VkResult api::getPhysicalDeviceSurfacePresentModes(PhysicalDevice& /*device*/, Surface* /*surface*/, uint32_t* count,
-                                                   VkPresentModeKHR* modes) {
-  return enumerate(std::array{VK_PRESENT_MODE_IMMEDIATE_KHR, VK_PRESENT_MODE_MAILBOX_KHR, VK_PRESENT_MODE_FIFO_KHR,
-                              VK_PRESENT_MODE_FIFO_RELAXED_KHR},
-                   count, modes);
-}
-
-VkResult api::getPhysicalDevicePresentRectangles(PhysicalDevice& /*device*/, Surface* surface, uint32_t* count,
-                                                 VkRect2D* rectangles) {
-  return enumerate(std::array{VkRect2D{{}, openWindow(handleOf(surface))->size()}}, count, rectangles);
-}
-
-void api::getDeviceGroupPresentCapabilities(Device& /*device*/, VkDeviceGroupPresentCapabilitiesKHR* capabilities) {
-  *capabilities = {capabilities->sType, capabilities->pNext, {1}, VK_DEVICE_GROUP_PRESENT_MODE_LOCAL_BIT_KHR};
-}
-
-void api::getDeviceGroupSurfacePresentModes(Device& /*device*/, Surface* /*surface*/,
-                                            VkDeviceGroupPresentModeFlagsKHR* modes) {
-  *modes = VK_DEVICE_GROUP_PRESENT_MODE_LOCAL_BIT_KHR;
+void api::destroySurface(Instance& instance, Surface* surface, const VkAllocationCallbacks* callbacks) {
+  instance.allocator.unless(callbacks).destroy(surface);
 }
 
 }  // namespace pumice::vk

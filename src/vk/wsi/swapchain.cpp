@@ -1,8 +1,11 @@
-// A swapchain's images lie in memory that the display can map, so presenting copies nothing in this process.
+// A swapchain's images lie in memory that the display can map, so presenting seldom copies anything in this process.
+// An image goes round: the application holds it, a queue holds it until it has shown it, and the display holds it until
+// it has read it. Only then is it acquired again, so the acquire's semaphore and fence are signalled at once.
 #include "vk/wsi/swapchain.hpp"
 
 #include <algorithm>
-#include <list>
+#include <functional>
+#include <mutex>
 #include <vector>
 
 #include "util/clock.hpp"
@@ -11,12 +14,13 @@
 #include "vk/idioms.hpp"
 #include "vk/image.hpp"
 #include "vk/queue.hpp"
-#include "vk/wsi/window.hpp"
+#include "vk/wsi/surface.hpp"
 
 namespace pumice::vk {
 
 struct Swapchain : Object {
-  Swapchain(Device& device, const VkSwapchainCreateInfoKHR& info) : device_(device), window_(openWindow(info.surface)) {
+  Swapchain(Device& device, const VkSwapchainCreateInfoKHR& info)
+      : device_(device), window_(from(info.surface)->open()), queued_(info.minImageCount) {
     const rast::ImageShape shape{.format = info.imageFormat,
                                  .extent = {info.imageExtent.width, info.imageExtent.height, 1}};
     frames.extent = info.imageExtent;
@@ -26,30 +30,37 @@ struct Swapchain : Object {
       rast::Image& image = images.emplace_back(shape).layout;
       image.bind(frames.memory.emplace_back(image.bytes()).data());
       frames.rowPitch = image.surface(VK_IMAGE_ASPECT_COLOR_BIT, 0).rowPitch;
-      returned_.push_back({index, 0});
+      returned_.push_back(index);
     }
     window_->attach(frames);
+    if (frames.paced) refreshPeriod_ = window_->refreshPeriod();
   }
 
   ~Swapchain() {
-    device_.monitor.wait([this] { return shown_ == queued_ || device_.isLost(); });
+    closing_ = true;
+    device_.monitor.notify();
+    // The queues of a lost device drop their presents, but one may be in the middle of showing an image.
+    device_.monitor.wait([this] {
+      return std::none_of(queued_.begin(), queued_.end(), std::identity()) || (device_.isLost() && device_.idle());
+    });
   }
 
-  /// Gives out the image that was presented longest ago, among those that the display has let go of.
+  /// Gives out the image that was presented longest ago, among those that the queues and the display have let go of.
   VkResult acquire(uint64_t timeout, uint32_t* image) {
     const VkResult expired = timeout == 0 ? VK_NOT_READY : VK_TIMEOUT;
     const uint64_t start = monotonicNanoseconds();
-    if (returned_.empty() || device_.wait([this] { return shown_ >= returned_.front().serial; }, timeout) != VK_SUCCESS)
-      return expired;
+    const auto wasShown = [this](uint32_t index) { return !queued_[index]; };
+    const auto anyWasShown = [&] { return std::any_of(returned_.begin(), returned_.end(), wasShown); };
+    if (returned_.empty() || device_.wait(anyWasShown, timeout) != VK_SUCCESS) return expired;
     for (bool lastTry = false;;) {
-      const auto free = std::find_if(returned_.begin(), returned_.end(), [this](const Returned& returned) {
-        return shown_ >= returned.serial && window_->isReleased(returned.image);
-      });
+      const auto free = std::find_if(returned_.begin(), returned_.end(),
+                                     [&](uint32_t index) { return wasShown(index) && window_->isReleased(index); });
       if (failure_ != VK_SUCCESS) return failure_;
       if (free != returned_.end()) {
-        *image = free->image;
+        *image = *free;
         returned_.erase(free);
-        window_->askForSize();
+        // A display that has stopped reading could hold this up for longer than any timeout.
+        if (timeout == kForever) window_->askForSize();
         return VK_SUCCESS;
       }
       if (lastTry) return expired;
@@ -60,48 +71,66 @@ struct Swapchain : Object {
   }
 
   VkResult present(Queue& queue, uint32_t image) {
-    const auto show = [this, image] {
-      try {
-        window_->show(image);
-      } catch (...) {
-        failure_ = resultOfException(VK_ERROR_SURFACE_LOST_KHR);
+    // Before the frame is sent, or the display's answer would come only once it had read all of it.
+    const bool resized = checkForResize();
+    queued_[image] = true;
+    try {
+      if (window_->showsAtOnce()) {
+        device_.wait([&] { return queue.idle(); });
+        show(image);
+      } else {
+        queue.submit({{.present = [this, image] { show(image); }}});
       }
-      ++shown_;
-    };
-    returned_.push_back({image, queued_ + 1});
-    if (window_->showsAtOnce()) {
-      device_.wait([&] { return queue.idle(); });
-      show();
-    } else {
-      queue.submit({{.present = show}});
+    } catch (...) {
+      queued_[image] = false;
+      throw;
     }
-    ++queued_;
-    return status();
+    returned_.push_back(image);
+    return resized && failure_ == VK_SUCCESS ? VK_SUBOPTIMAL_KHR : failure_.load();
   }
 
   Frames frames;
   std::deque<Image> images;
 
  private:
-  struct Returned {
-    uint32_t image;
-    uint64_t serial;  ///< Of its last present.
-  };
-
-  VkResult status() {
+  void show(uint32_t image) noexcept {
     try {
-      if (failure_ == VK_SUCCESS && window_->wasResized()) return VK_SUBOPTIMAL_KHR;
+      const std::lock_guard lock(showing_);
+      waitForRefresh();
+      window_->show(image);
+    } catch (...) {
+      failure_ = resultOfException(VK_ERROR_SURFACE_LOST_KHR);
+    }
+    queued_[image] = false;  // Last, as the swapchain may now be destroyed.
+  }
+
+  /// Leaves each frame on the screen for one refresh. Counting from when a frame was due, not from when the wait ended,
+  /// keeps the rate exact. A late frame does not wait, as the driver cannot know when the screen is really refreshed.
+  void waitForRefresh() {
+    const uint64_t now = monotonicNanoseconds();
+    if (now < nextFrameDue_) device_.wait([this] { return closing_.load(); }, nextFrameDue_ - now);
+    nextFrameDue_ = std::max(now, nextFrameDue_) + refreshPeriod_;
+  }
+
+  /// A lost surface is kept for later: the present must still go through the queue, which gives the image back.
+  bool checkForResize() {
+    try {
+      return failure_ == VK_SUCCESS && window_->wasResized();
     } catch (const ResultError& error) {
       failure_ = error.result;
+      return false;
     }
-    return failure_;
   }
 
   Device& device_;
   std::unique_ptr<Window> window_;
-  std::list<Returned> returned_;  ///< The images that the application does not hold.
-  uint64_t queued_ = 0;
-  std::atomic<uint64_t> shown_ = 0;
+  std::vector<uint32_t> returned_;  ///< The images that the application does not hold, in the order of their presents.
+  /// For each image, whether a queue has yet to show it. Queues overtake each other, so no count could stand for this.
+  std::vector<std::atomic<bool>> queued_;
+  std::mutex showing_;          ///< Several queues may present. It guards `nextFrameDue_` too.
+  uint64_t refreshPeriod_ = 0;  ///< Zero if frames are shown as soon as they are ready.
+  uint64_t nextFrameDue_ = 0;
+  std::atomic<bool> closing_ = false;
   std::atomic<VkResult> failure_ = VK_SUCCESS;
 };
 

@@ -30,22 +30,24 @@ class Window {
 
   virtual bool isUsable() { return true; }
   virtual VkExtent2D size() { return kAnySize; }
-  /// Starts to find out the size without waiting for it.
+  /// Nanoseconds between two refreshes of the screen, for a display that does not pace frames itself. Otherwise zero,
+  /// as for a virtual screen that is never refreshed.
+  virtual uint64_t refreshPeriod() { return 0; }
+  /// Sends the question of `wasResized` ahead, so that its answer need not be waited for. Sending may block.
   virtual void askForSize() {}
   /// Whether it had another size than its frames when last asked.
   virtual bool wasResized() { return false; }
   /// `frames` outlives the window.
   virtual void attach(const Frames& frames) = 0;
+  /// One call at a time. Unless `showsAtOnce`, other threads may meanwhile call the rest, about other frames.
   virtual void show(uint32_t frame) = 0;
-  /// Whether the display has finished reading a frame that was shown.
+  /// Whether the display has finished reading a frame that was shown. It never waits.
   virtual bool isReleased(uint32_t frame) = 0;
-  /// Gives the display up to so many nanoseconds to release one.
+  /// Gives the display up to so many nanoseconds to release one. It may return sooner with none released.
   virtual void waitForRelease(uint64_t /*timeout*/) {}
   /// Whether `show` must have been called by the time that vkQueuePresentKHR returns.
   virtual bool showsAtOnce() const { return false; }
 };
-
-std::unique_ptr<Window> openWindow(VkSurfaceKHR handle);
 
 std::unique_ptr<Window> openXcbWindow(void* connection, uint32_t window);
 std::unique_ptr<Window> openXlibWindow(void* display, uint32_t window);

@@ -1,7 +1,7 @@
 // X11, through xcb. A local server reads frames straight from their memory; a remote one is sent the pixels.
+#include <poll.h>
 #include <sys/socket.h>
 #include <xcb/shm.h>
-#include <xcb/xcb.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -10,49 +10,24 @@
 #include <vector>
 
 #include "vk/tables/api.gen.hpp"
-#include "vk/wsi/library.hpp"
 #include "vk/wsi/window.hpp"
+#include "vk/wsi/xcb.hpp"
 
 namespace pumice::vk {
 namespace {
 
-struct Xcb : Library {
-  Xcb() : Library("libxcb.so.1") {}
-  PUMICE_SYMBOL(xcb_create_gc_checked);
-  PUMICE_SYMBOL(xcb_depth_next);
-  PUMICE_SYMBOL(xcb_depth_visuals_iterator);
-  PUMICE_SYMBOL(xcb_discard_reply);
-  PUMICE_SYMBOL(xcb_flush);
-  PUMICE_SYMBOL(xcb_free_gc_checked);
-  PUMICE_SYMBOL(xcb_generate_id);
-  PUMICE_SYMBOL(xcb_get_extension_data);
-  PUMICE_SYMBOL(xcb_get_file_descriptor);
-  PUMICE_SYMBOL(xcb_get_geometry);
-  PUMICE_SYMBOL(xcb_get_geometry_reply);
-  PUMICE_SYMBOL(xcb_get_maximum_request_length);
-  PUMICE_SYMBOL(xcb_get_setup);
-  PUMICE_SYMBOL(xcb_get_window_attributes);
-  PUMICE_SYMBOL(xcb_get_window_attributes_reply);
-  PUMICE_SYMBOL(xcb_put_image_checked);
-  PUMICE_SYMBOL(xcb_request_check);
-  PUMICE_SYMBOL(xcb_screen_allowed_depths_iterator);
-  PUMICE_SYMBOL(xcb_screen_next);
-  PUMICE_SYMBOL(xcb_setup_roots_iterator);
-  PUMICE_SYMBOL(xcb_visualtype_next);
-};
+constexpr const char* kShmLibrary = "libxcb-shm.so.0";
+/// Another thread of the application may read our reply from the socket, which then never wakes us. So a wait for the
+/// socket ends after this many nanoseconds.
+constexpr uint64_t kLongestPoll = 1'000'000;
 
 struct XcbShm : Library {
-  XcbShm() : Library("libxcb-shm.so.0") {}
+  XcbShm() : Library(kShmLibrary) {}
   PUMICE_SYMBOL(xcb_shm_attach_fd_checked);
   PUMICE_SYMBOL(xcb_shm_detach_checked);
   PUMICE_SYMBOL(xcb_shm_id);
   PUMICE_SYMBOL(xcb_shm_put_image_checked);
 };
-
-const Xcb& xcb() {
-  static const Xcb library;
-  return library;
-}
 
 const XcbShm& shm() {
   static const XcbShm library;
@@ -62,11 +37,6 @@ const XcbShm& shm() {
 xcb_connection_t* connectionOf(void* display) {
   static void* const get = Library("libX11-xcb.so.1").find("XGetXCBConnection");
   return reinterpret_cast<xcb_connection_t* (*)(void*)>(get)(display);
-}
-
-template <typename T>
-auto owned(T* reply) {
-  return std::unique_ptr<T, void (*)(void*)>(reply, std::free);
 }
 
 /// Whether its pixels are laid out as frames are.
@@ -81,6 +51,12 @@ bool canShowOn(xcb_connection_t* connection, xcb_visualid_t id) {
     }
   }
   return false;
+}
+
+void copyWithFullAlpha(const SharedMemory& from, const SharedMemory& to) {
+  const auto* pixels = reinterpret_cast<const uint32_t*>(from.data());
+  std::transform(pixels, pixels + from.size() / 4, reinterpret_cast<uint32_t*>(to.data()),
+                 [](uint32_t pixel) { return pixel | 0xff000000; });
 }
 
 class X11Window : public Window {
@@ -98,10 +74,8 @@ class X11Window : public Window {
   }
 
   bool isUsable() override {
-    xcb_generic_error_t* error = nullptr;
-    const auto attributes = owned(xcb().xcb_get_window_attributes_reply(
-        connection_, xcb().xcb_get_window_attributes(connection_, window_), &error));
-    std::free(error);
+    const auto attributes = awaitReply(xcb().xcb_get_window_attributes_reply, connection_,
+                                       xcb().xcb_get_window_attributes(connection_, window_));
     if (!attributes) failWith(VK_ERROR_SURFACE_LOST_KHR);
     return canShowOn(connection_, attributes->visual);
   }
@@ -111,22 +85,25 @@ class X11Window : public Window {
     return {geometry.width, geometry.height};
   }
 
+  uint64_t refreshPeriod() override { return screenRefreshPeriod(connection_, await(ask()).root); }
+
   void askForSize() override {
     if (!sizeRequest_) sizeRequest_ = ask();
   }
 
   bool wasResized() override {
-    if (const auto request = std::exchange(sizeRequest_, std::nullopt)) {
-      const xcb_get_geometry_reply_t geometry = await(*request);
-      resized_ = geometry.width != frames_->extent.width || geometry.height != frames_->extent.height;
-    }
-    return resized_;
+    const auto request = std::exchange(sizeRequest_, std::nullopt);
+    const xcb_get_geometry_reply_t geometry = await(request ? *request : ask());
+    return geometry.width != frames_->extent.width || geometry.height != frames_->extent.height;
   }
 
   void attach(const Frames& frames) override {
     depth_ = await(ask()).depth;
     frames_ = &frames;
     fences_.resize(frames.memory.size());
+    if (frames.opaque && depth_ == 32) {
+      for (const SharedMemory& memory : frames.memory) opaqueCopies_.emplace_back(memory.size());
+    }
     context_ = xcb().xcb_generate_id(connection_);
     const uint32_t exposures = 0;
     send(xcb().xcb_create_gc_checked(connection_, context_, window_, XCB_GC_GRAPHICS_EXPOSURES, &exposures));
@@ -135,8 +112,9 @@ class X11Window : public Window {
 
   void show(uint32_t frame) override {
     const auto [width, height] = frames_->extent;
+    if (!opaqueCopies_.empty()) copyWithFullAlpha(frames_->memory[frame], opaqueCopies_[frame]);
     if (segments_.empty()) {
-      sendPixels(frames_->memory[frame].data());
+      sendPixels(shownMemory()[frame].data());
     } else {
       send(shm().xcb_shm_put_image_checked(connection_, window_, context_, frames_->rowPitch / 4, height, 0, 0, width,
                                            height, 0, 0, depth_, XCB_IMAGE_FORMAT_Z_PIXMAP, 0, segments_[frame], 0));
@@ -146,11 +124,29 @@ class X11Window : public Window {
   }
 
   bool isReleased(uint32_t frame) override {
-    if (const auto fence = std::exchange(fences_[frame], std::nullopt)) await(*fence);
+    std::optional<xcb_get_geometry_cookie_t>& fence = fences_[frame];
+    if (!fence) return true;
+    void* reply = nullptr;
+    xcb_generic_error_t* error = nullptr;
+    if (xcb().xcb_poll_for_reply(connection_, fence->sequence, &reply, &error) == 0) return false;
+    fence.reset();
+    std::free(error);
+    if (!owned(reply)) failWith(VK_ERROR_SURFACE_LOST_KHR);
     return true;
   }
 
+  void waitForRelease(uint64_t timeout) override {
+    pollfd socket{xcb().xcb_get_file_descriptor(connection_), POLLIN};
+    const timespec duration{0, static_cast<long>(std::min(timeout, kLongestPoll))};
+    ppoll(&socket, 1, &duration, nullptr);
+  }
+
  private:
+  /// The memory that the server is given for each frame.
+  const std::deque<SharedMemory>& shownMemory() const {
+    return opaqueCopies_.empty() ? frames_->memory : opaqueCopies_;
+  }
+
   /// Keeps a request's error out of the application's event queue.
   void send(xcb_void_cookie_t request) const { xcb().xcb_discard_reply(connection_, request.sequence); }
 
@@ -161,9 +157,7 @@ class X11Window : public Window {
   }
 
   xcb_get_geometry_reply_t await(xcb_get_geometry_cookie_t request) const {
-    xcb_generic_error_t* error = nullptr;
-    const auto geometry = owned(xcb().xcb_get_geometry_reply(connection_, request, &error));
-    std::free(error);
+    const auto geometry = awaitReply(xcb().xcb_get_geometry_reply, connection_, request);
     if (!geometry) failWith(VK_ERROR_SURFACE_LOST_KHR);
     return *geometry;
   }
@@ -174,12 +168,11 @@ class X11Window : public Window {
     socklen_t length = sizeof address;
     if (getsockname(xcb().xcb_get_file_descriptor(connection_), &address, &length) != 0) return false;
     if (address.sa_family != AF_UNIX) return false;
-    const xcb_query_extension_reply_t* extension = xcb().xcb_get_extension_data(connection_, shm().xcb_shm_id);
-    return extension != nullptr && extension->present != 0;
+    return Library::isInstalled(kShmLibrary) && hasExtension(connection_, shm().xcb_shm_id);
   }
 
   void attachSegments() {
-    for (const SharedMemory& memory : frames_->memory) {
+    for (const SharedMemory& memory : shownMemory()) {
       const xcb_shm_seg_t segment = xcb().xcb_generate_id(connection_);
       const xcb_void_cookie_t request = shm().xcb_shm_attach_fd_checked(connection_, segment, memory.duplicate(), 1);
       if (owned(xcb().xcb_request_check(connection_, request))) return detachSegments();
@@ -208,9 +201,11 @@ class X11Window : public Window {
   xcb_connection_t* connection_;
   xcb_window_t window_;
   std::optional<xcb_get_geometry_cookie_t> sizeRequest_;
-  bool resized_ = false;
   uint8_t depth_ = 0;
   const Frames* frames_ = nullptr;
+  /// A compositor blends a 32-bit window by its alpha, so opaque frames are shown with alpha 1. They are copied for
+  /// that, since an image keeps its contents when it is presented.
+  std::deque<SharedMemory> opaqueCopies_;
   xcb_gcontext_t context_ = 0;
   std::vector<xcb_shm_seg_t> segments_;
   std::vector<std::optional<xcb_get_geometry_cookie_t>> fences_;
