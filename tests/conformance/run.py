@@ -5,6 +5,7 @@ Exits with 0 if every chosen case ran and none failed outside the expected list,
 """
 
 import argparse
+import io
 import math
 import os
 import re
@@ -51,7 +52,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--deqp", type=existing_file, required=True, metavar="PATH", help="the deqp-vk program")
     add("--icd", type=existing_file, default=str(BUILD / "icd/pumice_icd.json"), metavar="PATH",
         help="the driver's manifest (default: Pumice in build/)")
-    add("--cases", type=existing_file, metavar="FILE", help="choose from the cases in a file, such as a failures.txt")
+    add("--cases", type=existing_file, metavar="FILE",
+        help="choose from the cases and patterns in a file, such as a failures.txt")
     add("--exclude", action="append", default=[], metavar="PATTERN", help="leave these out; may be repeated")
     add("--sample", type=positive, metavar="N", help="run N of the chosen cases, from every family")
     add("--seed", type=int, help="the seed of the sample (default: a fresh one, which is printed)")
@@ -79,21 +81,25 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
+def warn(message: str) -> None:
+    print(f"run.py: warning: {message}", file=sys.stderr)
+
+
 def choose_cases(arguments: argparse.Namespace) -> dict[str, float]:
     include = patterns.expand(arguments.patterns or ["*"], SUBSETS)
     if arguments.cases:
-        names = sorted(set(map(patterns.short_name, patterns.read_lines(arguments.cases))))
-        if bad := next((name for name in names if not re.fullmatch(r"[\w-]+(\.[\w-]+)+", name, re.ASCII)), None):
-            raise RunnerError(f"{arguments.cases}: {bad[:100]!r} is not the name of a case")
-        rows = list(catalog.gather(names))
+        rows = catalog.resolve(arguments.deqp, patterns.read_case_list(arguments.cases), SUBSETS)
     else:
         rows = list(catalog.load(arguments.deqp, include))
-    for word in arguments.patterns:
-        if word not in SUBSETS and not catalog.any_match(rows, patterns.Pattern(word)):
-            raise RunnerError(f"no case matches '{word}'")
-    rows = catalog.select(rows, include, patterns.expand(arguments.exclude, SUBSETS))
+    catalog.require_matches(rows, arguments.patterns, SUBSETS)
+    rows = catalog.select(rows, include, [])
+    # No error, so that a script may pass the same exclusions to runs of different groups.
+    for word in arguments.exclude:
+        if rows and not catalog.any_match(rows, patterns.expand([word], SUBSETS)):
+            warn(f"--exclude '{word}' matches none of the chosen cases")
+    rows = catalog.select(rows, [patterns.Pattern("*")], patterns.expand(arguments.exclude, SUBSETS))
     if not rows:
-        raise RunnerError("no case is chosen")
+        raise RunnerError(f"no case is chosen from {arguments.cases}" if arguments.cases else "no case is chosen")
     if arguments.sample:
         print(f"Sampling from {sum(map(len, rows)):,} cases with --seed {arguments.seed}", file=sys.stderr)
     return sampling.shard(sampling.sample(rows, arguments.sample, arguments.seed), *arguments.shard)
@@ -110,7 +116,7 @@ def make_setup(arguments: argparse.Namespace) -> Setup:
 def write_reports(folder: Path, results: list[Result], baseline: list[Result]) -> None:
     failures = (f"{patterns.PACKAGE}{result.case}\n" for result in results if result.verdict == Verdict.FAIL)
     (folder / "failures.txt").write_text("".join(failures))
-    (folder / "summary.txt").write_text(report.summarize(results, baseline, complete=True) + "\n")
+    (folder / "summary.txt").write_text(report.summarize(results, baseline, complete=True) + "\n", encoding="utf-8")
     write_results(folder / "results.csv", results)
     report.write_junit(folder / "junit.xml", results)
 
@@ -119,6 +125,8 @@ def main(arguments: argparse.Namespace) -> int:
     expected = ExpectedFailures(arguments.expected)
     baseline = read_results(arguments.baseline) if arguments.baseline else []
     cases = choose_cases(arguments)
+    if arguments.baseline and not any(result.case in cases for result in baseline):
+        warn(f"{arguments.baseline} has none of the chosen cases")
     if arguments.list:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
         sys.stdout.writelines(f"{patterns.PACKAGE}{case}\n" for case in cases)
@@ -145,6 +153,8 @@ def main(arguments: argparse.Namespace) -> int:
 
 
 if __name__ == "__main__":
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A message may hold letters that the locale lacks.
     try:
         sys.exit(main(parse_arguments()))
     except (RunnerError, OSError) as error:

@@ -19,8 +19,8 @@ class RunTest(unittest.TestCase):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.icd = self.write("icd.json", "{}")
 
-    def write(self, name: str, text: str) -> str:
-        (self.folder / name).write_text(text)
+    def write(self, name: str, text: str, encoding: str = "utf-8") -> str:
+        (self.folder / name).write_text(text, encoding)
         return str(self.folder / name)
 
     def invoke(self, *arguments: str, status: int = 0) -> subprocess.CompletedProcess[str]:
@@ -94,6 +94,58 @@ class RunTest(unittest.TestCase):
     def test_baseline_shows_what_another_driver_supports(self) -> None:
         baseline = self.write("peer.csv", "case,status,message,seconds\nfaults.each.unsupported,Pass,,0\n")
         self.assertIn("needs VK_KHR_ray_query", self.invoke("faults.each.unsupported", "--baseline", baseline).stdout)
+
+    def test_expected_failures_may_have_a_byte_order_mark(self) -> None:
+        self.invoke("faults.each.fail", "--expected", self.write("rules", "faults.*.fail: wrong\r\n", "utf-8-sig"))
+        self.assertIn("expected failure: wrong", (self.folder / "junit.xml").read_text())
+
+    def test_expected_failure_that_could_never_match_is_refused(self) -> None:
+        rules = self.write("rules", "# Known\nfaults.each.fail faults.each.quit: wrong\n")
+        self.assertIn("rules:2: 'faults.each.fail faults", self.invoke("faults", "--expected", rules, status=2).stderr)
+
+    def test_case_list_may_have_a_byte_order_mark(self) -> None:
+        cases = self.write("cases", "dEQP-VK.small.family3.pass\r\n\r\n", "utf-8-sig")
+        self.assertEqual(self.listed("--cases", cases), ["dEQP-VK.small.family3.pass"])
+
+    def test_case_list_may_be_deqps_own(self) -> None:
+        cases = self.write("cases", "Writing test log into TestResults.qpa\ndEQP Core git (0x1) starting..\n"
+                                    "  target implementation = 'Default'\nGROUP: dEQP-VK.small\n"
+                                    "GROUP: dEQP-VK.small.family3\nTEST: dEQP-VK.small.family3.pass\n")
+        self.assertEqual(self.listed("--cases", cases), ["dEQP-VK.small.family3.pass"])
+
+    def test_case_list_may_have_patterns_and_groups(self) -> None:
+        cases = self.write("cases", "dEQP-VK.*.each.pass*\nsmall.family3  # a group\nteardown\nslow.each.pass\n")
+        self.assertEqual([case.removeprefix("dEQP-VK.") for case in self.listed("--cases", cases)], [
+            "faults.each.pass1", "faults.each.pass2", "slow.each.pass", "small.family3.pass",
+            "teardown.each.crash_later"])
+        self.assertEqual(self.listed("--cases", self.write("cases", "all\n"), "slow"), self.listed("slow"))
+        self.assertIn("no case matches 'smal.*'",
+                      self.invoke("--cases", self.write("cases", "smal.*\n"), status=2).stderr)
+
+    def test_utf16_is_named_as_the_cause(self) -> None:
+        for option in ("--cases", "--expected", "--baseline"):
+            for encoding in ("utf-16", "utf-16-le", "utf-16-be"):
+                file = self.write("file", "small.family0.pass\n", encoding)
+                self.assertIn("UTF-16", self.invoke("small", option, file, status=2).stderr)
+
+    def test_baseline_may_have_been_saved_by_an_editor_or_a_spreadsheet(self) -> None:
+        plain = "case,status,message,seconds\nfaults.each.unsupported,Pass,,0.125\n"
+        for text in ("\ufeff" + plain, plain + "\n", plain.replace(",", "\t"), plain.replace(",", ", ") + ",,,\n",
+                     "Our run\r\nStatus;Seconds;Case\r\nPass;0,125;dEQP-VK.faults.each.unsupported\r\n"):
+            summary = self.invoke("faults.each.unsupported", "--baseline", self.write("peer.csv", text)).stdout
+            self.assertIn("but passed in the baseline", summary, text)
+
+    def test_baseline_that_cannot_be_used_says_why(self) -> None:
+        for text, cause, status in (("name,result\n", "columns 'case' and 'status'", 2),
+                                    ("case,status\na.b,Pass\na.c,ok\n", "peer.csv:3: 'ok' is not a status", 2),
+                                    ("case,status\na.b,Pass\n", "has none of the chosen cases", 0)):
+            self.assertIn(cause, self.invoke("small", "--baseline", self.write("peer.csv", text), status=status).stderr)
+
+    def test_exclusion_that_matches_nothing_is_named(self) -> None:
+        process = self.invoke("--list", "small", "--exclude", "*.family0", "--exclude", "smal")
+        self.assertEqual(len(process.stdout.split()), 9)
+        self.assertIn("--exclude 'smal' matches none", process.stderr)
+        self.assertNotIn("family0", process.stderr)
 
     def test_stops_at_the_failure_limit(self) -> None:
         self.assertIn("5 cases did not run", self.invoke("faults", "--max-failures", "1", status=1).stdout)

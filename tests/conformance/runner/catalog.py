@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Iterable, Iterator
 
 from .errors import RunnerError
-from .patterns import PACKAGE, Pattern, group_of, short_name
+from .patterns import PACKAGE, Pattern, expand, group_of, short_name
 
 
 @dataclass(slots=True)
@@ -78,8 +78,14 @@ def _matching(row: Siblings, patterns: list[Pattern], wanted: bool) -> Iterable[
     return gather(case for case in row.cases() if any(pattern.matches(case) for pattern in candidates) == wanted)
 
 
-def any_match(rows: Iterable[Siblings], pattern: Pattern) -> bool:
-    return any(part for row in rows for part in _matching(row, [pattern], True))
+def any_match(rows: Iterable[Siblings], patterns: list[Pattern]) -> bool:
+    return any(part for row in rows for part in _matching(row, patterns, True))
+
+
+def require_matches(rows: list[Siblings], words: list[str], subsets: dict[str, list[str]]) -> None:
+    for word in words:
+        if word not in subsets and not any_match(rows, [Pattern(word)]):
+            raise RunnerError(f"no case matches '{word}'")
 
 
 def select(rows: Iterable[Siblings], include: list[Pattern], exclude: list[Pattern]) -> list[Siblings]:
@@ -93,3 +99,15 @@ def load(deqp: Path, patterns: list[Pattern]) -> Iterator[Siblings]:
         if any(pattern.may_match_below(path.name) for pattern in patterns):
             with open(path) as file:
                 yield from (Siblings(*line[:-1].split(" ", 1)) for line in file)
+
+
+def resolve(deqp: Path, names: set[str], subsets: dict[str, list[str]]) -> list[Siblings]:
+    """The cases that names of cases, groups and patterns stand for. A case that deqp-vk lacks stays, to be reported."""
+    rows = list(load(deqp, expand({name if name in subsets else group_of(name) + ".*" for name in names}, subsets)))
+    groups = {group for row in rows for group in itertools.accumulate(row.parent.split("."), "{}.{}".format)}
+    # A list may name millions of cases, which are too many to try as patterns.
+    cases = {name for name in names if "." in name and "*" not in name and name not in groups}
+    words = sorted(names - cases)
+    require_matches(rows, words, subsets)
+    cases.update(case for row in select(rows, expand(words, subsets), []) for case in row.cases())
+    return list(gather(sorted(cases)))

@@ -4,7 +4,13 @@ import re
 from pathlib import Path
 from typing import Iterable
 
+from .errors import RunnerError
+from .text import read_lines
+
 PACKAGE = "dEQP-VK."
+_NAME = re.compile(r"[\w*-]+(\.[\w*-]+)*", re.ASCII)
+# In deqp-vk's list a GROUP line only heads the TEST lines below it, some of which the user may have deleted.
+_DEQP_OTHER_LINES = ("GROUP:", "Writing test log into ", "dEQP Core ", "target implementation = ")
 
 
 def short_name(name: str) -> str:
@@ -16,10 +22,18 @@ def group_of(case: str) -> str:
     return case.partition(".")[0]
 
 
-def read_lines(path: Path) -> list[str]:
-    """The lines of a list file, without blank lines and comments."""
-    lines = (line.strip() for line in path.read_text(errors="replace").splitlines())
-    return [line for line in lines if line and not line.startswith("#")]
+def checked_name(text: str, path: Path, line: int) -> str:
+    """The short form of a case or pattern from a file. Any other text would silently match nothing."""
+    name = short_name(text)
+    if not _NAME.fullmatch(name):
+        raise RunnerError(f"{path}:{line}: {text[:100]!r} is not the name of a case, nor a pattern")
+    return name
+
+
+def read_case_list(path: Path) -> set[str]:
+    """Reads a case or a pattern from each line, or the list that deqp-vk itself writes."""
+    return {checked_name(line.removeprefix("TEST:").partition("#")[0].strip(), path, number)
+            for number, line in read_lines(path) if not line.startswith(_DEQP_OTHER_LINES)}
 
 
 class Pattern:
@@ -41,7 +55,7 @@ class Pattern:
 def read_subsets(path: Path) -> dict[str, list[str]]:
     """Reads lines of the form `name: pattern pattern`. A name may have several lines."""
     subsets: dict[str, list[str]] = {}
-    for line in read_lines(path):
+    for _, line in read_lines(path):
         name, _, patterns = line.partition(":")
         subsets.setdefault(name, []).extend(patterns.split())
     return subsets

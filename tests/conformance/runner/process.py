@@ -18,13 +18,13 @@ from typing import Callable, Iterator
 
 from .errors import RunnerError
 from .patterns import PACKAGE, group_of
-from .results import Result
+from .results import DEQP_STATUS, Result
 
 # Between cases deqp-vk builds its tree of tests, which takes a while for the large groups.
 _TREE_SECONDS = 600
 _KEPT_LINES = 30
 _START = re.compile(rf"Test case '{PACKAGE}(.*)'\.\.$")
-_END = re.compile(r"  (Pass|Fail|NotSupported|\w+Warning|\w+Error|Waiver|DeviceLost|Timeout|Crash) \((.*?)\)?$")
+_END = re.compile(rf"  ({DEQP_STATUS}) \((.*?)\)?$")
 
 
 @dataclass
