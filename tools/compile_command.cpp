@@ -6,6 +6,7 @@
 #include "compiler/spirv/limits.hpp"
 #include "graph.hpp"
 #include "report.hpp"
+#include "util/text.hpp"
 
 namespace pumice::tool {
 namespace {
@@ -42,7 +43,8 @@ std::vector<spirv::Specialization> specialize(const spirv::Module& module,
   const std::vector<spirv::SpecConstantReport> constants = spirv::specConstants(module);
   std::vector<spirv::Specialization> values;
   for (const std::string& assignment : assignments) {
-    const std::string target = assignment.substr(0, assignment.find('='));
+    const size_t equals = assignment.find('=');
+    const std::string target(trim(assignment.substr(0, equals)));
     const auto constant = std::find_if(constants.begin(), constants.end(), [&](const auto& candidate) {
       return std::to_string(candidate.id) == target || (!target.empty() && candidate.name == target);
     });
@@ -53,7 +55,7 @@ std::vector<spirv::Specialization> specialize(const spirv::Module& module,
            }));
     }
     std::erase_if(values, [&](const auto& earlier) { return earlier.id == constant->id; });
-    values.push_back({constant->id, cache::parseConstant(*constant, assignment.substr(target.size() + 1))});
+    values.push_back({constant->id, cache::parseConstant(*constant, assignment.substr(equals + 1))});
   }
   return values;
 }

@@ -10,8 +10,20 @@
 namespace pumice::tool {
 namespace {
 
-CLI::IsMember isStage() {
-  return CLI::IsMember(std::vector<std::string>(spirv::kStageNames.begin(), spirv::kStageNames.end()));
+/// Turns a stage into its usual name. glslang's and glslc's names and Vulkan's long ones are taken too.
+CLI::Validator asStage() {
+  static constexpr auto kOtherNames = std::to_array<std::string_view>(
+      {"vert", "tesc tessellation-control", "tese tess-eval tessellation-evaluation", "geom", "frag", "comp"});
+  static_assert(kOtherNames.size() == spirv::kStageNames.size());
+  CLI::Validator stage = CLI::IsMember(std::vector<std::string>(spirv::kStageNames.begin(), spirv::kStageNames.end()));
+  const auto convert = [stage](std::string& text) {
+    for (size_t index = 0; index < kOtherNames.size(); ++index) {
+      const char* name = spirv::kStageNames.at(index);
+      if (isWord(text, name) || isAnyWord(text, kOtherNames.at(index))) text = name;
+    }
+    return stage(text);
+  };
+  return {convert, stage.get_description()};
 }
 
 struct Arguments {
@@ -25,21 +37,33 @@ struct Arguments {
   int status = kAllWell;
 };
 
-/// The same sizes as PUMICE_CACHE_SIZE takes.
-CLI::Validator asSize() {
-  const auto convert = [](std::string& text) -> std::string {
-    const std::optional<uint64_t> bytes = parseByteCount(text);
-    if (!bytes) return "'" + text + "' is not a size such as 500M";
-    text = std::to_string(*bytes);
+/// Turns an argument into the number that `parse` reads from it.
+CLI::Validator asNumber(std::optional<uint64_t> (*parse)(std::string_view), const char* expected) {
+  const auto convert = [=](std::string& text) -> std::string {
+    const std::optional<uint64_t> number = parse(text);
+    if (!number) return "'" + text + "' is not " + expected;
+    text = std::to_string(*number);
     return {};
   };
   return {convert, ""};
 }
 
-CLI::Validator asSeconds() {
-  const std::map<std::string, uint32_t> units = {{"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}, {"w", 604800}};
-  return CLI::AsNumberWithUnit(units, CLI::AsNumberWithUnit::UNIT_REQUIRED).description("");
+std::optional<uint64_t> parseSeconds(std::string_view text) {
+  constexpr auto kUnits = std::to_array<Unit>({
+      {"s sec second seconds", 1},
+      {"m min minute minutes", 60},
+      {"h hour hours", 3600},
+      {"d day days", 86400},
+      {"w week weeks", 604800},
+  });
+  // To some tools 1M is a month, and taking it for a minute would prune nearly everything.
+  return trim(text).ends_with('M') ? std::nullopt : parseQuantity(text, kUnits);
 }
+
+/// The same sizes as PUMICE_CACHE_SIZE takes.
+CLI::Validator asSize() { return asNumber(parseByteCount, "a size such as 500M"); }
+
+CLI::Validator asSeconds() { return asNumber(parseSeconds, "an age in s, m, h, d or w, such as 30d"); }
 
 void addView(CLI::App& command, ViewOptions& view) {
   auto* ir = command.add_flag("--ir", view.ir, "Add the optimised IR");
@@ -61,12 +85,12 @@ void addList(CLI::App& app, Arguments& a) {
       ->add_option_function<std::string>(
           "--sort", [&a, orders](const std::string& name) { a.list.sort = orders.at(name); },
           "The order; the newest or largest comes first")
-      ->check(CLI::IsMember(orders));
+      ->transform(CLI::IsMember(orders, CLI::ignore_case));
   command->add_flag("--reverse", a.list.reverse, "Turn the order round");
   command->add_option("--limit", a.list.limit, "Only the first N")
       ->type_name("N")
       ->check(CLI::Range(0, INT32_MAX).description(""));
-  command->add_option("--stage", a.list.stage, "Only this stage")->check(isStage());
+  command->add_option("--stage", a.list.stage, "Only this stage")->transform(asStage());
   command->add_option("--entry", a.list.entryPoint, "Only entry points of this name")->type_name("NAME");
   command->add_option("--source", a.list.source, "Only source names that contain this");
   command->add_option("--min-size", a.list.minBytes, "Only entries this large, such as 20K")
@@ -117,7 +141,7 @@ void addCompile(CLI::App& app, Arguments& a) {
   auto* command = app.add_subcommand("compile", "Describe a SPIR-V file, with no application and no cache");
   command->add_option("file", a.compile.file, "The SPIR-V binary")->required();
   command->add_option("--entry", a.compile.entryPoint, "The entry point, if there are several")->type_name("NAME");
-  command->add_option("--stage", a.compile.stage, "Its stage, if several share the name")->check(isStage());
+  command->add_option("--stage", a.compile.stage, "Its stage, if several share the name")->transform(asStage());
   const auto isAssignment = [](const std::string& text) -> std::string {
     return text.find('=') == std::string::npos ? "'" + text + "' is not ID=VALUE" : "";
   };

@@ -35,7 +35,8 @@ static_assert(kDebugNames.size() == static_cast<size_t>(Debug::Trace) + 1);
 constexpr uint32_t kMaxThreads = 1024;
 
 size_t indexOfWord(std::string_view setting, std::string_view word, std::span<const std::string_view> words) {
-  const auto found = std::find(words.begin(), words.end(), word);
+  const auto found =
+      std::find_if(words.begin(), words.end(), [word](std::string_view name) { return isWord(word, name); });
   if (found != words.end()) return static_cast<size_t>(found - words.begin());
   std::string known;
   for (const std::string_view name : words) known += concat(known.empty() ? "" : ", ", name);
@@ -84,6 +85,8 @@ std::string_view environmentVariable(const char* name) {
   return value != nullptr ? value : "";
 }
 
+std::string_view trimmedVariable(const char* name) { return trim(environmentVariable(name)); }
+
 std::string_view nameOf(Backend backend) { return kBackendNames[static_cast<size_t>(backend)]; }
 
 bool cpuSupports(Backend backend) {
@@ -102,10 +105,10 @@ bool cpuSupports(Backend backend) {
 
 Settings Settings::fromEnvironment() {
   Settings settings;
-  settings.backend = chooseBackend(environmentVariable("PUMICE_BACKEND"));
-  settings.threads = parseThreads(environmentVariable("PUMICE_THREADS"));
-  settings.conformanceVersion = parseVersion(environmentVariable("PUMICE_CONFORMANCE_VERSION"));
-  for (const std::string_view word : split(environmentVariable("PUMICE_DEBUG"), ", ")) {
+  settings.backend = chooseBackend(trimmedVariable("PUMICE_BACKEND"));
+  settings.threads = parseThreads(trimmedVariable("PUMICE_THREADS"));
+  settings.conformanceVersion = parseVersion(trimmedVariable("PUMICE_CONFORMANCE_VERSION"));
+  for (const std::string_view word : split(trimmedVariable("PUMICE_DEBUG"), ",; \t")) {
     settings.set(static_cast<Debug>(indexOfWord("PUMICE_DEBUG", word, kDebugNames)));
   }
   return settings;

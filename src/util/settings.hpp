@@ -45,5 +45,7 @@ std::string_view nameOf(Backend backend);
 
 /// Empty if it is not set.
 std::string_view environmentVariable(const char* name);
+/// The same without white space at its ends: for words and numbers, but not for paths.
+std::string_view trimmedVariable(const char* name);
 
 }  // namespace pumice

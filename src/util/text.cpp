@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cctype>
-#include <charconv>
+#include <cmath>
+
+#include "util/numbers.hpp"
 
 namespace pumice {
 namespace {
@@ -30,6 +31,15 @@ size_t harmlessLength(std::string_view text) {
     code = code << 6 | (byte & 0x3f);
   }
   return code >= kSmallestOfLength[length] && isHarmless(code) ? length : 0;
+}
+
+/// In lower case by ASCII's rule, since std::tolower follows the application's locale.
+std::string lettersOf(std::string_view word) {
+  std::string letters;
+  for (const char c : trim(word)) {
+    if (c != '-' && c != '_') letters += c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  }
+  return letters;
 }
 
 }  // namespace
@@ -60,17 +70,53 @@ std::string printable(std::string_view text) {
   return result;
 }
 
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
+  return text.substr(0, text.find_last_not_of(kSpace) + 1);
+}
+
+bool isWord(std::string_view text, std::string_view word) { return lettersOf(text) == lettersOf(word); }
+
+bool isAnyWord(std::string_view text, std::string_view words) {
+  const std::vector<std::string_view> all = split(words, " ");
+  return std::any_of(all.begin(), all.end(), [text](std::string_view word) { return isWord(text, word); });
+}
+
+std::optional<bool> parseSwitch(std::string_view text) {
+  if (trim(text) == "1" || isAnyWord(text, "on true yes")) return true;
+  if (trim(text) == "0" || isAnyWord(text, "off false no")) return false;
+  return std::nullopt;
+}
+
+std::optional<uint64_t> parseQuantity(std::string_view text, std::span<const Unit> units) {
+  text = trim(text);
+  const std::string_view number = text.substr(0, text.find_first_not_of("0123456789."));
+  const std::string_view name = text.substr(number.size());
+  const auto unit = std::find_if(units.begin(), units.end(), [name](const Unit& candidate) {
+    return name.empty() ? candidate.names.empty() : isAnyWord(name, candidate.names);
+  });
+  if (unit == units.end()) return std::nullopt;
+  if (const auto whole = fromChars<uint64_t>(number)) {
+    return *whole <= UINT64_MAX / unit->size ? std::optional(*whole * unit->size) : std::nullopt;
+  }
+  // "1.000" bytes may mean a thousand, so it is not taken for one.
+  const std::optional<double> real = unit->size != 1 ? fromChars<double>(number) : std::nullopt;
+  if (!real) return std::nullopt;
+  const double count = std::round(*real * static_cast<double>(unit->size));
+  return count < 0x1p64 ? std::optional(static_cast<uint64_t>(count)) : std::nullopt;
+}
+
 std::optional<uint64_t> parseByteCount(std::string_view text) {
-  uint64_t count = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
-  std::string_view unit = text.substr(end - text.data());
-  const size_t prefix =
-      unit.empty() ? std::string_view::npos
-                   : std::string_view("KMG").find(static_cast<char>(std::toupper(static_cast<uint8_t>(unit[0]))));
-  const size_t shift = prefix == std::string_view::npos ? 0 : 10 * (prefix + 1);
-  if (shift != 0) unit.remove_prefix(unit.substr(1) == "iB" ? 2 : 1);
-  if (error != std::errc() || !(unit.empty() || unit == "B") || count > UINT64_MAX >> shift) return std::nullopt;
-  return count << shift;
+  constexpr auto kUnits = std::to_array<Unit>({
+      {"", 1},
+      {"B", 1},
+      {"K KB Ki KiB", uint64_t{1} << 10},
+      {"M MB Mi MiB", uint64_t{1} << 20},
+      {"G GB Gi GiB", uint64_t{1} << 30},
+      {"T TB Ti TiB", uint64_t{1} << 40},
+  });
+  return parseQuantity(text, kUnits);
 }
 
 }  // namespace pumice

@@ -219,8 +219,10 @@ TEST_F(Cache, SettingsChooseTheFolder) {
   EXPECT_EQ(with("XDG_CACHE_HOME", "/var/cache").path, "/var/cache/pumice");
   EXPECT_EQ(with("PUMICE_CACHE_DIR", "here").path, "here");
   EXPECT_EQ(with("PUMICE_CACHE_SIZE", "2M").maxBytes, 2U << 20);
-  EXPECT_FALSE(with("PUMICE_CACHE", "off").enabled);
-  EXPECT_TRUE(failsWith("PUMICE_CACHE: 'no'", [&] { with("PUMICE_CACHE", "no"); }));
+  EXPECT_EQ(with("PUMICE_CACHE_SIZE", "1.5G").maxBytes, 1536U << 20);
+  for (const char* off : {"off", "OFF", "0", "false", " No\r"}) EXPECT_FALSE(with("PUMICE_CACHE", off).enabled) << off;
+  for (const char* word : {"on", "1", "True", "yes", " "}) EXPECT_TRUE(with("PUMICE_CACHE", word).enabled) << word;
+  EXPECT_TRUE(failsWith("PUMICE_CACHE: '/tmp'", [&] { with("PUMICE_CACHE", "/tmp"); }));
   EXPECT_TRUE(failsWith("PUMICE_CACHE_SIZE", [&] { with("PUMICE_CACHE_SIZE", "big"); }));
 }
 

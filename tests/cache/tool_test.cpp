@@ -150,6 +150,27 @@ TEST_F(Tool, ReadsWhatAnApplicationSaved) {
   EXPECT_TRUE(refuses("--cache '" + root / "missing" + "' list", "No such file"));
 }
 
+TEST_F(Tool, TakesConstantsAsPeopleTypeThem) {
+  const json report = answer(compile(blurCode) + "--spec kWeighted=False --spec 'kRadius = +2' --spec 2=0.5f");
+  EXPECT_EQ(column(report["specialization"], "value"), (std::vector<std::string>{"false", "2", "0.5"}));
+  EXPECT_EQ(answer(compile(blurCode) + "--spec 2=inf")["specialization"][0]["value"], "inf");
+  EXPECT_TRUE(refuses(compile(blurCode) + "--spec 2=0,5", "32-bit float, not '0,5'"));
+}
+
+TEST_F(Tool, TakesStagesOrdersSizesAndAgesAsPeopleTypeThem) {
+  EXPECT_EQ(answer(compile(blurCode) + "--stage comp")["stage"], "compute");
+  setAge(run(1), hours(2));
+  for (const char* found :
+       {"--stage Compute", "--sort SIZE", "--min-size '0.1 kb'", "--used-within 2.5H", "--used-within '2 days'"}) {
+    EXPECT_EQ(answer(concat("list ", found)).size(), 1U) << found;
+  }
+  for (const char* missed : {"--stage frag", "--stage tesc", "--used-within 1.75h"}) {
+    EXPECT_EQ(answer(concat("list ", missed)), json::array()) << missed;
+  }
+  EXPECT_TRUE(refuses("list --stage mesh", "tess-control", 2));
+  EXPECT_TRUE(refuses("prune --older-than 1M", "is not an age", 2));
+}
+
 TEST_F(Tool, CompilesUnderSpecialization) {
   const json general = answer(compile(blurCode));
   EXPECT_EQ(general["functions_emitted"], 2);

@@ -34,6 +34,19 @@ TEST(Settings, AreRead) {
   EXPECT_EQ(std::popcount(settings.debugBits), 2);
 }
 
+TEST(Settings, MayBeSpelledAsPeopleTypeThem) {
+  EXPECT_EQ(settingsWith("PUMICE_BACKEND", "Interpreter ").backend, Backend::Interpreter);
+  for (const auto& [name, backend] : {std::pair{"AVX2", Backend::Avx2}, {"AVX-512", Backend::Avx512}}) {
+    if (!cpuSupports(backend)) continue;
+    EXPECT_EQ(settingsWith("PUMICE_BACKEND", name).backend, backend);
+  }
+  EXPECT_EQ(settingsWith("PUMICE_THREADS", " 2").threads, 2U);
+  EXPECT_EQ(settingsWith("PUMICE_THREADS", " ").threads, 0U);
+  EXPECT_EQ(settingsWith("PUMICE_CONFORMANCE_VERSION", "1.3\r").conformanceVersion[1], 3);
+  const Settings settings = settingsWith("PUMICE_DEBUG", "IR;no_fast_paths\r");
+  EXPECT_TRUE(settings.debug(Debug::Ir) && settings.debug(Debug::NoFastPaths));
+}
+
 TEST(Settings, BadOnesAreNamed) {
   EXPECT_TRUE(
       failsWith("'sse' is not one of avx512, avx2, interpreter", [] { settingsWith("PUMICE_BACKEND", "sse"); }));
@@ -106,7 +119,10 @@ TEST(Text, ByteCounts) {
   EXPECT_EQ(parseByteCount("3k"), 3072U);
   EXPECT_EQ(parseByteCount("5MB"), 5U << 20);
   EXPECT_EQ(parseByteCount("8GiB"), uint64_t{8} << 30);
-  for (const char* bad : {"", "M", "-1", "1.5G", "1iB", "1X", "99999999999G"}) {
+  EXPECT_EQ(parseByteCount("1.5G"), 1536U << 20);
+  EXPECT_EQ(parseByteCount(" .5 mb\r"), 512U << 10);
+  EXPECT_EQ(parseByteCount("2Ti"), uint64_t{2} << 40);
+  for (const char* bad : {"", "M", "-1", "1,5G", "1.000", "1.2.3G", "1iB", "1X", "99999999999G", "99999999999.5G"}) {
     EXPECT_EQ(parseByteCount(bad), std::nullopt) << bad;
   }
 }

@@ -8,6 +8,7 @@
 #include "util/bits.hpp"
 #include "util/error.hpp"
 #include "util/numbers.hpp"
+#include "util/text.hpp"
 
 namespace pumice::cache {
 namespace {
@@ -27,12 +28,19 @@ std::optional<uint64_t> parseFloat(std::string_view text, uint32_t width) {
   return width == 16 ? convertHalf(ir::Op::FToHalf, bits) : bits;
 }
 
+/// Without the plus sign and the suffix that GLSL allows, as in +4u or 0.5f.
+std::string_view bareNumber(std::string_view text, Kind kind) {
+  // A suffix follows a digit or a point, unlike the f of "inf".
+  const size_t length = text.find_last_of("0123456789.") + 1;
+  if (length != 0 && isWord(text.substr(length), kind == Kind::Float ? "f" : "u")) text = text.substr(0, length);
+  return text.starts_with('+') && !text.starts_with("+-") ? text.substr(1) : text;
+}
+
 std::optional<uint64_t> parseBits(const spirv::SpecConstantReport& constant, std::string_view text) {
-  if (text.starts_with("0x")) return fromChars<uint64_t>(text.substr(2), 16);
+  if (text.starts_with("0x") || text.starts_with("0X")) return fromChars<uint64_t>(text.substr(2), 16);
+  if (constant.kind != Kind::Bool) text = bareNumber(text, constant.kind);
   switch (constant.kind) {
-    case Kind::Bool:
-      if (text == "true" || text == "1") return 1;
-      return text == "false" || text == "0" ? std::optional<uint64_t>(0) : std::nullopt;
+    case Kind::Bool: return parseSwitch(text);
     case Kind::Signed: {
       const auto value = fromChars<int64_t>(text);
       if (!value || *value != extendSign(*value, constant.bits)) return std::nullopt;
@@ -58,7 +66,7 @@ std::string printConstant(const spirv::SpecConstantReport& constant, uint64_t bi
 }
 
 uint64_t parseConstant(const spirv::SpecConstantReport& constant, std::string_view text) {
-  const std::optional<uint64_t> bits = parseBits(constant, text);
+  const std::optional<uint64_t> bits = parseBits(constant, trim(text));
   if (bits && *bits <= lowBits(constant.bits)) return *bits;
   constexpr std::array kKinds = {"", "signed integer", "unsigned integer", "float"};
   fail("specialization constant ", constant.id, " takes ",

@@ -108,11 +108,11 @@ int64_t wallClock() { return std::chrono::nanoseconds(std::chrono::system_clock:
 
 FolderSettings FolderSettings::fromEnvironment() {
   FolderSettings settings{.path = defaultPath()};
-  const std::string_view state = environmentVariable("PUMICE_CACHE");
-  if (!state.empty() && state != "on" && state != "off")
-    fail("PUMICE_CACHE: '", printable(state), "' is not one of on, off");
-  settings.enabled = state != "off" && !settings.path.empty();
-  if (const std::string_view size = environmentVariable("PUMICE_CACHE_SIZE"); !size.empty()) {
+  const std::string_view state = trimmedVariable("PUMICE_CACHE");
+  const std::optional<bool> on = state.empty() ? true : parseSwitch(state);
+  if (!on) fail("PUMICE_CACHE: '", printable(state), "' is not one of on, off");
+  settings.enabled = *on && !settings.path.empty();
+  if (const std::string_view size = trimmedVariable("PUMICE_CACHE_SIZE"); !size.empty()) {
     const std::optional<uint64_t> bytes = parseByteCount(size);
     if (!bytes) fail("PUMICE_CACHE_SIZE: '", printable(size), "' is not a size such as 500M");
     settings.maxBytes = *bytes;
