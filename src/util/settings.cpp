@@ -28,6 +28,8 @@ constexpr auto kDebugNames = std::to_array<std::string_view>({
     "no-dead-variables",
     "no-grafting",
     "no-fast-paths",
+    "hot-variants",
+    "small-heap",
     "trace",
 });
 static_assert(kDebugNames.size() == static_cast<size_t>(Debug::Trace) + 1);

@@ -59,8 +59,9 @@ std::unique_ptr<Kernel> compile(ir::Function function, const Settings& settings,
   if (report != nullptr) report->linearInstructions = program.main.function.size();
   if (settings.debug(Debug::Asm)) log(concat(options.name, ":\n", report->assembly));
   if (settings.debug(Debug::Stats)) {
-    log(concat(options.name, ": ", generated, " instructions in, ", program.main.function.size(), " linear, ",
-               program.preamble.function.size(), " in the preamble, ", (monotonicNanoseconds() - start) / 1000, " us"));
+    log(concat(options.name, options.lockstep ? " in lockstep: " : ": ", generated, " instructions in, ",
+               program.main.function.size(), " linear, ", program.preamble.function.size(), " in the preamble, ",
+               (monotonicNanoseconds() - start) / 1000, " us"));
   }
   return kernel;
 }

@@ -86,7 +86,8 @@ void ComputeProgram::dispatch(const Bindings& bindings, const Dispatch& dispatch
   const FloatMode mode;
   const TunedKernel& tuned = kernels_.get(key, [&] {
     return std::make_unique<TunedKernel>([this, key](bool lockstep) { return compile(key, lockstep, nullptr); },
-                                         plan_.mayUseLockstep(key.tiling));
+                                         plan_.mayUseLockstep(key.tiling),
+                                         device_.settings().debug(Debug::HotVariants));
   });
 
   const uint32_t axis = mainAxis(key.tiling);

@@ -15,11 +15,11 @@ constexpr uint32_t kTrials = 64;
 
 }  // namespace
 
-TunedKernel::TunedKernel(Compile compile, bool mayUseLockstep) : compile_(std::move(compile)) {
+TunedKernel::TunedKernel(Compile compile, bool mayUseLockstep, bool startsHot) : compile_(std::move(compile)) {
   const uint64_t start = monotonicNanoseconds();
-  kernels_[0] = compile_(false);
+  kernels_[0] = compile_(mayUseLockstep && startsHot);
   untilHot_ = 1 + kHotFactor * (monotonicNanoseconds() - start);
-  if (!mayUseLockstep) winner_ = kernels_[0].get();
+  if (!mayUseLockstep || startsHot) winner_ = kernels_[0].get();
 }
 
 void TunedKernel::run(uint64_t size, FunctionRef<void(const backend::Kernel&)> work) const {

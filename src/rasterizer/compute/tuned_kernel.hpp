@@ -20,7 +20,8 @@ class TunedKernel {
  public:
   using Compile = std::function<std::unique_ptr<backend::Kernel>(bool lockstep)>;
 
-  TunedKernel(Compile compile, bool mayUseLockstep);
+  /// With `startsHot`, lockstep wins at once wherever it may be used.
+  TunedKernel(Compile compile, bool mayUseLockstep, bool startsHot);
 
   /// Calls `work` with either kernel. `size` is what its time should be in proportion to.
   void run(uint64_t size, FunctionRef<void(const backend::Kernel&)> work) const;

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <bit>
 
+#include "util/log.hpp"
 #include "util/prefetch.hpp"
 #include "util/trace.hpp"
 
@@ -11,6 +12,7 @@ namespace pumice::rast {
 namespace {
 
 constexpr uint32_t kJobPrimitives = 2048;
+constexpr uint32_t kSmallJobPrimitives = 100;
 /// Even if each of a job's triangles covers every tile, it makes no more entries than this.
 constexpr uint32_t kJobEntries = 1 << 20;
 /// What a segment costs by itself, in primitives.
@@ -30,7 +32,8 @@ void lowerTo(std::atomic<uint32_t>& value, uint32_t bound) {
 
 }  // namespace
 
-DrawQueue::DrawQueue(Device& device) : device_(device), heap_(device.threads()), workers_(device.threads()) {}
+DrawQueue::DrawQueue(Device& device)
+    : device_(device), heap_(device.threads(), device.settings().debug(Debug::SmallHeap)), workers_(device.threads()) {}
 
 DrawQueue::Worker& DrawQueue::worker(uint32_t index) {
   if (!workers_[index]) workers_[index] = std::make_unique<Worker>(heap_, device_.lanes());
@@ -40,6 +43,10 @@ DrawQueue::Worker& DrawQueue::worker(uint32_t index) {
 void DrawQueue::begin(RenderTargets& targets) {
   targets_ = &targets;
   jobPrimitives_ = std::min(kJobEntries / std::max(targets.grid.tilesPerLayer(), 1U), kJobPrimitives);
+  if (device_.settings().debug(Debug::SmallHeap)) {
+    jobPrimitives_ = std::min(jobPrimitives_, kSmallJobPrimitives);
+    heap_.shrink();
+  }
   geometryDraws_.clear();
   tileDraws_.clear();
   segments_.clear();
@@ -123,6 +130,7 @@ void DrawQueue::runJobs(bool endsPass) {
   do {
     const uint32_t limit = runGeometry(first);
     if (device_.cancelled()) break;
+    if (limit < jobCount_ && device_.settings().debug(Debug::Stats)) log("the geometry heap is full");
     if (limit == first && limit < jobCount_) {
       heap_.grow();
     } else {

@@ -134,7 +134,7 @@ void ProgramVariants::chooseKernels(const FragmentKey& key, const FragmentVarian
   const bool pairs =
       device_.settings().backend == Backend::Avx512 && !key.tests.countsSamples && !fragmentTraits_.writesMemory;
   const auto compileIfDue = [&](std::atomic<const backend::Kernel*>& kernel, uint32_t load, bool packed) {
-    if (kernel != nullptr || load < kVectorsWorthAKernel) return;
+    if (kernel != nullptr || (load < kVectorsWorthAKernel && !device_.settings().debug(Debug::HotVariants))) return;
     FragmentKey faster = key;
     faster.packed = packed;
     faster.paired = pairs;

@@ -10,13 +10,15 @@ namespace {
 
 constexpr size_t kMebibyte = size_t{1} << 20;
 constexpr size_t kSlabBytes = kMebibyte / 4;
+constexpr size_t kSmallBudget = 16 << 10;
 constexpr size_t kMaxBytes = 4000 * kMebibyte;
 
 }  // namespace
 
 // Pages cost nothing until they are touched, so the room beyond the budget is for the jobs that are under way.
-GeometryHeap::GeometryHeap(uint32_t threads)
-    : budget_(16 * kMebibyte + std::min(threads, 256U) * kMebibyte), memory_(allocateForKernels(2 * budget_)) {}
+GeometryHeap::GeometryHeap(uint32_t threads, bool isSmall)
+    : budget_(isSmall ? kSmallBudget : 16 * kMebibyte + std::min(threads, 256U) * kMebibyte),
+      memory_(allocateForKernels(2 * budget_)) {}
 
 std::byte* GeometryHeap::take(size_t bytes) {
   const size_t offset = used_.fetch_add(bytes, std::memory_order_relaxed);
@@ -30,8 +32,15 @@ void GeometryHeap::grow() {
   reset();
 }
 
+void GeometryHeap::shrink() {
+  memory_ = allocateForKernels(2 * budget_);
+  reset();
+}
+
+size_t GeometryHeap::slabBytes() const { return std::min(kSlabBytes, budget_ / 16); }
+
 void HeapCursor::takeSlab(size_t bytes) {
-  const size_t size = alignUp(bytes, 64) + kSlabBytes;
+  const size_t size = alignUp(bytes, 64) + heap_.slabBytes();
   next_ = heap_.take(size);
   end_ = next_ + size;
 }

@@ -17,7 +17,8 @@ class GeometryHeap {
   /// Thrown at a job that does not fit. It is run again once the tiles have emptied the heap.
   struct Full {};
 
-  explicit GeometryHeap(uint32_t threads);
+  /// `isSmall` is for tests: a few triangles then fill it.
+  explicit GeometryHeap(uint32_t threads, bool isSmall = false);
 
   std::byte* base() const { return memory_.data(); }
   template <typename T>
@@ -35,6 +36,10 @@ class GeometryHeap {
   void reset() { used_ = kFirstOffset; }
   /// Empties and enlarges it, for a job that does not fit by itself.
   void grow();
+  /// Empties it and goes back to its first size.
+  void shrink();
+  /// How much a thread takes at a time.
+  size_t slabBytes() const;
 
  private:
   static constexpr size_t kFirstOffset = 64;
