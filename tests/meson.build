@@ -9,6 +9,7 @@ subdir('spirv')
 subdir('images')
 subdir('draw')
 subdir('api')
+subdir('differential')
 subdir('fuzz')
 # Other programs cannot load a driver that needs a sanitizer's run-time library.
 if get_option('b_sanitize') == 'none'

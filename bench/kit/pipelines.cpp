@@ -104,6 +104,7 @@ Pipeline makePipeline(Device& device, const ComputeInfo& info) {
   const Specialization specialization(info.constants);
   const VkComputePipelineCreateInfo create{
       .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+      .flags = info.flags,
       .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, nullptr, 0, VK_SHADER_STAGE_COMPUTE_BIT,
                 info.shader, info.entry, specialization.info()},
       .layout = pipeline.layout};

@@ -23,6 +23,7 @@ struct ComputeInfo {
   std::vector<uint32_t> constants;  // Specialization constants 0, 1 and so on.
   const char* entry = "main";
   VkPipelineCache cache = VK_NULL_HANDLE;
+  VkPipelineCreateFlags flags = 0;
 };
 
 Pipeline makePipeline(Device& device, const ComputeInfo& info);

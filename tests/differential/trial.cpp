@@ -1,0 +1,118 @@
+// Choosing a trial's settings from its seed, and judging it in the sandbox.
+#include "trial.hpp"
+
+#include <fmt/format.h>
+
+#include <sstream>
+
+namespace differential {
+namespace {
+
+constexpr std::string_view kProgressMark = "running with ";
+
+std::string& validationMessage() {
+  static std::string first;
+  return first;
+}
+
+void noteValidation(const char* message) {
+  if (validationMessage().empty()) validationMessage() = message;
+}
+
+Trial parseRequest(const std::string& request) {
+  std::istringstream words(request);
+  size_t family = 0;
+  Trial trial;
+  words >> family >> trial.seed;
+  trial.family = &kFamilies[family];
+  if (std::string choices; words >> choices) trial.choices = choices.substr(1);
+  return trial;
+}
+
+std::string describe(const Setup& setup) {
+  if (setup.backend.empty()) return setup.manifest;
+  return fmt::format("PUMICE_BACKEND={} PUMICE_THREADS={} PUMICE_DEBUG={}", setup.backend, setup.threads, setup.debug);
+}
+
+Verdict judge(const Trial& trial, const Options& options, Devices& devices) {
+  const std::unique_ptr<Case> subject = trial.generate();
+  const auto enter = [&](Setup setup) -> kit::Device& {
+    // After a crash, the last of these lines tells where it was.
+    fmt::print(stderr, "{}{}\n", kProgressMark, describe(setup));
+    setup.robust = subject->isRobust();
+    return devices.get(setup);
+  };
+  const Setup general = trial.generalSetup(options);
+  const auto differenceWith = [&](const Setup& setup, Tolerance tolerance) {
+    kit::Device& device = enter(setup);
+    const Results got = subject->run(device);
+    return compare(got, subject->expected(enter(general), subgroupSizeOf(device)), tolerance);
+  };
+
+  Verdict verdict;
+  const auto check = [&](const Setup& setup, Tolerance tolerance, const char* failure) {
+    const std::string difference = differenceWith(setup, tolerance);
+    verdict.details += fmt::format("{}: {}\n", describe(setup), difference.empty() ? "as expected" : difference);
+    if (!difference.empty() && verdict.failure.empty()) verdict.failure = failure;
+  };
+  check(general, Tolerance::None, "wrong without fast paths");
+  check(trial.fastSetup(options), Tolerance::None, "wrong with fast paths");
+  if (!options.peer.empty()) check({.manifest = options.peer}, Tolerance::Rounding, "the peer disagrees");
+  return verdict;
+}
+
+}  // namespace
+
+std::unique_ptr<Case> Trial::generate(Choices* taken) const {
+  const Choices script = Choices::parse(choices.value_or(""));
+  Dice dice = choices ? Dice(script) : Dice(seed);
+  std::unique_ptr<Case> result = family->generate(dice);
+  if (taken != nullptr) *taken = dice.taken();
+  return result;
+}
+
+// Consecutive seeds go through every mix of stress, back end and thread count.
+Setup Trial::fastSetup(const Options& options) const {
+  const size_t backends = options.backends.size();
+  return {options.icd, options.backends[seed / 2 % backends],
+          options.threads[seed / 2 / backends % options.threads.size()], seed % 2 != 0 ? options.stress : ""};
+}
+
+// These are chosen apart from the others, so that back ends and thread counts are also compared with each other.
+Setup Trial::generalSetup(const Options& options) const {
+  return {options.icd, options.backends[noise(seed, 0) % options.backends.size()],
+          options.threads[noise(seed, 1) % options.threads.size()], "no-fast-paths"};
+}
+
+std::string Trial::request() const {
+  return fmt::format("{} {} {}", family - kFamilies, seed, choices ? "=" + *choices : "");
+}
+
+Verdict Verdict::of(const Sandbox::Answer& answer) {
+  const size_t end = answer.reply.find('\n');
+  Verdict verdict = answer.death.empty() ? Verdict{answer.reply.substr(0, end), answer.reply.substr(end + 1)}
+                                         : Verdict{answer.death, ""};
+  // A failure that is no mere difference is explained by the last that was written.
+  const size_t last = answer.log.rfind(kProgressMark);
+  if (!answer.death.empty() || verdict.failure == "error") {
+    verdict.details += answer.log.substr(last != std::string::npos ? last : 0);
+  }
+  return verdict;
+}
+
+Sandbox::Handler makeJudge(const Options& options) {
+  const auto devices = std::make_shared<Devices>(options.validate ? noteValidation : nullptr);
+  return [options, devices](const std::string& request) {
+    Verdict verdict;
+    validationMessage().clear();
+    try {
+      verdict = judge(parseRequest(request), options, *devices);
+    } catch (const std::exception& error) {
+      verdict = {"error", fmt::format("{}\n", error.what())};
+    }
+    if (!validationMessage().empty()) verdict = {"invalid", validationMessage() + "\n"};
+    return fmt::format("{}\n{}", verdict.failure, verdict.details);
+  };
+}
+
+}  // namespace differential
