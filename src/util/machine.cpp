@@ -32,6 +32,26 @@ int64_t readMemoryBytes(const std::string& folder, bool version2) {
   return bytes;
 }
 
+/// The number that follows a word in a file, or zero.
+int64_t readField(const std::string& path, std::string_view name) {
+  std::ifstream file(path);
+  for (std::string word; file >> word && word != name;) {
+  }
+  int64_t value = 0;
+  file >> value;
+  return value;
+}
+
+/// At least one, as zero means no limit.
+int64_t readFreeMemoryBytes(const std::string& folder, bool version2) {
+  const int64_t limit = readMemoryBytes(folder, version2);
+  if (limit <= 0) return 0;
+  int64_t used = 0;
+  std::ifstream(folder + (version2 ? "/memory.current" : "/memory.usage_in_bytes")) >> used;
+  const int64_t cached = readField(folder + "/memory.stat", version2 ? "inactive_file" : "total_inactive_file");
+  return std::max<int64_t>(limit - std::max<int64_t>(used - cached, 0), 1);
+}
+
 std::optional<uint64_t> tightestLimit(const Cgroups& cgroups, std::string_view controller, ReadLimit readLimit) {
   std::optional<uint64_t> tightest;
   std::ifstream file(cgroups.membership);
@@ -69,6 +89,8 @@ std::optional<uint64_t> Cgroups::cpus() const { return tightestLimit(*this, "cpu
 
 std::optional<uint64_t> Cgroups::memoryBytes() const { return tightestLimit(*this, "memory", readMemoryBytes); }
 
+std::optional<uint64_t> Cgroups::freeMemoryBytes() const { return tightestLimit(*this, "memory", readFreeMemoryBytes); }
+
 uint32_t usableCpuCount() {
   return std::max<uint32_t>(1, std::min<uint64_t>(CpuSet().count(), Cgroups().cpus().value_or(UINT64_MAX)));
 }
@@ -83,12 +105,9 @@ uint64_t usableMemoryBytes() {
 }
 
 uint64_t freeMemoryBytes() {
-  std::ifstream file("/proc/meminfo");
-  std::string word;
-  while (file >> word && word != "MemAvailable:") {
-  }
-  uint64_t kibibytes = 0;
-  return file >> kibibytes ? std::min(usableMemoryBytes(), kibibytes * 1024) : usableMemoryBytes();
+  const uint64_t kibibytes = readField("/proc/meminfo", "MemAvailable:");
+  return std::min({usableMemoryBytes(), kibibytes != 0 ? kibibytes * 1024 : UINT64_MAX,
+                   Cgroups().freeMemoryBytes().value_or(UINT64_MAX)});
 }
 
 }  // namespace pumice

@@ -29,6 +29,8 @@ struct Cgroups {
   /// Rounded up.
   std::optional<uint64_t> cpus() const;
   std::optional<uint64_t> memoryBytes() const;
+  /// What is left of that. Cached files that can be dropped count as free.
+  std::optional<uint64_t> freeMemoryBytes() const;
 
   std::string membership = "/proc/self/cgroup";
   std::string mount = "/sys/fs/cgroup";

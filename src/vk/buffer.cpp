@@ -1,5 +1,6 @@
 #include "vk/buffer.hpp"
 
+#include "rasterizer/device/device.hpp"
 #include "vk/device.hpp"
 #include "vk/device_memory.hpp"
 #include "vk/idioms.hpp"
@@ -12,14 +13,23 @@ bool isForKernels(VkBufferUsageFlags usage) {
   return (usage & ~(VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT)) != 0;
 }
 
+void count(const Buffer& buffer, int change) {
+  const bool hasAddress = (buffer.usage & VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT) != 0;
+  buffer.device.rasterizer->countBuffer(buffer.size, hasAddress, change);
+}
+
 }  // namespace
 
-Buffer::Buffer(const VkBufferCreateInfo& info) : size(info.size), usage(info.usage) {}
+Buffer::Buffer(Device& owner, const VkBufferCreateInfo& info) : device(owner), size(info.size), usage(info.usage) {
+  count(*this, 1);
+}
+
+Buffer::~Buffer() { count(*this, -1); }
 
 void api::createBuffer(Device& device, const VkBufferCreateInfo* info, const VkAllocationCallbacks* callbacks,
                        VkBuffer* handle) {
   if (info->size > device.instance.physicalDevice.properties.maxBufferSize) failWith(VK_ERROR_OUT_OF_DEVICE_MEMORY);
-  device.create(handle, callbacks, *info);
+  device.create(handle, callbacks, device, *info);
 }
 
 void api::destroyBuffer(Device& device, Buffer* buffer, const VkAllocationCallbacks* callbacks) {

@@ -9,12 +9,14 @@
 namespace pumice::vk {
 
 struct Buffer : Object {
-  explicit Buffer(const VkBufferCreateInfo& info);
+  Buffer(Device& owner, const VkBufferCreateInfo& info);
+  ~Buffer();
 
   std::span<std::byte> range(VkDeviceSize offset, VkDeviceSize bytes = VK_WHOLE_SIZE) const {
     return {data + offset, bytes == VK_WHOLE_SIZE ? size - offset : bytes};
   }
 
+  Device& device;
   std::byte* data = nullptr;
   VkDeviceSize size;
   VkBufferUsageFlags usage;

@@ -1,18 +1,14 @@
 #include "vk/command_buffer.hpp"
 
+#include "rasterizer/device/device.hpp"
 #include "vk/commands/executor.hpp"
 #include "vk/idioms.hpp"
 
 namespace pumice::vk {
 
 void CommandBuffer::replay(Executor& executor) const {
-  for (const Command* command = first_; command != nullptr; command = command->next) {
-    try {
-      command->run(*command, executor);
-    } catch (const std::bad_alloc&) {
-      executor.dropWork();
-    }
-  }
+  for (const Command* command = first_; command != nullptr && !executor.rasterizer.cancelled(); command = command->next)
+    command->run(*command, executor);
 }
 
 bool CommandBuffer::isBrief() const {

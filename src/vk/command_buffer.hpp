@@ -58,7 +58,7 @@ struct CommandBuffer : Object {
     return arena.copy(elements, count);
   }
 
-  /// A command that runs out of memory is dropped. The rest still run, since something may wait for them.
+  /// Stops if the device is lost. A command that fails throws, and leaves the executor fit only to be destroyed.
   void replay(Executor& executor) const;
 
   uint64_t workBytes() const { return workBytes_; }

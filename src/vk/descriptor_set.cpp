@@ -8,6 +8,7 @@
 #include "vk/device.hpp"
 #include "vk/idioms.hpp"
 #include "vk/image.hpp"
+#include "vk/limits.hpp"
 #include "vk/sampler.hpp"
 
 namespace pumice::vk {
@@ -50,7 +51,8 @@ void putSampler(const Cursor& cursor, std::byte* target, VkSampler sampler) {
 void putBuffer(std::byte* target, const VkDescriptorBufferInfo& info) {
   if (info.buffer == VK_NULL_HANDLE) return write(target, rast::BufferDescriptor::null());
   const std::span<std::byte> range = from(info.buffer)->range(info.offset, info.range);
-  new (target) rast::BufferDescriptor(range.data(), static_cast<uint32_t>(std::min<size_t>(range.size(), UINT32_MAX)));
+  write(target,
+        rast::BufferDescriptor{range.data(), static_cast<uint32_t>(std::min<size_t>(range.size(), kMaxStorageRange))});
 }
 
 void writeElement(Cursor& cursor, VkDescriptorType type, const std::byte* source) {

@@ -43,13 +43,6 @@ void Device::failIfLost() const {
   if (isLost()) failWith(VK_ERROR_DEVICE_LOST);
 }
 
-void Device::vouchForResults(bool acknowledged) const {
-  failIfLost();
-  if (!rasterizer->ranOutOfMemory()) return;
-  if (acknowledged) rasterizer->setRanOutOfMemory(false);
-  failWith(VK_ERROR_OUT_OF_HOST_MEMORY);
-}
-
 bool Device::idle() const {
   return std::all_of(queues.begin(), queues.end(), [](const auto& entry) { return entry.second->idle(); });
 }
@@ -78,7 +71,6 @@ void api::getDeviceQueue2(Device& device, const VkDeviceQueueInfo2* info, VkQueu
 
 void api::deviceWaitIdle(Device& device) {
   device.wait([&] { return device.idle(); });
-  device.vouchForResults(true);
 }
 
 void api::getDeviceGroupPeerMemoryFeatures(Device& /*device*/, uint32_t /*heap*/, uint32_t /*local*/,

@@ -36,10 +36,8 @@ struct Device : Object {
   /// Waits on `monitor`, and gives VK_SUCCESS or VK_TIMEOUT. Fails with VK_ERROR_DEVICE_LOST.
   VkResult wait(FunctionRef<bool()> ready, uint64_t timeout = kForever);
   bool isLost() const;
+  /// Ends each command that tells the application how far work has come, so that none reports work that was cut short.
   void failIfLost() const;
-  /// Ends each command that tells the application how far work has come. If some of it was dropped for want of memory,
-  /// this fails with that error, until it has been called as `acknowledged`.
-  void vouchForResults(bool acknowledged = false) const;
   bool idle() const;
   /// Stops all work for good, and ends every wait.
   void lose();

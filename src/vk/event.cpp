@@ -22,7 +22,7 @@ void api::destroyEvent(Device& device, Event* event, const VkAllocationCallbacks
 
 VkResult api::getEventStatus(Device& device, Event* event) {
   const bool set = event->set;
-  device.vouchForResults();
+  device.failIfLost();
   return set ? VK_EVENT_SET : VK_EVENT_RESET;
 }
 

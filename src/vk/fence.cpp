@@ -22,16 +22,14 @@ void api::resetFences(Device& /*device*/, uint32_t count, const VkFence* fences)
 
 VkResult api::getFenceStatus(Device& device, Fence* fence) {
   const bool signaled = fence->signaled;
-  device.vouchForResults();
+  device.failIfLost();
   return signaled ? VK_SUCCESS : VK_NOT_READY;
 }
 
 VkResult api::waitForFences(Device& device, uint32_t count, const VkFence* fences, VkBool32 all, uint64_t timeout) {
   const auto isSignaled = [](VkFence fence) { return from(fence)->signaled.load(); };
-  const VkResult result = device.wait(
-      [&] { return std::count_if(fences, fences + count, isSignaled) >= (all != VK_FALSE ? count : 1); }, timeout);
-  device.vouchForResults();
-  return result;
+  return device.wait([&] { return std::count_if(fences, fences + count, isSignaled) >= (all != VK_FALSE ? count : 1); },
+                     timeout);
 }
 
 void api::getPhysicalDeviceExternalFenceProperties(PhysicalDevice& /*device*/,

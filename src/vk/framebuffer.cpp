@@ -22,6 +22,7 @@ VkRenderingAttachmentInfo describe(const CommandBuffer::Recording& recording, co
   VkRenderingAttachmentInfo info{};
   if (use.attachment == VK_ATTACHMENT_UNUSED) return info;
   info.imageView = recording.attachments[use.attachment];
+  info.imageLayout = use.layout;
   info.loadOp = use.clear ? VK_ATTACHMENT_LOAD_OP_CLEAR : VK_ATTACHMENT_LOAD_OP_LOAD;
   info.storeOp = use.store ? VK_ATTACHMENT_STORE_OP_STORE : VK_ATTACHMENT_STORE_OP_DONT_CARE;
   if (use.clear && use.attachment < recording.clearValues.size())

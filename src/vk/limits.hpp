@@ -6,6 +6,8 @@
 namespace pumice::vk {
 
 inline constexpr uint32_t kMaxDescriptorsPerSet = 1 << 20;
+/// Clients take it for a size that they can bind, and so need a multiple of four.
+inline constexpr uint32_t kMaxStorageRange = UINT32_MAX - 3;
 inline constexpr uint32_t kMaxInlineUniformBytes = 1 << 20;
 /// Of the start of every buffer, image and allocation: a cache line, and the widest vector.
 inline constexpr uint32_t kMemoryAlignment = 64;

@@ -56,7 +56,7 @@ void describeIdentity(Properties& p, const Settings& settings) {
 void describeMemory(Properties& p) {
   VkPhysicalDeviceLimits& limits = p.core.limits;
   limits.maxUniformBufferRange = 1 << 30;
-  limits.maxStorageBufferRange = UINT32_MAX;
+  limits.maxStorageBufferRange = kMaxStorageRange;
   limits.maxTexelBufferElements = rast::kMaxTexelBufferElements;
   limits.maxMemoryAllocationCount = kUnlimited;
   limits.bufferImageGranularity = 1;
@@ -150,6 +150,8 @@ void describeShaders(Properties& p, uint32_t lanes) {
   limits.maxComputeSharedMemorySize = spirv::kMaxSharedBytes;
   limits.maxComputeWorkGroupInvocations = spirv::kMaxWorkgroupInvocations;
   for (uint32_t& count : limits.maxComputeWorkGroupCount) count = UINT16_MAX;
+  // With these, the workgroups of the largest dispatch can still be counted in 64 bits.
+  limits.maxComputeWorkGroupCount[0] = INT32_MAX;
   for (uint32_t& size : limits.maxComputeWorkGroupSize) size = spirv::kMaxWorkgroupInvocations;
 
   p.subgroupSize = p.minSubgroupSize = p.maxSubgroupSize = lanes;
@@ -207,7 +209,7 @@ void describePrimitiveStages(Properties& p) {
 
   p.maxTransformFeedbackStreams = spirv::kMaxStreams;
   p.maxTransformFeedbackBuffers = spirv::kMaxFeedbackBuffers;
-  p.maxTransformFeedbackBufferSize = UINT32_MAX;
+  p.maxTransformFeedbackBufferSize = kMaxStorageRange;
   p.maxTransformFeedbackStreamDataSize = p.maxTransformFeedbackBufferDataSize = kVaryingComponents * sizeof(float);
   p.maxTransformFeedbackBufferDataStride = 2048;
   p.transformFeedbackQueries = p.transformFeedbackDraw = p.transformFeedbackStreamsLinesTriangles = VK_TRUE;

@@ -33,9 +33,7 @@ VkResult copyResults(Device& device, QueryPool& pool, uint32_t first, uint32_t c
                      VkDeviceSize stride, VkQueryResultFlags flags) {
   VkResult result = VK_SUCCESS;
   for (uint32_t query = first; query < first + count; ++query, target += stride) {
-    // A query that had no memory to begin never becomes available.
-    const auto isSettled = [&] { return pool.available[query] || device.rasterizer->ranOutOfMemory(); };
-    if ((flags & VK_QUERY_RESULT_WAIT_BIT) != 0) device.wait(isSettled);
+    if ((flags & VK_QUERY_RESULT_WAIT_BIT) != 0) device.wait([&] { return pool.available[query].load(); });
     const bool available = pool.available[query];
     if (!available) result = VK_NOT_READY;
     if (available || (flags & VK_QUERY_RESULT_PARTIAL_BIT) != 0) {
@@ -81,7 +79,7 @@ void api::resetQueryPool(Device& /*device*/, QueryPool* pool, uint32_t first, ui
 VkResult api::getQueryPoolResults(Device& device, QueryPool* pool, uint32_t first, uint32_t count, size_t /*bytes*/,
                                   void* data, VkDeviceSize stride, VkQueryResultFlags flags) {
   const VkResult result = copyResults(device, *pool, first, count, static_cast<std::byte*>(data), stride, flags);
-  device.vouchForResults();
+  device.failIfLost();
   return result;
 }
 

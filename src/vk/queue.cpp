@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "rasterizer/device/device.hpp"
 #include "util/float_mode.hpp"
 #include "util/trace.hpp"
 #include "vk/command_buffer.hpp"
@@ -17,25 +18,32 @@ bool waitsAreOver(const Submission& submission) {
   return std::all_of(submission.waits.begin(), submission.waits.end(), std::mem_fn(&TimePoint::reached));
 }
 
-/// Whether running it takes less time than handing it to another thread.
+/// Whether running it takes less time than handing it to another thread, once its waits are over.
 bool isBrief(const Submission& submission) {
-  return !submission.present && waitsAreOver(submission) &&
-         std::all_of(submission.commandBuffers.begin(), submission.commandBuffers.end(),
-                     std::mem_fn(&CommandBuffer::isBrief));
+  return !submission.present && std::ranges::all_of(submission.commandBuffers, std::mem_fn(&CommandBuffer::isBrief));
 }
 
-Submission readSubmission(const VkSubmitInfo2& info) {
+bool canRunAtOnce(const Submission& submission) {
+  const auto isOver = [](const TimePoint& point) { return point.timeline->counters().value >= point.value; };
+  return isBrief(submission) && std::ranges::all_of(submission.waits, isOver);
+}
+
+/// With room for its semaphores, which are left as they are.
+Submission allocateSubmission(const VkSubmitInfo2& info) {
   Submission submission;
-  for (const auto& wait : spanOf(info.pWaitSemaphoreInfos, info.waitSemaphoreInfoCount)) {
-    submission.waits.push_back(from(wait.semaphore)->pointToWait(wait.value));
-  }
+  submission.waits.resize(info.waitSemaphoreInfoCount);
+  submission.signals.resize(info.signalSemaphoreInfoCount);
   for (const auto& commands : spanOf(info.pCommandBufferInfos, info.commandBufferInfoCount)) {
     submission.commandBuffers.push_back(from(commands.commandBuffer));
   }
-  for (const auto& signal : spanOf(info.pSignalSemaphoreInfos, info.signalSemaphoreInfoCount)) {
-    submission.signals.push_back(from(signal.semaphore)->pointToSignal(signal.value));
-  }
   return submission;
+}
+
+void takeSemaphores(const VkSubmitInfo2& info, Submission& submission) noexcept {
+  std::ranges::transform(spanOf(info.pWaitSemaphoreInfos, info.waitSemaphoreInfoCount), submission.waits.begin(),
+                         [](const auto& wait) { return from(wait.semaphore)->pointToWait(wait.value); });
+  std::ranges::transform(spanOf(info.pSignalSemaphoreInfos, info.signalSemaphoreInfoCount), submission.signals.begin(),
+                         [](const auto& signal) { return from(signal.semaphore)->pointToSignal(signal.value); });
 }
 
 }  // namespace
@@ -47,15 +55,20 @@ Queue::~Queue() {
   arrivals_.notify();
 }
 
-void Queue::submit(std::list<Submission> submissions) {
+void Queue::prepareFor(const std::list<Submission>& submissions) {
   device.failIfLost();
   if (!executor_) executor_ = std::make_unique<Executor>(device);
-  if (idle() && std::all_of(submissions.begin(), submissions.end(), isBrief)) {
+  const auto mayNeedThread = [](const Submission& next) { return !next.waits.empty() || !isBrief(next); };
+  if (!thread_ && std::ranges::any_of(submissions, mayNeedThread)) thread_.emplace("pumice-queue", [this] { serve(); });
+}
+
+void Queue::submit(std::list<Submission> submissions) {
+  prepareFor(submissions);
+  if (idle() && std::ranges::all_of(submissions, canRunAtOnce)) {
     for (const Submission& submission : submissions) run(submission);
     device.monitor.notify();
     return;
   }
-  if (!thread_) thread_.emplace("pumice-queue", [this] { serve(); });
   {
     const std::lock_guard lock(mutex_);
     pending_ += submissions.size();
@@ -90,23 +103,35 @@ void Queue::run(const Submission& submission) noexcept {
     device.failIfLost();
     for (const TimePoint& point : submission.signals) point.signal();
     if (submission.fence != nullptr) submission.fence->signaled = true;
-  } catch (...) {
-    resultOfException();  // Logs the cause. Going on would give a wrong picture.
-    device.lose();
+  } catch (const ResultError&) {
+    abandon(submission);
+  } catch (const std::exception& cause) {
+    device.rasterizer->fail(cause);
+    abandon(submission);
   }
+}
+
+// Going on would give a wrong picture, and a signal would tell whoever waits that it was right.
+void Queue::abandon(const Submission& submission) noexcept {
+  device.lose();
+  for (const TimePoint& point : submission.signals) point.timeline->counters().abandoned = true;
 }
 
 void api::queueSubmit2(Queue& queue, uint32_t count, const VkSubmitInfo2* infos, Fence* fence) {
   std::list<Submission> submissions;
-  for (const VkSubmitInfo2& info : spanOf(infos, count)) submissions.push_back(readSubmission(info));
+  for (const VkSubmitInfo2& info : spanOf(infos, count)) submissions.push_back(allocateSubmission(info));
   if (submissions.empty()) submissions.emplace_back();
   submissions.back().fence = fence;
+  queue.prepareFor(submissions);
+
+  // A submit that runs out of memory must leave no trace, so semaphores advance only now that none is needed.
+  auto submission = submissions.begin();
+  for (const VkSubmitInfo2& info : spanOf(infos, count)) takeSemaphores(info, *submission++);
   queue.submit(std::move(submissions));
 }
 
 void api::queueWaitIdle(Queue& queue) {
   queue.device.wait([&] { return queue.idle(); });
-  queue.device.vouchForResults(queue.device.idle());
 }
 
 /// No queue family offers sparse binding.

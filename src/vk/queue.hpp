@@ -31,6 +31,8 @@ struct Queue : Object {
   /// The device must be idle or lost.
   ~Queue();
 
+  /// Allocates all that `submit` will need for them. Their semaphores need not be filled in yet.
+  void prepareFor(const std::list<Submission>& submissions);
   /// Takes all of them or, if it throws, none.
   void submit(std::list<Submission> submissions);
   bool idle() const { return pending_ == 0; }
@@ -40,6 +42,7 @@ struct Queue : Object {
  private:
   void serve();
   void run(const Submission& submission) noexcept;
+  void abandon(const Submission& submission) noexcept;
 
   std::unique_ptr<Executor> executor_;
   Monitor arrivals_;

@@ -50,13 +50,13 @@ class Planner {
     Subpass subpass;
     subpass.viewMask = description.viewMask;
     for (uint32_t color = 0; color < description.colorAttachmentCount; ++color) {
-      AttachmentUse& use = subpass.colors.emplace_back(render(description.pColorAttachments[color].attachment, kColor));
+      AttachmentUse& use = subpass.colors.emplace_back(render(&description.pColorAttachments[color], kColor));
       if (description.pResolveAttachments == nullptr || use.attachment == VK_ATTACHMENT_UNUSED) continue;
       resolve(use, description.pResolveAttachments[color].attachment, kColor,
               formatOf(use.attachment).isInteger() ? VK_RESOLVE_MODE_SAMPLE_ZERO_BIT : VK_RESOLVE_MODE_AVERAGE_BIT);
     }
-    subpass.depth = render(attachmentOf(description.pDepthStencilAttachment), kDepth);
-    subpass.stencil = render(attachmentOf(description.pDepthStencilAttachment), kStencil);
+    subpass.depth = render(description.pDepthStencilAttachment, kDepth);
+    subpass.stencil = render(description.pDepthStencilAttachment, kStencil);
     if (const auto* modes = find<VkSubpassDescriptionDepthStencilResolve>(description)) {
       const uint32_t target = attachmentOf(modes->pDepthStencilResolveAttachment);
       resolve(subpass.depth, target, kDepth, modes->depthResolveMode);
@@ -91,13 +91,16 @@ class Planner {
     return std::any_of(inputs.begin(), inputs.end(), [=](const auto& input) { return input.attachment == attachment; });
   }
 
-  AttachmentUse render(uint32_t attachment, Aspect aspect) {
+  AttachmentUse render(const VkAttachmentReference2* reference, Aspect aspect) {
+    const uint32_t attachment = attachmentOf(reference);
     if (!has(attachment, aspect)) return {};
+    const auto* stencil = aspect == kStencil ? find<VkAttachmentReferenceStencilLayout>(*reference) : nullptr;
     const VkAttachmentDescription2& description = info_.pAttachments[attachment];
     const VkAttachmentStoreOp store = aspect == kStencil ? description.stencilStoreOp : description.storeOp;
     const bool mayAlias = (description.flags & VK_ATTACHMENT_DESCRIPTION_MAY_ALIAS_BIT) != 0;
     const AttachmentUse use{
         .attachment = attachment,
+        .layout = stencil != nullptr ? stencil->stencilLayout : reference->layout,
         .clear = viewsToClear(attachment, aspect) == views() && !isInput(attachment),
         .store = store != VK_ATTACHMENT_STORE_OP_DONT_CARE || index_ < lastUse_[attachment] || mayAlias};
     if (use.clear) loadedViews_[attachment][aspect] |= views();

@@ -11,6 +11,7 @@ namespace pumice::vk {
 /// One aspect of an attachment, in one subpass.
 struct AttachmentUse {
   uint32_t attachment = VK_ATTACHMENT_UNUSED;
+  VkImageLayout layout = VK_IMAGE_LAYOUT_UNDEFINED;
   bool clear = false;
   bool store = true;
   uint32_t resolveAttachment = VK_ATTACHMENT_UNUSED;

@@ -10,6 +10,13 @@ constexpr auto kOpaqueFd = VK_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD_BIT;
 
 }  // namespace
 
+bool Timeline::hasReached(uint64_t value) {
+  const bool abandoned = counters().abandoned;
+  if (counters().value >= value) return true;
+  if (abandoned) failWith(VK_ERROR_DEVICE_LOST);
+  return false;
+}
+
 void TimePoint::signal() const {
   std::atomic<uint64_t>& counter = timeline->counters().value;
   uint64_t seen = counter;
@@ -51,7 +58,7 @@ void api::destroySemaphore(Device& device, Semaphore* semaphore, const VkAllocat
 
 void api::getSemaphoreCounterValue(Device& device, Semaphore* semaphore, uint64_t* value) {
   *value = semaphore->current()->counters().value;
-  device.vouchForResults();
+  device.failIfLost();
 }
 
 void api::signalSemaphore(Device& device, const VkSemaphoreSignalInfo* info) {
@@ -64,13 +71,11 @@ VkResult api::waitSemaphores(Device& device, const VkSemaphoreWaitInfo* info, ui
   const auto ready = [&] {
     uint32_t reached = 0;
     for (uint32_t index = 0; index < info->semaphoreCount; ++index) {
-      if (from(info->pSemaphores[index])->current()->counters().value >= info->pValues[index]) ++reached;
+      if (from(info->pSemaphores[index])->current()->hasReached(info->pValues[index])) ++reached;
     }
     return reached >= needed;
   };
-  const VkResult result = device.wait(ready, timeout);
-  device.vouchForResults();
-  return result;
+  return device.wait(ready, timeout);
 }
 
 void api::getPhysicalDeviceExternalSemaphoreProperties(PhysicalDevice& /*device*/,

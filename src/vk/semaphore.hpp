@@ -15,9 +15,13 @@ struct Timeline {
   struct Counters {
     std::atomic<uint64_t> value;
     std::atomic<uint64_t> signalsSubmitted;
+    std::atomic<bool> abandoned;  ///< A device was lost before it could signal.
   };
 
   Counters& counters() { return shared ? *reinterpret_cast<Counters*>(shared->data()) : own; }
+
+  /// Fails with VK_ERROR_DEVICE_LOST if it never will, so that a waiter on another device does not hang.
+  bool hasReached(uint64_t value);
 
   Counters own;
   std::optional<SharedMemory> shared;  ///< Holds the counters of one that is imported or can be exported.
@@ -25,7 +29,7 @@ struct Timeline {
 
 /// What a submission waits for, or signals.
 struct TimePoint {
-  bool reached() const { return timeline->counters().value >= value; }
+  bool reached() const { return timeline->hasReached(value); }
   /// The device's monitor must be notified afterwards.
   void signal() const;
 

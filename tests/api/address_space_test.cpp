@@ -40,10 +40,13 @@ TEST_F(AddressSpace, AnAllocationFailsAndTheDeviceLivesOn) {
   });
 }
 
-TEST_F(AddressSpace, ACommandFailsAndEveryWaitSaysSoUntilTheDeviceIsIdle) {
-  expectCleanExit([] {
-    Device& device = immortalDevice();
-    const std::vector<uint32_t> expected = drawGradient(device);
+TEST_F(AddressSpace, ACommandThatFailsLosesTheDeviceAndNoWaiterSeesSuccess) {
+  const auto body = [] {
+    const Instance instance;
+    const DeviceOptions options{.extensions = {VK_KHR_EXTERNAL_SEMAPHORE_FD_EXTENSION_NAME}};
+    Device device(instance, options);
+    Device other(instance, options);
+    const auto [exported, imported] = makeSharedSemaphore(device, other);
     const Spirv needsAGibibyte = compileGlsl(VK_SHADER_STAGE_COMPUTE_BIT, R"(
       layout(local_size_x = 1024) in;
       layout(binding = 0) buffer B { uint i; };
@@ -60,12 +63,16 @@ TEST_F(AddressSpace, ACommandFailsAndEveryWaitSaysSoUntilTheDeviceIsIdle) {
                                                vkCmdDispatch(commands, 1, 1, 1);
                                                vkCmdSetEvent(commands, event, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT);
                                              }),
+                          .signal = {exported, 1},
                           .fence = fence});
-    constexpr VkResult kOut = VK_ERROR_OUT_OF_HOST_MEMORY;
-    return vkWaitForFences(device, 1, &fence, VK_TRUE, UINT64_MAX) == kOut && vkGetFenceStatus(device, fence) == kOut &&
-           vkGetEventStatus(device, event) == kOut && vkQueueWaitIdle(device.queue) == kOut &&
-           vkGetEventStatus(device, event) == VK_EVENT_SET && drawGradient(device) == expected;
-  });
+    constexpr VkResult kLost = VK_ERROR_DEVICE_LOST;
+    const uint64_t one = 1;
+    const VkSemaphoreWaitInfo wait{VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO, nullptr, 0, 1, &imported, &one};
+    return vkWaitForFences(device, 1, &fence, VK_TRUE, UINT64_MAX) == kLost && vkQueueWaitIdle(device.queue) == kLost &&
+           vkGetFenceStatus(device, fence) == kLost && vkGetEventStatus(device, event) == kLost &&
+           vkWaitSemaphores(other, &wait, UINT64_MAX) == kLost;
+  };
+  expectCleanExit(body, "memory ran out");
 }
 
 [[noreturn]] void exitWithResultOfCompiling(const std::string& glsl) {

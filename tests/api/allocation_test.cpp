@@ -33,7 +33,8 @@ void* allocate(size_t bytes, void* caller) {
   return std::malloc(bytes);
 }
 
-/// Whatever fails, `work` gives the right result or an error code, and the same device then gives the right result.
+/// Whatever fails, `work` gives the right result or an error code. Unless that was for a lost device, the same device
+/// then gives the right result.
 void failEachAllocation(const std::function<std::vector<uint32_t>(Device&)>& work) {
   const Instance instance;
   findDriver();
@@ -42,16 +43,18 @@ void failEachAllocation(const std::function<std::vector<uint32_t>(Device&)>& wor
   for (int64_t failing = 1;; failing += 1 + failing / 400) {
     Device device(instance);
     countdown = failing;
+    bool lost = false;
     try {
       ASSERT_TRUE(work(device) == expected) << "allocation " << failing;
     } catch (const std::runtime_error& error) {
-      ASSERT_TRUE(std::string_view(error.what()).ends_with(" -1") || std::string_view(error.what()).ends_with(" -2"))
-          << error.what();
+      const std::string_view message = error.what();
+      lost = message.ends_with(" -4");
+      ASSERT_TRUE(lost || message.ends_with(" -1") || message.ends_with(" -2")) << message;
       ++errors;
     }
     if (countdown.exchange(0) > 0) break;
-    vkDeviceWaitIdle(device);
-    ASSERT_TRUE(work(device) == expected) << "after allocation " << failing;
+    ASSERT_EQ(vkDeviceWaitIdle(device), lost ? VK_ERROR_DEVICE_LOST : VK_SUCCESS) << "allocation " << failing;
+    ASSERT_TRUE(lost || work(device) == expected) << "after allocation " << failing;
   }
   EXPECT_GT(errors, 100);
 }
@@ -78,6 +81,37 @@ TEST(Allocation, AnyMayFailInADispatchThatSamplesThroughARoutine) {
     });
     return colors.read<uint32_t>();
   });
+}
+
+TEST(Allocation, ASubmitThatFailsQueuesNoneOfItsBatches) {
+  const Instance instance;
+  findDriver();
+  int errors = 0;
+  for (int64_t failing = 1;; ++failing) {
+    Device device(instance);
+    std::vector<VkSemaphore> semaphores;
+    std::vector<VkSubmitInfo> batches(4, {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .signalSemaphoreCount = 1});
+    const uint64_t one = 1;
+    const VkTimelineSemaphoreSubmitInfo values{
+        VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO, nullptr, 0, nullptr, 1, &one};
+    semaphores.reserve(batches.size());
+    for (VkSubmitInfo& batch : batches) {
+      batch.pNext = &values;
+      batch.pSignalSemaphores = &semaphores.emplace_back(makeSemaphore(device, VK_SEMAPHORE_TYPE_TIMELINE));
+    }
+    countdown = failing;
+    const VkResult result = vkQueueSubmit(device.queue, batches.size(), batches.data(), VK_NULL_HANDLE);
+    const bool reached = countdown.exchange(0) <= 0;
+    ASSERT_EQ(vkQueueWaitIdle(device.queue), VK_SUCCESS);
+    for (VkSemaphore semaphore : semaphores) {
+      uint64_t value = 0;
+      vkGetSemaphoreCounterValue(device, semaphore, &value);
+      ASSERT_EQ(value, result == VK_SUCCESS ? 1 : 0) << "allocation " << failing;
+    }
+    if (!reached) break;
+    ++errors;
+  }
+  EXPECT_GT(errors, 4);
 }
 
 }  // namespace

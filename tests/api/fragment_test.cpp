@@ -1,4 +1,6 @@
 // What happens to fragments: their order, their tests and their blending, on the fast paths and off them.
+#include <cmath>
+
 #include "../util/support.hpp"
 #include "harness.hpp"
 
@@ -144,6 +146,84 @@ TEST(Fragments, SignedBlendFactorsMayExceedOne) {
                         .clear = {.float32 = {20.0F / 127}},
                         .pipeline = {.blend = Blend::Premultiplied}});
   EXPECT_EQ(pixels.count(40), 16U);
+}
+
+// The red channel is how far the plain varying lies from the pixel's centre, and the green how far the other does.
+Pixels<std::array<float, 2>> drawBesideASampleVarying(bool sampleShading) {
+  Gpu gpu;
+  return gpu.draw<std::array<float, 2>>(
+      {.vertex = R"(
+        layout(location = 0) out vec2 plain;
+        layout(location = 1) out vec2 perSample;
+        void main() {
+          plain = perSample = vec2(gl_VertexIndex & 2, (gl_VertexIndex << 1) & 2);
+          gl_Position = vec4(plain * 2 - 1, 0, 1);
+        })",
+       .fragment = R"(
+        layout(location = 0) in vec2 plain;
+        layout(location = 1) sample in vec2 perSample;
+        layout(location = 0) out vec2 color;
+        void main() { color = abs(vec2(plain.x, perSample.x) - 0.5); })",
+       .target = {.format = VK_FORMAT_R32G32_SFLOAT, .samples = VK_SAMPLE_COUNT_4_BIT},
+       .pipeline = {.edit = [&](GraphicsState& state) {
+         state.multisample.sampleShadingEnable = sampleShading ? VK_TRUE : VK_FALSE;
+         state.multisample.minSampleShading = 1;
+       }}});
+}
+
+TEST(Fragment, OnlySampleShadingMovesAPlainVaryingFromThePixelsCentre) {
+  EXPECT_EQ(drawBesideASampleVarying(false).at(0, 0), (std::array{0.0F, 0.25F}));
+  EXPECT_EQ(drawBesideASampleVarying(true).at(0, 0), (std::array{0.25F, 0.25F}));
+}
+
+TEST(Fragment, OneUnitOfDepthBiasDecidesBetweenEqualDepths) {
+  for (const VkFormat format : {VK_FORMAT_D16_UNORM, VK_FORMAT_X8_D24_UNORM_PACK32, VK_FORMAT_D32_SFLOAT}) {
+    Gpu gpu;
+    // Each instance covers one pixel, at a depth of its own, and the second half of them are the biased ones.
+    const auto pixels = gpu.draw({.vertex = R"(
+          layout(location = 0) out uint pass;
+          void main() {
+            int i = gl_InstanceIndex % 4096;
+            vec2 corner = vec2(gl_VertexIndex & 2, (gl_VertexIndex << 1) & 2) * 0.7;
+            gl_Position = vec4((vec2(i % 64, i / 64) + corner) / 32 - 1, i == 0 ? 0.3 : i / 4099.0, 1);
+            pass = gl_InstanceIndex / 4096 + 1;
+          })",
+                                  .fragment = "layout(location = 0) flat in uint pass; layout(location = 0) out uint "
+                                              "color; void main() { color = pass; }",
+                                  .target = {.format = VK_FORMAT_R32_UINT, .width = 64, .height = 64},
+                                  .pipeline = {.depth = format,
+                                               .depthCompare = VK_COMPARE_OP_LESS,
+                                               .edit =
+                                                   [](GraphicsState& state) {
+                                                     state.raster.depthBiasEnable = VK_TRUE;
+                                                     state.dynamic.push_back(VK_DYNAMIC_STATE_DEPTH_BIAS);
+                                                   }},
+                                  .record = [](Commands& commands) {
+                                    for (const uint32_t pass : {0, 1}) {
+                                      vkCmdSetDepthBias(commands, -static_cast<float>(pass), 0, 0);
+                                      vkCmdDraw(commands, 3, 4096, 0, pass * 4096);
+                                    }
+                                  }});
+    EXPECT_EQ(pixels.count(2), 4096) << format;
+  }
+}
+
+TEST(Fragment, AnInfiniteTexelIsFilteredToInfinity) {
+  Gpu gpu;
+  const Image wide = makeImage(gpu, {.format = VK_FORMAT_R32_SFLOAT, .width = 2});
+  const Image half = makeImage(gpu, {.format = VK_FORMAT_R16_SFLOAT, .width = 2});
+  writeImage(gpu, wide, std::vector<float>{INFINITY, 1});
+  writeImage(gpu, half, std::vector<uint16_t>{0x7c00, 0x3c00});
+  for (const Image& image : {wide, half}) {
+    const auto pixels = gpu.draw<float>({.fragment = R"(
+      layout(binding = 0) uniform sampler2D image;
+      layout(location = 0) in vec2 uv;
+      layout(location = 0) out float color;
+      void main() { color = texture(image, uv).x; })",
+                                         .bindings = {sampled(image, makeSampler(gpu))},
+                                         .target = {.format = VK_FORMAT_R32_SFLOAT, .width = 8}});
+    EXPECT_EQ(pixels.count(INFINITY), 8) << image.format;
+  }
 }
 
 }  // namespace

@@ -40,14 +40,14 @@ inline std::vector<uint32_t> loadDrawAndUnload() {
   return drawGradient(device);
 }
 
-/// Runs `body` in a new process, which must then exit cleanly and in silence.
-inline void expectCleanExit(const std::function<bool()>& body) {
+/// Runs `body` in a new process, which must then exit cleanly, having printed what `message` matches.
+inline void expectCleanExit(const std::function<bool()>& body, const char* message = "^$") {
   EXPECT_EXIT(
       {
         alarm(120);
         std::exit(body() ? 0 : 1);
       },
-      testing::ExitedWithCode(0), "^$");
+      testing::ExitedWithCode(0), message);
 }
 
 /// A device that is never destroyed, as in a program that just exits.

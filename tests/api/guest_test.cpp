@@ -336,6 +336,71 @@ TEST(Guest, RoundsOfLoadDrawAndUnloadLeakNothing) {
   EXPECT_LE(countThreads(), threads);
 }
 
+TEST(Guest, PipelinesWithEverNewStencilStatesLeaveNothingBehind) {
+  const Instance instance;
+  Device device(instance);
+  const Image depth = makeImage(device, {.format = VK_FORMAT_D32_SFLOAT_S8_UINT});
+  VkShaderModule vertex = makeModule(device, compileGlsl(VK_SHADER_STAGE_VERTEX_BIT, kFullScreenVertexShader));
+  const auto drawWithStates = [&](uint32_t first, uint32_t end) {
+    for (uint32_t number = first; number < end; ++number) {
+      const Device::Scope scope(device);
+      const auto op = [&](uint32_t shift) { return static_cast<VkStencilOp>(number >> shift & 7); };
+      const auto edit = [&](GraphicsState& state) {
+        state.rendering.stencilAttachmentFormat = depth.format;
+        state.depthStencil.stencilTestEnable = VK_TRUE;
+        state.depthStencil.front = state.depthStencil.back = {op(0), op(3), op(6), VK_COMPARE_OP_LESS, 255, 255, 1};
+      };
+      const Pipeline pipeline =
+          makePipeline(device, GraphicsInfo{.vertex = vertex, .colors = {}, .depth = depth.format, .edit = edit});
+      run(device, [&](Commands& commands) {
+        commands.beginPass({.depth = {&depth}});
+        commands.bind(pipeline);
+        vkCmdDraw(commands, 3, 1, 0, 0);
+        commands.endPass();
+      });
+    }
+  };
+  drawWithStates(0, 128);
+  const size_t before = heapInUse();
+  drawWithStates(128, 512);
+  EXPECT_LE(heapInUse(), before + (24 << 10));
+}
+
+// A process may have some 65,000 mappings, and neighbouring ones merge only until one between them is freed.
+TEST(Guest, KernelsShareTheirMappings) {
+  const Instance instance;
+  Device device(instance);
+  const Set set = makeSet(device, {storage(makeBuffer(device, 4))});
+  VkShaderModule shader = makeModule(device, compileGlsl(VK_SHADER_STAGE_COMPUTE_BIT, R"(
+    layout(constant_id = 0) const uint kValue = 0;
+    layout(binding = 0) buffer B { uint value; };
+    void main() { value = kValue; })"));
+  const auto countMappings = [] {
+    std::ifstream maps("/proc/self/maps");
+    return std::count(std::istreambuf_iterator<char>(maps), {}, '\n');
+  };
+  const Pipeline model = makePipeline(device, ComputeInfo{shader, {set}});
+  const auto before = countMappings();
+  std::vector<Pipeline> pipelines(2000, model);
+  for (uint32_t value = 0; value < pipelines.size(); ++value) {
+    const VkSpecializationMapEntry entry{0, 0, sizeof value};
+    const VkSpecializationInfo constants{1, &entry, sizeof value, &value};
+    const VkComputePipelineCreateInfo info{.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+                                           .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, nullptr, 0,
+                                                     VK_SHADER_STAGE_COMPUTE_BIT, shader, "main", &constants},
+                                           .layout = model.layout};
+    ASSERT_EQ(vkCreateComputePipelines(device, VK_NULL_HANDLE, 1, &info, nullptr, &pipelines[value].handle),
+              VK_SUCCESS);
+    run(device, [&](Commands& commands) {
+      commands.bind(pipelines[value], {set});
+      vkCmdDispatch(commands, 1, 1, 1);
+    });
+  }
+  for (size_t i = 0; i < pipelines.size(); i += 2) vkDestroyPipeline(device, pipelines[i].handle, nullptr);
+  EXPECT_LT(countMappings(), before + pipelines.size() / 10);
+  for (size_t i = 1; i < pipelines.size(); i += 2) vkDestroyPipeline(device, pipelines[i].handle, nullptr);
+}
+
 TEST(Guest, EightThreadsDrawOnDevicesOfTheirOwn) {
   const std::vector<uint32_t> expected = loadDrawAndUnload();
   const Instance instance;

@@ -1,4 +1,4 @@
-// The largest storage buffer range, whose last vectors lie where 32-bit offsets wrap.
+// Buffers so large that 32-bit offsets wrap.
 #include <numeric>
 #include <optional>
 
@@ -7,16 +7,21 @@
 namespace api {
 namespace {
 
+constexpr uint64_t kGibibyte = uint64_t{1} << 30;
+
 /// Unlike makeBuffer it touches no page, so the buffer costs next to nothing.
 std::optional<Buffer> makeUntouchedBuffer(Gpu& gpu, VkDeviceSize size) {
+  constexpr VkBufferUsageFlags kUsage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_VERTEX_BUFFER_BIT |
+                                        VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
   Buffer buffer{.size = size};
-  buffer.handle = gpu.create(
-      vkCreateBuffer, vkDestroyBuffer,
-      VkBufferCreateInfo{
-          .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = size, .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT});
+  buffer.handle =
+      gpu.create(vkCreateBuffer, vkDestroyBuffer,
+                 VkBufferCreateInfo{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = size, .usage = kUsage});
   VkMemoryRequirements requirements;
   vkGetBufferMemoryRequirements(gpu, buffer.handle, &requirements);
-  const VkMemoryAllocateInfo info{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, .allocationSize = requirements.size};
+  const VkMemoryAllocateFlagsInfo flags{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO, nullptr,
+                                        VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
+  const VkMemoryAllocateInfo info{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &flags, requirements.size};
   VkDeviceMemory memory = VK_NULL_HANDLE;
   if (vkAllocateMemory(gpu, &info, nullptr, &memory) != VK_SUCCESS) return std::nullopt;
   gpu.own(memory, vkFreeMemory);
@@ -27,6 +32,7 @@ std::optional<Buffer> makeUntouchedBuffer(Gpu& gpu, VkDeviceSize size) {
 
 TEST(HugeBuffer, ItsLastWordsAreReadAndWritten) {
   Gpu gpu;
+  ASSERT_EQ(gpu.instance.properties.limits.maxStorageBufferRange, UINT32_MAX - 3) << "whole words, as WebGPU needs";
   const std::optional<Buffer> buffer = makeUntouchedBuffer(gpu, UINT32_MAX - 3);
   if (!buffer) GTEST_SKIP() << "this machine cannot reserve 4 GiB";
   const std::span<uint32_t> last = buffer->as<uint32_t>().last(30);
@@ -40,6 +46,65 @@ TEST(HugeBuffer, ItsLastWordsAreReadAndWritten) {
     })",
               {storage(*buffer)});
   for (uint32_t id = 0; id < 10; ++id) EXPECT_EQ(last[3 * id + 2], 201 + 6 * id) << id;
+}
+
+TEST(HugeBuffer, AddressSumsAreSixtyFourBitsWide) {
+  Gpu gpu;
+  const std::optional<Buffer> buffer = makeUntouchedBuffer(gpu, 4 * kGibibyte + 256);
+  if (!buffer) GTEST_SKIP() << "this machine cannot reserve 4 GiB";
+  const std::span<uint32_t> words = buffer->as<uint32_t>();
+  std::iota(words.begin(), words.begin() + 16, 100);
+  std::iota(words.begin() + kGibibyte, words.end(), 200);
+  struct Data {
+    uint64_t base;
+    uint32_t start = 3 * kGibibyte;
+    uint32_t index = kGibibyte / 4;
+    std::array<std::array<uint32_t, 16>, 3> seen{};
+  };
+  const Buffer data = makeBuffer(gpu, std::vector<Data>{{addressOf(gpu, *buffer)}});
+  gpu.compute(R"(
+    #extension GL_EXT_buffer_reference : require
+    #extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
+    layout(local_size_x = 16) in;
+    layout(buffer_reference, buffer_reference_align = 4) buffer Words { uint v[]; };
+    layout(binding = 0) buffer Data { uint64_t base; uint start, index, seen[3][16]; };
+    void main() {
+      uint id = gl_LocalInvocationIndex;
+      seen[0][id] = Words(base + uint64_t(start)).v[index + id];
+      seen[1][id] = Words(base).v[4 * index + id];
+      seen[2][id] = Words(base).v[id % 2 * 4 * index + id];
+      Words(base).v[4 * index + 32 + id] = id;
+    })",
+              {storage(data)});
+  for (uint32_t id = 0; id < 16; ++id) {
+    const auto& seen = data.as<Data>()[0].seen;
+    EXPECT_EQ(seen[0][id], 200 + id);
+    EXPECT_EQ(seen[1][id], 200 + id);
+    EXPECT_EQ(seen[2][id], 100 + id % 2 * 100 + id);
+    EXPECT_EQ(words[kGibibyte + 32 + id], id);
+  }
+}
+
+TEST(HugeBuffer, AVertexFourGibibytesInHasItsValue) {
+  Gpu gpu;
+  const std::optional<Buffer> buffer = makeUntouchedBuffer(gpu, 4 * kGibibyte + 8192);
+  if (!buffer) GTEST_SKIP() << "this machine cannot reserve 4 GiB";
+  constexpr uint32_t kStride = 2048;
+  buffer->as<uint32_t>()[kGibibyte] = 77;
+  const auto pixels = gpu.draw(
+      {.vertex = R"(
+        layout(location = 0) in uint value;
+        layout(location = 0) out uint passed;
+        void main() { passed = value; gl_Position = vec4(0, 0, 0, 1); gl_PointSize = 1; })",
+       .fragment = R"(
+        layout(location = 0) flat in uint passed;
+        layout(location = 0) out uint color;
+        void main() { color = passed; })",
+       .vertexBuffers = {*buffer},
+       .target = {.format = VK_FORMAT_R32_UINT},
+       .pipeline = {.streams = {{kStride, {{VK_FORMAT_R32_UINT, 0}}}}, .topology = VK_PRIMITIVE_TOPOLOGY_POINT_LIST},
+       .record = [](Commands& commands) { vkCmdDraw(commands, 1, 1, 4 * kGibibyte / kStride, 0); }});
+  EXPECT_EQ(pixels.at(0, 0), 77);
 }
 
 }  // namespace

@@ -34,6 +34,7 @@ api_test = executable(
   'api_test',
   files(
     'address_space_test.cpp',
+    'aliasing_test.cpp',
     'compute_test.cpp',
     'coverage_test.cpp',
     'draw_test.cpp',
@@ -42,6 +43,7 @@ api_test = executable(
     'hard_input_test.cpp',
     'huge_buffer_test.cpp',
     'loader_test.cpp',
+    'neighbours_test.cpp',
     'object_test.cpp',
     'primitive_stage_test.cpp',
     'queue_test.cpp',

@@ -90,5 +90,41 @@ TEST(PrimitiveStages, FeedbackHoldsWholeEmittedPrimitivesInOrder) {
   EXPECT_EQ(buffer.read<int32_t>(), expected);
 }
 
+// Each patch becomes 8,192 triangles with 120 varyings, which is more than the heap between geometry and tiles holds.
+TEST(PrimitiveStages, SideEffectsHappenOnceWhenTheHeapFills) {
+  Gpu gpu;
+  constexpr uint32_t kPatches = 12;
+  const Buffer counts = makeBuffer(gpu, kPatches * sizeof(uint32_t));
+  const auto addStages = [&](GraphicsState& state) {
+    state.tessellation.patchControlPoints = 1;
+    state.addStage(VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT, gpu.shader(VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT, R"(
+      layout(vertices = 1) out;
+      layout(binding = 0) buffer B { uint counts[]; };
+      void main() {
+        atomicAdd(counts[gl_PrimitiveID], 1);
+        gl_TessLevelOuter = float[](64, 64, 64, 64);
+        gl_TessLevelInner = float[](64, 64);
+      })"));
+    state.addStage(VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT,
+                   gpu.shader(VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT, R"(
+      layout(quads) in;
+      layout(location = 0) out vec4 many[30];
+      void main() {
+        gl_Position = vec4(gl_TessCoord.xy * 2 - 1, 0, 1);
+        for (int i = 0; i < 30; ++i) many[i] = gl_TessCoord.xyxy * i;
+      })"));
+  };
+  gpu.draw({.vertex = "void main() {}",
+            .fragment = R"(
+              layout(location = 0) in vec4 many[30];
+              layout(location = 0) out vec4 color;
+              void main() { color = vec4(0); for (int i = 0; i < 30; ++i) color += many[i]; })",
+            .bindings = {storage(counts)},
+            .vertexCount = kPatches,
+            .target = {.width = 128, .height = 128},
+            .pipeline = {.topology = VK_PRIMITIVE_TOPOLOGY_PATCH_LIST, .edit = addStages}});
+  EXPECT_EQ(counts.read<uint32_t>(), std::vector<uint32_t>(kPatches, 1));
+}
+
 }  // namespace
 }  // namespace api

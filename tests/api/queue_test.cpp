@@ -74,20 +74,12 @@ TEST(Queue, SecondaryCommandBuffersAndEventsKeepTheirOrder) {
 }
 
 TEST(Queue, ASemaphoreIsSharedWithAnotherDeviceThroughAFile) {
-  constexpr auto kFile = VK_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD_BIT;
   const DeviceOptions options{.extensions = {VK_KHR_EXTERNAL_SEMAPHORE_FD_EXTENSION_NAME}};
   Gpu first(options);
   Gpu second(options);
-  const VkExportSemaphoreCreateInfo exported{VK_STRUCTURE_TYPE_EXPORT_SEMAPHORE_CREATE_INFO, nullptr, kFile};
-  VkSemaphore source = makeSemaphore(first, VK_SEMAPHORE_TYPE_TIMELINE, &exported);
-  const VkSemaphoreGetFdInfoKHR get{VK_STRUCTURE_TYPE_SEMAPHORE_GET_FD_INFO_KHR, nullptr, source, kFile};
-  VkImportSemaphoreFdInfoKHR imported{VK_STRUCTURE_TYPE_IMPORT_SEMAPHORE_FD_INFO_KHR, nullptr,
-                                      makeSemaphore(second, VK_SEMAPHORE_TYPE_TIMELINE), 0, kFile};
-  ASSERT_EQ(KIT_FUNCTION(first, vkGetSemaphoreFdKHR)(first, &get, &imported.fd), VK_SUCCESS);
-  ASSERT_EQ(KIT_FUNCTION(second, vkImportSemaphoreFdKHR)(second, &imported), VK_SUCCESS);
-
+  const auto [source, imported] = makeSharedSemaphore(first, second);
   VkFence fence = makeFence(second);
-  submit(second.queue, {.wait = {imported.semaphore, 3}, .fence = fence});
+  submit(second.queue, {.wait = {imported, 3}, .fence = fence});
   EXPECT_EQ(vkWaitForFences(second, 1, &fence, VK_TRUE, kMillisecond), VK_TIMEOUT);
   submit(first.queue, {.signal = {source, 3}});
   EXPECT_EQ(vkWaitForFences(second, 1, &fence, VK_TRUE, UINT64_MAX), VK_SUCCESS);

@@ -1,4 +1,7 @@
 // The shading language's meaning, one feature at a time. Operands come from a buffer, so nothing folds at compile time.
+#include <bit>
+#include <cmath>
+
 #include "harness.hpp"
 
 namespace api {
@@ -223,6 +226,36 @@ TEST(ShaderLanguage, DemotedFragmentsStillFeedDerivatives) {
     })"});
   EXPECT_EQ(pixels.count(0xffffffff), 128);
   EXPECT_EQ(pixels.at(1, 0), 0);
+}
+
+TEST(ShaderLanguage, EqualProductsHaveNoDifference) {
+  for (const char* difference : {"a * s - b * s", "a * s + -b * s", "-(a * s) + b * s", "a * s - product"}) {
+    EXPECT_EQ(run("",
+                  std::string(R"(
+      float a = 0.7 + x, b = 0.7 + x * x, s = 333.3 + x;
+      float product = x == 0 ? b * s : 0;
+      x = floatBitsToInt(abs()") +
+                      difference + "));",
+                  {0}),
+              Ints{0})
+        << difference;
+  }
+}
+
+TEST(ShaderLanguage, FloatsSaturateOnTheirWayToIntegers) {
+  const auto bits = [](float value) { return std::bit_cast<int32_t>(value); };
+  const Ints floats{bits(3e9F), bits(-3e9F), bits(INFINITY), bits(-INFINITY), bits(NAN), bits(-5.9F)};
+  const auto convert = [&](const std::string& expression) {
+    return run("", "float f = intBitsToFloat(x); x = int(" + expression + ");", floats);
+  };
+  const Ints saturated{INT32_MAX, INT32_MIN, INT32_MAX, INT32_MIN, 0, -5};
+  EXPECT_EQ(convert("f"), saturated);
+  EXPECT_EQ(convert("double(f)"), saturated);
+  EXPECT_EQ(convert("int16_t(f)"), (Ints{32767, -32768, 32767, -32768, 0, -5}));
+  EXPECT_EQ(convert("int8_t(f)"), (Ints{127, -128, 127, -128, 0, -5}));
+  EXPECT_EQ(convert("uint8_t(f)"), (Ints{255, 0, 255, 0, 0, 0}));
+  EXPECT_EQ(convert("int64_t(f) >> 32"), (Ints{0, -1, INT32_MAX, INT32_MIN, 0, -1}));
+  EXPECT_EQ(convert("uint64_t(f) >> 32"), (Ints{0, 0, -1, 0, 0, 0}));
 }
 
 }  // namespace

@@ -55,6 +55,19 @@ inline VkSemaphore makeSemaphore(Device& device, VkSemaphoreType type, const voi
                        VkSemaphoreCreateInfo{VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &kind});
 }
 
+/// One timeline semaphore, as each of two devices knows it. They need VK_KHR_external_semaphore_fd.
+inline std::array<VkSemaphore, 2> makeSharedSemaphore(Device& exporter, Device& importer) {
+  constexpr auto kFile = VK_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD_BIT;
+  const VkExportSemaphoreCreateInfo exported{VK_STRUCTURE_TYPE_EXPORT_SEMAPHORE_CREATE_INFO, nullptr, kFile};
+  VkSemaphore source = makeSemaphore(exporter, VK_SEMAPHORE_TYPE_TIMELINE, &exported);
+  const VkSemaphoreGetFdInfoKHR get{VK_STRUCTURE_TYPE_SEMAPHORE_GET_FD_INFO_KHR, nullptr, source, kFile};
+  VkImportSemaphoreFdInfoKHR imported{VK_STRUCTURE_TYPE_IMPORT_SEMAPHORE_FD_INFO_KHR, nullptr,
+                                      makeSemaphore(importer, VK_SEMAPHORE_TYPE_TIMELINE), 0, kFile};
+  check(KIT_FUNCTION(exporter, vkGetSemaphoreFdKHR)(exporter, &get, &imported.fd), "vkGetSemaphoreFdKHR");
+  check(KIT_FUNCTION(importer, vkImportSemaphoreFdKHR)(importer, &imported), "vkImportSemaphoreFdKHR");
+  return {source, imported.semaphore};
+}
+
 inline void signalFromHost(Device& device, const Point& point) {
   const VkSemaphoreSignalInfo info{VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, nullptr, point.semaphore, point.value};
   check(vkSignalSemaphore(device, &info), "vkSignalSemaphore");

@@ -321,8 +321,9 @@ TEST(Shrink, KeepsLittleButWhatFails) {
   const auto hasAtomic = [](const ir::Function& function) {
     return static_cast<bool>(contains(ir::print(function), "Atomic"));
   };
-  const ir::Function large = randomProgram(15, 8, 100).function;
-  ASSERT_TRUE(hasAtomic(large));
+  uint64_t seed = 0;
+  while (!hasAtomic(randomProgram(seed, 8, 100).function)) ++seed;
+  const ir::Function large = randomProgram(seed, 8, 100).function;
   EXPECT_LT(shrink(large, hasAtomic).size(), 12U);
 }
 

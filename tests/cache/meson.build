@@ -1,5 +1,5 @@
 cache_shaders = []
-foreach name : ['blur.comp', 'textured.frag']
+foreach name : ['blur.comp', 'textured.frag', 'unused_clock.frag']
   cache_shaders += custom_target(
     input: name,
     output: name + '.spv',

@@ -97,6 +97,12 @@ TEST_F(Tool, ShowsMachineCodeForEveryStage) {
 }
 #endif
 
+TEST_F(Tool, ValidatesAKernelThatHasNoVectorInIt) {
+  const ScopedVariable debug("PUMICE_DEBUG", "validate");
+  const Result result = tool(compile(readFile(shaderPath("unused_clock.frag"))) + "--asm");
+  EXPECT_EQ(result.status, 0) << result.error;
+}
+
 TEST_F(Tool, ComparesEntries) {
   const std::string first = keyOf(run(1));
   EXPECT_EQ(answer(concat("diff ", first, ' ', first))["differences"], json::array());

@@ -7,6 +7,7 @@
 
 #include "rasterizer/formats/texel.hpp"
 #include "rasterizer/sampling/image_access.hpp"
+#include "rasterizer/sampling/routines.hpp"
 #include "util/float_mode.hpp"
 
 namespace pumice::rast {
@@ -110,6 +111,7 @@ Lane& Lane::setReal(uint32_t first, std::initializer_list<float> values) {
 std::vector<Words> run(Device& device, KeyUse keys, spirv::ImageOp op, const ImageDescriptor& image,
                        const SamplerDescriptor& sampler, const std::vector<Lane>& lanes) {
   const FloatMode mode;
+  const ImageRoutines routines(device);
   ir::Builder b(device.lanes());
   forRange(b, 0, lanes.size(), b.lanes(), [&](U32 first) {
     const U32 index = first + laneId(b);
@@ -122,7 +124,7 @@ std::vector<Words> run(Device& device, KeyUse keys, spirv::ImageOp op, const Ima
     when(index < lanes.size(), [&] {
       const ImageAccess access{op, refer(b, offsetof(Constants, image), image.key, keys),
                                refer(b, offsetof(Constants, sampler), sampler.key, keys)};
-      const Texel texel = buildImageAccess(b, device, access, operands);
+      const Texel texel = buildImageAccess(b, routines, access, operands);
       for (uint32_t c = 0; c < 4; ++c) store(b, lane + 4 * c, texel[c]);
     });
   });

@@ -62,6 +62,16 @@ TEST_F(Builder, NumbersValues) {
   EXPECT_NE(input(0, ir::kVolatile).in(b), input(0, ir::kVolatile).in(b));
 }
 
+TEST_F(Builder, ReusesALoadOnlyUntilMemoryMayChange) {
+  const ir::Value first = input(9, 0).in(b);
+  EXPECT_EQ(input(9, 0).in(b), first);
+  store(b, {workPointer(b), 0}, x);
+  const ir::Value second = input(9, 0).in(b);
+  EXPECT_NE(second, first);
+  b.emit(Op::Fence, ir::Type::Void);
+  EXPECT_NE(input(9, 0).in(b), second);
+}
+
 TEST_F(Builder, DoesNotReuseAValueFromAClosedArm) {
   ir::Value inside = ir::kNoValue;
   when(x == 0, [&] { inside = (x * y).in(b); });

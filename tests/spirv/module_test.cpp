@@ -55,6 +55,27 @@ TEST(Module, WhatIsNotSpirvIsCalledByItsName) {
   expectError(words, "SPIR-V 2.0");
 }
 
+TEST(Module, ACapabilityThatIsLackingIsNamed) {
+  expectError(assemble(R"(
+    OpCapability Shader
+    OpCapability RayQueryKHR
+    OpExtension "SPV_KHR_ray_query"
+    OpMemoryModel Logical GLSL450
+    OpEntryPoint GLCompute %main "main"
+    OpExecutionMode %main LocalSize 1 1 1
+    %void = OpTypeVoid
+    %fn = OpTypeFunction %void
+    %Query = OpTypeRayQueryKHR
+    %pointer = OpTypePointer Function %Query
+    %main = OpFunction %void None %fn
+    %entry = OpLabel
+    %query = OpVariable %pointer Function
+    OpRayQueryTerminateKHR %query
+    OpReturn
+    OpFunctionEnd)"),
+              "unsupported capability RayQueryKHR");
+}
+
 TEST(Module, EveryTruncationIsAnError) {
   Words words = variedShader();
   for (words.pop_back(); !words.empty(); words.pop_back()) expectError(words, "cut off");

@@ -244,5 +244,14 @@ TEST(DeadVariables, AGeometryOutputThatIsWrittenBelowItsEmitStays) {
   EXPECT_EQ(slotsIn(shader.interface.outputs), Numbers{1});
 }
 
+TEST(ArrayCopies, OneElementOfAnArrayPassedByValueIsOneRead) {
+  const spirv::Shader shader = compileGlsl(spirv::Stage::Compute, R"(
+    layout(binding = 0) buffer B { uint values[1024], index, result; };
+    uint pick(uint copy[1024], uint i) { return copy[i]; }
+    void main() { result = pick(values, index); })");
+  EXPECT_EQ(count(shader, ir::Op::Load), 2);
+  EXPECT_LT(shader.function.size(), 40);
+}
+
 }  // namespace
 }  // namespace pumice::test

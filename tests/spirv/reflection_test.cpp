@@ -32,8 +32,7 @@ TEST(Reflection, FragmentShadersReportInterpolationAndEffects) {
   EXPECT_EQ(interface.interpolation[0], spirv::kFlat);
   EXPECT_EQ(interface.interpolation[4], spirv::kNoPerspective | spirv::kCentroid);
   EXPECT_EQ(slotsIn(interface.outputs), Numbers{slot::kSecondColor});
-  EXPECT_TRUE(interface.earlyFragmentTests && interface.perSample && interface.usesDiscard &&
-              interface.usesDerivatives);
+  EXPECT_TRUE(interface.earlyFragmentTests && interface.perSample && interface.usesDiscard && interface.observes.quad);
   EXPECT_FALSE(interface.usesStores || interface.usesPushConstants);
 }
 

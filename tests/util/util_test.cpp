@@ -100,6 +100,19 @@ TEST(Memory, TakesTheTightestLimitOfEitherVersion) {
   EXPECT_EQ(cgroups.memoryBytes(), 1U << 20);
 }
 
+TEST(Memory, WhatIsFreeLeavesOutWhatTheGroupUsesButNotItsFileCache) {
+  const TemporaryFolder root;
+  const Cgroups cgroups{root.write("self", "0::/pod/container\n"), root.path()};
+  EXPECT_EQ(cgroups.freeMemoryBytes(), std::nullopt);
+  root.write("pod/container/memory.max", "5000\n");
+  root.write("pod/container/memory.current", "3000\n");
+  root.write("pod/container/memory.stat", "anon 2500\nactive_file 100\ninactive_file 400\n");
+  EXPECT_EQ(cgroups.freeMemoryBytes(), 2400U);
+  root.write("pod/memory.max", "9000\n");
+  root.write("pod/memory.current", "8000\n");
+  EXPECT_EQ(cgroups.freeMemoryBytes(), 1000U);
+}
+
 TEST(Bits, SetBitsComeInRisingOrder) {
   std::vector<uint32_t> indices;
   for (const uint32_t index : SetBits(0x80000025)) indices.push_back(index);

@@ -21,17 +21,9 @@ constexpr size_t kMaxMembers = 64;
 
 AccessGroup describe(const Function& function, Value value) {
   const std::span<const Value> args = function.args(value).subspan(function[value].op == Op::Store ? 1 : 0);
-  AccessGroup group{args[0], args[1], args.size() == 3 ? args[2] : kNoValue, Access::decode(function[value].imm),
-                    0,       value};
-  const Inst& offset = function[args[1]];
-  if (offset.op == Op::Const) {
-    group.root = kNoValue;
-    group.lowest = offset.imm;
-  } else if (offset.op == Op::Add && function[function.arg(args[1], 1)].op == Op::Const) {
-    group.root = function.arg(args[1], 0);
-    group.lowest = function[function.arg(args[1], 1)].imm;
-  }
-  return group;
+  const Sum offset = splitConstant(function, args[1]);
+  return {args[0],         offset.root, args.size() == 3 ? args[2] : kNoValue, Access::decode(function[value].imm),
+          offset.constant, value};
 }
 
 bool tryJoin(AccessGroup& group, const AccessGroup& single, bool isStore) {

@@ -73,7 +73,7 @@ class TwinAnalysis {
         facts_[value].mayBeEmpty = kind == AnyKind::Guard;
       }
       if (inst.op == Op::Break) visitBreak(inst.imm);
-      if (differs(value) && needsActiveLane(inst)) protect();
+      if (differs(value) && (needsActiveLane(inst) || readsThroughOwnPointer(value))) protect();
       if (opensConstruct(inst.op)) {
         open_.push_back(value);
         if (runsInTurn(value)) inTurnUntil = std::max(inTurnUntil, function_.endOf(value));
@@ -87,6 +87,14 @@ class TwinAnalysis {
     // Ctz finds the first active lane.
     return inst.op == Op::StoreScalar || inst.op == Op::FetchAdd || inst.op == Op::CompareSwap || inst.op == Op::Ctz ||
            (inst.flags & kNeedsLane) != 0;
+  }
+
+  /// A twin without lanes may have picked a descriptor that nothing uses, and whose buffer is long gone.
+  bool readsThroughOwnPointer(Value value) const {
+    const Op op = function_[value].op;
+    if (op != Op::LoadScalar && op != Op::LoadVector && op != Op::LoadChunks) return false;
+    const Value pointer = function_.arg(value, 0);
+    return differs(pointer) && function_[pointer].op != Op::Frame;
   }
 
   void visitBreak(Value target) {

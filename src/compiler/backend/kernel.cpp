@@ -13,14 +13,14 @@ namespace pumice::backend {
 namespace {
 
 LinearProgram lower(ir::Function function, const Settings& settings, const KernelOptions& options) {
-  const auto show = [&](std::string_view stage, const ir::Function& shown) {
+  const auto show = [&](std::string_view stage, const ir::Function& shown, void (*validate)(const ir::Function&)) {
     if (settings.debug(Debug::Ir)) log(concat(options.name, ", ", stage, ":\n", ir::print(shown)));
-    if (settings.debug(Debug::Validate)) ir::validate(shown);
+    if (settings.debug(Debug::Validate)) validate(shown);
   };
   const uint32_t lanes = lanesOf(settings.backend);
   LinearProgram program;
   function = passes::optimise(std::move(function), settings);
-  show("optimised", function);
+  show("optimised", function, ir::validate);
   if (options.preamble) {
     Preamble preamble = extractPreamble(function);
     program.tableBytes = preamble.tableBytes;
@@ -35,7 +35,7 @@ LinearProgram lower(ir::Function function, const Settings& settings, const Kerne
     main = passes::removeDeadCode(main);
     program.fibers /= 2;
   }
-  show("linear", main);
+  show("linear", main, ir::validateLinear);
   return program;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/backend/access_groups.hpp"
+#include "compiler/ir/values.hpp"
 #include "util/bits.hpp"
 
 namespace pumice::backend {
@@ -142,6 +143,7 @@ class StoreLowering {
     }
     const Layout layout = *address_.layout(1);
     const Value anchors = address_.anchor(layout, false);
+    if (group_.has(kVolatile)) return storeLaneByLane(layout, anchors, cluster[0]);
     const auto emit = [&](Members members, Value mask) {
       std::array<Value, kMaxCluster> values{};
       for (size_t i = 0; i < members.size(); ++i) values[i] = l_.vectorOf(valueOf(members[i]));
@@ -156,6 +158,23 @@ class StoreLowering {
     l_.out.beginIf(l_.any(rest, AnyKind::Guard), kCold);
     for (const AccessGroup::Member& member : cluster) emit({&member, 1}, both(rest, maskFor(member)));
     l_.out.end();
+  }
+
+  /// A scatter may write a lane twice. If another thread wrote in between, as one does that takes a lock which this
+  /// store has just released, its write would be lost.
+  void storeLaneByLane(const Layout& layout, Value anchors, const AccessGroup::Member& member) {
+    Builder& out = l_.out;
+    l_.needsPromotion = true;
+    const Value values = l_.vectorOf(valueOf(member));
+    const Variable<U32> left(out, U32(out, out.emit(Op::Ballot, Type::I32, {maskFor(member)})));
+    loop(out, [&](Exit exit) {
+      const U32 lanes = left.get();
+      exit.takeIf(lanes == 0);
+      const Value lane = countTrailingZeros(lanes).in(out);
+      out.emit(Op::StoreScalar, Type::Void, {address_.pointer(), l_.extract(anchors, lane), l_.extract(values, lane)},
+               accessAt(layout, member.at).encode());
+      left.set(lanes & (lanes - 1));
+    });
   }
 
   Lowering& l_;

@@ -78,7 +78,8 @@ void Lowering::scatter(Value pointer, Value offsets, Value lanesMask, std::span<
   std::copy(values.begin(), values.end(), chunks.begin());
   access.bytes *= values.size();
 
-  // Without a mask, the lanes that are left out repeat the store of one that is not. That takes no branch per lane.
+  // Without a mask, the lanes that are left out repeat the store of one that is not. That takes no branch per lane,
+  // and is exact as long as no other thread writes there too.
   const bool repeats = !scatterTakesMask(lanes, access.bytes) && out.constantOf(lanesMask) != 1;
   if (repeats) {
     out.beginIf(any(lanesMask, AnyKind::Guard));

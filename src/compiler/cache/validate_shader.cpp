@@ -68,8 +68,9 @@ bool hasValidReflection(const spirv::Shader& shader) {
       interface.depthPromise <= spirv::DepthPromise::Unchanged;
   valid &=
       areBools(interface.usesPushConstants, interface.usesDiscard, interface.usesStores, interface.usesBarriers,
-               interface.usesDerivatives, interface.usesSubgroups, interface.readsAttachments,
                interface.earlyFragmentTests, interface.postDepthCoverage, interface.perSample, interface.pointMode);
+  const auto& [quad, subgroup, workgroup, helpers, progress] = interface.observes;
+  valid &= areBools(quad, subgroup, workgroup, helpers, progress);
   for (const uint8_t stream : interface.stream) valid &= stream < spirv::kMaxStreams;
   for (const spirv::Descriptor& descriptor : shader.descriptors)
     valid &= descriptor.kind <= DescriptorKind::InputAttachment && areBools(descriptor.isArray);

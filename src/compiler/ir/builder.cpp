@@ -12,8 +12,16 @@ namespace {
 constexpr size_t kFirstTableSize = 512;
 
 bool isNumbered(Op op, uint64_t imm) {
-  return has(op, kPure) || (op == Op::Load && (Access::decode(imm).flags & (kReadOnly | kInvariant)) != 0);
+  return has(op, kPure) || (op == Op::Load && (Access::decode(imm).flags & kVolatile) == 0);
 }
+
+/// Whether a write can change what the instruction gives.
+bool readsWritable(Op op, uint64_t imm) {
+  return op == Op::Load && (Access::decode(imm).flags & (kReadOnly | kInvariant)) == 0;
+}
+
+/// Whether memory may differ from here on. A loop's body also runs after whatever it writes further down.
+bool mayChangeMemory(Op op) { return op == Op::Loop || (has(op, kEffect) && op != Op::Prefetch); }
 
 uint32_t hashOf(Op op, Type type, std::span<const Value> args, uint64_t imm) {
   constexpr uint64_t kMultiplier = 0x9e3779b97f4a7c15;
@@ -74,6 +82,7 @@ Value Builder::append(Op op, Type type, std::span<const Value> args, uint64_t im
   const bool isWord = type == Type::I32 || type == Type::Vec;
   facts_.push_back({has(op, kFloating) || op == Op::Array ? 0 : openScopes_.back(),
                     isWord ? findUpperBound(*this, inst, args) : UINT32_MAX});
+  if (mayChangeMemory(op)) lastMemoryChange_ = value;
   function_.insts.push_back(inst);
   for (const Value arg : args) function_.operands.push_back(arg);
   return value;
@@ -93,7 +102,9 @@ Value Builder::intern(Op op, Type type, std::span<const Value> args, uint64_t im
       if (other.op != op || other.type != type || other.imm != imm || other.flags != flags) continue;
       const std::span<const Value> otherArgs = function_.args(slot.value);
       if (!std::equal(args.begin(), args.end(), otherArgs.begin(), otherArgs.end())) continue;
-      if (inScope(slot.value)) return slot.value;
+      // Any two pointers may alias, so a load is reused only if no write, fence or barrier has come between.
+      const bool isStale = readsWritable(op, imm) && slot.value < lastMemoryChange_;
+      if (inScope(slot.value) && !isStale) return slot.value;
     }
     slot = {hash, append(op, type, args, imm, flags)};
     return slot.value;

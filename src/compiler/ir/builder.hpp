@@ -93,6 +93,7 @@ class Builder {
   Function function_;
   uint32_t lanes_;
   bool reachable_ = true;
+  Value lastMemoryChange_ = 0;
   std::vector<Construct> constructs_;
   std::vector<Facts> facts_;
   std::vector<uint32_t> openScopes_;

@@ -104,7 +104,7 @@ inline constexpr uint32_t kOverread = 1024;
 inline constexpr uint32_t kSharedWindow = 384 * 1024;
 
 enum AccessFlag : uint8_t {
-  kReadOnly = 1 << 0,   ///< Does not change during Kernel::run, so equal loads merge.
+  kReadOnly = 1 << 0,   ///< Does not change during Kernel::run, so equal loads merge even across writes.
   kInvariant = 1 << 1,  ///< Does not change after Kernel::prepare, and may be read even where control never goes.
   kVolatile = 1 << 2,   ///< Another thread may write it: never merged or grouped.
   kRobust = 1 << 3,     ///< A load out of bounds gives zero. Without this it gives anything, harmlessly.
@@ -181,6 +181,18 @@ struct Function {
     return {{{opener + 1, next}, {next == end ? end : next + 1, end}}};
   }
 };
+
+/// A value as `root + constant`, which is the form that the builder leaves offsets in.
+struct Sum {
+  Value root;  ///< kNoValue if it is all constant.
+  uint32_t constant;
+};
+
+inline Sum splitConstant(const Function& function, Value value) {
+  if (function[value].op == Op::Const) return {kNoValue, static_cast<uint32_t>(function[value].imm)};
+  if (function[value].op != Op::Add || function[function.arg(value, 1)].op != Op::Const) return {value, 0};
+  return {function.arg(value, 0), static_cast<uint32_t>(function[function.arg(value, 1)].imm)};
+}
 
 constexpr bool opensConstruct(Op op) { return op == Op::Block || op == Op::Loop || op == Op::If; }
 

@@ -271,25 +271,38 @@ class Simplifier {
   uint64_t floatBits(double value) const {
     return type_ == Type::I64 ? std::bit_cast<uint64_t>(value) : std::bit_cast<uint32_t>(static_cast<float>(value));
   }
-  bool fuses(Term x) const { return x.op == Op::FMul && (x.flags & inst_.flags & kContract) != 0; }
+  bool isContractibleProduct(Term x) const { return x.op == Op::FMul && (x.flags & inst_.flags & kContract) != 0; }
+  /// A product by a power of two has no rounding that fusing could skip.
+  bool isExactProduct(Term x) const { return isContractibleProduct(x) && hasExactReciprocal(operand(x, 1)); }
+  bool hasNegatedFactor(Term x) const {
+    return x.op == Op::FMul && (operand(x, 0).op == Op::FNeg || operand(x, 1).op == Op::FNeg);
+  }
   Value negated(Value x) { return builder_.alu(Op::FNeg, {x}); }
   Value fma(Value x, Value y, Value z) { return builder_.alu(Op::Fma, {x, y, z}); }
 
   // Whether to fuse never depends on other uses of the product, so that removing an output cannot change a value.
+  Value floatSum() {
+    if (b.is(floatBits(-0.0)) || ((inst_.flags & kContract) != 0 && b.is(0))) return a;
+    if (b.op == Op::FNeg) return make(Op::FSub, a, operand(b, 0));
+    if (a.op == Op::FNeg) return make(Op::FSub, b, operand(a, 0));
+    // `-x * s + y * s` is a difference in disguise.
+    if (hasNegatedFactor(a) || hasNegatedFactor(b)) return kNoValue;
+    if (isContractibleProduct(b)) return fma(operand(b, 0), operand(b, 1), a);
+    return isContractibleProduct(a) ? fma(operand(a, 0), operand(a, 1), b) : kNoValue;
+  }
+
+  // Programs count on equal values giving zero. Fused, `x * s - y * s` would give the rounding error of one product,
+  // and `x * s - floor(x * s)` could be negative. So a difference keeps its roundings.
+  Value floatDifference() {
+    if (isExactProduct(b)) return fma(negated(operand(b, 0)), operand(b, 1), a);
+    if (isExactProduct(a)) return fma(operand(a, 0), operand(a, 1), negated(b));
+    return b.op == Op::FNeg ? builder_.alu(Op::FAdd, {a, operand(b, 0)}) : b.is(0) ? a : kNoValue;
+  }
+
   Value floating() {
-    const bool mayContract = (inst_.flags & kContract) != 0;
     switch (inst_.op) {
-      case Op::FAdd:
-        if (b.is(floatBits(-0.0)) || (mayContract && b.is(0))) return a;
-        if (fuses(b)) return fma(operand(b, 0), operand(b, 1), a);
-        if (fuses(a)) return fma(operand(a, 0), operand(a, 1), b);
-        if (b.op == Op::FNeg) return make(Op::FSub, a, operand(b, 0));
-        return a.op == Op::FNeg ? make(Op::FSub, b, operand(a, 0)) : kNoValue;
-      case Op::FSub:
-        if (b.isConstant()) return make(Op::FAdd, a, negated(b));
-        if (fuses(b)) return fma(negated(operand(b, 0)), operand(b, 1), a);
-        if (fuses(a)) return fma(operand(a, 0), operand(a, 1), negated(b));
-        return b.op == Op::FNeg ? make(Op::FAdd, a, operand(b, 0)) : kNoValue;
+      case Op::FAdd: return floatSum();
+      case Op::FSub: return floatDifference();
       case Op::FMul: return b.is(floatBits(1)) ? a : b.is(floatBits(-1)) ? negated(a) : kNoValue;
       case Op::FDiv:
         return hasExactReciprocal(b) ? make(Op::FMul, a, make(Op::FDiv, constant(floatBits(1)), b)) : kNoValue;

@@ -1,5 +1,7 @@
 compiler_sources += files(
   'construct_summary.cpp',
+  'filled_arrays.cpp',
+  'forward_array_copies.cpp',
   'graft_trees.cpp',
   'hoist_invariants.cpp',
   'optimise.cpp',

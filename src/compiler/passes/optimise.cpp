@@ -7,6 +7,8 @@ namespace pumice::passes {
 ir::Function optimise(ir::Function function, const Settings& settings, Observer* observer) {
   // Splitting one array can make another's indices constant, but rarely twice over.
   constexpr int kMaxSplits = 3;
+  // An array is copied once for each call that hands it on.
+  constexpr int kMaxForwardings = 8;
   const FloatMode mode;
   const auto after = [&](std::string_view pass) {
     if (settings.debug(Debug::Validate)) ir::validate(function);
@@ -23,6 +25,11 @@ ir::Function optimise(ir::Function function, const Settings& settings, Observer*
   for (int round = 0; round < kMaxSplits && !settings.debug(Debug::NoPromotion) && splitArrays(function); ++round) {
     after("split-arrays");
     promote();
+  }
+  for (int round = 0; round < kMaxForwardings && !settings.debug(Debug::NoFastPaths) && forwardArrayCopies(function);
+       ++round) {
+    function = removeDeadCode(function);
+    after("forward-array-copies");
   }
   return function;
 }

@@ -17,6 +17,10 @@ ir::Function promoteToSsa(const ir::Function& function, Rewrites rewrites = Rewr
 /// Turns each Array that is only indexed by constants into Vars. Returns whether there was one.
 bool splitArrays(ir::Function& function);
 
+/// Makes the reads of each Array that is a copy of a buffer, or of another Array, go to the original. Returns whether
+/// there was one. The function is in SSA form.
+bool forwardArrayCopies(ir::Function& function);
+
 /// Removes instructions, variables and constructs that no effect depends on.
 ir::Function removeDeadCode(const ir::Function& function);
 

@@ -71,8 +71,10 @@ Item componentwise(Context& c, Instruction inst) {
 Item fusable(Context& c, Instruction inst, Op op) {
   const Type& type = floatResultType(c, inst);
   const Contraction contraction(c, inst);
-  const Object a = contraction.operand(inst[3]);
-  const Object b = contraction.operand(inst[4]);
+  // A difference keeps the roundings of its operands, so that equal values give zero.
+  const auto operand = [&](Id id) { return op == Op::FSub ? c.object(id) : contraction.operand(id); };
+  const Object a = operand(inst[3]);
+  const Object b = operand(inst[4]);
   if (!a.type().isFloat || !b.type().isFloat || a.type().bits != b.type().bits) fail("an operand has the wrong type");
   const uint8_t flags = contraction.isAllowed() ? ir::kContract : 0;
   return generate(c, type, [&](uint32_t i) {

@@ -79,7 +79,7 @@ Item translateAtomic(Context& c, Instruction inst) {
   const uint32_t first = inst.grammar().firstOperand();
   Place place = placeOf(c, inst[first]);
   if (!place.type->isScalar()) fail("atomics work on scalars");
-  place.qualifiers |= kCoherent;
+  place.isCoherent = true;
   const bool orders = (c.object(inst[first + 2])[0].constant().value_or(kOrdering) & kOrdering) != 0;
   if (orders) c.b.emit(ir::Op::Fence, ir::Type::Void);
   const Item result = perform(c, inst, place);

@@ -14,8 +14,10 @@ const EntryPoint& findEntryPoint(const ModuleIndex& module, const Options& optio
   static_assert(static_cast<int>(Stage::Compute) == spv::ExecutionModelGLCompute);
   const auto model = static_cast<uint32_t>(options.stage);
   const EntryPoint* entry = module.findEntryPoint(options.entryPoint, model);
-  if (entry == nullptr)
-    fail("the SPIR-V module has no ", nameOf(options.stage), " entry point named \"", options.entryPoint, "\"");
+  if (entry == nullptr) {
+    module.failAt({}, Error(concat("the module has no ", nameOf(options.stage), " entry point named \"",
+                                   options.entryPoint, "\"")));
+  }
   return *entry;
 }
 

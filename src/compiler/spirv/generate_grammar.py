@@ -24,7 +24,7 @@ FAMILIES = {
     "Relational_and_Logical": "Relational",
     "Type-Declaration": "Type",
 }
-NAMED_KINDS = ("BuiltIn", "StorageClass", "ExecutionMode")
+NAMED_KINDS = ("BuiltIn", "Capability", "StorageClass", "ExecutionMode")
 ALL_OPERANDS = 0xFFFF
 
 
@@ -69,7 +69,7 @@ def name_function(kind: Json) -> Iterator[str]:
     yield f"const char* nameOf{kind['kind']}(uint32_t value) {{"
     yield "switch (value) {"
     yield from (f'case {value}: return "{name}";' for value, name in sorted(names.items()))
-    yield 'default: return "Unknown";'
+    yield "default: return kUnknownName;"
     yield "}}"
 
 

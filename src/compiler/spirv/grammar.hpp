@@ -34,7 +34,11 @@ struct OpGrammar {
 };
 
 const OpGrammar& grammarOf(uint32_t opcode);
+/// Of an enumerant that the headers do not have.
+inline constexpr const char* kUnknownName = "Unknown";
+
 const char* nameOfBuiltIn(uint32_t value);
+const char* nameOfCapability(uint32_t value);
 const char* nameOfStorageClass(uint32_t value);
 const char* nameOfExecutionMode(uint32_t value);
 

@@ -1,6 +1,8 @@
 // Image instructions, brought to the one form that image_op.hpp describes.
 #include "compiler/spirv/images.hpp"
 
+#include <algorithm>
+
 #include "compiler/spirv/memory.hpp"
 #include "compiler/spirv/numbers.hpp"
 #include "compiler/spirv/stage_io.hpp"
@@ -37,6 +39,23 @@ U32 wordOf(const Object& object, uint32_t index, bool isSigned = true) {
   return U32(type.isFloat ? convertFloat(object[index], 32) : convertInteger(object[index], type.bits, 32, isSigned));
 }
 
+bool looksUniform(const ir::Function& function, ir::Value value, uint32_t& budget) {
+  const ir::Inst& inst = function[value];
+  if (inst.op == ir::Op::Const || inst.op == ir::Op::PushConstants) return true;
+  const bool followsOperands =
+      has(inst.op, ir::kAlu) || inst.op == ir::Op::Buffer || inst.op == ir::Op::Result || inst.op == ir::Op::Load;
+  if (!followsOperands || budget == 0) return false;
+  --budget;
+  const auto args = function.args(value);
+  return std::all_of(args.begin(), args.end(), [&](ir::Value arg) { return looksUniform(function, arg, budget); });
+}
+
+/// Whether a value is the same in all lanes, as far as a short look can prove.
+bool isPlainlyUniform(const Context& c, const Operand& value) {
+  uint32_t budget = 16;
+  return value.builder == nullptr || looksUniform(c.b.function(), static_cast<ir::Value>(value.payload), budget);
+}
+
 /// One operation on an image, as it is put together.
 class Access {
  public:
@@ -53,6 +72,9 @@ class Access {
     op_.texel = channel.isFloat ? TexelKind::Float : channel.isSigned ? TexelKind::Signed : TexelKind::Unsigned;
     op_.wide = channel.bits == 64;
     op_.sampler = op_.image = descriptorOf(image[0], false);
+    op_.isVolatile = std::ranges::any_of(c.variables, [&](const Variable* variable) {
+      return variable->descriptor == op_.image && variable->isCoherent;
+    });
     operands_[kImageElement] = U32(image[1]);
     if (samples(action)) {
       op_.sampler = descriptorOf(image[2], true);

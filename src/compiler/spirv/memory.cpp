@@ -33,8 +33,7 @@ void forEachScalar(Context& c, const Place& place, FunctionRef<void(const Place&
     forEachPart(element, isScalar, [&](const Place& part) {
       if (!part.type->isScalar() && !part.type->isPhysicalPointer()) fail("memory cannot hold this type");
       ir::Address address = start + (part.offset - element.offset);
-      if ((part.qualifiers & kCoherent) != 0 && (address.flags & (ir::kShared | ir::kReadOnly)) == 0)
-        address.flags |= ir::kVolatile;
+      if (part.isCoherent && (address.flags & (ir::kShared | ir::kReadOnly)) == 0) address.flags |= ir::kVolatile;
       const auto size = address.size ? address.size->constant() : std::nullopt;
       if (size && address.offset.constant().value_or(*size) + part.type->bytes <= *size) address.size.reset();
       visit(part, address);
@@ -84,7 +83,7 @@ bool isOrdered(std::span<const uint32_t> memoryOperands) {
 
 Place accessed(Context& c, Id pointer, bool isVolatile) {
   Place place = placeOf(c, pointer);
-  if (isVolatile) place.qualifiers |= kCoherent;
+  place.isCoherent |= isVolatile;
   return place;
 }
 
@@ -106,8 +105,7 @@ Item loadFrom(Context& c, const Place& place) {
   }
   Result result(c, *place.type);
   if (place.space == Space::Memory) {
-    forEachScalar(c, place, [&](const Place& part, ir::Address address) {
-      if (part.qualifiers == kNonWritable && (address.flags & ir::kShared) == 0) address.flags |= ir::kReadOnly;
+    forEachScalar(c, place, [&](const Place& part, const ir::Address& address) {
       result.add(fromBits(*part.type, loadBytes(c.b, address, part.type->bytes)));
     });
   } else if (place.needsElement) {
@@ -158,11 +156,7 @@ void storeTo(Context& c, const Place& place, const Object& value) {
 Item translateMemory(Context& c, Instruction inst) {
   switch (inst.op()) {
     case spv::OpVariable: return makeLocal(c, inst);
-    case spv::OpLoad: {
-      Place place = accessed(c, inst[3], isOrdered(inst.from(4)));
-      place.isNonUniform |= c.hasFlag(inst[2], kNonUniform);
-      return loadFrom(c, place);
-    }
+    case spv::OpLoad: return loadFrom(c, accessed(c, inst[3], isOrdered(inst.from(4))));
     case spv::OpStore: storeTo(c, accessed(c, inst[1], isOrdered(inst.from(3))), c.unrounded(inst[2])); return {};
     case spv::OpCopyMemory: {
       const bool hasOperands = inst.size() > 3;

@@ -9,6 +9,7 @@ compiler_sources += custom_target(
 compiler_sources += files(
   'arithmetic.cpp',
   'atomics.cpp',
+  'capabilities.cpp',
   'compile.cpp',
   'composites.cpp',
   'constant_tables.cpp',

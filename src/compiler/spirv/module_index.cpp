@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "compiler/spirv/capabilities.hpp"
 #include "compiler/spirv/limits.hpp"
 
 namespace pumice::spirv {
@@ -76,7 +77,6 @@ class Indexer {
     if (index_.notes_.size() > 4 * index_.words_.size()) fail("decoration groups expand too far");
     IdInfo& info = slot(target);
     if (note.decoration == spv::DecorationNoContraction) info.flags |= kNoContraction;
-    if (note.decoration == spv::DecorationNonUniform) info.flags |= kNonUniform;
     if (note.decoration == spv::DecorationBuiltIn) {
       if (note.operand() == spv::BuiltInWorkgroupSize) index_.workgroupSize_ = target;
       index_.seesSubgroups_ |=
@@ -104,6 +104,8 @@ class Indexer {
   void addToModule(Instruction inst) {
     switch (inst.op()) {
       case spv::OpName: inst.string(2); return addNote(inst[1], {Note::kName, kNone, inst, 2});
+      case spv::OpExtension: inst.string(1); return index_.declarations_.push_back(inst);
+      case spv::OpCapability: inst[1]; return index_.declarations_.push_back(inst);
       case spv::OpSource:
         if (!index_.source_) index_.source_ = inst;
         return;
@@ -271,8 +273,9 @@ uint32_t ModuleIndex::literalWords(Instruction terminator) const {
 }
 
 void ModuleIndex::failAt(Instruction instruction, const Error& error) const {
-  if (!instruction) fail("SPIR-V: ", error.what());
-  fail("SPIR-V: ", instruction.grammar().name, " at word ", instruction.data() - words_.data(), ": ", error.what());
+  const std::string start = "SPIR-V: " + describeMissingCapabilities(declarations_);
+  if (!instruction) fail(start, error.what());
+  fail(start, instruction.grammar().name, " at word ", instruction.data() - words_.data(), ": ", error.what());
 }
 
 }  // namespace pumice::spirv

@@ -17,7 +17,7 @@ inline constexpr uint32_t kNone = ~uint32_t{0};
 
 enum class IdKind : uint8_t { Other, Type, Constant, Variable, Function, Label, Local, GlslSet, IgnoredSet };
 
-enum IdFlag : uint8_t { kNoContraction = 1, kNonUniform = 2 };
+enum IdFlag : uint8_t { kNoContraction = 1 };
 
 struct IdInfo {
   uint32_t definition = 0;  ///< The word at which its instruction starts.
@@ -132,7 +132,7 @@ class ModuleIndex {
   bool seesSubgroups() const { return seesSubgroups_; }
   std::span<const uint32_t> words() const { return words_; }
 
-  /// Puts the name and place of an instruction before an error's message.
+  /// Puts the capabilities that we lack, and the name and place of an instruction, before an error's message.
   [[noreturn]] void failAt(Instruction instruction, const Error& error) const;
 
  private:
@@ -151,6 +151,7 @@ class ModuleIndex {
   Id workgroupSize_ = 0;
   Instruction source_;
   std::vector<Instruction> specIds_;
+  std::vector<Instruction> declarations_;  ///< Each OpCapability and OpExtension.
   bool seesSubgroups_ = false;
 };
 

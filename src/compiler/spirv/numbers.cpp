@@ -33,6 +33,22 @@ F32 wideToSingle(U64 value, bool isSigned) {
   return toSingle(wideToDouble(select(magnitude < (uint64_t{1} << 53), value, roundToOdd(value, 11)), isSigned));
 }
 
+/// FToS gives the least integer for all that does not fit, which is right only far below zero.
+template <typename F>
+I32 saturateToWord(F value) {
+  const I32 tooLarge = select(value >= kTwoTo31, I32(INT32_MAX), I32(0));
+  return select(value < kTwoTo31, I32::make(Op::FToS, {value}), tooLarge);
+}
+
+U64 saturateToWide(F64 value, bool isSigned) {
+  const double limit = isSigned ? 0x1p63 : 0x1p64;
+  const F64 whole = trunc(max(value, F64(isSigned ? -limit : 0)));
+  const F64 high = floor(whole * (1 / kTwoTo32));
+  const U32 low = wholeDoubleToUnsigned(fma(high, F64(-kTwoTo32), whole));
+  const U64 exact = pack64(low, isSigned ? U32::make(Op::FToS, {high}) : wholeDoubleToUnsigned(high));
+  return select(value < limit, exact, select(value >= limit, U64(lowBits(isSigned ? 63 : 64)), U64(0)));
+}
+
 F32 roundToHalf(F32 value, bool towardZero) {
   const U32 nearest = floatToHalf(value);
   if (!towardZero) return halfToFloat(nearest);
@@ -92,17 +108,15 @@ Operand integerToFloat(const Operand& value, uint32_t fromWidth, uint32_t toWidt
   return convertFloat(fitsSigned ? toFloat(I32(word)) : toFloat(word), toWidth);
 }
 
+// SPIR-V leaves values out of range undefined. GPUs saturate them and turn NaN into zero, and programs count on that.
 Operand floatToInteger(const Operand& value, uint32_t toWidth, bool isSigned) {
-  if (toWidth == 64) {
-    const F64 whole = trunc(widenFloat(value));
-    const F64 high = floor(whole * (1 / kTwoTo32));
-    const U32 low = wholeDoubleToUnsigned(fma(high, F64(-kTwoTo32), whole));
-    return pack64(low, isSigned ? U32::make(Op::FToS, {high}) : wholeDoubleToUnsigned(high));
-  }
+  if (toWidth == 64) return saturateToWide(widenFloat(value), isSigned);
   if (isSigned || toWidth < 32) {
-    return convertInteger(U32::make(Op::FToS, {isWide(value) ? value : as<F32>(value)}), 32, toWidth, false);
+    const I32 word = isWide(value) ? saturateToWord(F64(value)) : saturateToWord(as<F32>(value));
+    if (toWidth == 32) return word;
+    const I32 greatest = lowBits(isSigned ? toWidth - 1 : toWidth);
+    return convertInteger(clamp(word, isSigned ? ~greatest : I32(0), greatest), 32, toWidth, false);
   }
-  // SPIR-V leaves values out of range undefined, but GPUs saturate them and the conformance tests expect it.
   if (isWide(value)) return wholeDoubleToUnsigned(trunc(clamp(F64(value), F64(0), F64(UINT32_MAX))));
   const F32 single = as<F32>(value);
   return select(single >= kTwoTo32, U32(UINT32_MAX), truncateToUnsigned(max(single, F32(0))));

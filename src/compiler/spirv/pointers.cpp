@@ -1,6 +1,7 @@
 #include "compiler/spirv/pointers.hpp"
 
 #include <numeric>
+#include <utility>
 
 #include "compiler/spirv/numbers.hpp"
 
@@ -9,24 +10,16 @@ namespace {
 
 using ir::Op;
 
-bool looksUniform(const ir::Function& function, ir::Value value, uint32_t& budget) {
-  const ir::Inst& inst = function[value];
-  if (inst.op == Op::Const || inst.op == Op::PushConstants) return true;
-  const bool followsOperands =
-      has(inst.op, ir::kAlu) || inst.op == Op::Buffer || inst.op == Op::Result || inst.op == Op::Load;
-  if (!followsOperands || budget == 0) return false;
-  --budget;
-  const auto args = function.args(value);
-  return std::all_of(args.begin(), args.end(), [&](ir::Value arg) { return looksUniform(function, arg, budget); });
-}
+/// A larger constant part of a device address goes into its base.
+constexpr uint32_t kMaxConstantOffset = 1 << 24;
 
 uint8_t robustness(const Context& c) { return c.options.robustBuffers ? ir::kRobust : 0; }
 
+/// The element may differ by lane, with or without NonUniform: a vector can hold several workgroups, and programs often
+/// leave the decoration out.
 ir::Address bufferAddress(Context& c, const Place& place, U32 offset) {
   const Descriptor& descriptor = c.shader.descriptors[place.variable->descriptor];
-  U32 element = place.element;
-  if (!place.isNonUniform && !isPlainlyUniform(c, element)) element = shuffle(element, firstActiveLane(c.b));
-  const ir::Value buffer = c.b.emit(Op::Buffer, ir::Type::Tuple, {element.in(c.b)}, place.variable->descriptor);
+  const ir::Value buffer = c.b.emit(Op::Buffer, ir::Type::Tuple, {place.element.in(c.b)}, place.variable->descriptor);
   uint8_t flags = robustness(c);
   if (descriptor.kind == DescriptorKind::UniformBuffer) {
     flags |= descriptor.isArray ? ir::kReadOnly : ir::kReadOnly | ir::kInvariant;
@@ -35,25 +28,9 @@ ir::Address bufferAddress(Context& c, const Place& place, U32 offset) {
   return {base, offset, flags, U32(c.b, c.b.emit(Op::Result, ir::Type::I32, {buffer}, 1))};
 }
 
-/// A pointer that is a uniform base plus an unsigned word, as pointer arithmetic in GLSL makes it, keeps that form.
-void splitAddress(Context& c, Place& place) {
-  const ir::Function& function = c.b.function();
-  if (function[place.base].op != Op::Add) return;
-  for (const uint32_t side : {0, 1}) {
-    const ir::Value addend = function.arg(place.base, side);
-    if (function[addend].op != Op::Pack64 || c.b.constantOf(function.arg(addend, 1)) != 0) continue;
-    place.dynamic = U32(c.b, function.arg(addend, 0));
-    place.base = function.arg(place.base, 1 - side);
-    return;
-  }
-}
-
 Place placeFromScalars(Context& c, const Item& pointer) {
   Place place{.type = &pointeeOf(c, *pointer.type), .storage = pointer.type->storage(), .base = pointer.scalars[0]};
-  if (pointer.type->isPhysicalPointer()) {
-    splitAddress(c, place);
-    return place;
-  }
+  if (pointer.type->isPhysicalPointer()) return place;
   if (place.storage != spv::StorageClassStorageBuffer && place.storage != spv::StorageClassWorkgroup) {
     fail("a pointer of the storage class ", nameOfStorageClass(place.storage), " cannot be variable");
   }
@@ -85,14 +62,35 @@ void enterMember(Place& place, U32 index) {
   const Member& member = place.type->members[*known];
   place.offset += place.space == Space::Memory ? member.offset : member.firstScalar;
   place.matrix = member.matrix;
-  place.qualifiers |= member.qualifiers;
+  place.isCoherent |= member.isCoherent;
   place.type = member.type;
 }
 
-/// Makes a physical pointer's base the whole address, and adds a number of bytes that may not fit an offset.
-void moveBase(Context& c, Place& place, const Object& index, uint32_t stride) {
-  const U64 bytes = U64(convertInteger(index[0], index.type().bits, 64, true)) * stride;
-  place.base = (U64(c.b, place.base) + bytes).in(c.b);
+/// Indices are signed, and addresses are 64 bits wide.
+U64 bytesOfSteps(const Object& index, uint32_t stride) {
+  return U64(convertInteger(index[0], index.type().bits, 64, true)) * stride;
+}
+
+void moveBase(Context& c, Place& place, U64 bytes) { place.base = (U64(c.b, place.base) + bytes).in(c.b); }
+
+/// `enter`, for a device address. A 32-bit offset from a base is much faster than a 64-bit sum in each lane. It is
+/// exact if all buffers are small: the base of an access chain and its result lie in one buffer. The kernel's key
+/// decides.
+void enterPhysical(Context& c, Place& place, const Object& index) {
+  if (place.type->kind != Kind::Array) {
+    enter(place, asIndex(index));
+  } else {
+    const U64 bytes = bytesOfSteps(index, place.type->stride);
+    Bool isFar = index.type().bits == 64;
+    if (const auto known = bytes.constant()) {
+      isFar = *known >= kMaxConstantOffset;
+    } else {
+      isFar |= Bool(c.b, c.b.emit(Op::FarAddresses, ir::Type::Bool));
+    }
+    moveBase(c, place, select(isFar, bytes, U64(0)));
+    enter(place, select(isFar, U32(0), asIndex(index)));
+  }
+  if (place.offset >= kMaxConstantOffset) moveBase(c, place, std::exchange(place.offset, 0));
 }
 
 /// The first index of OpPtrAccessChain, which steps over whole objects.
@@ -104,7 +102,7 @@ void stepOver(Context& c, Place& place, const Type& pointer, const Object& index
   if (pointer.storage() == spv::StorageClassWorkgroup && place.neighbourStride != 0) stride = place.neighbourStride;
   const Variable* variable = place.variable;
   if (pointer.isPhysicalPointer()) {
-    moveBase(c, place, index, stride);
+    moveBase(c, place, bytesOfSteps(index, stride));
   } else if (variable != nullptr && variable->descriptor != kNone && place.type == &variable->type->innermost()) {
     place.element += asIndex(index);
   } else {
@@ -114,16 +112,10 @@ void stepOver(Context& c, Place& place, const Type& pointer, const Object& index
 
 }  // namespace
 
-bool isPlainlyUniform(const Context& c, const Operand& value) {
-  uint32_t budget = 16;
-  return value.builder == nullptr || looksUniform(c.b.function(), static_cast<ir::Value>(value.payload), budget);
-}
-
 Place placeOf(Context& c, Id pointer) {
   const Item& item = c.item(pointer);
   Place place = item.place != nullptr ? *item.place : placeFromScalars(c, item);
   if (place.variable != nullptr) place.variable->isAccessed = true;
-  place.isNonUniform |= c.hasFlag(pointer, kNonUniform);
   return place;
 }
 
@@ -139,7 +131,11 @@ ir::Address addressOf(Context& c, const Place& place) {
         {c.b, c.b.emit(Op::PushConstants, ir::Type::I64)}, offset, ir::kReadOnly | ir::kInvariant, kPushConstantBytes};
   }
   if (place.variable != nullptr) return bufferAddress(c, place, offset);
-  if (place.size == ir::kNoValue) return {{c.b, place.base}, offset};
+  if (place.size == ir::kNoValue) {
+    // Offsets are unsigned and indices are not, so the base moves down by half their range.
+    const uint32_t bias = offset.constant() ? 0 : 1u << 31;
+    return {ir::Pointer(c.b, place.base) - bias, offset + bias};
+  }
   // Even a load that is out of bounds reads at its base, which a null pointer lacks.
   const U32 size(c.b, place.size);
   const ir::Pointer harmless(c.b, c.b.emit(Op::PushConstants, ir::Type::I64));
@@ -186,15 +182,12 @@ Item accessChain(Context& c, Instruction inst) {
   }
   for (const Id id : indices) {
     const Object index = c.object(id);
-    place.isNonUniform |= c.hasFlag(id, kNonUniform);
-    if (pointer.isPhysicalPointer() && index.type().bits == 64 && place.type->kind == Kind::Array) {
-      moveBase(c, place, index, place.type->stride);
-      enter(place, 0);
+    if (pointer.isPhysicalPointer()) {
+      enterPhysical(c, place, index);
     } else {
       enter(place, asIndex(index));
     }
   }
-  place.isNonUniform |= c.hasFlag(inst[2], kNonUniform);
   const Type& type = c.type(inst[1]);
   if (type.kind != Kind::Pointer) fail("its result is not a pointer");
   return {&type, nullptr, &place};

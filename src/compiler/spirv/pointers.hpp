@@ -11,8 +11,7 @@ struct TexelPointer;
 struct Place {
   Space space = Space::Memory;
   bool needsElement = false;  ///< The next index picks a descriptor or a vertex.
-  uint8_t qualifiers = 0;
-  bool isNonUniform = false;  ///< The descriptor may differ by lane.
+  bool isCoherent = false;
   const Type* type = nullptr;
   Variable* variable = nullptr;  ///< Null for a pointer that was made from scalars.
   U32 element;
@@ -48,8 +47,5 @@ void enter(Place& place, U32 index);
 Item accessChain(Context& c, Instruction inst);
 Item comparePointers(Context& c, Instruction inst);
 Item arrayLength(Context& c, Instruction inst);
-
-/// Whether a value is the same in all lanes, as far as a short look can tell.
-bool isPlainlyUniform(const Context& c, const Operand& value);
 
 }  // namespace pumice::spirv

@@ -1,5 +1,7 @@
 #include "compiler/spirv/reflection.hpp"
 
+#include <algorithm>
+
 #include "compiler/spirv/image_op.hpp"
 #include "compiler/spirv/numbers.hpp"
 #include "compiler/spirv/stage_io.hpp"
@@ -92,6 +94,7 @@ void reflectInstruction(const ir::Inst& inst, Interface& to) {
     case Op::Output:
     case Op::ReadOutput: to.outputs.set(inst.imm); break;
     case Op::Demote: to.usesDiscard = true; break;
+    case Op::IsHelper: to.observes.helpers = true; break;
     case Op::PushConstants: to.usesPushConstants = true; break;
     case Op::Barrier: to.usesBarriers = true; break;
     case Op::Store:
@@ -99,12 +102,30 @@ void reflectInstruction(const ir::Inst& inst, Interface& to) {
     case Op::ImageWrite: to.usesStores = true; break;
     case Op::ImageRead: {
       const ImageOp op = ImageOp::decode(inst.imm);
-      to.usesDerivatives |= op.lod == LodMode::Implicit || op.lod == LodMode::Bias;
-      to.readsAttachments |= op.dim == ImageDim::kAttachment;
+      to.observes.quad |= op.lod == LodMode::Implicit || op.lod == LodMode::Bias;
       break;
     }
     default: break;
   }
+}
+
+bool seesOtherThreads(const ir::Inst& inst) {
+  switch (inst.op) {
+    case Op::Atomic: return true;
+    case Op::Load: return (ir::Access::decode(inst.imm).flags & ir::kVolatile) != 0;
+    case Op::ImageRead: return ImageOp::decode(inst.imm).isVolatile;
+    case Op::ImageWrite: return ImageOp::decode(inst.imm).action == ImageAction::Atomic;
+    default: return false;
+  }
+}
+
+bool mayWaitForOthers(const ir::Function& function) {
+  ir::Value loopEnd = 0;
+  for (ir::Value value = 0; value < function.size(); ++value) {
+    if (function[value].op == Op::Loop) loopEnd = std::max(loopEnd, function.endOf(value));
+    if (value < loopEnd && seesOtherThreads(function[value])) return true;
+  }
+  return false;
 }
 
 void reflectFeedback(Context& c) {
@@ -141,7 +162,10 @@ void reflectDeclarations(Context& c) {
 }
 
 void reflectFunction(Context& c) {
-  for (const ir::Inst& inst : c.shader.function.insts) reflectInstruction(inst, c.shader.interface);
+  Interface& interface = c.shader.interface;
+  for (const ir::Inst& inst : c.shader.function.insts) reflectInstruction(inst, interface);
+  interface.observes.workgroup = interface.usesBarriers || interface.sharedBytes != 0;
+  interface.observes.progress = mayWaitForOthers(c.shader.function);
   if (c.capturesOutputs) reflectFeedback(c);
 }
 

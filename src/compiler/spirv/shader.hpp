@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "compiler/ir/function.hpp"
+#include "compiler/spirv/neighbours.hpp"
 #include "compiler/spirv/slots.hpp"
 
 namespace pumice::spirv {
@@ -21,6 +22,8 @@ inline constexpr uint32_t kMaxGeometryInvocations = 32;
 inline constexpr uint32_t kMaxGeometryVertices = 1024;
 inline constexpr uint32_t kMaxFeedbackBuffers = 4;
 inline constexpr uint32_t kMaxStreams = 4;
+/// Within a buffer up to this size, a signed 32-bit offset leads from any device address to any other.
+inline constexpr uint32_t kMaxNearBytes = ir::kLargeRange - (1u << 31);
 
 /// In the order of VkShaderStageFlagBits: a stage's bit is `1 << stage`.
 enum class Stage : uint8_t { Vertex, TessControl, TessEvaluation, Geometry, Fragment, Compute };
@@ -77,12 +80,10 @@ struct Interface {
   Stage stage = Stage::Vertex;
   uint8_t subgroupSize = 0;  ///< As in Options, or zero if the module does not depend on it.
   bool usesPushConstants = false;
-  bool usesDiscard = false;      ///< It has a Demote.
-  bool usesStores = false;       ///< It writes a buffer or an image.
-  bool usesBarriers = false;     ///< It has a Barrier.
-  bool usesDerivatives = false;  ///< Implicit levels of detail count.
-  bool usesSubgroups = false;    ///< Its results may depend on which invocations share a vector.
-  bool readsAttachments = false;
+  bool usesDiscard = false;   ///< It has a Demote.
+  bool usesStores = false;    ///< It writes a buffer or an image.
+  bool usesBarriers = false;  ///< It has a Barrier.
+  Neighbours observes;
 
   // Compute.
   std::array<uint32_t, 3> workgroupSize{1, 1, 1};

@@ -9,9 +9,6 @@ namespace {
 
 using ir::Op;
 
-/// Only a shader that asks about subgroups may depend on their size.
-constexpr uint32_t kMinSubgroupSize = 8;
-
 U32 localId(Context& c, uint32_t axis) {
   return c.shader.interface.workgroupSize[axis] == 1 ? U32(0) : readSlot(c, slot::kLocalInvocationId + axis);
 }
@@ -39,7 +36,7 @@ U32 derive(Context& c, uint32_t builtIn, uint32_t word) {
     case spv::BuiltInWorkgroupSize: return interface.workgroupSize[word % 3];
     default: break;
   }
-  interface.usesSubgroups = true;
+  interface.observes.subgroup = true;
   switch (builtIn) {
     case spv::BuiltInSubgroupSize: return c.options.subgroupSize;
     case spv::BuiltInSubgroupLocalInvocationId: return laneId(c.b);
@@ -135,11 +132,6 @@ Bool isHelper(Context& c) {
 uint32_t workgroupInvocations(const Context& c) {
   const auto& size = c.shader.interface.workgroupSize;
   return size[0] * size[1] * size[2];
-}
-
-void synchronise(Context& c) {
-  const bool spansVectors = c.options.stage == Stage::TessControl || workgroupInvocations(c) > kMinSubgroupSize;
-  c.b.emit(spansVectors ? Op::Barrier : Op::Fence, ir::Type::Void);
 }
 
 }  // namespace pumice::spirv

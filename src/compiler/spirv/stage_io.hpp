@@ -33,7 +33,5 @@ void emitOutputs(Context& c, uint32_t stream);
 void requireStage(const Context& c, Stage stage);
 Bool isHelper(Context& c);
 uint32_t workgroupInvocations(const Context& c);
-/// A barrier among the invocations of a workgroup or patch.
-void synchronise(Context& c);
 
 }  // namespace pumice::spirv

@@ -167,7 +167,7 @@ U32 sourceLane(Context& c, Instruction inst) {
 }  // namespace
 
 Item translateSubgroup(Context& c, Instruction inst) {
-  c.shader.interface.usesSubgroups = true;
+  c.shader.interface.observes.subgroup = true;
   const auto count = [&](U32 value) { return single(c, inst, convertInteger(value, 32, c.type(inst[1]).bits, false)); };
   switch (inst.op()) {
     case spv::OpGroupNonUniformElect: return single(c, inst, laneId(c.b) == firstActiveLane(c.b));
@@ -189,7 +189,7 @@ Item translateSubgroup(Context& c, Instruction inst) {
     case spv::OpGroupNonUniformBallotFindLSB: return count(lowestSetBit(laneBits(c, inst[4])));
     case spv::OpGroupNonUniformBallotFindMSB: return count(highestSetBit(laneBits(c, inst[4])));
     case spv::OpGroupNonUniformQuadBroadcast:
-    case spv::OpGroupNonUniformQuadSwap: c.shader.interface.usesDerivatives = true; [[fallthrough]];
+    case spv::OpGroupNonUniformQuadSwap: c.shader.interface.observes.quad = true; [[fallthrough]];
     case spv::OpGroupNonUniformBroadcast:
     case spv::OpGroupNonUniformShuffle:
     case spv::OpGroupNonUniformShuffleXor:
@@ -202,7 +202,7 @@ Item translateSubgroup(Context& c, Instruction inst) {
 
 Item translateDerivative(Context& c, Instruction inst) {
   requireStage(c, Stage::Fragment);
-  c.shader.interface.usesDerivatives = true;
+  c.shader.interface.observes.quad = true;
   const spv::Op op = inst.op();
   const bool isCoarse = op == spv::OpDPdxCoarse || op == spv::OpDPdyCoarse || op == spv::OpFwidthCoarse;
   const bool alongX = op == spv::OpDPdx || op == spv::OpDPdxFine || op == spv::OpDPdxCoarse;

@@ -40,9 +40,11 @@ Item translateOther(Context& c, Instruction inst) {
     }
     case spv::OpControlBarrier:
       if (c.constantValue(inst[1]) == spv::ScopeWorkgroup) {
-        synchronise(c);
+        c.b.emit(ir::Op::Barrier, ir::Type::Void);
         break;
       }
+      // The lanes of a vector are always in step, so a subgroup's barrier has nothing to wait for.
+      c.shader.interface.observes.subgroup = true;
       [[fallthrough]];
     case spv::OpMemoryBarrier: c.b.emit(ir::Op::Fence, ir::Type::Void); break;
     case spv::OpEmitVertex:

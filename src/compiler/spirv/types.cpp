@@ -82,7 +82,7 @@ void makeStruct(Context& c, Type& type) {
     if (note.decoration == spv::DecorationOffset) member.offset = note.operand();
     if (note.decoration == spv::DecorationMatrixStride) member.matrix.stride = note.operand();
     if (note.decoration == spv::DecorationRowMajor) member.matrix.rowMajor = true;
-    member.qualifiers |= qualifierOf(note.decoration);
+    member.isCoherent |= makesCoherent(note.decoration);
   });
   for (size_t i = 0; i < members.size(); ++i) {
     Member& member = members[i];

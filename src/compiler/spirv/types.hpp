@@ -33,14 +33,10 @@ struct MatrixLayout {
   bool rowMajor = false;
 };
 
-enum Qualifier : uint8_t { kCoherent = 1, kNonWritable = 2 };
-
-/// What a decoration of a variable or a member says of its memory.
-constexpr uint8_t qualifierOf(uint32_t decoration) {
-  if (decoration == spv::DecorationNonWritable) return kNonWritable;
-  const bool othersWrite = decoration == spv::DecorationVolatile || decoration == spv::DecorationCoherent ||
-                           decoration == spv::DecorationAliased;
-  return othersWrite ? kCoherent : 0;
+/// Whether a decoration of a variable or a member says that other threads write its memory. Restrict, Aliased and
+/// NonWritable are ignored: any two pointers are taken to alias, since on GPUs they may.
+constexpr bool makesCoherent(uint32_t decoration) {
+  return decoration == spv::DecorationVolatile || decoration == spv::DecorationCoherent;
 }
 
 struct Member {
@@ -48,7 +44,7 @@ struct Member {
   uint32_t firstScalar = 0;
   uint32_t offset = 0;
   MatrixLayout matrix;
-  uint8_t qualifiers = 0;
+  bool isCoherent = false;
 };
 
 struct Type {

@@ -67,7 +67,7 @@ void addDescriptor(Context& c, Variable& variable, DescriptorKind kind) {
     if (note.decoration == spv::DecorationDescriptorSet) descriptor.set = note.operand();
     if (note.decoration == spv::DecorationBinding) descriptor.binding = note.operand();
     if (note.decoration == spv::DecorationInputAttachmentIndex) descriptor.attachment = note.operand();
-    variable.qualifiers |= qualifierOf(note.decoration);
+    variable.isCoherent |= makesCoherent(note.decoration);
   });
   const Type* type = variable.type;
   for (; type->kind == Kind::Array; type = type->element) descriptor.count *= type->length;
@@ -97,7 +97,7 @@ Item pointTo(Context& c, Instruction inst, Variable& variable, uint32_t offset =
   const bool isArray = variable.descriptor != kNone && variable.type->kind == Kind::Array;
   const Place& place = c.scratch.make<Place>({.space = variable.space,
                                               .needsElement = isArray || variable.isPerVertex,
-                                              .qualifiers = variable.qualifiers,
+                                              .isCoherent = variable.isCoherent,
                                               .type = variable.type,
                                               .variable = &variable,
                                               .offset = offset});
@@ -171,7 +171,7 @@ void initialiseSharedMemory(Context& c) {
     const U32 offset = round + first;
     when(offset < c.shader.interface.sharedBytes, [&] { store(c.b, {shared, offset, ir::kShared}, U32(0)); });
   });
-  synchronise(c);
+  c.b.emit(ir::Op::Barrier, ir::Type::Void);
 }
 
 }  // namespace pumice::spirv

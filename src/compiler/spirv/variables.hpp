@@ -24,7 +24,7 @@ struct Variable {
   Space space = Space::Cells;
   bool isAccessed = false;
   bool isPerVertex = false;  ///< Its outermost array is over vertices, and `io` describes one element.
-  uint8_t qualifiers = 0;
+  bool isCoherent = false;
   std::span<Cell> cells;
   ir::Value array = ir::kNoValue;
   std::span<IoScalar> io;

@@ -51,6 +51,7 @@ class Strides {
       sum += of(value, operand);
     if (inst.op == Op::Input) return ofInput(inst.imm);
     if (inst.op == Op::Atomic) return kUnknown;
+    if (inst.op == Op::Select && function_[function_.arg(value, 0)].op == Op::FarAddresses) return of(value, 2);
     if (sum == 0) return 0;
     switch (inst.op) {
       case Op::Add:

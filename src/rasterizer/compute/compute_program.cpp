@@ -67,7 +67,7 @@ ComputeProgram::ComputeProgram(Device& device, std::shared_ptr<const spirv::Shad
       shader_(std::move(shader)),
       resources_(device, *shader_, layout),
       plan_(*shader_, device.settings()),
-      tally_(device.settings().debug(Debug::NoFastPaths) ? std::nullopt : findTally(*shader_)) {}
+      tally_(device.fastPaths() ? findTally(*shader_) : std::nullopt) {}
 
 uint64_t ComputeProgram::invocationsOf(const Dispatch& dispatch) const {
   uint64_t invocations = 1;
@@ -79,7 +79,7 @@ void ComputeProgram::dispatch(const Bindings& bindings, const Dispatch& dispatch
   if (std::find(dispatch.count.begin(), dispatch.count.end(), 0) != dispatch.count.end()) return;
   std::optional<Tally> tally =
       tally_ ? Tally::of(device_, *shader_, resources_, *tally_, bindings, invocationsOf(dispatch)) : std::nullopt;
-  const ComputeKey key{resources_.keyFor(bindings), plan_.tilingFor(dispatch.count),
+  const ComputeKey key{resources_.keyFor(bindings), plan_.tilingFor(dispatch),
                        tally ? tally_.value_or(kNoTally) : kNoTally};
   const Steps steps(dispatch, plan_, key.tiling);
   const TraceSpan span("dispatch", steps.count());
@@ -116,7 +116,7 @@ void ComputeProgram::dispatch(const Bindings& bindings, const Dispatch& dispatch
 backend::KernelReport ComputeProgram::describe() const {
   const FloatMode mode;
   backend::KernelReport report;
-  compile({ResourceKey::Generic, plan_.tilingFor({plan_.lanes(), plan_.lanes(), 1})}, false, &report);
+  compile({ResourceKey::Generic, plan_.tilingFor({.count = {plan_.lanes(), plan_.lanes(), 1}})}, false, &report);
   return report;
 }
 

@@ -14,11 +14,6 @@
 
 namespace pumice::rast {
 
-struct Dispatch {
-  std::array<uint32_t, 3> base{};
-  std::array<uint32_t, 3> count{};
-};
-
 /// A compute shader, and the kernels that it has become for the dispatches, images and samplers that it has met.
 class ComputeProgram {
  public:

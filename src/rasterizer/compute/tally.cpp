@@ -6,6 +6,7 @@
 #include "compiler/ir/reorder.hpp"
 #include "compiler/spirv/shader.hpp"
 #include "rasterizer/device/memory.hpp"
+#include "util/overlap.hpp"
 #include "util/unaligned.hpp"
 
 namespace pumice::rast {
@@ -41,10 +42,6 @@ bool mayObserve(const ir::Function& function, Value value) {
 bool hasUnknownRange(const spirv::Descriptor& descriptor) {
   return descriptor.kind == DescriptorKind::StorageImage || descriptor.kind == DescriptorKind::StorageTexelBuffer ||
          (descriptor.kind == DescriptorKind::StorageBuffer && descriptor.isArray);
-}
-
-bool overlap(std::span<const std::byte> a, std::span<const std::byte> b) {
-  return std::less()(a.data(), b.data() + b.size()) && std::less()(b.data(), a.data() + a.size());
 }
 
 }  // namespace

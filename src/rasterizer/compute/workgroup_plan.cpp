@@ -19,26 +19,6 @@ constexpr double kGrainCost = 40000;
 constexpr double kSeveralRowsFactor = 1.5;
 constexpr double kCompactFactor = 0.7;
 
-bool seesOtherThreads(const ir::Inst& inst) {
-  switch (inst.op) {
-    case ir::Op::Atomic: return true;
-    case ir::Op::Load: return (ir::Access::decode(inst.imm).flags & ir::kVolatile) != 0;
-    case ir::Op::ImageRead: return spirv::ImageOp::decode(inst.imm).isVolatile;
-    case ir::Op::ImageWrite: return spirv::ImageOp::decode(inst.imm).action == spirv::ImageAction::Atomic;
-    default: return false;
-  }
-}
-
-/// An invocation that spins on a lock would never get it from one that runs in step with it.
-bool mayWaitForOthers(const ir::Function& function) {
-  ir::Value loopEnd = 0;
-  for (ir::Value value = 0; value < function.size(); ++value) {
-    if (function[value].op == ir::Op::Loop) loopEnd = std::max(loopEnd, function.endOf(value));
-    if (value < loopEnd && seesOtherThreads(function[value])) return true;
-  }
-  return false;
-}
-
 /// In a strip these ids differ between lanes, which is worth it only where workgroups would leave most lanes empty.
 bool readsWorkgroupIds(const spirv::Interface& interface) {
   bool reads = interface.inputs[spirv::slot::kLocalInvocationIndex];
@@ -47,11 +27,6 @@ bool readsWorkgroupIds(const spirv::Interface& interface) {
         interface.inputs[spirv::slot::kLocalInvocationId + axis] || interface.inputs[spirv::slot::kWorkgroupId + axis];
   }
   return reads;
-}
-
-bool cooperates(const spirv::Shader& shader) {
-  const spirv::Interface& interface = shader.interface;
-  return interface.sharedBytes != 0 || interface.usesSubgroups || interface.usesDerivatives || interface.usesBarriers;
 }
 
 /// `cost` is for the first axis on which the workgroup is `extent`, not 1, long.
@@ -72,11 +47,12 @@ WorkgroupPlan::WorkgroupPlan(const spirv::Shader& shader, const Settings& settin
       invocations_(size_[0] * size_[1] * size_[2]),
       lanes_(backend::lanesOf(settings.backend)),
       usesFibers_(shader.interface.usesBarriers && invocations_ > lanes_) {
-  const bool mayRegroup = !settings.debug(Debug::NoFastPaths) && !mayWaitForOthers(shader.function);
+  const spirv::Neighbours& observes = shader.interface.observes;
+  const bool fastPaths = !settings.debug(Debug::NoFastPaths);
   // AVX2 has too few registers for two vectors.
-  mayUseLockstep_ = mayRegroup && settings.backend == Backend::Avx512;
+  mayUseLockstep_ = fastPaths && observes.mayRunInLockstep() && settings.backend == Backend::Avx512;
   mayUseStrips_ =
-      mayRegroup && !cooperates(shader) && (2 * invocations_ <= lanes_ || !readsWorkgroupIds(shader.interface));
+      fastPaths && observes.mayMixWorkgroups() && (2 * invocations_ <= lanes_ || !readsWorkgroupIds(shader.interface));
   const AccessCost alongX = estimateAccessCost(shader, 0);
   const AccessCost alongY = mayUseStrips_ ? estimateAccessCost(shader, 1) : alongX;
   hasLoops_ = alongX.hasLoops;
@@ -84,8 +60,14 @@ WorkgroupPlan::WorkgroupPlan(const spirv::Shader& shader, const Settings& settin
                    size_[0] != 1 ? costOfSubgroup(alongX, size_[0], lanes_) : costOfSubgroup(alongY, size_[1], lanes_)};
 }
 
-Tiling WorkgroupPlan::tilingFor(const std::array<uint32_t, 3>& count) const {
+Tiling WorkgroupPlan::tilingFor(const Dispatch& dispatch) const {
   if (!mayUseStrips_) return Tiling::Workgroups;
+  const std::array<uint32_t, 3>& count = dispatch.count;
+  // A strip finds its other ids from the global one, which is exact only if that does not wrap, even past the end.
+  for (size_t axis = 0; axis < 3; ++axis) {
+    const uint64_t limit = (uint64_t{dispatch.base[axis]} + count[axis]) * size_[axis];
+    if (limit + 2 * uint64_t{lanes_} > UINT32_MAX) return Tiling::Workgroups;
+  }
   const std::array<uint64_t, 3> run = {uint64_t{count[0]} * size_[0], uint64_t{count[1]} * size_[1], invocations_};
   std::array<double, 3> cost{};
   for (size_t tiling = 0; tiling < cost.size(); ++tiling)

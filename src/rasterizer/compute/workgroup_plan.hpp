@@ -12,6 +12,12 @@ struct Shader;
 
 namespace pumice::rast {
 
+/// In workgroups.
+struct Dispatch {
+  std::array<uint32_t, 3> base{};
+  std::array<uint32_t, 3> count{};
+};
+
 /// What one step of a dispatch is. A shader whose invocations do not cooperate cannot tell where its workgroups end,
 /// so it may run in strips instead: these fill every lane, and can lie along whichever axis suits its addresses.
 enum class Tiling : uint32_t { StripsAlongX, StripsAlongY, Workgroups };
@@ -30,8 +36,8 @@ class WorkgroupPlan {
   /// Subgroups meet at barriers, so each is a fiber, and the kernel runs one workgroup at a time.
   bool usesFibers() const { return usesFibers_; }
 
-  /// The cheapest for a dispatch of so many workgroups.
-  Tiling tilingFor(const std::array<uint32_t, 3>& count) const;
+  /// The cheapest of those that are exact.
+  Tiling tilingFor(const Dispatch& dispatch) const;
   /// In invocations, along the main axis and across it.
   std::array<uint32_t, 2> stripSize(Tiling tiling) const;
   uint32_t vectorsPerStep(Tiling tiling) const;

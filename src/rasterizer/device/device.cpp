@@ -6,11 +6,13 @@
 #include <atomic>
 #include <exception>
 
+#include "compiler/spirv/shader.hpp"
 #include "rasterizer/device/core_sharing.hpp"
 #include "rasterizer/device/workers.hpp"
 #include "util/bits.hpp"
 #include "util/error.hpp"
 #include "util/float_mode.hpp"
+#include "util/log.hpp"
 #include "util/machine.hpp"
 #include "util/trace.hpp"
 
@@ -76,6 +78,17 @@ Device::~Device() = default;
 uint32_t Device::newPartIndex() {
   static std::atomic<uint32_t> next = 0;
   return next++;
+}
+
+void Device::fail(const std::exception& cause) noexcept {
+  const bool ranOut = dynamic_cast<const std::bad_alloc*>(&cause) != nullptr;
+  if (!cancelled()) log(ranOut ? "memory ran out while commands ran, so the device is lost" : cause.what());
+  cancel();
+}
+
+void Device::countBuffer(uint64_t bytes, bool hasAddress, int change) {
+  if (bytes > ir::kLargeRange) hugeBuffers_ += change;
+  if (hasAddress && bytes > spirv::kMaxNearBytes) farBuffers_ += change;
 }
 
 void Device::parallelFor(uint32_t count, Task task) {

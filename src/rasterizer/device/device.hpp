@@ -25,6 +25,8 @@ class Device {
   Device& operator=(const Device&) = delete;
 
   const Settings& settings() const { return settings_; }
+  /// False under PUMICE_DEBUG=no-fast-paths.
+  bool fastPaths() const { return !settings_.debug(Debug::NoFastPaths); }
   uint32_t lanes() const { return backend::lanesOf(settings_.backend); }
   uint32_t threads() const { return threads_; }
 
@@ -47,10 +49,15 @@ class Device {
   void cancel() { __atomic_store_n(&cancel_, 1, __ATOMIC_RELAXED); }
   bool cancelled() const { return __atomic_load_n(&cancel_, __ATOMIC_RELAXED) != 0; }
 
-  /// Whether some work was dropped for want of memory, so that results are not to be trusted. Kernels, which cannot
-  /// throw, say so here.
-  bool ranOutOfMemory() const { return ranOutOfMemory_; }
-  void setRanOutOfMemory(bool ranOut) { ranOutOfMemory_ = ranOut; }
+  /// Cancels, since work has failed and no later result could be trusted, and says why.
+  void fail(const std::exception& cause) noexcept;
+
+  /// Kernels use 32-bit offsets wherever the sizes of the live buffers prove that enough. So each buffer is counted:
+  /// `change` is 1 when it is made, and -1 when it is destroyed.
+  void countBuffer(uint64_t bytes, bool hasAddress, int change);
+  /// Whether any is over ir::kLargeRange, and whether any with a device address is over spirv::kMaxNearBytes.
+  bool hasHugeBuffers() const { return hugeBuffers_.load(std::memory_order_relaxed) != 0; }
+  bool hasFarAddresses() const { return farBuffers_.load(std::memory_order_relaxed) != 0; }
 
   /// The device's one T, such as a cache of kernels, which is built as T(device) on first use.
   template <typename T>
@@ -75,7 +82,8 @@ class Device {
   std::unique_ptr<Workers> workers_;
   std::array<Part, 32> parts_;
   alignas(64) uint32_t cancel_ = 0;
-  std::atomic<bool> ranOutOfMemory_ = false;
+  std::atomic<int> hugeBuffers_ = 0;
+  std::atomic<int> farBuffers_ = 0;
 };
 
 }  // namespace pumice::rast

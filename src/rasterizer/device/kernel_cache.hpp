@@ -12,12 +12,19 @@
 
 namespace pumice::rast {
 
+struct SameBytes {
+  template <typename Key>
+  bool operator()(const Key& a, const Key& b) const {
+    return std::memcmp(&a, &b, sizeof(Key)) == 0;
+  }
+};
+
 /// Builds a kernel once for each key, for any number of threads, and keeps it for its own lifetime. A key has no
 /// padding and is compared as bytes.
 template <typename Key, typename Built = backend::Kernel>
 class KernelCache {
  public:
-  /// `build` gives a std::unique_ptr<Built>. Others that want the same key wait for it; if it throws, nothing is kept.
+  /// `build` gives a smart pointer to it. Others that want the same key wait for it; if it throws, nothing is kept.
   template <typename Build>
   const Built& get(const Key& key, const Build& build) const {
     const Node* recent = recent_.load(std::memory_order_acquire);
@@ -40,10 +47,7 @@ class KernelCache {
  private:
   struct Entry {
     std::mutex building;
-    std::unique_ptr<Built> built;
-  };
-  struct SameBytes {
-    bool operator()(const Key& a, const Key& b) const { return std::memcmp(&a, &b, sizeof(Key)) == 0; }
+    std::shared_ptr<const Built> built;
   };
   using Node = std::pair<const Key, Entry>;
 

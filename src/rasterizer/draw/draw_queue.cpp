@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
+#include <functional>
 
 #include "util/log.hpp"
 #include "util/prefetch.hpp"
@@ -111,11 +112,14 @@ void DrawQueue::addSegment(const QueuedSegment& segment, uint32_t weight) {
   if (segments_.size() == kMaxSegments) runJobs(false);
   if (jobCount_ == 0 || lastJobWeight_ + weight > jobPrimitives_) {
     if (jobs_.size() == jobCount_) jobs_.emplace_back();
+    jobs_[jobCount_].writesMemory = false;
     jobs_[jobCount_++].firstSegment = static_cast<uint32_t>(segments_.size());
     lastJobWeight_ = 0;
   }
   segments_.push_back(segment);
   jobs_[jobCount_ - 1].limit = static_cast<uint32_t>(segments_.size());
+  const GeometryPlan* const plan = geometryDraws_[segment.draw]->plan;
+  jobs_[jobCount_ - 1].writesMemory |= plan != nullptr && plan->linkage->writesMemory;
   lastJobWeight_ += weight + kSegmentWeight;
 }
 
@@ -126,6 +130,9 @@ void DrawQueue::finish(bool endsPass) {
 }
 
 void DrawQueue::runJobs(bool endsPass) {
+  // A job that finds the heap full is run again, with those that began after it. Stores and atomics would be repeated,
+  // so where there are any, the heap gets room for all the jobs that can be under way.
+  if (anyWritesMemory(0, jobCount_)) heap_.growFully();
   uint32_t first = 0;
   do {
     const uint32_t limit = runGeometry(first);
@@ -161,7 +168,12 @@ uint32_t DrawQueue::runGeometry(uint32_t first) {
       }
     }
   });
+  if (anyWritesMemory(limit, std::min(next.load(), jobCount_))) throw std::bad_alloc();
   return std::min(next.load(), limit.load());
+}
+
+bool DrawQueue::anyWritesMemory(uint32_t first, uint32_t limit) const {
+  return first < limit && std::any_of(jobs_.begin() + first, jobs_.begin() + limit, std::mem_fn(&Job::writesMemory));
 }
 
 /// Another thread recorded the draws, and a small one takes about as long as fetching what it points to.

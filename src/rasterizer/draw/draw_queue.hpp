@@ -34,6 +34,7 @@ class DrawQueue {
   struct Job {
     uint32_t firstSegment = 0;
     uint32_t limit = 0;
+    bool writesMemory = false;  ///< Its shaders do, so it must not run twice.
     GeometryResults results;
   };
   struct Worker {
@@ -47,6 +48,7 @@ class DrawQueue {
   void runJobs(bool endsPass);
   /// Runs jobs from `first` on until the heap is full, and gives the first that has not been run.
   uint32_t runGeometry(uint32_t first);
+  bool anyWritesMemory(uint32_t first, uint32_t limit) const;
   void prefetchAfter(uint32_t draw) const;
   void runJob(Job& job, GeometryWorker& worker);
   /// Puts the results of the jobs into effect, in order.

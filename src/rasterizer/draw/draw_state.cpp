@@ -78,8 +78,9 @@ Viewport makeViewport(const GraphicsState& state, uint32_t index, const DrawCont
 DepthBias makeDepthBias(const RasterState& raster, VkFormat depthFormat) {
   if (!raster.depthBias) return {};
   const Format& format = formatOf(depthFormat);
-  // Floats near one are 2^-24 apart, so a step of one 24-bit code could be rounded away.
-  const float step = format.isFloat() ? 1 : format.channels[0].bits == 16 ? 1.0F / 0xffff : 0x1p-23F;
+  // A step must change the stored depth. One of exactly a code would not: 19660.5 and 19659.5 round alike. So it is a
+  // little more for 16 bits, and two codes for 24, since floats near one are themselves a code apart.
+  const float step = format.isFloat() ? 1 : format.channels[0].bits == 16 ? 1.0625F / 0xffff : 0x1p-23F;
   return {1,
           format.isFloat() ? 1U : 0U,
           raster.depthBiasConstant * step,

@@ -9,7 +9,7 @@ namespace {
 
 namespace slot = spirv::slot;
 
-bool usesCentroid(const spirv::Shader& shader) {
+bool interpolatesAtCentroid(const spirv::Shader& shader) {
   const auto& interpolation = shader.interface.interpolation;
   return std::ranges::any_of(interpolation, [](uint8_t flags) { return (flags & spirv::kCentroid) != 0; }) ||
          std::ranges::any_of(shader.function.insts, [](const ir::Inst& i) { return i.op == ir::Op::InputAtCentroid; });
@@ -26,6 +26,7 @@ void describeOutput(const FragmentTraits& shader, const GraphicsState& state,
   const bool ratePerSample =
       multisample.sampleShading && multisample.minSampleShading * static_cast<float>(circumstances.samples) > 1;
   key.perSample = circumstances.samples > 1 && (shader.perSample || ratePerSample);
+  key.allInputsAtSample = ratePerSample && key.perSample;
   key.alphaToCoverage = multisample.alphaToCoverage && shader.writesAlpha;
   key.alphaToOne = multisample.alphaToOne;
   key.smoothLines = circumstances.drawState.lineShape == LineShape::Smooth;
@@ -65,9 +66,9 @@ FragmentTraits FragmentTraits::of(const spirv::Shader& shader) {
   traits.writesMemory = interface.usesStores;
   traits.forcesEarlyTests = interface.earlyFragmentTests;
   traits.perSample = interface.perSample;
-  traits.seesCoverage = interface.inputs[slot::kSampleMask] || usesCentroid(shader);
-  traits.seesNeighbours = interface.usesSubgroups;
-  traits.readsAttachments = interface.readsAttachments;
+  traits.readsSampleMask = interface.inputs[slot::kSampleMask];
+  traits.usesCentroid = interpolatesAtCentroid(shader);
+  traits.observes = interface.observes;
   return traits;
 }
 
@@ -85,7 +86,10 @@ FragmentStrategy chooseStrategy(const FragmentTraits& shader, const GraphicsStat
 
   const bool changesCoverage = shader.changesCoverage || strategy.shading.alphaToCoverage;
   const bool exports = (shader.exportsDepth && tests.usesDepth()) || (shader.exportsStencil && tests.usesStencil());
-  const bool seesCoverage = shader.seesCoverage && circumstances.samples > 1 && !strategy.shading.perSample;
+  // Such a shader can tell if a test, or a later fragment, has taken some of its pixel's samples away.
+  const bool seesCoverage = circumstances.samples > 1 && ((shader.readsSampleMask && !strategy.shading.perSample) ||
+                                                          (shader.usesCentroid && !strategy.shading.allInputsAtSample));
+  // Tests may run before the shader if it cannot change their outcome, and a fragment that fails them has no effect.
   const bool testsLast =
       !shader.forcesEarlyTests && (exports || shader.writesMemory || (changesCoverage && tests.hasEffects()));
   plan.testsInShader =
@@ -93,7 +97,8 @@ FragmentStrategy chooseStrategy(const FragmentTraits& shader, const GraphicsStat
   if (plan.testsInShader) {
     strategy.shading.tests = tests;
     strategy.shading.testsFirst = !testsLast;
-    const bool mayReject = circumstances.fastPaths && !exports && !shader.writesMemory && !seesCoverage;
+    const bool mayReject = circumstances.fastPaths && !exports && !shader.writesMemory && !seesCoverage &&
+                           !shader.observes.seesLiveFragments();
     if (mayReject) strategy.coverage.tests = earlyRejection(tests);
   } else {
     strategy.coverage.tests = tests;
@@ -109,8 +114,9 @@ FragmentStrategy chooseStrategy(const FragmentTraits& shader, const GraphicsStat
 
   plan.samples = circumstances.samples;
   plan.perSample = strategy.shading.perSample;
+  // A fragment need not be shaded if a later one is sure to replace all its colours, and it has no other effect.
   plan.hides &= circumstances.fastPaths && !changesCoverage && !plan.testsInShader;
-  plan.canBeHidden = !mustRun && !seesCoverage && !shader.seesNeighbours;
+  plan.canBeHidden = !mustRun && !seesCoverage && !shader.observes.seesLiveFragments();
   plan.used = plan.written | (tests.usesDepth() ? 1 << kDepthAttachment : 0) |
               (tests.usesStencil() ? 1 << kStencilAttachment : 0);
   plan.written |=

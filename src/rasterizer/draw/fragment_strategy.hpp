@@ -21,9 +21,9 @@ struct FragmentTraits {
   bool writesMemory = false;
   bool forcesEarlyTests = false;
   bool perSample = false;
-  bool seesCoverage = false;    ///< Through centroids or the sample mask.
-  bool seesNeighbours = false;  ///< Through subgroup operations.
-  bool readsAttachments = false;
+  bool readsSampleMask = false;
+  bool usesCentroid = false;
+  spirv::Neighbours observes;
 
   static FragmentTraits of(const spirv::Shader& shader);
 };

@@ -18,7 +18,8 @@ void PreparedState::set(const ProgramVariants& program, const GraphicsState& sta
   forget();
 }
 
-void PreparedState::prepare(Device& device, const RenderTargets& targets, bool counts, Arena& arena) {
+void PreparedState::prepare(Device& device, const RenderTargets& targets, bool counts, bool hugeVertexBuffers,
+                            Arena& arena) {
   if (drawState_ != nullptr) return;
   const FloatMode mode;
   const Linkage& linkage = program_->linkage();
@@ -29,12 +30,13 @@ void PreparedState::prepare(Device& device, const RenderTargets& targets, bool c
           targets.present != 0 ? targets.planes.samples : std::clamp(state_.multisample.samples, 1U, kMaxSamples),
       .corners = linkage.corners != 0 ? linkage.corners : PrimitiveShape::of(state_.assembly.topology, 1).corners,
       .choosesViewport = linkage.last().hasViewport,
-      .fastPaths = !device.settings().debug(Debug::NoFastPaths)};
+      .fastPaths = device.fastPaths()};
   drawState_ = makeDrawState(state_, context, arena);
   strategy_ = chooseStrategy(program_->fragmentTraits(), state_,
                              {targets, *drawState_, context.samples, context.rasterizedCorners(state_.raster) == 3,
                               counts, context.fastPaths});
   describeAttributes();
+  vertexKey_.hugeBuffers = hugeVertexBuffers ? 1 : 0;
   plans_ = nullptr;
 }
 
@@ -91,7 +93,7 @@ const AttributeStream* PreparedState::streamsOf(std::span<const BufferRange, kMa
     stream = {reinterpret_cast<const std::byte*>(&stream), 0, binding.stride, binding.divisor};
     if (buffer.data == nullptr || buffer.size <= attribute.offset) continue;
     stream.data = static_cast<const std::byte*>(buffer.data) + attribute.offset;
-    stream.size = static_cast<uint32_t>(std::min<uint64_t>(buffer.size - attribute.offset, UINT32_MAX));
+    stream.size = buffer.size - attribute.offset;
   }
   return streams.data();
 }

@@ -23,7 +23,7 @@ class PreparedState {
   void forget() { drawState_ = nullptr; }
 
   /// Does nothing if it has been done.
-  void prepare(Device& device, const RenderTargets& targets, bool counts, Arena& arena);
+  void prepare(Device& device, const RenderTargets& targets, bool counts, bool hugeVertexBuffers, Arena& arena);
 
   // These need `prepare`.
   const DrawState* drawState() const { return drawState_; }

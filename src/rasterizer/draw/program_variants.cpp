@@ -1,6 +1,9 @@
 #include "rasterizer/draw/program_variants.hpp"
 
+#include <algorithm>
+
 #include "compiler/spirv/shader.hpp"
+#include "rasterizer/device/shared_kernels.hpp"
 #include "rasterizer/geometry/setup_kernel.hpp"
 
 namespace pumice::rast {
@@ -12,6 +15,8 @@ namespace slot = spirv::slot;
 /// draws little, or once, is spared the time to compile.
 constexpr uint32_t kVectorsWorthAKernel = 4096;
 
+constexpr size_t kKeptCoverageKernels = 64;
+
 /// The kernels that hold no shader.
 class FixedKernels {
  public:
@@ -22,7 +27,7 @@ class FixedKernels {
       return device_.compile(buildSetupKernel(device_.lanes()), {.name = "setup", .preamble = false});
     });
   }
-  const backend::Kernel& coverage(const CoverageKey& key) const {
+  std::shared_ptr<const backend::Kernel> coverage(const CoverageKey& key) {
     return coverage_.get(key, [&] {
       return device_.compile(buildCoverageKernel(key, device_.lanes()), {.name = "coverage", .preamble = false});
     });
@@ -31,7 +36,7 @@ class FixedKernels {
  private:
   Device& device_;
   KernelCache<uint32_t> setup_;
-  KernelCache<CoverageKey> coverage_;
+  SharedKernels<CoverageKey> coverage_{kKeptCoverageKernels};
 };
 
 }  // namespace
@@ -89,6 +94,14 @@ StageKeys ProgramVariants::keysFor(const Bindings& bindings, bool shadesFragment
   return keys;
 }
 
+bool ProgramVariants::mayReachImageIn(const Bindings& bindings, std::span<const std::byte> memory) const {
+  const auto mayReach = [&](const std::optional<ShaderResources>& resources) {
+    return resources && resources->mayReachImageIn(bindings, memory);
+  };
+  return vertexResources_.mayReachImageIn(bindings, memory) || mayReach(fragmentResources_) ||
+         std::ranges::any_of(middleStages_, mayReach, &MiddleStage::resources);
+}
+
 GeometryPlan ProgramVariants::planGeometry(VertexKey& key, const StageKeys& keys) const {
   GeometryPlan plan{.linkage = &linkage_, .setup = &device_.part<FixedKernels>().setup()};
   key.resources = keys[0];
@@ -115,7 +128,10 @@ std::unique_ptr<backend::Kernel> ProgramVariants::compileFragments(const Fragmen
 
 FragmentPlan ProgramVariants::planFragments(FragmentStrategy& strategy, const StageKeys& keys) const {
   FragmentPlan& plan = strategy.plan;
-  if (plan.coverage == nullptr) plan.coverage = &device_.part<FixedKernels>().coverage(strategy.coverage);
+  if (plan.coverage == nullptr) {
+    plan.coverage = &coverageKernels_.get(strategy.coverage,
+                                          [&] { return device_.part<FixedKernels>().coverage(strategy.coverage); });
+  }
   if (!strategy.coverage.queuesStamps || !fragmentResources_) return plan;
 
   FragmentKey& key = strategy.shading;
@@ -147,7 +163,7 @@ void ProgramVariants::chooseKernels(const FragmentKey& key, const FragmentVarian
   plan.shadeQuads = pairedQuads != nullptr ? pairedQuads : variant.first.get();
   plan.shadeVectors = variant.vectors;
   const bool hasAll = plan.shadeVectors != nullptr && (pairedQuads != nullptr || !pairs);
-  plan.load = hasAll || device_.settings().debug(Debug::NoFastPaths) ? nullptr : &variant.load;
+  plan.load = hasAll || !device_.fastPaths() ? nullptr : &variant.load;
 }
 
 }  // namespace pumice::rast

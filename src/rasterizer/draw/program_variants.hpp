@@ -33,6 +33,9 @@ class ProgramVariants {
 
   /// Reads the bound descriptors; those of the fragment shader only if it is to run.
   StageKeys keysFor(const Bindings& bindings, bool shadesFragments) const;
+  /// False only if no stage can read `memory` as an image.
+  bool mayReachImageIn(const Bindings& bindings, std::span<const std::byte> memory) const;
+
   /// These fill in the key's resources.
   GeometryPlan planGeometry(VertexKey& key, const StageKeys& keys) const;
   FragmentPlan planFragments(FragmentStrategy& strategy, const StageKeys& keys) const;
@@ -71,6 +74,7 @@ class ProgramVariants {
   mutable std::atomic<bool> used_ = false;
 
   KernelCache<VertexKey> vertexKernels_;
+  KernelCache<CoverageKey> coverageKernels_;  ///< Its share of the device's.
   KernelCache<FragmentKey, FragmentVariant> fragmentVariants_;
   KernelCache<FragmentKey> fasterKernels_;
 };

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "rasterizer/draw/draw_queue.hpp"
 #include "rasterizer/draw/prepared_state.hpp"
@@ -43,6 +44,7 @@ class RenderPass::Recorder {
     counters_ = nullptr;
     feedback_ = nullptr;
     forgetSnapshots();
+    if (!device_.fastPaths()) finish(false);
   }
 
   void setState(const GraphicsProgram& program, const GraphicsState& state) {
@@ -50,9 +52,11 @@ class RenderPass::Recorder {
     state_ = found != states_.end() ? &*found : &states_[statesTaken_++ % states_.size()];
     state_->set(program.variants(), state);
     constants_.state = nullptr;
+    imagesChanged_ = true;
   }
 
   void setBindings(const Bindings& bindings) {
+    imagesChanged_ |= bindings.sets != bindings_.sets;
     bindings_ = bindings;
     constants_.bindings = nullptr;
   }
@@ -60,6 +64,9 @@ class RenderPass::Recorder {
   void setVertexBuffers(std::span<const BufferRange, kMaxVertexBindings> buffers) {
     std::ranges::copy(buffers, vertexBuffers_.begin());
     constants_.attributes = nullptr;
+    const auto isHuge = [](const BufferRange& buffer) { return buffer.size > ir::kLargeRange; };
+    const bool huge = !device_.fastPaths() || (device_.hasHugeBuffers() && std::ranges::any_of(buffers, isHuge));
+    if (std::exchange(hugeVertexBuffers_, huge) != huge) forgetStates();
   }
 
   void setCounters(DrawCounters* counters) {
@@ -71,10 +78,7 @@ class RenderPass::Recorder {
 
   void draw(const DrawCall& call) {
     if (call.count == 0 || call.instanceCount == 0) return;
-    // Input attachments are read from their images, which must by then hold what the pass began by clearing.
-    const bool readsClears = state_->program()->fragmentTraits().readsAttachments && targets_->toClear != 0;
-    if (readsClears || arena_.usedBytes() + queuedDraws_ * kBytesOfAnyDraw > kMaxQueuedBytes) finish(false);
-
+    if (mayReadPendingClear() || arena_.usedBytes() + queuedDraws_ * kBytesOfAnyDraw > kMaxQueuedBytes) finish(false);
     if (constants_.state == nullptr || constants_.bindings == nullptr) takeSnapshots();
     const bool isObserved = counters_ != nullptr || feedback_ != nullptr || state_->program()->linkage().writesMemory;
     if (!constants_.state->rasterizes && !isObserved) return;
@@ -115,6 +119,16 @@ class RenderPass::Recorder {
   }
 
  private:
+  /// A pass's first clears wait in its tiles, which is exact only while no shader reads those images from memory: as an
+  /// input attachment, or in a feedback loop.
+  bool mayReadPendingClear() {
+    if (!std::exchange(imagesChanged_, false)) return false;
+    for (const uint32_t attachment : SetBits(targets_->toClear & targets_->mayBeRead)) {
+      if (state_->program()->mayReachImageIn(bindings_, targets_->targets[attachment].surface.memory())) return true;
+    }
+    return false;
+  }
+
   void forgetStates() {
     for (PreparedState& state : states_) state.forget();
     constants_.state = nullptr;
@@ -129,7 +143,7 @@ class RenderPass::Recorder {
 
   void takeSnapshots() {
     if (constants_.state == nullptr) {
-      state_->prepare(device_, *targets_, counters_ != nullptr, arena_);
+      state_->prepare(device_, *targets_, counters_ != nullptr, hugeVertexBuffers_, arena_);
       constants_.state = state_->drawState();
       constants_.attributes = nullptr;
     }
@@ -150,6 +164,8 @@ class RenderPass::Recorder {
   PreparedState* state_ = nullptr;
   Bindings bindings_;
   std::array<BufferRange, kMaxVertexBindings> vertexBuffers_;
+  bool imagesChanged_ = false;  ///< The program or its sets, since the last draw.
+  bool hugeVertexBuffers_ = false;
   DrawCounters* counters_ = nullptr;
   TransformFeedback* feedback_ = nullptr;
 

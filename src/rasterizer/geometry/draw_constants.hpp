@@ -132,7 +132,7 @@ struct DrawState {
 /// Where one vertex attribute's elements lie.
 struct AttributeStream {
   const std::byte* data;  ///< Never null.
-  uint32_t size;
+  uint64_t size;
   uint32_t stride;
   uint32_t divisor;
 };

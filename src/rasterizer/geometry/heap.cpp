@@ -39,6 +39,15 @@ void GeometryHeap::shrink() {
 
 size_t GeometryHeap::slabBytes() const { return std::min(kSlabBytes, budget_ / 16); }
 
+// The budget stays as it is, so this takes addresses and no more memory.
+void GeometryHeap::growFully() {
+  try {
+    while (memory_.size() < kMaxBytes) grow();
+  } catch (const std::bad_alloc&) {
+    return;
+  }
+}
+
 void HeapCursor::takeSlab(size_t bytes) {
   const size_t size = alignUp(bytes, 64) + heap_.slabBytes();
   next_ = heap_.take(size);

@@ -40,6 +40,8 @@ class GeometryHeap {
   void shrink();
   /// How much a thread takes at a time.
   size_t slabBytes() const;
+  /// Empties it and makes it as large as it can be, for jobs that must not run twice.
+  void growFully();
 
  private:
   static constexpr size_t kFirstOffset = 64;

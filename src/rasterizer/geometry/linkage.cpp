@@ -93,7 +93,9 @@ Linkage::Linkage(const GraphicsStages& stages) {
 
 uint32_t Linkage::amplification() const {
   const uint32_t emitted = geometryShader != nullptr ? geometryShader->invocations * geometryShader->outputVertices : 0;
-  return (patches.vertices != 0 ? kPrimitivesOfTypicalPatch : 1) * std::max(emitted / 2, 1U);
+  // Jobs that cannot be run again must be small even at their worst.
+  const uint32_t ofPatch = writesMemory ? 2 * kMaxTessellationLevel * kMaxTessellationLevel : kPrimitivesOfTypicalPatch;
+  return (patches.vertices != 0 ? ofPatch : 1) * std::max(emitted / 2, 1U);
 }
 
 }  // namespace pumice::rast

@@ -29,7 +29,8 @@ ir::Value StageBuilder::expand(const ir::Inst& inst, std::span<const ir::Value> 
 
 void StageBuilder::forEachInvocation(bool padded, FunctionRef<void(U32)> body) {
   const U32 count = work_.get(offsetof(StageWork, count));
-  const bool runsPadding = padded && !shader_.interface.usesStores && !shader_.interface.usesSubgroups;
+  // The padding repeats the first invocation, which shows only if that writes memory or reads other lanes.
+  const bool runsPadding = padded && !shader_.interface.usesStores && !shader_.interface.observes.readsLanes();
   forRange(b_, 0, count, b_.lanes(), [&](U32 first) {
     const U32 index = first + laneId(b_);
     when(runsPadding ? ir::Bool(true) : index < count, [&] { body(index); });

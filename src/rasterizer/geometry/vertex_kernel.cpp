@@ -11,15 +11,23 @@ using ir::U32;
 
 namespace slot = spirv::slot;
 
-/// An element that does not lie wholly in its buffer reads as zeros.
-Texel fetchElement(const Fields& stream, const Format& format, U32 element, uint32_t firstByte) {
-  const U32 size = stream.get(offsetof(AttributeStream, size));
-  const U32 stride = stream.get(offsetof(AttributeStream, stride));
-  const U32 count = select(size < format.bytes, U32(0), min((size - format.bytes) / stride, U32(~1U)) + 1);
-  const Bool inBounds = element < count;
-  const ir::Address address{stream.pointer(offsetof(AttributeStream, data)),
-                            select(inBounds, element * stride, U32(0)) + firstByte, ir::kReadOnly | ir::kAnyLane};
+/// How many elements lie wholly in a stream.
+template <typename Size>
+Size countElements(Size size, Size stride, uint32_t bytes) {
+  return select(size < bytes, Size(0), min((size - bytes) / stride, Size(UINT32_MAX - 1)) + 1);
+}
 
+/// An element that does not lie wholly in its buffer reads as zeros.
+Texel fetchElement(const Fields& stream, bool isHuge, const Format& format, U32 element, uint32_t firstByte) {
+  const auto size = stream.get<ir::U64>(offsetof(AttributeStream, size));
+  const U32 stride = stream.get(offsetof(AttributeStream, stride));
+  const Bool inBounds = element < (isHuge ? low32(countElements(size, widen(stride), format.bytes))
+                                          : countElements(low32(size), stride, format.bytes));
+  const U32 safeElement = select(inBounds, element, U32(0));
+  const ir::Pointer data = stream.pointer(offsetof(AttributeStream, data));
+  const ir::Address address = isHuge
+                                  ? ir::Address{data + widen(safeElement) * widen(stride), firstByte}
+                                  : ir::Address{data, safeElement * stride + firstByte, ir::kReadOnly | ir::kAnyLane};
   PackedTexel packed;
   const bool isWide = format.channels[0].bits == 64;
   if (isWide) {
@@ -60,7 +68,8 @@ class VertexBuilder : public StageBuilder {
       const Format& format = allFormats()[attribute.format];
       const Fields stream = streams.at(fetched++ * sizeof(AttributeStream));
       for (uint32_t part = 0; part < locationsOf(format.id) && location + part < kMaxVertexAttributes; ++part) {
-        attributes_[location + part] = fetchElement(stream, format, elementOf(attribute.rate, stream), 16 * part);
+        attributes_[location + part] =
+            fetchElement(stream, key_.hugeBuffers != 0, format, elementOf(attribute.rate, stream), 16 * part);
       }
     }
   }

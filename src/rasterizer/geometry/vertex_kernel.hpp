@@ -18,6 +18,7 @@ struct VertexKey {
   };
 
   ResourceKey resources{};
+  uint32_t hugeBuffers = 0;  ///< A vertex buffer is over ir::kLargeRange, so 32-bit offsets would wrap.
   std::array<Attribute, kMaxVertexAttributes> attributes;
 };
 

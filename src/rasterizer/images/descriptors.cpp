@@ -63,6 +63,12 @@ void dropUnusedFilter(SamplerKey& key, const VkSamplerCreateInfo& info) {
 
 }  // namespace
 
+std::span<const std::byte> ImageDescriptor::memory() const {
+  if (levels == 0) return {};
+  const uint32_t last = std::min(levels, kMaxLevels) - 1;
+  return {data, offsets[last] + size_t{rowPitches[last]} * std::max(height >> last, 1U) * layers * samples};
+}
+
 ImageDescriptor describeSurface(const Surface& surface) {
   ImageDescriptor descriptor{{}, 1, surface.data, surface.width, surface.height, surface.layers, surface.samples};
   descriptor.key.format = formatIndex(surface.format);

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <type_traits>
 
 #include "rasterizer/images/image.hpp"
@@ -43,6 +44,9 @@ struct ImageDescriptor {
   /// By level; for a YCbCr view, by plane.
   std::array<uint32_t, kMaxLevels + 1> offsets{};
   std::array<uint32_t, kMaxLevels + 1> rowPitches{};
+
+  /// From its first texel to its last, or a little more. Of a YCbCr view, the first plane.
+  std::span<const std::byte> memory() const;
 };
 
 struct SamplerKey {

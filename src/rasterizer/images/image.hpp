@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "rasterizer/formats/format.hpp"
 
@@ -47,6 +48,8 @@ struct Surface {
   uint32_t rowPitch = 0;
   uint32_t samplePitch = 0;  ///< The row pitch times the number of rows.
   uint32_t layerPitch = 0;   ///< The sample pitch times the number of samples.
+
+  std::span<const std::byte> memory() const { return {data, size_t{layers} * layerPitch}; }
 
   /// `x` and `y` count blocks.
   std::byte* at(uint32_t x, uint32_t y, uint32_t layer = 0, uint32_t sample = 0) const {

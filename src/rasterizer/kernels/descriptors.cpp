@@ -1,7 +1,6 @@
 #include "rasterizer/kernels/descriptors.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <cstring>
 
 #include "compiler/spirv/shader.hpp"
@@ -24,19 +23,15 @@ uint32_t storedCount(const BindingLayout& binding, uint32_t variableCount) {
   return binding.hasVariableCount() ? std::max(variableCount, 1U) : binding.count;
 }
 
-std::atomic<bool> madeHugeBuffer = false;
-
 }  // namespace
-
-BufferDescriptor::BufferDescriptor(const void* start, uint32_t bytes) : address(start), size(bytes) {
-  if (bytes > ir::kLargeRange) madeHugeBuffer.store(true, std::memory_order_relaxed);
-}
-
-bool BufferDescriptor::anyIsHuge() { return madeHugeBuffer.load(std::memory_order_relaxed); }
 
 BufferDescriptor BufferDescriptor::null() {
   alignas(64) static const std::array<std::byte, size_t{2} * ir::kOverread + 64> kNothing{};
   return {kNothing.data() + ir::kOverread, 0};
+}
+
+uint32_t BindingLayout::countIn(const std::byte* set) const {
+  return storedCount(*this, read<uint32_t>(set + SetLayout::kVariableCountOffset));
 }
 
 SetLayout::SetLayout(std::vector<BindingLayout> bindings) : bindings_(std::move(bindings)) {

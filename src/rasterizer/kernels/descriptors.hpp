@@ -29,16 +29,12 @@ inline constexpr uint32_t kMaxDescriptorSets = 8;
 inline constexpr uint32_t kSetAlignment = 16;
 
 struct BufferDescriptor {
-  BufferDescriptor(const void* start, uint32_t bytes);
-
   const void* address;  ///< Never null.
   uint32_t size;
   uint32_t unused = 0;
 
   /// Reads as zero and ignores writes.
   static BufferDescriptor null();
-  /// Whether the process has ever made one larger than ir::kLargeRange. Until then, no draw need look for one.
-  static bool anyIsHuge();
 };
 
 struct BindingLayout {
@@ -62,6 +58,8 @@ struct BindingLayout {
   bool isMutable() const { return type == VK_DESCRIPTOR_TYPE_MUTABLE_EXT; }
   bool isPartiallyBound() const { return (flags & VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT) != 0; }
   bool hasVariableCount() const { return (flags & VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT) != 0; }
+  /// How many elements a set stores: at least one, for indices out of range to land on.
+  uint32_t countIn(const std::byte* set) const;
   size_t offsetOf(uint32_t element) const { return offset + size_t{element} * stride; }
 };
 
@@ -104,6 +102,8 @@ struct DescriptorLocation {
 struct BoundSet {
   const std::byte* descriptors = nullptr;
   const uint32_t* dynamicOffsets = nullptr;  ///< The set's own, in binding order.
+
+  bool operator==(const BoundSet&) const = default;
 };
 
 /// What shaders can reach. It and all that it points to stay as they are until the draw or dispatch has run, and

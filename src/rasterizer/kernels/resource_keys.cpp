@@ -57,9 +57,7 @@ void ResourceKeys::addSource(Subject subject) {
 uint32_t ResourceKeys::read(const Bindings& bindings, const Subject& source) const {
   const auto& [setIndex, binding] = locations_[source.descriptor];
   const std::byte* set = bindings.sets[setIndex].descriptors;
-  const uint32_t count = binding.hasVariableCount()
-                             ? std::max(pumice::read<uint32_t>(set + SetLayout::kVariableCountOffset), 1U)
-                             : binding.count;
+  const uint32_t count = binding.countIn(set);
   const std::byte* first = set + binding.offset + (source.isSampler ? binding.samplerOffset : 0);
   if (!source.element) return commonestWord(first, binding.stride, std::min(count, kVoters));
   return pumice::read<uint32_t>(first + size_t{std::min(*source.element, count - 1)} * binding.stride);

@@ -7,6 +7,7 @@
 #include "rasterizer/sampling/image_access.hpp"
 #include "util/clock.hpp"
 #include "util/error.hpp"
+#include "util/overlap.hpp"
 
 namespace pumice::rast {
 namespace {
@@ -17,6 +18,7 @@ using ir::Value;
 using spirv::DescriptorKind;
 
 constexpr auto kHugeBit = static_cast<uint32_t>(ResourceKey::HugeBuffers);
+constexpr auto kFarBit = static_cast<uint32_t>(ResourceKey::FarAddresses);
 
 bool suits(DescriptorKind kind, const BindingLayout& binding) {
   if (binding.isMutable()) return true;
@@ -81,7 +83,10 @@ BufferDescriptor boundBuffer(const Bindings& bindings, const DescriptorLocation&
 }  // namespace
 
 ShaderResources::ShaderResources(Device& device, const spirv::Shader& shader, const PipelineLayout& layout)
-    : device_(device), shader_(shader) {
+    : device_(device),
+      shader_(shader),
+      routines_(device),
+      indexesAddresses_(std::ranges::count(shader.function.insts, ir::Op::FarAddresses, &ir::Inst::op) != 0) {
   locations_.reserve(shader.descriptors.size());
   for (const spirv::Descriptor& descriptor : shader.descriptors) locations_.push_back(locate(descriptor, layout));
   keys_ = std::make_unique<ResourceKeys>(shader.function, locations_);
@@ -90,8 +95,28 @@ ShaderResources::ShaderResources(Device& device, const spirv::Shader& shader, co
 ShaderResources::~ShaderResources() = default;
 
 ResourceKey ShaderResources::keyFor(const Bindings& bindings) const {
-  const bool huge = BufferDescriptor::anyIsHuge() && mayReachHugeBuffer(bindings);
-  return static_cast<ResourceKey>(static_cast<uint32_t>(keys_->keyFor(bindings)) | (huge ? kHugeBit : 0));
+  if (!device_.fastPaths())
+    return static_cast<ResourceKey>(static_cast<uint32_t>(ResourceKey::Generic) | kHugeBit | kFarBit);
+  const bool huge = device_.hasHugeBuffers() && mayReachHugeBuffer(bindings);
+  const bool far = indexesAddresses_ && device_.hasFarAddresses();
+  return static_cast<ResourceKey>(static_cast<uint32_t>(keys_->keyFor(bindings)) | (huge ? kHugeBit : 0) |
+                                  (far ? kFarBit : 0));
+}
+
+bool ShaderResources::mayReachImageIn(const Bindings& bindings, std::span<const std::byte> memory) const {
+  constexpr uint32_t kMaxSearchedElements = 1024;
+  for (size_t index = 0; index < locations_.size(); ++index) {
+    if (shader_.descriptors[index].kind <= DescriptorKind::Sampler) continue;
+    const BindingLayout& binding = locations_[index].binding;
+    const std::byte* const set = bindings.sets[locations_[index].set].descriptors;
+    const uint32_t count = binding.countIn(set);
+    if (count > kMaxSearchedElements) return true;
+    for (uint32_t element = 0; element < count; ++element) {
+      if (overlap(memory, reinterpret_cast<const ImageDescriptor*>(set + binding.offsetOf(element))->memory()))
+        return true;
+    }
+  }
+  return false;
 }
 
 std::span<std::byte> ShaderResources::storageBuffer(uint32_t index, const Bindings& bindings) const {
@@ -116,15 +141,17 @@ bool ShaderResources::mayReachHugeBuffer(const Bindings& bindings) const {
 ResourceExpander::ResourceExpander(ir::Builder& b, const ShaderResources& resources, ResourceKey key, Pointer bindings)
     : b_(b),
       resources_(resources),
-      key_(static_cast<ResourceKey>(static_cast<uint32_t>(key) & ~kHugeBit)),
+      key_(static_cast<ResourceKey>(static_cast<uint32_t>(key) & ~(kHugeBit | kFarBit))),
       bindings_(bindings),
-      buffersMayBeHuge_(key != key_),
+      buffersMayBeHuge_((static_cast<uint32_t>(key) & kHugeBit) != 0),
+      addressesMayBeFar_((static_cast<uint32_t>(key) & kFarBit) != 0),
       buffersMayBeStale_(std::any_of(resources.locations_.begin(), resources.locations_.end(), mayBeStaleUniform)) {}
 
 Value ResourceExpander::operator()(const ir::Inst& inst, std::span<const Value> args) const {
   switch (inst.op) {
     case ir::Op::Buffer: return buffer(resources_.locations_[inst.imm], U32(b_, args[0]));
     case ir::Op::PushConstants: return (bindings_ + offsetof(Bindings, pushConstants)).in(b_);
+    case ir::Op::FarAddresses: return ir::Bool(addressesMayBeFar_).in(b_);
     case ir::Op::Tables:
       return b_.constant(ir::Type::I64, reinterpret_cast<uintptr_t>(resources_.shader_.tables.data()) + ir::kOverread);
     case ir::Op::ImageRead:
@@ -197,7 +224,7 @@ Value ResourceExpander::image(const ir::Inst& inst, std::span<const Value> args)
   const DescriptorKind kind = resources_.shader_.descriptors[access.op.image].kind;
   access.readOnly = isOnlyRead(kind) || (kind != DescriptorKind::InputAttachment && !access.op.isVolatile &&
                                          !resources_.shader_.interface.usesStores);
-  const Texel texel = buildImageAccess(b_, resources_.device_, access, args);
+  const Texel texel = buildImageAccess(b_, resources_.routines_, access, args);
   return b_.emit(ir::Op::Tuple, ir::Type::Tuple, {texel[0].in(b_), texel[1].in(b_), texel[2].in(b_), texel[3].in(b_)});
 }
 

@@ -17,6 +17,7 @@
 #include "compiler/ir/values.hpp"
 #include "rasterizer/device/device.hpp"
 #include "rasterizer/kernels/descriptors.hpp"
+#include "rasterizer/sampling/routines.hpp"
 
 namespace pumice::spirv {
 struct Shader;
@@ -29,8 +30,9 @@ class ResourceKeys;
 /// Names one combination of formats, filters and the like among a shader's images and samplers. It means something
 /// only to the ShaderResources that gave it.
 enum class ResourceKey : uint32_t {
-  Generic = 0xffff,       ///< Suits any images and samplers, and is slower.
-  HugeBuffers = 0x10000,  ///< Added to any other where a buffer may be larger than ir::kLargeRange.
+  Generic = 0xffff,        ///< Suits any images and samplers, and is slower.
+  HugeBuffers = 0x10000,   ///< Added to any other where a buffer may be larger than ir::kLargeRange.
+  FarAddresses = 0x20000,  ///< Added where a device address may lie in a buffer larger than spirv::kMaxNearBytes.
 };
 
 /// Where the resources that one shader uses lie in a pipeline layout. It must outlive the kernels built with it.
@@ -45,6 +47,9 @@ class ShaderResources {
   /// The range of one of the shader's descriptors, which is a storage buffer and no array.
   std::span<std::byte> storageBuffer(uint32_t index, const Bindings& bindings) const;
 
+  /// False only if none of the shader's images has a byte in common with `memory`.
+  bool mayReachImageIn(const Bindings& bindings, std::span<const std::byte> memory) const;
+
  private:
   friend class ResourceExpander;
 
@@ -54,6 +59,8 @@ class ShaderResources {
   const spirv::Shader& shader_;
   std::vector<DescriptorLocation> locations_;  ///< Parallel to Shader::descriptors.
   std::unique_ptr<ResourceKeys> keys_;
+  ImageRoutines routines_;
+  bool indexesAddresses_;
 };
 
 class ResourceExpander {
@@ -80,6 +87,7 @@ class ResourceExpander {
   ResourceKey key_;
   ir::Pointer bindings_;
   bool buffersMayBeHuge_;
+  bool addressesMayBeFar_;
   bool buffersMayBeStale_;
 };
 

@@ -1,6 +1,7 @@
 #include "rasterizer/sampling/filter.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "rasterizer/formats/compare.hpp"
 #include "rasterizer/formats/packed_math.hpp"
@@ -78,8 +79,16 @@ Texel Filter::decode(const PackedTexel& texel) const {
   return decoded;
 }
 
+// Equal texels must give their own value, and an infinite one infinity, though its difference from anything is not a
+// number. Weights do both for narrow floats, whose products with them are exact.
+F32 Filter::interpolate(F32 first, F32 second, F32 share) const {
+  if (!isFinite() && format_.channels[0].bits <= 16) return fma(share, second, first * (1 - share));
+  const F32 mixed = fma(share, second - first, first);
+  return isFinite() ? mixed : select(abs(first) == std::numeric_limits<float>::infinity(), first, mixed);
+}
+
 U32 Filter::combine(U32 first, U32 second, F32 share) const {
-  const U32 mixed = averages() ? U32(fma(share, F32(second) - F32(first), F32(first)))
+  const U32 mixed = averages() ? U32(interpolate(F32(first), F32(second), share))
                                : extreme(format_, reduction_ == VK_SAMPLER_REDUCTION_MODE_MAX, first, second);
   return averages() && isFinite() ? mixed : select(share != 0, mixed, first);
 }

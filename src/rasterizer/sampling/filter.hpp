@@ -41,6 +41,7 @@ class Filter {
  private:
   Texel bilinearInFixedPoint(const Quad& quad, ir::U32 weightX, ir::U32 weightY) const;
   ir::Bool passes(const PackedTexel& texel) const;
+  ir::F32 interpolate(ir::F32 first, ir::F32 second, ir::F32 share) const;
   ir::U32 combine(ir::U32 first, ir::U32 second, ir::F32 share) const;
 
   /// Whether a share of zero is sure to cancel a texel.

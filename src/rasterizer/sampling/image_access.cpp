@@ -40,7 +40,8 @@ Texel buildOperation(const Operation& operation) {
   return usesSampler(operation.op) ? buildSample(operation) : buildTexelAccess(operation);
 }
 
-Texel buildImageAccess(ir::Builder& b, Device& device, const ImageAccess& access, std::span<const ir::Value> operands) {
+Texel buildImageAccess(ir::Builder& b, const ImageRoutines& routines, const ImageAccess& access,
+                       std::span<const ir::Value> operands) {
   Operation operation{b, access.op, access.image.address, access.sampler.address};
   operation.prefetches = access.op.dim == spirv::ImageDim::k2D && !access.op.compare && isFirstUse(operation);
   operation.readOnly = access.readOnly;
@@ -55,12 +56,11 @@ Texel buildImageAccess(ir::Builder& b, Device& device, const ImageAccess& access
     operation.samplerKey = access.sampler.key.value_or(SamplerKey{});
     keysHold &= hasItsKey(b, access.sampler);
   }
-  if (const auto known = keysHold.constant())
-    return *known != 0 ? buildOperation(operation) : callRoutine(device, operation);
+  if (const auto known = keysHold.constant()) return *known != 0 ? buildOperation(operation) : routines.call(operation);
 
   const TexelVariable result(b, {});
   rarely(
-      !keysHold, [&] { result.set(callRoutine(device, operation)); }, [&] { result.set(buildOperation(operation)); });
+      !keysHold, [&] { result.set(routines.call(operation)); }, [&] { result.set(buildOperation(operation)); });
   return result.get();
 }
 

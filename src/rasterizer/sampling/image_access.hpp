@@ -11,7 +11,7 @@
 
 namespace pumice::rast {
 
-class Device;
+class ImageRoutines;
 
 /// A descriptor as a kernel sees it.
 template <typename Key>
@@ -40,7 +40,8 @@ constexpr bool usesSampler(spirv::ImageOp op) {
 }
 
 /// Builds one ImageRead or ImageWrite from its operands, and gives its four results. Every access is checked against
-/// the image's bounds. The caller keeps helper lanes from writes and atomics. The device must outlive the kernel.
-Texel buildImageAccess(ir::Builder& b, Device& device, const ImageAccess& access, std::span<const ir::Value> operands);
+/// the image's bounds. The caller keeps helper lanes from writes and atomics.
+Texel buildImageAccess(ir::Builder& b, const ImageRoutines& routines, const ImageAccess& access,
+                       std::span<const ir::Value> operands);
 
 }  // namespace pumice::rast

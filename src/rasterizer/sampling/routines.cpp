@@ -5,9 +5,8 @@
 #include <exception>
 
 #include "rasterizer/device/device.hpp"
-#include "rasterizer/device/kernel_cache.hpp"
+#include "rasterizer/device/shared_kernels.hpp"
 #include "rasterizer/sampling/image_access.hpp"
-#include "util/log.hpp"
 
 namespace pumice::rast {
 namespace {
@@ -17,10 +16,7 @@ using ir::U32;
 /// The arguments of a routine, whose context is the image descriptor. The four results take the first slots.
 enum Slot : uint32_t { kSamplerLow, kSamplerHigh, kIsActive, kFirstOperand };
 
-struct Signature {
-  uint64_t op;        ///< Without its descriptors.
-  uint64_t operands;  ///< A bit for each that is passed. The others are zero.
-};
+using Signature = ImageRoutines::Signature;
 
 struct Keys {
   ImageKey image;
@@ -63,13 +59,9 @@ class Dispatcher final : public backend::Callable {
 
   void run(const void* context, void* work) const noexcept override {
     try {
-      if (!device_.cancelled() && !device_.ranOutOfMemory())
-        return find(keysOf(context, work)).kernel->run(context, work);
-    } catch (const std::bad_alloc&) {
-      device_.setRanOutOfMemory(true);
+      if (!device_.cancelled()) return find(keysOf(context, work)).kernel->run(context, work);
     } catch (const std::exception& error) {
-      log(error.what());
-      device_.cancel();
+      device_.fail(error);
     }
     std::memset(work, 0, std::tuple_size_v<Texel> * ir::kCallSlotBytes);
   }
@@ -108,15 +100,16 @@ class Dispatcher final : public backend::Callable {
   mutable std::array<std::atomic<const Routine*>, 1 << kRecentBits> recent_{};
 };
 
-struct Dispatchers : KernelCache<Signature, Dispatcher> {
-  explicit Dispatchers(Device& /*device*/) {}
+/// A dispatcher gathers routines for as long as it lives, so none outlives its last shader.
+struct Dispatchers : SharedKernels<Signature, Dispatcher> {
+  explicit Dispatchers(Device& /*device*/) : SharedKernels(0) {}
 };
 
 ir::Pointer pointerTo(const ir::Address& address) { return address.pointer + widen(address.offset); }
 
 }  // namespace
 
-Texel callRoutine(Device& device, const Operation& operation) {
+Texel ImageRoutines::call(const Operation& operation) const {
   spirv::ImageOp op = operation.op;
   op.image = op.sampler = 0;
   const ir::Pointer sampler = usesSampler(op) ? pointerTo(operation.sampler) : 0;
@@ -130,8 +123,9 @@ Texel callRoutine(Device& device, const Operation& operation) {
     arguments[count++] = operation.operands[i];
   }
 
-  const backend::Callable* dispatcher =
-      &device.part<Dispatchers>().get(signature, [&] { return std::make_unique<Dispatcher>(device, signature); });
+  const backend::Callable* dispatcher = &dispatchers_.get(signature, [&] {
+    return device_.part<Dispatchers>().get(signature, [&] { return std::make_unique<Dispatcher>(device_, signature); });
+  });
   Texel results;
   ir::call(operation.b, reinterpret_cast<uintptr_t>(dispatcher), pointerTo(operation.image),
            std::span(arguments).first(count), results);

@@ -53,11 +53,24 @@ uint8_t accessFlags(const Operation& operation) {
   return ir::kAnyLane | (unchanging && !op.isVolatile ? uint8_t{ir::kReadOnly} : coherence);
 }
 
+/// An atomic load or store of a 64-bit texel, whose words must not go one by one.
+bool isIndivisible(const Operation& operation, const TexelSource& source) {
+  return operation.op.wide && operation.op.isVolatile && source.format().bytes == 8;
+}
+
+PackedTexel loadWhole(ir::Builder& b, const ir::Address& address) {
+  const auto texel = ir::load<ir::U64>(b, address);
+  return {{low32(texel), high32(texel)}};
+}
+
 Texel read(const Operation& operation, const TexelSource& source, const Target& target) {
   TexelPosition position = target.position;
   position.inside = target.inside;
   if (operation.prefetches && operation.imageKey.mipmapped == 0) source.prefetchBelow(target.level, position, 1);
-  const PackedTexel packed = select(target.inside, source.load(target.level, position), {});
+  const PackedTexel loaded = isIndivisible(operation, source)
+                                 ? loadWhole(operation.b, source.address(target.level, position))
+                                 : source.load(target.level, position);
+  const PackedTexel packed = select(target.inside, loaded, {});
   // The alpha of a 64-bit texel is one, but zero for a null descriptor.
   if (operation.op.wide) return {packed.words[0], packed.words[1], 0, 1};
   return swizzle(decodeTexel(source.format(), packed), operation.imageKey.swizzle, source.format());
@@ -66,8 +79,11 @@ Texel read(const Operation& operation, const TexelSource& source, const Target& 
 void write(const Operation& operation, const TexelSource& source, const Target& target) {
   const U32* texel = &operation.operands[spirv::kTexel];
   const PackedTexel packed = encodeTexel(source.format(), {texel[0], texel[1], texel[2], texel[3]});
-  when(target.inside,
-       [&] { storeTexel(operation.b, source.format(), source.address(target.level, target.position), packed); });
+  when(target.inside, [&] {
+    const ir::Address address = source.address(target.level, target.position);
+    if (isIndivisible(operation, source)) return ir::store(operation.b, address, pack64(texel[0], texel[1]));
+    storeTexel(operation.b, source.format(), address, packed);
+  });
 }
 
 Texel modify(const Operation& operation, const TexelSource& source, const Target& target) {

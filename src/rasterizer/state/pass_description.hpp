@@ -12,9 +12,10 @@
 namespace pumice::rast {
 
 struct Attachment {
-  Surface surface;     ///< Without data if unused.
-  bool clear = false;  ///< Otherwise its contents are loaded.
-  bool store = true;   ///< False lets the end of the pass leave the render area undefined.
+  Surface surface;         ///< Without data if unused.
+  bool clear = false;      ///< Otherwise its contents are loaded.
+  bool store = true;       ///< False lets the end of the pass leave the render area undefined.
+  bool mayBeRead = false;  ///< By shaders, while the pass is under way.
   VkClearValue clearValue{};
   Surface resolveSurface;
   VkResolveModeFlagBits resolveMode = VK_RESOLVE_MODE_NONE;

@@ -61,11 +61,9 @@ class Invocation {
         y_(context.work.integer(offsetof(FragmentWork, tileY)) + I32(pixelY(stamps.first)) + I32(pixelY(stamps.lane))),
         centre_(triangle_.toCentre(x_, y_)),
         demoted_(b_, false) {
-    for (uint32_t i = 0; i < (sample ? 1 : key_.planes.samples); ++i) {
-      const U32 index = sample.value_or(i);
-      samples_.push_back({index, stamps.covers(key_, index), 0.0F});
-    }
-    rasterized_ = samples_;
+    for (uint32_t i = 0; i < key_.planes.samples; ++i) pixelSamples_.push_back({i, stamps.covers(key_, i), 0.0F});
+    rasterized_ = sample ? std::vector<TestedSample>{{*sample, stamps.covers(key_, *sample), 0.0F}} : pixelSamples_;
+    samples_ = rasterized_;
   }
 
   void build() {
@@ -113,13 +111,15 @@ class Invocation {
 
   void runShader() {
     position_ = interpolator_.locate(sample_ ? centre_ + offsetOfSample(*sample_) : centre_);
-    centroid_ = samples_.size() == 1 ? position_ : interpolator_.locate(centre_ + centroidOffset());
+    const bool hasOnePosition = key_.planes.samples == 1 || key_.allInputsAtSample;
+    middle_ = hasOnePosition ? position_ : interpolator_.locate(centre_);
+    centroid_ = hasOnePosition ? position_ : interpolator_.locate(centre_ + centroidOffset());
     const auto inlineShader = [&] {
       b_.inlineFunction(context_.shader.function,
                         [&](const ir::Inst& inst, std::span<const Value> args) { return expand(inst, args); });
     };
     // Helpers' atomics give no result, so a loop that waits on one is safer without helpers that serve nothing.
-    if (!interface_.usesStores || interface_.usesDerivatives || interface_.usesSubgroups) {
+    if (!interface_.usesStores || interface_.observes.readsLanes()) {
       inlineShader();
       return;
     }
@@ -138,8 +138,8 @@ class Invocation {
   ScreenOffset centroidOffset() const {
     ScreenOffset offset;
     Bool whole = true;
-    for (size_t i = rasterized_.size(); i-- > 0;) {
-      const TestedSample& sample = rasterized_[i];
+    for (size_t i = pixelSamples_.size(); i-- > 0;) {
+      const TestedSample& sample = pixelSamples_[i];
       const ScreenOffset own = offsetOfSample(sample.index);
       offset = {select(sample.covered, own.x, offset.x), select(sample.covered, own.y, offset.y)};
       whole &= sample.covered;
@@ -215,7 +215,9 @@ class Invocation {
     }
     if (index == slot::kPrimitiveId && !context_.varyings.has(index))
       return triangle_.get(offsetof(Triangle, primitive));
-    return varying(index, (interface_.interpolation[index] & spirv::kCentroid) != 0 ? centroid_ : position_);
+    const uint32_t flags = interface_.interpolation[index];
+    if ((flags & spirv::kPerSample) != 0) return varying(index, position_);
+    return varying(index, (flags & spirv::kCentroid) != 0 ? centroid_ : middle_);
   }
 
   static U32 sampleMask(const std::vector<TestedSample>& samples) {
@@ -271,9 +273,11 @@ class Invocation {
   I32 y_;
   ScreenOffset centre_;
   ir::Variable<Bool> demoted_;
-  std::vector<TestedSample> rasterized_;
-  std::vector<TestedSample> samples_;  ///< Those that are still alive.
-  Barycentrics position_;
+  std::vector<TestedSample> pixelSamples_;
+  std::vector<TestedSample> rasterized_;  ///< Those of the pixel that this invocation stands for.
+  std::vector<TestedSample> samples_;     ///< Those that are still alive.
+  Barycentrics position_;                 ///< Of its sample, or else of the pixel's centre.
+  Barycentrics middle_;                   ///< For inputs with neither Sample nor Centroid.
   Barycentrics centroid_;
   std::array<U32, slot::kCount> outputs_;
 };

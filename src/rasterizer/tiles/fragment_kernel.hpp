@@ -19,6 +19,9 @@ struct FragmentKey {
   DepthStencilKey tests;
   bool testsFirst = false;  ///< Before the shader.
   bool perSample = false;
+  /// Sample shading is on in the pipeline. Where only the shader asks for it, inputs without Sample stay where they
+  /// are.
+  bool allInputsAtSample = false;
   bool alphaToCoverage = false;
   bool alphaToOne = false;
   bool smoothLines = false;
@@ -26,7 +29,7 @@ struct FragmentKey {
   bool packed = true;
   /// It shades two vectors at a time, as fibers in lockstep. It then cannot count samples.
   bool paired = false;
-  std::array<uint8_t, 2> unused{};
+  uint8_t unused = 0;
 };
 
 /// No two of the stamps cover the same sample. They are padded to two whole vectors with stamps that cover none.

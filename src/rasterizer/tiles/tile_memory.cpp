@@ -33,6 +33,7 @@ RenderTargets::RenderTargets(Device& device, const PassDescription& description)
     target.surface = surface;
     present |= 1 << i;
     kept |= given.store ? 1 << i : 0;
+    mayBeRead |= given.mayBeRead ? 1 << i : 0;
     planes.samples = static_cast<uint8_t>(surface.samples);
     if (i < kDepthAttachment) planes.colorFormats[i] = formatIndex(surface.format);
     if (given.clear) {

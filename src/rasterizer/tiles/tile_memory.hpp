@@ -32,6 +32,7 @@ struct RenderTargets {
   AttachmentMask present = 0;
   AttachmentMask kept = 0;  ///< Beyond the end of the pass.
   AttachmentMask resolved = 0;
+  AttachmentMask mayBeRead = 0;
   AttachmentMask toClear = 0;  ///< Their images do not hold their clear value yet.
 };
 

@@ -6,7 +6,7 @@
 
 #include "rasterizer/device/device.hpp"
 #include "rasterizer/device/fields.hpp"
-#include "rasterizer/device/kernel_cache.hpp"
+#include "rasterizer/device/shared_kernels.hpp"
 #include "rasterizer/sampling/filter.hpp"
 #include "rasterizer/sampling/operation.hpp"
 #include "rasterizer/transfer/rows.hpp"
@@ -30,8 +30,9 @@ struct BlitKey {
   VkFilter filter;
 };
 
-struct BlitKernels : KernelCache<BlitKey> {
-  explicit BlitKernels(Device& /*device*/) {}
+struct BlitKernels : SharedKernels<BlitKey> {
+  static constexpr size_t kKept = 256;
+  explicit BlitKernels(Device& /*device*/) : SharedKernels(kKept) {}
 };
 
 /// Along one axis, with the target running forwards.
@@ -128,7 +129,9 @@ Mapping mappingOf(const std::array<Span, 3>& spans, VkFilter filter, const Setti
     return spans[axis].sourceCount == static_cast<int32_t>(spans[axis].count * factor);
   };
   if (!scales(2, 1)) return Mapping::Volume;
+  // At the same size each target centre falls on a source centre, so any filter gives that one texel.
   if (scales(0, 1) && scales(1, 1)) return Mapping::SameSize;
+  // At half the size it falls between four, whose weights are equal and which never lie outside the source.
   const bool halves = scales(0, 2) && scales(1, 2) && filter == VK_FILTER_LINEAR;
   return halves && !settings.debug(Debug::NoFastPaths) ? Mapping::Halved : Mapping::Flat;
 }
@@ -143,13 +146,13 @@ void blitSurface(Device& device, const Surface& from, const Surface& to, const s
                    spans[1].count, spans[2].count);
   }
   const BlitKey key{from.format, to.format, mapping, mapping == Mapping::SameSize ? VK_FILTER_NEAREST : filter};
-  const backend::Kernel& kernel = device.part<BlitKernels>().get(key, [&] {
+  const auto kernel = device.part<BlitKernels>().get(key, [&] {
     return device.compile(BlitBuilder(device.lanes(), key).build(), {.name = "blit", .preamble = false});
   });
   const BlitConstants constants{describeSurface(from), describeSurface(to), {}, spans};
   constexpr uint64_t kCostPerByte = 8;
   forEachBand(device, spans[2].count, spans[1].count, rowBytes * kCostPerByte,
-              [&](Band band) { kernel.run(&constants, &band); });
+              [&](Band band) { kernel->run(&constants, &band); });
 }
 
 }  // namespace

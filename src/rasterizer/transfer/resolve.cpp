@@ -67,6 +67,7 @@ ir::Function buildResolve(uint32_t lanes, const ResolveKey& key) {
       samples.push_back(loadTexel(b, format, first + constants.get(offsetof(ResolveConstants, samplePitch)) * sample));
       for (uint32_t i = 0; i < 4; ++i) difference |= samples[sample].words[i] ^ samples[0].words[i];
     }
+    // Samples that are all alike resolve to their own bits, on every path: decoding could only flush or round them.
     const TexelVariable resolved(b, samples[0].words, wordsOf(format));
     when(difference != 0, [&] { resolved.set(encodeTexel(format, reduce(key, samples)).words); });
     const ir::Address target{constants.pointer(offsetof(ResolveConstants, target)),

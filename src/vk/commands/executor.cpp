@@ -29,15 +29,6 @@ void Executor::run(const CommandBuffer& commands) {
   commands.replay(*this);
 }
 
-void Executor::dropWork() {
-  rasterizer.setRanOutOfMemory(true);
-  pass_.reset();
-  insidePass_ = false;
-  viewCount_ = 1;
-  queries_.drop();
-  device.monitor.notify();
-}
-
 void Executor::bind(const GraphicsPipeline& pipeline) {
   if (&pipeline == graphicsPipeline_ && !stateEdited_) return;
   pipeline.applyTo(state);
@@ -67,7 +58,7 @@ void Executor::endPass() {
 }
 
 void Executor::draw(rast::DrawCall call, bool indexed) {
-  if (!insidePass_ || skipsShaders() || call.count == 0 || call.instanceCount == 0) return;
+  if (!insidePass_ || conditionFails || call.count == 0 || call.instanceCount == 0) return;
   if (changed_.state) pass_->setState(graphicsPipeline_->program(), state);
   if (changed_.bindings) pass_->setBindings(graphicsBindings_);
   if (changed_.vertexBuffers) pass_->setVertexBuffers(vertexBuffers_);
@@ -84,7 +75,7 @@ void Executor::clear(std::span<const VkClearAttachment> attachments, std::span<c
 }
 
 void Executor::dispatch(const rast::Dispatch& dispatch) {
-  if (skipsShaders()) return;
+  if (conditionFails) return;
   computePipeline_->compute->dispatch(computeBindings_, dispatch);
   if (QueryTracker::Counts* counts = queries_.counts()) {
     counts->computeInvocations += computePipeline_->compute->invocationsOf(dispatch);
@@ -115,9 +106,6 @@ void Executor::writeTimestamp(QueryPool& pool, uint32_t query) {
   queries_.begin(pool, query, viewCount_, 0);
   endQuery(pool, query);
 }
-
-/// After work has been dropped, a shader could take what that should have written for an address or a loop's bound.
-bool Executor::skipsShaders() const { return conditionFails || rasterizer.ranOutOfMemory(); }
 
 void Executor::queriesChanged() {
   if (insidePass_) {

@@ -25,8 +25,6 @@ class Executor {
   explicit Executor(Device& owner);
 
   void run(const CommandBuffer& commands);
-  /// After memory has run out: drops the open pass with all that it holds, and tells the device.
-  void dropWork();
 
   void bind(const GraphicsPipeline& pipeline);
   void bind(const Pipeline& computePipeline) { computePipeline_ = &computePipeline; }
@@ -85,7 +83,6 @@ class Executor {
     return true;
   }
 
-  bool skipsShaders() const;
   void queriesChanged();
 
   rast::KernelArena memory_;
@@ -98,7 +95,7 @@ class Executor {
   Changes changed_;
 
   std::optional<rast::RenderPass> pass_;
-  bool insidePass_ = false;  ///< And it has not been dropped.
+  bool insidePass_ = false;
   uint32_t viewCount_ = 1;
   QueryTracker queries_;
 };

@@ -48,13 +48,6 @@ bool QueryTracker::publish() {
   return true;
 }
 
-void QueryTracker::drop() {
-  for (const Query& query : open_) publish(query);
-  open_.clear();
-  publish();
-  stretches_.clear();
-}
-
 /// The first slot has the sum over all views, and the others have zero.
 void QueryTracker::publish(const Query& query) const {
   QueryPool& pool = *query.pool;

@@ -25,8 +25,6 @@ class QueryTracker {
 
   /// Makes the ended queries available, and tells whether there were any. No draw may be unfinished.
   bool publish();
-  /// Makes every query available with whatever it has counted, so that nothing waits for it in vain.
-  void drop();
 
  private:
   struct Query {

@@ -6,6 +6,18 @@
 namespace pumice::vk {
 namespace {
 
+/// Shaders can read an attachment that is being written only in a layout that serves both.
+bool allowsFeedback(VkImageLayout layout) {
+  switch (layout) {
+    case VK_IMAGE_LAYOUT_ATTACHMENT_OPTIMAL:
+    case VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL:
+    case VK_IMAGE_LAYOUT_DEPTH_ATTACHMENT_OPTIMAL:
+    case VK_IMAGE_LAYOUT_STENCIL_ATTACHMENT_OPTIMAL:
+    case VK_IMAGE_LAYOUT_DEPTH_STENCIL_ATTACHMENT_OPTIMAL: return false;
+    default: return true;
+  }
+}
+
 /// A suspended pass ends without resolving, and the one that resumes it loads what that stored.
 rast::Attachment readAttachment(const VkRenderingAttachmentInfo* info, rast::Surface ImageView::*aspect,
                                 VkRenderingFlags flags) {
@@ -15,6 +27,7 @@ rast::Attachment readAttachment(const VkRenderingAttachmentInfo* info, rast::Sur
   rast::Attachment attachment{.surface = from(info->imageView)->*aspect,
                               .clear = !resumes && info->loadOp == VK_ATTACHMENT_LOAD_OP_CLEAR,
                               .store = suspends || info->storeOp != VK_ATTACHMENT_STORE_OP_DONT_CARE,
+                              .mayBeRead = allowsFeedback(info->imageLayout),
                               .clearValue = info->clearValue};
   if (attachment.surface.data == nullptr) return {};
   if (!suspends && info->resolveMode != VK_RESOLVE_MODE_NONE && info->resolveImageView != VK_NULL_HANDLE) {

@@ -1,8 +1,9 @@
 // The older forms of commands and of submission, forwarded to the newest. The driver reads no stage or access mask,
-// and no image layout, so those are not carried over.
+// and no transfer's image layout, so those are not carried over.
 #include <vector>
 
 #include "vk/idioms.hpp"
+#include "util/arena.hpp"
 
 namespace pumice::vk {
 namespace {
@@ -43,15 +44,16 @@ void forwardRegions(CommandBuffer& commands, void (*command)(CommandBuffer&, con
   }
 }
 
-std::vector<VkSemaphoreSubmitInfo> upgrade(std::span<const VkSemaphore> semaphores, std::span<const uint64_t> values) {
-  std::vector<VkSemaphoreSubmitInfo> infos;
+const VkSemaphoreSubmitInfo* upgrade(Arena& arena, std::span<const VkSemaphore> semaphores,
+                                     std::span<const uint64_t> values) {
+  const std::span infos = arena.array<VkSemaphoreSubmitInfo>(semaphores.size());
   for (size_t index = 0; index < semaphores.size(); ++index) {
-    infos.push_back({.semaphore = semaphores[index], .value = index < values.size() ? values[index] : 0});
+    infos[index] = {.semaphore = semaphores[index], .value = index < values.size() ? values[index] : 0};
   }
-  return infos;
+  return infos.data();
 }
 
-void submit(Queue& queue, const VkSubmitInfo& info, Fence* fence) {
+VkSubmitInfo2 upgrade(Arena& arena, const VkSubmitInfo& info) {
   std::span<const uint64_t> waitValues;
   std::span<const uint64_t> signalValues;
   if (const auto* values = find<VkTimelineSemaphoreSubmitInfo>(info)) {
@@ -60,25 +62,25 @@ void submit(Queue& queue, const VkSubmitInfo& info, Fence* fence) {
     if (values->pSignalSemaphoreValues != nullptr)
       signalValues = {values->pSignalSemaphoreValues, values->signalSemaphoreValueCount};
   }
-  const auto waits = upgrade({info.pWaitSemaphores, info.waitSemaphoreCount}, waitValues);
-  const auto signals = upgrade({info.pSignalSemaphores, info.signalSemaphoreCount}, signalValues);
-  std::vector<VkCommandBufferSubmitInfo> buffers;
-  for (VkCommandBuffer buffer : spanOf(info.pCommandBuffers, info.commandBufferCount))
-    buffers.push_back({.commandBuffer = buffer});
-  const VkSubmitInfo2 upgraded{.waitSemaphoreInfoCount = info.waitSemaphoreCount,
-                               .pWaitSemaphoreInfos = waits.data(),
-                               .commandBufferInfoCount = info.commandBufferCount,
-                               .pCommandBufferInfos = buffers.data(),
-                               .signalSemaphoreInfoCount = info.signalSemaphoreCount,
-                               .pSignalSemaphoreInfos = signals.data()};
-  api::queueSubmit2(queue, 1, &upgraded, fence);
+  const std::span buffers = arena.array<VkCommandBufferSubmitInfo>(info.commandBufferCount);
+  for (size_t index = 0; index < buffers.size(); ++index)
+    buffers[index] = {.commandBuffer = info.pCommandBuffers[index]};
+  return {.waitSemaphoreInfoCount = info.waitSemaphoreCount,
+          .pWaitSemaphoreInfos = upgrade(arena, {info.pWaitSemaphores, info.waitSemaphoreCount}, waitValues),
+          .commandBufferInfoCount = info.commandBufferCount,
+          .pCommandBufferInfos = buffers.data(),
+          .signalSemaphoreInfoCount = info.signalSemaphoreCount,
+          .pSignalSemaphoreInfos = upgrade(arena, {info.pSignalSemaphores, info.signalSemaphoreCount}, signalValues)};
 }
 
 }  // namespace
 
+/// The batches go in one call, which takes all of them or none.
 void api::queueSubmit(Queue& queue, uint32_t count, const VkSubmitInfo* infos, Fence* fence) {
-  if (count == 0) queueSubmit2(queue, 0, nullptr, fence);
-  for (uint32_t index = 0; index < count; ++index) submit(queue, infos[index], index + 1 == count ? fence : nullptr);
+  Arena arena;
+  const std::span upgraded = arena.array<VkSubmitInfo2>(count);
+  for (uint32_t index = 0; index < count; ++index) upgraded[index] = upgrade(arena, infos[index]);
+  queueSubmit2(queue, count, upgraded.data(), fence);
 }
 
 void api::cmdCopyBuffer(CommandBuffer& commands, Buffer* source, Buffer* target, uint32_t count,

@@ -8,7 +8,8 @@ namespace {
 const VkAttachmentReference2* upgrade(Arena& arena, const VkAttachmentReference* references, uint32_t count) {
   if (references == nullptr || count == 0) return nullptr;
   const auto upgraded = arena.array<VkAttachmentReference2>(count);
-  for (uint32_t index = 0; index < count; ++index) upgraded[index] = {.attachment = references[index].attachment};
+  for (uint32_t index = 0; index < count; ++index)
+    upgraded[index] = {.attachment = references[index].attachment, .layout = references[index].layout};
   return upgraded.data();
 }
 

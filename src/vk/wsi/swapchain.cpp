@@ -8,6 +8,7 @@
 #include <mutex>
 #include <vector>
 
+#include "rasterizer/device/device.hpp"
 #include "util/clock.hpp"
 #include "vk/device.hpp"
 #include "vk/fence.hpp"
@@ -175,10 +176,17 @@ VkResult api::queuePresent(Queue& queue, const VkPresentInfoKHR* info) {
   queue.submit({waits});
 
   VkResult worst = VK_SUCCESS;
-  for (uint32_t index = 0; index < info->swapchainCount; ++index) {
-    const VkResult result = from(info->pSwapchains[index])->present(queue, info->pImageIndices[index]);
-    if (info->pResults != nullptr) info->pResults[index] = result;
-    if (worst == VK_SUCCESS || result < VK_SUCCESS) worst = result;
+  try {
+    for (uint32_t index = 0; index < info->swapchainCount; ++index) {
+      const VkResult result = from(info->pSwapchains[index])->present(queue, info->pImageIndices[index]);
+      if (info->pResults != nullptr) info->pResults[index] = result;
+      if (worst == VK_SUCCESS || result < VK_SUCCESS) worst = result;
+    }
+  } catch (const std::bad_alloc& cause) {
+    // "Out of memory" would promise that nothing happened, but the semaphores have been waited for.
+    queue.device.rasterizer->fail(cause);
+    queue.device.lose();
+    return VK_ERROR_DEVICE_LOST;
   }
   return worst;
 }

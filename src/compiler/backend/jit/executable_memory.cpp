@@ -1,22 +1,94 @@
+// A process may have only some 65,000 mappings, so kernels cannot each have their own. They take whole pages from large
+// chunks that are executable throughout. Pages are writable only while their kernel is copied in, and the system then
+// merges them with their neighbours again.
+//
+// The chunks are private: a forked child must not see its parent's later code, as it would through the shared double
+// mapping that asmjit's allocator needs to keep writing and executing apart.
 #include "compiler/backend/jit/executable_memory.hpp"
 
+#include <pthread.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
+#include <mutex>
 #include <new>
+#include <vector>
 
 namespace pumice::backend {
+namespace {
 
-// The mapping is private: a forked child must not see its parent's later code, as it would through the shared
-// double mapping that asmjit's allocator needs to keep writing and executing apart.
-ExecutableMemory::ExecutableMemory(std::span<const uint8_t> code) : bytes_(code.size()) {
-  void* const mapped = mmap(nullptr, bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
-  if (mapped == MAP_FAILED) throw std::bad_alloc();
-  address_ = static_cast<uint8_t*>(mapped);
+constexpr size_t kChunkBytes = 1 << 20;
+constexpr int kExecutable = PROT_READ | PROT_EXEC;
+
+/// Hands out blocks whose size is a power of two. A page that holds no code costs no memory.
+class BlockPool {
+ public:
+  /// It is never destroyed, since kernels may still run while the process exits.
+  static BlockPool& instance() {
+    static BlockPool* const kPool = new BlockPool;
+    return *kPool;
+  }
+
+  uint8_t* take(size_t bytes) {
+    const std::lock_guard lock(mutex_);
+    SizeClass& blocks = classes_[std::countr_zero(bytes)];
+    if (blocks.free.empty()) addChunk(blocks, bytes);
+    uint8_t* const block = blocks.free.back();
+    blocks.free.pop_back();
+    return block;
+  }
+
+  void give(uint8_t* block, size_t bytes) noexcept {
+    madvise(block, bytes, MADV_DONTNEED);
+    const std::lock_guard lock(mutex_);
+    classes_[std::countr_zero(bytes)].free.push_back(block);
+  }
+
+ private:
+  struct SizeClass {
+    size_t total = 0;
+    std::vector<uint8_t*> free;  ///< Has room for all, so that giving one back cannot fail.
+  };
+
+  BlockPool() {
+    const auto unlock = [] { instance().mutex_.unlock(); };
+    pthread_atfork([] { instance().mutex_.lock(); }, unlock, unlock);
+  }
+
+  static void addChunk(SizeClass& blocks, size_t bytes) {
+    const size_t chunkBytes = std::max(bytes, kChunkBytes);
+    blocks.free.reserve(std::bit_ceil(blocks.total + chunkBytes / bytes));
+    void* const chunk =
+        mmap(nullptr, chunkBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (chunk == MAP_FAILED) throw std::bad_alloc();
+    // Linux merges only those parts of a mapping that were split off after its first write.
+    *static_cast<volatile uint8_t*>(chunk) = 0;
+    mprotect(chunk, chunkBytes, kExecutable);
+    blocks.total += chunkBytes / bytes;
+    for (size_t end = chunkBytes; end != 0; end -= bytes)
+      blocks.free.push_back(static_cast<uint8_t*>(chunk) + end - bytes);
+  }
+
+  std::mutex mutex_;
+  std::array<SizeClass, 64> classes_;
+};
+
+}  // namespace
+
+ExecutableMemory::ExecutableMemory(std::span<const uint8_t> code)
+    : bytes_(std::bit_ceil(std::max<size_t>(code.size(), getpagesize()))),
+      address_(BlockPool::instance().take(bytes_)) {
+  if (mprotect(address_, bytes_, PROT_READ | PROT_WRITE) != 0) {
+    BlockPool::instance().give(address_, bytes_);
+    throw std::bad_alloc();
+  }
   std::copy(code.begin(), code.end(), address_);
-  isExecutable_ = mprotect(address_, bytes_, PROT_READ | PROT_EXEC) == 0;
+  isExecutable_ = mprotect(address_, bytes_, kExecutable) == 0;
 }
 
-ExecutableMemory::~ExecutableMemory() { munmap(address_, bytes_); }
+ExecutableMemory::~ExecutableMemory() { BlockPool::instance().give(address_, bytes_); }
 
 }  // namespace pumice::backend

@@ -19,8 +19,8 @@ class ExecutableMemory {
   uint8_t* address() const { return address_; }
 
  private:
-  uint8_t* address_;
   size_t bytes_;
+  uint8_t* address_;
   bool isExecutable_;
 };
 

@@ -128,7 +128,8 @@ class TypeRules {
       case Op::InputAtSample:
       case Op::InputAtOffset: return slot && type == Type::I32 && wordsFrom(0);
       case Op::Output: return slot && type == Type::Void && takesWords(1, 2);
-      case Op::IsHelper: return type == Type::Bool;
+      case Op::IsHelper:
+      case Op::FarAddresses: return type == Type::Bool;
       case Op::Buffer: return is(Type::Tuple, {Type::I32});
       case Op::PushConstants:
       case Op::Tables:

@@ -73,8 +73,8 @@ void checkEncoding(const Function& function) {
 
 class Validator {
  public:
-  Validator(const Function& function, bool ssa)
-      : function_(function), ssa_(ssa), linear_(isLinear(function)), facts_(function.size()) {}
+  Validator(const Function& function, bool ssa, bool linear)
+      : function_(function), ssa_(ssa), linear_(linear), facts_(function.size()) {}
 
   void run() {
     for (value_ = 0; value_ < function_.size(); ++value_) {
@@ -205,12 +205,17 @@ class Validator {
 
 void validate(const Function& function) {
   checkEncoding(function);
-  Validator(function, false).run();
+  Validator(function, false, isLinear(function)).run();
+}
+
+void validateLinear(const Function& function) {
+  checkEncoding(function);
+  Validator(function, false, true).run();
 }
 
 void validateSsa(const Function& function) {
   checkEncoding(function);
-  Validator(function, true).run();
+  Validator(function, true, isLinear(function)).run();
 }
 
 bool isLinear(const Function& function) {

@@ -9,6 +9,9 @@ namespace pumice::ir {
 /// linear IR are not checked.
 void validate(const Function& function);
 
+/// As `validate`, for a function that has been linearised. One with no vector in it shows no sign of that.
+void validateLinear(const Function& function);
+
 /// As `validate`, and the function must be in SSA form.
 void validateSsa(const Function& function);
 
