@@ -31,7 +31,9 @@ Set makeSet(Device& device, const std::vector<Binding>& bindings) {
   std::vector<VkDescriptorPoolSize> sizes;
   for (const Binding& binding : bindings) {
     const auto count = uint32_t(binding.buffers.size() + binding.images.size() + binding.texelBuffers.size());
-    slots.push_back({uint32_t(slots.size()), binding.type, count, VK_SHADER_STAGE_ALL});
+    const VkShaderStageFlags stages =
+        binding.type == VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT ? VK_SHADER_STAGE_FRAGMENT_BIT : VK_SHADER_STAGE_ALL;
+    slots.push_back({uint32_t(slots.size()), binding.type, count, stages});
     sizes.push_back({binding.type, count});
   }
   // The validation layer refuses a pool without sizes.

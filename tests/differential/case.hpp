@@ -18,6 +18,8 @@ class Case {
   virtual std::string text() const = 0;
   /// Whether it relies on robust buffer and image access, in their second and exact form.
   virtual bool isRobust() const = 0;
+  /// Whether another driver must give nearly the same result.
+  virtual bool isPortable() const = 0;
   virtual Results run(kit::Device& device) = 0;
   /// What `run` must give on a device with subgroups of this size, found in some other way. `general` is the driver
   /// without its fast paths, for an oracle that needs one.
@@ -25,12 +27,13 @@ class Case {
 };
 
 std::unique_ptr<Case> generateCompute(Dice& dice);
+std::unique_ptr<Case> generateGraphics(Dice& dice);
 
 struct Family {
   const char* name;
   std::unique_ptr<Case> (*generate)(Dice&);
 };
 
-inline constexpr Family kFamilies[] = {{"compute", generateCompute}};
+inline constexpr Family kFamilies[] = {{"compute", generateCompute}, {"graphics", generateGraphics}};
 
 }  // namespace differential

@@ -121,15 +121,16 @@ TEST(Sandbox, AHangIsAnAnswer) {
 }
 
 TEST(Results, OnlyAPeerMayRoundDifferently) {
-  const Results expected = {{"image", 1, std::vector<uint8_t>(100, 50), 10, {{8, Channel::Normalised}}}};
-  Results got = expected;
-  EXPECT_EQ(compare(got, expected, Tolerance::None), "");
-  got[0].bytes[23] = 51;
-  EXPECT_EQ(compare(got, expected, Tolerance::None), "image[3, 2] is 0x33, not 0x32 (1 of 100 differ)");
-  got[0].bytes.assign(100, 51);
-  EXPECT_EQ(compare(got, expected, Tolerance::Rounding), "");
-  got[0].bytes.assign(100, 90);
-  EXPECT_THAT(compare(got, expected, Tolerance::Rounding), HasSubstr("100 of 100"));
+  const auto image = [](uint8_t all, uint8_t one) {
+    Result result{.name = "image", .bytes = std::vector<uint8_t>(400), .width = 10, .slack = 1};
+    for (size_t pixel = 0; pixel < 100; ++pixel) result.bytes[4 * pixel] = pixel == 23 ? one : all;
+    return Results{result};
+  };
+  const Results expected = image(50, 50);
+  EXPECT_EQ(compare(expected, expected, Tolerance::None), "");
+  EXPECT_EQ(compare(image(50, 51), expected, Tolerance::None), "image[3, 2] is (51), not (50) (1 of 100 differ)");
+  EXPECT_EQ(compare(image(51, 200), expected, Tolerance::Rounding), "");
+  EXPECT_THAT(compare(image(90, 90), expected, Tolerance::Rounding), HasSubstr("100 of 100"));
 }
 
 }  // namespace

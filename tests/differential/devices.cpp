@@ -22,11 +22,24 @@ void setEnvironment(const Setup& setup) {
 
 std::unique_ptr<kit::Device> makeDevice(const kit::Instance& instance, bool robust) {
   VkPhysicalDeviceRobustness2FeaturesEXT robustness{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT};
-  VkPhysicalDeviceFeatures2 offered{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &robustness};
+  VkPhysicalDeviceAttachmentFeedbackLoopLayoutFeaturesEXT feedback{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ATTACHMENT_FEEDBACK_LOOP_LAYOUT_FEATURES_EXT, &robustness};
+  VkPhysicalDeviceGraphicsPipelineLibraryFeaturesEXT libraries{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_GRAPHICS_PIPELINE_LIBRARY_FEATURES_EXT, &feedback};
+  VkPhysicalDeviceExtendedDynamicState2FeaturesEXT dynamic2{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTENDED_DYNAMIC_STATE_2_FEATURES_EXT, &libraries};
+  VkPhysicalDeviceExtendedDynamicState3FeaturesEXT dynamic3{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTENDED_DYNAMIC_STATE_3_FEATURES_EXT, &dynamic2};
+  VkPhysicalDeviceFeatures2 offered{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &dynamic3};
   vkGetPhysicalDeviceFeatures2(instance.physical, &offered);
   robustness.robustBufferAccess2 = robustness.robustImageAccess2 = robust;
-  return std::make_unique<kit::Device>(instance,
-                                       kit::DeviceOptions{{VK_EXT_ROBUSTNESS_2_EXTENSION_NAME}, offered.pNext, robust});
+  const std::vector extensions = {VK_EXT_ROBUSTNESS_2_EXTENSION_NAME,
+                                  VK_EXT_ATTACHMENT_FEEDBACK_LOOP_LAYOUT_EXTENSION_NAME,
+                                  VK_KHR_PIPELINE_LIBRARY_EXTENSION_NAME,
+                                  VK_EXT_GRAPHICS_PIPELINE_LIBRARY_EXTENSION_NAME,
+                                  VK_EXT_EXTENDED_DYNAMIC_STATE_2_EXTENSION_NAME,
+                                  VK_EXT_EXTENDED_DYNAMIC_STATE_3_EXTENSION_NAME};
+  return std::make_unique<kit::Device>(instance, kit::DeviceOptions{extensions, offered.pNext, robust});
 }
 
 }  // namespace

@@ -38,6 +38,9 @@ struct Landmark {
 
 constexpr Landmark kLandmarks[] = {
     {"compute", "compute kernels in lockstep", "compute in lockstep:", "avx512"},
+    {"graphics", "fragment kernels for whole blocks", "fragment_vectors"},
+    {"graphics", "fragment kernels in lockstep", "fragment_quads in lockstep:", "avx512"},
+    {"graphics", "a full geometry heap", "the geometry heap is full"},
 };
 
 struct Sweep {

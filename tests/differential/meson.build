@@ -27,6 +27,16 @@ differential = executable(
     'compute/subgroups.cpp',
     'compute/values.cpp',
     'devices.cpp',
+    'graphics/graphics_case.cpp',
+    'graphics/meshes.cpp',
+    'graphics/passes.cpp',
+    'graphics/plain_form.cpp',
+    'graphics/portability.cpp',
+    'graphics/programs.cpp',
+    'graphics/resources.cpp',
+    'graphics/scene.cpp',
+    'graphics/scene_text.cpp',
+    'graphics/state.cpp',
     'main.cpp',
     'shaders.cpp',
     'trial.cpp',
@@ -44,7 +54,7 @@ differential = executable(
   override_options: ['optimization=1'],
 )
 
-foreach family, cases : {'compute': '600'}
+foreach family, cases : {'compute': '600', 'graphics': '300'}
   test(
     'differential-' + family,
     differential,

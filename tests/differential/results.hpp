@@ -2,30 +2,21 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace differential {
-
-/// A bit field of an element.
-struct Channel {
-  enum Kind : uint8_t {
-    Exact,       ///< An integer that no rounding touches.
-    Normalised,  ///< A fraction of its largest value.
-    Float,       ///< 32 bits wide, or with 5 bits of exponent: signed at 16 bits, unsigned at 11 and 10.
-    Count,       ///< A number of fragments, which a single tie in a depth test can change.
-  };
-  uint8_t bits;
-  Kind kind;
-};
 
 /// The contents of one buffer or image.
 struct Result {
   std::string name;
   uint32_t elementBytes = 4;
   std::vector<uint8_t> bytes;
-  uint32_t width = 0;             ///< Of an image, so that a difference can be given as a pixel.
-  std::vector<Channel> channels;  ///< From the lowest bit. Without any, there is no tolerance.
+  uint32_t width = 0;  ///< Of an image, so that a difference can be given as a pixel.
+  bool holdsFloats = false;
+  /// How far rounding can move each 32-bit word of an element. Without it, even a peer must give the same bytes.
+  std::optional<double> slack;
 };
 
 using Results = std::vector<Result>;

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <sstream>
 
 namespace differential {
@@ -15,8 +16,19 @@ std::string& validationMessage() {
   return first;
 }
 
+/// Rules that the layer of Debian 12 applies where Vulkan does not.
+constexpr std::string_view kMistakenRules[] = {
+    // To the sample count of a pipeline that discards all primitives.
+    "colorAttachmentCount-06188", "pDepthAttachment-06189", "pStencilAttachment-06190",
+    // To the render pass of a call that only links libraries.
+    "renderPass-06061"};
+
 void noteValidation(const char* message) {
-  if (validationMessage().empty()) validationMessage() = message;
+  const std::string_view text = message;
+  const auto isNamed = [&](std::string_view rule) { return text.find(rule) != std::string_view::npos; };
+  // Warnings are for what is valid but unusual, such as an output that nothing reads.
+  if (!text.starts_with("Validation Error") || std::ranges::any_of(kMistakenRules, isNamed)) return;
+  if (validationMessage().empty()) validationMessage() = text;
 }
 
 Trial parseRequest(const std::string& request) {
@@ -57,7 +69,8 @@ Verdict judge(const Trial& trial, const Options& options, Devices& devices) {
   };
   check(general, Tolerance::None, "wrong without fast paths");
   check(trial.fastSetup(options), Tolerance::None, "wrong with fast paths");
-  if (!options.peer.empty()) check({.manifest = options.peer}, Tolerance::Rounding, "the peer disagrees");
+  if (!options.peer.empty() && subject->isPortable())
+    check({.manifest = options.peer}, Tolerance::Rounding, "the peer disagrees");
   return verdict;
 }
 

@@ -171,6 +171,7 @@ class ComputeCase : public Case {
   explicit ComputeCase(Program program) : program_(std::move(program)) {}
 
   bool isRobust() const override { return program_.isRobust; }
+  bool isPortable() const override { return true; }
 
   std::string text() const override {
     static constexpr const char* kLaunches[] = {"", ", indirectly", ", in two halves"};
