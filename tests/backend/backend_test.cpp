@@ -11,6 +11,7 @@
 #include "reference.hpp"
 #include "shrink.hpp"
 #include "support.hpp"
+#include "util/bits.hpp"
 
 namespace pumice::test {
 namespace {
@@ -193,6 +194,48 @@ TEST_P(BackEnd, StoresInEveryWay) {
     expectSame(format("{}%v = Load.{} %other %own [{}]\nStore %v %p0 %offset {} [{}]\nEnd", address,
                       bytes == 8 ? "i64" : "i32", std::max(bytes, 4U), size, bytes));
   }
+}
+
+// Rows that lie too far apart for one vector are read one by one. Lanes beyond the second row have no valid address.
+TEST_P(BackEnd, LoadsARowWhoseFirstLaneIsInactive) {
+  for (const uint32_t shift : {1, 2, 3}) {
+    for (const char* pitch : {"1024", "%pitch"}) {
+      for (const uint32_t activeLanes : {0x2, 0xa, 0x6c, 0xe0, 0xa00, 0x8082}) {
+        testbed.initial()[0] = 1024;
+        expectSame(format(R"(
+          %pitch = Load.i32 %w 0 [4 read-only]
+          %row = LShr.i32 %lane {0}
+          %column = And.i32 %lane {1}
+          %down = Mul.i32 %row {2}
+          %across = Mul.i32 %column 4
+          %beyond = LShr.i32 %row 1
+          %far = Shl.i32 %beyond 28
+          %near = Add.i32 %down %across
+          %offset = Add.i32 %near %far
+          %chosen = LaneBit.bool {3}
+          If %chosen
+            %v = Load.i32 %w %offset [4 read-only]
+            %own = Mul.i32 %lane 4
+            %to = Add.i32 %own 8192
+            Store %v %w %to [4]
+          End)",
+                          shift, (1 << shift) - 1, pitch, activeLanes & lowBits(2 << shift)));
+      }
+    }
+  }
+}
+
+TEST_P(BackEnd, StoresNothingAtAnOffsetThatProvesUniformWhenNoLaneIsActive) {
+  testbed.initial()[0] = 64;
+  expectSame(R"(
+    %u = Load.i32 %w 0 [4 read-only]
+    %id = Add.i32 %u %lane
+    %group = LShr.i32 %id 5
+    %offset = Mul.i32 %group 4
+    %never = Eq.bool %id 3
+    If %never
+      Store 77777 %w %offset [4]
+    End)");
 }
 
 TEST_P(BackEnd, DoesEveryAtomic) {

@@ -159,6 +159,7 @@ class Generator {
     constants_ = emit("Constants", Kind::Long, {});
     lane_ = with(emit("LaneId", Kind::Word, {}), Spread::Pattern);
     id_ = integer("Add", {integer("Mul", {emit("Fiber", Kind::Word, {}), word(lanes_)}), lane_});
+    isElected_ = emit("Eq", Kind::Bool, {id_, word(below(invocations()))});
     places_.push_back({region(1), integer("Mul", {id_, word(4)}), 4});
     for (uint32_t index = 2; index <= kOwnRegions; ++index) places_.push_back(newPlace(index));
     scope_.values = {lane_, id_, uniformWord(), uniformWord()};
@@ -220,7 +221,9 @@ class Generator {
         {35, &Generator::reinterpret},
         {48, &Generator::variable},
         {53, &Generator::array},
-        {60, &Generator::loadInput},
+        {58, &Generator::loadInput},
+        {60, &Generator::loadRows},
+        {61, &Generator::storeOnce},
         {68, &Generator::accessOwn},
         {70, &Generator::count},
         {74, &Generator::crossLanes},
@@ -347,6 +350,35 @@ class Generator {
       const Term address = integer("Add", {offset, word(element * bytes)});
       scope_.values.push_back(emit("Load", bytes == 8 ? Kind::Long : Kind::Word, {work_, address, size}, access));
     }
+  }
+
+  /// Unchecked loads from rows of a few lanes, which may lie further apart than one vector can reach.
+  void loadRows() {
+    const uint32_t shift = 1 + below(3);
+    const uint32_t widestPitch = 3072 / std::max((lanes_ >> shift) - 1, 1U);
+    Term pitch = word(8 * below(widestPitch / 8));
+    if (chance(3)) pitch = integer("And", {uniformWord(), pitch});
+    const Term column = integer("Mul", {integer("And", {lane_, word((1 << shift) - 1)}), word(4 << below(2))});
+    const Term base = integer("And", {pick(Kind::Word, Spread::MostlyUniform), word(0xfc)});
+    Term offset = integer("Add", {integer("Mul", {integer("LShr", {lane_, word(shift)}), pitch}), column});
+    offset = integer("Add", {offset, base});
+    Term pointer = work_;
+    if (chance(3)) pointer = emit("Add", Kind::Long, {work_, emit("Pack64", Kind::Long, {offset, word(0)})});
+    for (uint32_t element = 0, count = 1 + below(2); element < count; ++element) {
+      const Term at = integer("Add", {pointer.name == work_.name ? offset : word(0), word(4 * element)});
+      scope_.values.push_back(with(emit("Load", Kind::Word, {pointer, at}, "[4]"), Spread::Varying));
+    }
+  }
+
+  /// At most one invocation stores, at an offset that a whole vector is likely to share.
+  void storeOnce() {
+    const Term value = pick(Kind::Word, anySpread());
+    const Term quotient = integer("LShr", {integer("Add", {id_, integer("And", {uniformWord(), word(63)})}), word(5)});
+    const Term offset = integer("Add", {integer("Mul", {quotient, word(4)}), word(256)});
+    const Term pointer = region(kCounterRegion);
+    line("If " + emit("And", Kind::Bool, {isElected_, condition(anySpread())}).name);
+    store(pointer, offset, value, "[4]");
+    line("End");
   }
 
   void store(const Term& pointer, const Term& offset, const Term& value, const std::string& tail) {
@@ -520,6 +552,7 @@ class Generator {
   Term constants_;
   Term lane_;
   Term id_;
+  Term isElected_;
   Term checksum_;
 };
 

@@ -122,10 +122,6 @@ GroupAddress::GroupAddress(Lowering& lowering, const AccessGroup& group, const L
       scalarRoot_ = l_.out.alu(Op::Sub, {l_.extract(l_.vectorOf(group.root), l_.word(0)), l_.word(pattern_[0])});
     }
   }
-  // Only a whole vector is sure to have an active lane.
-  const bool runsAreSafe = group.isChecked() || group.has(kAnyLane | kShared | kInvariant);
-  const bool isStore = l_.in[group.last].op == Op::Store;
-  if (laneGroup_ < l_.lanes && !runsAreSafe && !isStore) laneGroup_ = 1;
   if (group.isChecked() && (!l_.shapes.isUniform(group.size) || (group.has(kHuge) && !isFlat_))) laneGroup_ = 1;
 }
 
@@ -201,7 +197,8 @@ Value GroupAddress::anchor(const Layout& layout, bool isLoad) {
     return out.alu(Op::UMin, {offset, limit});
   }
   if (type != Type::Vec || group_.has(kAnyLane | kInvariant)) return offset;
-  return out.alu(Op::Select, {l_.mask(), offset, l_.splatOf(l_.firstActive(offset))});
+  // A run without an active lane may point anywhere, so it reads where the first active lane does.
+  return out.alu(Op::Select, {l_.activeRuns(layout.run), offset, l_.splatOf(l_.firstActive(offset))});
 }
 
 Value GroupAddress::inBounds(Value offset) {

@@ -196,12 +196,18 @@ class Lineariser {
     addActiveLanes(arrived);
   }
 
+  /// A store at a uniform offset takes no mask, whether that offset is proved uniform or found so at run time.
+  bool mayBeScalar(const AccessGroup& stores) const {
+    if (stores.root == kNoValue || shapes_.isUniform(stores.root)) return true;
+    return hasBetterGuess(l_, stores) && l_.guesses().isUniform(stores.root);
+  }
+
   bool mayRunEmpty(Range arm) const {
     uint32_t cost = 0;
     for (Value value = arm.first; value < arm.limit && cost <= kMaxUnguarded; ++value) {
       const Inst& inst = in_[value];
       if (has(inst.op, kFloating) || inst.op == Op::Set || inst.op == Op::Break) continue;
-      const bool isMaskedStore = inst.op == Op::Store && !shapes_.isUniform(in_.arg(value, 2));
+      const bool isMaskedStore = inst.op == Op::Store && !mayBeScalar(groups_.of(value));
       if (!isMaskedStore && !has(inst.op, kPure)) return false;
       cost += isMaskedStore ? 4 : 1;
     }

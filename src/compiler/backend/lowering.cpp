@@ -71,6 +71,15 @@ Value Lowering::pattern(const Pattern& values) {
   return out.emit(Op::Pattern, Type::Vec, {}, out.addPattern(values));
 }
 
+Value Lowering::activeRuns(uint32_t run) {
+  if (run == 1) return mask();
+  // Each bit takes in the `run - 1` bits above it: with runs of four, 0b0100'0000 becomes 0b0111'1000.
+  Value bits = out.emit(Op::Ballot, Type::I32, {mask()});
+  for (uint32_t reach = 1; reach < run; reach *= 2)
+    bits = out.alu(Op::Or, {bits, out.alu(Op::LShr, {bits, word(reach)})});
+  return out.emit(Op::LaneBit, Type::Mask, {bits});
+}
+
 void Lowering::scatter(Value pointer, Value offsets, Value lanesMask, std::span<const Value> values,
                        LinearAccess access) {
   std::array<Value, 7> args{pointer, offsets, lanesMask};

@@ -66,6 +66,8 @@ class Lowering {
     return out.alu(ir::Op::Ctz, {out.emit(ir::Op::Ballot, ir::Type::I32, {lanesMask})});
   }
   ir::Value firstActive(ir::Value vector) { return extract(vector, firstOf(mask())); }
+  /// A mask that holds at the first lane of each aligned run of `run` lanes in which any lane is active.
+  ir::Value activeRuns(uint32_t run);
   /// Gathers lanes from several vectors by constant permutations.
   ir::Value assemble(std::span<const ir::Value> vectors, const Sources& sources);
   /// Stores one, two or four neighbouring elements for each lane of `lanesMask`.
