@@ -1,8 +1,5 @@
 #include "vk/graphics_pipeline.hpp"
 
-#include <algorithm>
-#include <cstring>
-
 #include "util/error.hpp"
 #include "vk/descriptor_set_layout.hpp"
 #include "vk/device.hpp"
@@ -40,7 +37,7 @@ GraphicsPipeline::GraphicsPipeline(StageCompiler& compiler, const VkGraphicsPipe
   }
 
   const VkFlags parts = partsOf(info);
-  state_.merge(readGraphicsState(info, parts, alwaysDiscards(state_)));
+  state_.read(info, parts);
   if ((parts & (kPreRasterizationPart | kFragmentPart)) != 0) {
     if (info.layout != VK_NULL_HANDLE) addSets(from(info.layout)->sets);
     for (uint32_t index = 0; index < info.stageCount; ++index) {
@@ -60,25 +57,11 @@ void GraphicsPipeline::addSets(const rast::PipelineLayout& sets) {
 }
 
 void GraphicsPipeline::finish(rast::Device& device, const Shaders& shaders) {
-  const auto& counts = state_.counts;
-  for (const auto* first = counts.begin(); (first = std::find(first, counts.end(), true)) != counts.end();) {
-    const auto* limit = std::find(first, counts.end(), false);
-    staticRuns_.push_back({static_cast<uint16_t>(first - counts.begin()), static_cast<uint16_t>(limit - first)});
-    first = limit;
-  }
-
   rast::GraphicsStages stages;
   const std::array byStage{&stages.vertex, &stages.tessellationControl, &stages.tessellationEvaluation,
                            &stages.geometry, &stages.fragment};
   for (const auto& entry : shaders) *byStage.at(static_cast<size_t>(entry->shader.interface.stage)) = shaderOf(entry);
   program_.emplace(device, std::move(stages), sets_);
-}
-
-void GraphicsPipeline::applyTo(rast::GraphicsState& state) const {
-  for (const Run& run : staticRuns_) {
-    std::memcpy(reinterpret_cast<std::byte*>(&state) + run.offset,
-                reinterpret_cast<const std::byte*>(&state_.values) + run.offset, run.bytes);
-  }
 }
 
 }  // namespace pumice::vk

@@ -19,23 +19,16 @@ class GraphicsPipeline {
   GraphicsPipeline(StageCompiler& compiler, const VkGraphicsPipelineCreateInfo& info, Shaders& shaders);
 
   /// Overwrites all but the dynamic state.
-  void applyTo(rast::GraphicsState& state) const;
+  void applyTo(rast::GraphicsState& state) const { state_.applyTo(state); }
   const rast::GraphicsProgram& program() const { return *program_; }
 
  private:
-  struct Run {
-    uint16_t offset;
-    uint16_t bytes;
-  };
-
   void addSets(const rast::PipelineLayout& sets);
   void finish(rast::Device& device, const Shaders& shaders);
 
-  PartialState state_;
+  PipelineState state_;
   rast::PipelineLayout sets_;
-  // A library has neither of these.
-  std::vector<Run> staticRuns_;
-  std::optional<rast::GraphicsProgram> program_;
+  std::optional<rast::GraphicsProgram> program_;  ///< A library has none.
 };
 
 }  // namespace pumice::vk

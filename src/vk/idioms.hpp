@@ -18,6 +18,13 @@ const T* find(const Head& head) {
   return nullptr;
 }
 
+/// The same, or one of zeros, for the many structures whose absence means just that.
+template <typename T, typename Head>
+T findOrZero(const Head& head) {
+  const T* found = find<T>(head);
+  return found != nullptr ? *found : T{};
+}
+
 /// The structure of type T in the chain of an output, or null.
 template <typename T, typename Head>
 T* findOutput(Head& head) {

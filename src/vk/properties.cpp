@@ -177,7 +177,7 @@ void describeGeometry(Properties& p) {
   VkPhysicalDeviceLimits& limits = p.core.limits;
   limits.maxVertexInputAttributes = rast::kMaxVertexAttributes;
   limits.maxVertexInputBindings = rast::kMaxVertexBindings;
-  limits.maxVertexInputAttributeOffset = 4095;
+  limits.maxVertexInputAttributeOffset = rast::kMaxVertexAttributeOffset;
   limits.maxVertexInputBindingStride = 4096;
   limits.maxVertexOutputComponents = kVaryingComponents;
   limits.maxDrawIndexedIndexValue = limits.maxDrawIndirectCount = kUnlimited;

@@ -48,6 +48,7 @@ api_test = executable(
     'primitive_stage_test.cpp',
     'queue_test.cpp',
     'shader_language_test.cpp',
+    'state_test.cpp',
     'swapchain_test.cpp',
     'windows.cpp',
     'workgroup_test.cpp',

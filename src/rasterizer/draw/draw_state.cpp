@@ -67,7 +67,7 @@ Viewport makeViewport(const GraphicsState& state, uint32_t index, const DrawCont
       .maxDepth = std::max(given.minDepth, given.maxDepth),
       .scissor = PixelBox::of(state.viewport.scissors[index]) & context.area & pixelsOf(given)};
   if (!state.raster.depthClamp) {
-    const bool unrestricted = state.viewport.unrestrictedDepth;
+    const bool unrestricted = state.unrestrictedDepth;
     viewport.minDepth = unrestricted ? -kInfinity : 0;
     viewport.maxDepth = unrestricted ? kInfinity : 1;
   }
@@ -76,17 +76,17 @@ Viewport makeViewport(const GraphicsState& state, uint32_t index, const DrawCont
 }
 
 DepthBias makeDepthBias(const RasterState& raster, VkFormat depthFormat) {
-  if (!raster.depthBias) return {};
+  if (!raster.depthBiasEnable) return {};
   const Format& format = formatOf(depthFormat);
   // A step must change the stored depth. One of exactly a code would not: 19660.5 and 19659.5 round alike. So it is a
   // little more for 16 bits, and two codes for 24, since floats near one are themselves a code apart.
   const float step = format.isFloat() ? 1 : format.channels[0].bits == 16 ? 1.0625F / 0xffff : 0x1p-23F;
   return {1,
           format.isFloat() ? 1U : 0U,
-          raster.depthBiasConstant * step,
-          raster.depthBiasSlope * kSubPixels,
-          raster.depthBiasClamp < 0 ? raster.depthBiasClamp : -kInfinity,
-          raster.depthBiasClamp > 0 ? raster.depthBiasClamp : kInfinity};
+          raster.depthBias.constant * step,
+          raster.depthBias.slope * kSubPixels,
+          raster.depthBias.clamp < 0 ? raster.depthBias.clamp : -kInfinity,
+          raster.depthBias.clamp > 0 ? raster.depthBias.clamp : kInfinity};
 }
 
 LineShape lineShapeOf(VkLineRasterizationModeEXT mode) {
@@ -134,9 +134,9 @@ const DrawState* makeDrawState(const GraphicsState& state, const DrawContext& co
       .bias = makeDepthBias(raster, context.depthFormat),
       .samples = positions,
       .sampleMargin = sampleMargin(*positions, context.samples),
-      .stencil = {stencilValues(state.depthStencil.front), stencilValues(state.depthStencil.back)},
-      .minDepthBounds = state.depthStencil.minDepthBounds,
-      .maxDepthBounds = state.depthStencil.maxDepthBounds,
+      .stencil = {stencilValues(state.depthStencil.stencil(kFront)), stencilValues(state.depthStencil.stencil(kBack))},
+      .minDepthBounds = state.depthStencil.depthBounds.min,
+      .maxDepthBounds = state.depthStencil.depthBounds.max,
       .blendConstants = state.blend.constants,
       .topology = state.assembly.topology,
       .patchControlPoints = state.assembly.patchControlPoints,
@@ -146,9 +146,9 @@ const DrawState* makeDrawState(const GraphicsState& state, const DrawContext& co
       .stream = static_cast<uint8_t>(raster.stream),
       .polygonMode = raster.polygonMode,
       .lineShape = context.rasterizedCorners(raster) == 2 ? lineShapeOf(raster.lineMode) : LineShape::Rectangle,
-      .stippled = raster.lineStipple,
-      .stipplePattern = raster.lineStipplePattern,
-      .stippleFactor = std::max(raster.lineStippleFactor, 1U),
+      .stippled = raster.lineStippleEnable,
+      .stipplePattern = static_cast<uint16_t>(raster.lineStipple.pattern),
+      .stippleFactor = std::max(raster.lineStipple.factor, 1U),
       .lineWidth = raster.lineWidth >= 1 ? std::min(raster.lineWidth, kMaxLineWidth) : 1,
   });
 }

@@ -90,7 +90,7 @@ const AttributeStream* PreparedState::streamsOf(std::span<const BufferRange, kMa
     const VertexBinding& binding = state_.vertexInput.bindings[attribute.binding];
     const BufferRange& buffer = buffers[attribute.binding];
     // Lanes out of bounds read the first element and drop it, so even an empty stream points to padded memory.
-    stream = {reinterpret_cast<const std::byte*>(&stream), 0, binding.stride, binding.divisor};
+    stream = {reinterpret_cast<const std::byte*>(&stream), 0, state_.vertexStrides[attribute.binding], binding.divisor};
     if (buffer.data == nullptr || buffer.size <= attribute.offset) continue;
     stream.data = static_cast<const std::byte*>(buffer.data) + attribute.offset;
     stream.size = buffer.size - attribute.offset;

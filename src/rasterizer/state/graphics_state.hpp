@@ -1,5 +1,6 @@
 // All the fixed-function state of a draw, as plain data. Any of it may change between two draws, and what Vulkan
-// says is ignored may hold any value of its type.
+// says is ignored may hold any value of its type. What Vulkan lets change on its own is one field, and has one row in
+// vk/graphics_state.def.
 #pragma once
 
 #include <vulkan/vulkan_core.h>
@@ -11,6 +12,7 @@ namespace pumice::rast {
 
 inline constexpr uint32_t kMaxVertexAttributes = 32;
 inline constexpr uint32_t kMaxVertexBindings = 32;
+inline constexpr uint32_t kMaxVertexAttributeOffset = 4095;
 inline constexpr uint32_t kMaxColorAttachments = 8;
 inline constexpr uint32_t kMaxViewports = 16;
 inline constexpr uint32_t kMaxSamples = 8;
@@ -31,7 +33,6 @@ struct VertexAttribute {
 };
 
 struct VertexBinding {
-  uint32_t stride = 0;
   uint32_t divisor = 1;  ///< Of an instanced binding. Zero repeats the first instance's element.
   VkVertexInputRate rate = VK_VERTEX_INPUT_RATE_VERTEX;
 };
@@ -40,6 +41,8 @@ struct VertexInputState {
   std::array<VertexAttribute, kMaxVertexAttributes> attributes;  ///< By location.
   std::array<VertexBinding, kMaxVertexBindings> bindings;
 };
+
+using VertexStrides = std::array<uint32_t, kMaxVertexBindings>;
 
 struct AssemblyState {
   VkPrimitiveTopology topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST;
@@ -51,13 +54,23 @@ struct AssemblyState {
 
 struct ViewportState {
   uint32_t count = 1;
-  bool unrestrictedDepth = false;  ///< Float depth buffers take values outside zero to one.
   std::array<VkViewport, kMaxViewports> viewports{};
   std::array<VkRect2D, kMaxViewports> scissors{};
 };
 
 /// `UnlessClamped` is core Vulkan's rule, for when depth clipping is not given explicitly.
 enum class DepthClip : uint8_t { UnlessClamped, Enabled, Disabled };
+
+struct DepthBiasFactors {
+  float constant = 0;
+  float clamp = 0;
+  float slope = 0;
+};
+
+struct LineStipple {
+  uint32_t factor = 1;
+  uint32_t pattern = 0xffff;  ///< In the low 16 bits. The struct has no padding, so that it compares as bytes.
+};
 
 struct RasterState {
   bool discard = false;
@@ -67,17 +80,16 @@ struct RasterState {
   VkPolygonMode polygonMode = VK_POLYGON_MODE_FILL;
   VkCullModeFlags cullMode = VK_CULL_MODE_NONE;
   VkFrontFace frontFace = VK_FRONT_FACE_COUNTER_CLOCKWISE;
-  bool depthBias = false;
-  float depthBiasConstant = 0;
-  float depthBiasClamp = 0;
-  float depthBiasSlope = 0;
+  bool depthBiasEnable = false;
+  DepthBiasFactors depthBias;
   float lineWidth = 1;
   VkLineRasterizationModeEXT lineMode = VK_LINE_RASTERIZATION_MODE_DEFAULT_EXT;
-  bool lineStipple = false;
-  uint16_t lineStipplePattern = 0xffff;
-  uint32_t lineStippleFactor = 1;
+  bool lineStippleEnable = false;
+  LineStipple lineStipple;
   uint32_t stream = 0;  ///< The geometry shader's stream that is rasterized.
 };
+
+using SampleLocations = std::array<VkSampleLocationEXT, kMaxSamples>;
 
 struct MultisampleState {
   uint32_t samples = 1;
@@ -87,8 +99,25 @@ struct MultisampleState {
   bool alphaToCoverage = false;
   bool alphaToOne = false;
   bool customLocations = false;
-  std::array<VkSampleLocationEXT, kMaxSamples> locations{};
+  SampleLocations locations{};
 };
+
+struct DepthBounds {
+  float min = 0;
+  float max = 1;
+};
+
+struct StencilOps {
+  VkStencilOp onFail;
+  VkStencilOp onPass;
+  VkStencilOp onDepthFail;
+  VkCompareOp compare;
+};
+
+inline constexpr uint32_t kFront = 0;
+inline constexpr uint32_t kBack = 1;
+template <typename T>
+using PerFace = std::array<T, 2>;
 
 struct DepthStencilState {
   bool depthTest = false;
@@ -96,28 +125,50 @@ struct DepthStencilState {
   bool depthBoundsTest = false;
   bool stencilTest = false;
   VkCompareOp depthCompare = VK_COMPARE_OP_LESS;
-  float minDepthBounds = 0;
-  float maxDepthBounds = 1;
-  VkStencilOpState front{};
-  VkStencilOpState back{};
+  DepthBounds depthBounds;
+  PerFace<StencilOps> stencilOps{};
+  PerFace<uint32_t> stencilCompareMasks{};
+  PerFace<uint32_t> stencilWriteMasks{};
+  PerFace<uint32_t> stencilReferences{};
+
+  VkStencilOpState stencil(uint32_t face) const {
+    const auto [onFail, onPass, onDepthFail, compare] = stencilOps[face];
+    return {onFail,
+            onPass,
+            onDepthFail,
+            compare,
+            stencilCompareMasks[face],
+            stencilWriteMasks[face],
+            stencilReferences[face]};
+  }
 };
 
 struct BlendState {
   bool logicOpEnable = false;
   VkLogicOp logicOp = VK_LOGIC_OP_COPY;
   uint32_t colorWriteEnables = ~0u;  ///< Bit n is for attachment n.
-  std::array<VkPipelineColorBlendAttachmentState, kMaxColorAttachments> attachments{};
+  std::array<bool, kMaxColorAttachments> enables{};
+  std::array<VkColorBlendEquationEXT, kMaxColorAttachments> equations{};
+  std::array<VkColorComponentFlags, kMaxColorAttachments> writeMasks{};
   std::array<float, 4> constants{};
+
+  VkPipelineColorBlendAttachmentState attachment(uint32_t index) const {
+    const auto [sourceColor, targetColor, colorOp, sourceAlpha, targetAlpha, alphaOp] = equations[index];
+    return {enables[index], sourceColor, targetColor, colorOp, sourceAlpha, targetAlpha, alphaOp, writeMasks[index]};
+  }
 };
 
 struct GraphicsState {
   VertexInputState vertexInput;
+  VertexStrides vertexStrides{};
   AssemblyState assembly;
   ViewportState viewport;
   RasterState raster;
   MultisampleState multisample;
   DepthStencilState depthStencil;
   BlendState blend;
+  /// Float depth buffers take values outside zero to one. The device decides this, and no pipeline or command.
+  bool unrestrictedDepth = false;
 };
 
 }  // namespace pumice::rast

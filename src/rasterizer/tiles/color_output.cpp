@@ -119,7 +119,7 @@ U32 applyLogicOp(uint32_t op, U32 source, U32 destination) {
 }  // namespace
 
 ColorKey ColorKey::of(const BlendState& state, uint32_t attachment, const Format& format) {
-  const VkPipelineColorBlendAttachmentState& given = state.attachments[attachment];
+  const VkPipelineColorBlendAttachmentState given = state.attachment(attachment);
   uint32_t present = 0;
   for (uint32_t channel = 0; channel < 4; ++channel) present |= format.hasChannel(channel) ? 1 << channel : 0;
   const uint32_t written = (state.colorWriteEnables >> attachment & 1) != 0 ? given.colorWriteMask & present : 0;

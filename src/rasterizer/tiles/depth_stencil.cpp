@@ -106,7 +106,7 @@ DepthStencilKey DepthStencilKey::of(const DepthStencilState& state, VkFormat dep
   }
   if (hasStencil && state.stencilTest) {
     const bool depthCanFail = key.depthCompare != VK_COMPARE_OP_ALWAYS;
-    key.faces = {faceOf(state.front, depthCanFail), faceOf(state.back, depthCanFail)};
+    key.faces = {faceOf(state.stencil(kFront), depthCanFail), faceOf(state.stencil(kBack), depthCanFail)};
   }
   return key;
 }

@@ -100,7 +100,7 @@ void api::cmdBindVertexBuffers2(CommandBuffer& commands, uint32_t first, uint32_
     commands.record([=](Executor& executor) { executor.setVertexBuffer(binding, range); });
     if (strides == nullptr) continue;
     commands.record([binding, stride = static_cast<uint32_t>(strides[index])](Executor& executor) {
-      executor.setState(executor.state.vertexInput.bindings[binding].stride, stride);
+      executor.setState(executor.state.vertexStrides[binding], stride);
     });
   }
 }

@@ -16,7 +16,7 @@ Executor::Executor(Device& owner)
       rasterizer(*owner.rasterizer),
       graphicsBindings_(*memory_.make<rast::Bindings>()),
       computeBindings_(*memory_.make<rast::Bindings>()) {
-  state.viewport.unrestrictedDepth = contains(device.extensions, VK_EXT_DEPTH_RANGE_UNRESTRICTED_EXTENSION_NAME);
+  state.unrestrictedDepth = contains(device.extensions, VK_EXT_DEPTH_RANGE_UNRESTRICTED_EXTENSION_NAME);
 }
 
 void Executor::run(const CommandBuffer& commands) {
