@@ -12,14 +12,13 @@ namespace {
 
 /// Turns a stage into its usual name. glslang's and glslc's names and Vulkan's long ones are taken too.
 CLI::Validator asStage() {
-  static constexpr auto kOtherNames = std::to_array<std::string_view>(
-      {"vert", "tesc tessellation-control", "tese tess-eval tessellation-evaluation", "geom", "frag", "comp"});
-  static_assert(kOtherNames.size() == spirv::kStageNames.size());
-  CLI::Validator stage = CLI::IsMember(std::vector<std::string>(spirv::kStageNames.begin(), spirv::kStageNames.end()));
+  std::vector<std::string> names;
+  names.reserve(spirv::kStages.size());
+  for (const spirv::StageInfo& row : spirv::kStages) names.emplace_back(row.name);
+  CLI::Validator stage = CLI::IsMember(names);
   const auto convert = [stage](std::string& text) {
-    for (size_t index = 0; index < kOtherNames.size(); ++index) {
-      const char* name = spirv::kStageNames.at(index);
-      if (isWord(text, name) || isAnyWord(text, kOtherNames.at(index))) text = name;
+    for (const spirv::StageInfo& row : spirv::kStages) {
+      if (isWord(text, row.name) || isWord(text, row.suffix) || isAnyWord(text, row.otherNames)) text = row.name;
     }
     return stage(text);
   };

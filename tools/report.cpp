@@ -73,7 +73,7 @@ Json summaryReport(const cache::Summary& summary, uint64_t bytes) {
   Json report = Json::object();
   report.get_ref<Json::object_t&>().reserve(9);
   report["key"] = cache::toHex(summary.key);
-  report["stage"] = nameOf(summary.stage);
+  report["stage"] = cache::stageName(summary.stage());
   report["entry_point"] = summary.entryPoint;
   report["source"] = summary.sourceName.empty() ? Json() : Json(summary.sourceName);
   report["size_bytes"] = bytes;
@@ -93,7 +93,7 @@ Json entryReport(const cache::Entry& entry, const ViewOptions& view) {
   report["functions_total"] = shader.statistics.functionsTotal;
   report["blocks_emitted"] = shader.statistics.blocksEmitted;
   report["variable_memory_bytes"] = shader.statistics.variableBytes;
-  if (shader.interface.stage == spirv::Stage::Compute) {
+  if (has(shader.interface.stage, spirv::kHasWorkgroups)) {
     const auto& size = shader.interface.workgroupSize;
     report["workgroup"] = fmt::format("{}x{}x{}", size[0], size[1], size[2]);
     report["shared_memory_bytes"] = shader.interface.sharedBytes;

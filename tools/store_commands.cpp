@@ -38,7 +38,7 @@ std::vector<Listed> intactItems(const Store& store) {
 
 bool matches(const Listed& listed, const ListOptions& options) {
   const cache::Summary& summary = *listed.summary;
-  return (!options.stage || *options.stage == nameOf(summary.stage)) &&
+  return (!options.stage || *options.stage == cache::stageName(summary.stage())) &&
          (!options.entryPoint || *options.entryPoint == summary.entryPoint) &&
          summary.sourceName.find(options.source) != std::string::npos && listed.item->bytes >= options.minBytes &&
          (!options.usedWithinSeconds || listed.lastUse() >= secondsAgo(*options.usedWithinSeconds));
@@ -47,7 +47,7 @@ bool matches(const Listed& listed, const ListOptions& options) {
 std::strong_ordering compare(const Listed& a, const Listed& b, SortBy order) {
   switch (order) {
     case SortBy::LastUse: return b.lastUse() <=> a.lastUse();
-    case SortBy::Stage: return a.summary->stage <=> b.summary->stage;
+    case SortBy::Stage: return a.summary->stage() <=> b.summary->stage();
     case SortBy::Entry: return a.summary->entryPoint <=> b.summary->entryPoint;
     case SortBy::Source: return a.summary->sourceName <=> b.summary->sourceName;
     case SortBy::Size: return b.item->bytes <=> a.item->bytes;
@@ -147,18 +147,18 @@ int stats(const CommonOptions& common) {
   Store store(common.cache);
   store.summarise();
   Totals all;
-  std::map<spirv::Stage, Totals> byStage;
+  std::map<std::optional<spirv::Stage>, Totals> byStage;
   size_t stale = 0;
   for (const Listed& listed : intactItems(store)) {
     all.add(listed);
-    byStage[listed.summary->stage].add(listed);
+    byStage[listed.summary->stage()].add(listed);
     stale += listed.item->isStale() ? 1 : 0;
   }
   Json report = all.after({{"path", store.path()}});
   report["stale"] = stale;
   report["unreadable"] = store.items().size() - all.entries;
   report["stages"] = Json::array();
-  for (const auto& [stage, totals] : byStage) report["stages"].push_back(totals.after({{"stage", nameOf(stage)}}));
+  for (const auto& [stage, totals] : byStage) report["stages"].push_back(totals.after({{"stage", cache::stageName(stage)}}));
   print(report, common.json);
   return kAllWell;
 }

@@ -53,7 +53,7 @@ std::shared_ptr<const cache::Entry> StageCompiler::compile(const VkPipelineShade
   const std::vector<spirv::Specialization> specialization = readSpecialization(stage.pSpecializationInfo);
   const spirv::Options options{
       .entryPoint = stage.pName,
-      .stage = static_cast<spirv::Stage>(std::countr_zero<uint32_t>(stage.stage)),
+      .stage = spirv::findStage(&spirv::StageInfo::vulkanBit, stage.stage).value(),
       .specialization = specialization,
       .subgroupSize = device.instance.physicalDevice.properties.subgroupSize,
       .robustBuffers = (device.features.core.robustBufferAccess | device.features.robustBufferAccess2) != VK_FALSE,

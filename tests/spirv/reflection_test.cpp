@@ -12,6 +12,22 @@ namespace slot = spirv::slot;
 using spirv::Stage;
 using Numbers = std::vector<uint32_t>;
 
+TEST(Stages, EachRowIsFoundByWhatVulkanAndSpirvCallIt) {
+  for (const spirv::StageInfo& row : spirv::kStages) {
+    EXPECT_EQ(&infoOf(row.stage), &row);
+    EXPECT_EQ(findStage(&spirv::StageInfo::vulkanBit, row.vulkanBit), row.stage);
+    // glslang is given the Vulkan bit, and writes the execution model.
+    const Words words = glsl(row.stage, std::string(has(row.stage, spirv::kArrayedOutputs) ? "layout(vertices = 1) out;"
+                                                    : has(row.stage, spirv::kEmitsVertices)
+                                                        ? "layout(points) in; layout(points, max_vertices = 1) out;"
+                                                    : has(row.stage, spirv::kArrayedInputs) ? "layout(quads) in;"
+                                                                                            : "") +
+                                            "void main() {}");
+    EXPECT_EQ(compile(words, {.stage = row.stage}).interface.stage, row.stage);
+  }
+  EXPECT_EQ(findStage(&spirv::StageInfo::vulkanBit, 1U << 30), std::nullopt);
+}
+
 TEST(Reflection, LocationsAndComponentsGiveSlots) {
   const spirv::Shader shader = compileGlsl(Stage::Vertex, R"(
     layout(location = 0, component = 2) out vec2 pair[2];

@@ -8,7 +8,7 @@
 namespace pumice::test {
 
 Words glsl(spirv::Stage stage, const std::string& source) {
-  return api::compileGlsl(static_cast<VkShaderStageFlagBits>(1u << static_cast<uint32_t>(stage)), source);
+  return api::compileGlsl(static_cast<VkShaderStageFlagBits>(infoOf(stage).vulkanBit), source);
 }
 
 Words assemble(const std::string& source) { return api::assembleSpirv(source); }

@@ -1,6 +1,7 @@
 #include "compiler/cache/entry.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "compiler/cache/constants.hpp"
 #include "compiler/cache/key.hpp"
@@ -53,13 +54,17 @@ std::vector<ConstantRecord> recordConstants(const spirv::Module& module,
 
 }  // namespace
 
+std::optional<spirv::Stage> Summary::stage() const {
+  return stageBit < 32 ? spirv::findStage(&spirv::StageInfo::vulkanBit, 1U << stageBit) : std::nullopt;
+}
+
 Entry compileEntry(const spirv::Module& module, const spirv::Options& options, const Settings& settings,
                    passes::Observer* observer) {
   const TraceSpan span("translate shader");
   Entry entry{.summary = {.key = keyOf(module, options, settings),
                           .build = buildId(),
                           .module = module.hash(),
-                          .stage = options.stage,
+                          .stageBit = static_cast<uint8_t>(std::countr_zero(infoOf(options.stage).vulkanBit)),
                           .entryPoint = std::string(options.entryPoint),
                           .sourceName = spirv::sourceName(module)},
               .robustBuffers = options.robustBuffers,

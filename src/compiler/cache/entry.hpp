@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,12 +15,17 @@ struct Summary {
   Hash128 key;
   Hash128 build;
   Hash128 module;
-  spirv::Stage stage = spirv::Stage::Compute;
+  uint8_t stageBit = 0;  ///< The position of its VkShaderStageFlagBits, on which all builds agree.
   uint32_t instructions = 0;
   uint64_t compileNanoseconds = 0;
   std::string entryPoint;  ///< Any bytes, like `sourceName`.
   std::string sourceName;  ///< Empty if the module does not say.
+
+  /// Nothing for a stage that only a later build has.
+  std::optional<spirv::Stage> stage() const;
 };
+
+constexpr const char* stageName(std::optional<spirv::Stage> stage) { return stage ? nameOf(*stage) : "unknown"; }
 
 struct PassRecord {
   std::string name;

@@ -38,8 +38,8 @@ template <typename Archive, typename T>
 void fields(Archive& archive, T& value) {
   using Struct = std::remove_const_t<T>;
   if constexpr (std::is_same_v<Struct, Summary>) {
-    auto& [key, build, module, stage, instructions, nanoseconds, entryPoint, sourceName] = value;
-    archive(key, build, module, stage, instructions, nanoseconds, entryPoint, sourceName);
+    auto& [key, build, module, stageBit, instructions, nanoseconds, entryPoint, sourceName] = value;
+    archive(key, build, module, stageBit, instructions, nanoseconds, entryPoint, sourceName);
   } else if constexpr (std::is_same_v<Struct, Entry>) {
     auto& [summary, robustBuffers, constants, passes, shader] = value;
     archive(robustBuffers, constants, passes, shader);
@@ -156,9 +156,7 @@ size_t totalBytes(const Header& header) { return sizeof header + header.summaryB
 
 Summary readSummary(std::span<const std::byte> bytes, Header& header) {
   if (const char* fault = readHeader(bytes, header)) fail(fault);
-  auto summary = Reader(bytes.subspan(sizeof header, header.summaryBytes)).readAll<Summary>();
-  if (summary.stage > spirv::Stage::Compute) fail("its stage is unknown");
-  return summary;
+  return Reader(bytes.subspan(sizeof header, header.summaryBytes)).readAll<Summary>();
 }
 
 std::pair<Summary, std::span<const std::byte>> unwrap(std::span<const std::byte> bytes) {
@@ -204,7 +202,7 @@ Summary decodeSummary(std::span<const std::byte> bytes) {
 Entry decode(std::span<const std::byte> bytes) {
   auto [summary, body] = unwrap(bytes);
   auto entry = Reader(body).readAll<Entry>();
-  if (entry.shader.interface.stage != summary.stage) fail("its summary and its body name different stages");
+  if (entry.shader.interface.stage != summary.stage()) fail("its summary and its body name different stages");
   entry.summary = std::move(summary);
   validateShader(entry.shader);
   return entry;

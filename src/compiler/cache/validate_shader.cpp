@@ -12,7 +12,6 @@ namespace {
 
 using ir::Op;
 using spirv::DescriptorKind;
-using spirv::Stage;
 
 /// A bool whose byte is neither 0 nor 1 may act as true and false at once.
 template <typename... Bools>
@@ -47,11 +46,11 @@ bool belongs(const spirv::Shader& shader, const ir::Inst& inst) {
     case Op::InputAtSample:
     case Op::InputAtOffset:
     case Op::Demote:
-    case Op::IsHelper: return interface.stage == Stage::Fragment;
-    case Op::ReadOutput: return interface.stage == Stage::TessControl;
+    case Op::IsHelper: return has(interface.stage, spirv::kShadesFragments);
+    case Op::ReadOutput: return has(interface.stage, spirv::kArrayedOutputs);
     case Op::EmitVertex:
-    case Op::EndPrimitive: return interface.stage == Stage::Geometry && inst.imm < spirv::kMaxStreams;
-    case Op::SharedMemory: return interface.stage == Stage::Compute;
+    case Op::EndPrimitive: return has(interface.stage, spirv::kEmitsVertices) && inst.imm < spirv::kMaxStreams;
+    case Op::SharedMemory: return has(interface.stage, spirv::kHasWorkgroups);
     case Op::Tables: return shader.tables.size() * sizeof(uint32_t) > size_t{2} * ir::kOverread;
     case Op::Buffer: return namesBuffer(shader, inst.imm);
     case Op::ImageRead:

@@ -28,10 +28,10 @@ ir::Function translateEntryPoint(Context& c) {
   inlineCall(c, function, {});
   c.b.end();
   c.current = {};
-  if (c.options.stage != Stage::Geometry && c.b.reachable()) emitOutputs(c, 0);
+  if (!c.stageHas(kEmitsVertices) && c.b.reachable()) emitOutputs(c, 0);
 
   ir::Function translated = c.b.finish();
-  if (c.options.stage == Stage::Geometry) removeUnwrittenOutputs(c, translated);
+  if (c.stageHas(kEmitsVertices)) removeUnwrittenOutputs(c, translated);
   // Types are checked on the way, but not that each definition dominates its uses.
   if (c.shader.statistics.blocksEmitted > 1) ir::validate(translated);
   c.shader.statistics.translatedInstructions = translated.size();

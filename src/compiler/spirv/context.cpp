@@ -11,9 +11,7 @@ namespace pumice::spirv {
 namespace {
 
 const EntryPoint& findEntryPoint(const ModuleIndex& module, const Options& options) {
-  static_assert(static_cast<int>(Stage::Compute) == spv::ExecutionModelGLCompute);
-  const auto model = static_cast<uint32_t>(options.stage);
-  const EntryPoint* entry = module.findEntryPoint(options.entryPoint, model);
+  const EntryPoint* entry = module.findEntryPoint(options.entryPoint, infoOf(options.stage).executionModel);
   if (entry == nullptr) {
     module.failAt({}, Error(concat("the module has no ", nameOf(options.stage), " entry point named \"",
                                    options.entryPoint, "\"")));

@@ -89,6 +89,11 @@ class Context {
   /// Of a scalar that must be a constant.
   uint64_t constantValue(Id id);
   bool hasFlag(Id id, IdFlag flag) const { return (module.info(id).flags & flag) != 0; }
+  bool stageHas(StageTrait trait) const { return has(options.stage, trait); }
+  /// Fails the current instruction unless the stage has the trait.
+  void require(StageTrait trait) const {
+    if (!stageHas(trait)) fail("it is not allowed in this stage");
+  }
   Item zero(const Type& type);
   void bind(Id id, const Item& item);
   /// Whether a local has its value yet.

@@ -172,7 +172,7 @@ class Inliner {
       case spv::OpReturnValue: translateReturn(inst, next); break;
       case spv::OpKill:
       case spv::OpTerminateInvocation:
-        requireStage(c_, Stage::Fragment);
+        c_.require(kShadesFragments);
         b_.emit(ir::Op::Demote, ir::Type::Void);
         [[fallthrough]];
       default: b_.breakTo(c_.exit);

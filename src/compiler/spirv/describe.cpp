@@ -23,8 +23,8 @@ SpecConstantReport describeConstant(const ModuleIndex& index, Id constant, uint3
 std::vector<EntryPointReport> entryPoints(const Module& module) {
   std::vector<EntryPointReport> reports;
   for (const EntryPoint& entry : module.index().entryPoints()) {
-    if (entry.model <= spv::ExecutionModelGLCompute)
-      reports.push_back({std::string(entry.name), static_cast<Stage>(entry.model)});
+    if (const auto stage = findStage(&StageInfo::executionModel, entry.model))
+      reports.push_back({std::string(entry.name), *stage});
   }
   return reports;
 }

@@ -34,7 +34,7 @@ void checkLimits(const Shader& shader) {
   checkLimit(interface.sharedBytes, "bytes of workgroup memory", kMaxSharedBytes);
   checkLimit(interface.invocations, "invocations", kMaxGeometryInvocations);
   checkLimit(interface.outputVertices, "output vertices",
-             interface.stage == Stage::Geometry ? kMaxGeometryVertices : kMaxPatchVertices);
+             infoOf(interface.stage).maxOutputVertices);
   checkLimit(privateBytes(shader.function), "bytes of arrays in each invocation", kMaxPrivateBytes);
 }
 

@@ -151,12 +151,12 @@ void reflectDeclarations(Context& c) {
     applyMode(c, note);
   });
   c.current = {};
-  if (interface.stage == Stage::Compute) {
+  if (c.stageHas(kHasWorkgroups)) {
     reflectWorkgroupSize(c);
   } else {
     interface.workgroupSize = {1, 1, 1};
   }
-  if (interface.stage == Stage::Fragment) {
+  if (c.stageHas(kShadesFragments)) {
     for (const Id id : c.entry.interface) interface.perSample |= asksForSampleShading(c, id);
   }
 }

@@ -11,24 +11,18 @@
 #include "compiler/ir/function.hpp"
 #include "compiler/spirv/neighbours.hpp"
 #include "compiler/spirv/slots.hpp"
+#include "compiler/spirv/stage.hpp"
 
 namespace pumice::spirv {
 
 inline constexpr uint32_t kPushConstantBytes = 256;
 inline constexpr uint32_t kMaxSharedBytes = 64 * 1024;
 inline constexpr uint32_t kMaxWorkgroupInvocations = 1024;
-inline constexpr uint32_t kMaxPatchVertices = 32;
 inline constexpr uint32_t kMaxGeometryInvocations = 32;
-inline constexpr uint32_t kMaxGeometryVertices = 1024;
 inline constexpr uint32_t kMaxFeedbackBuffers = 4;
 inline constexpr uint32_t kMaxStreams = 4;
 /// Within a buffer up to this size, a signed 32-bit offset leads from any device address to any other.
 inline constexpr uint32_t kMaxNearBytes = ir::kLargeRange - (1u << 31);
-
-/// In the order of VkShaderStageFlagBits: a stage's bit is `1 << stage`.
-enum class Stage : uint8_t { Vertex, TessControl, TessEvaluation, Geometry, Fragment, Compute };
-inline constexpr std::array kStageNames{"vertex", "tess-control", "tess-evaluation", "geometry", "fragment", "compute"};
-constexpr const char* nameOf(Stage stage) { return kStageNames.at(static_cast<size_t>(stage)); }
 
 /// As the shader sees it. An image or a sampler may be half of a combined descriptor, and a uniform buffer may be
 /// dynamic or an inline block.

@@ -111,10 +111,7 @@ class SlotAssigner {
   bool isBlock(Id id) const { return c_.module.isDecorated(id, spv::DecorationBlock); }
 
   bool isPerVertex(const Decorations& decorations) const {
-    const Stage stage = c_.options.stage;
-    const bool hasVertices = variable_.storage == spv::StorageClassInput
-                                 ? stage > Stage::Vertex && stage < Stage::Fragment
-                                 : stage == Stage::TessControl;
+    const bool hasVertices = c_.stageHas(variable_.storage == spv::StorageClassInput ? kArrayedInputs : kArrayedOutputs);
     if (!hasVertices || decorations.isPatch) return false;
     if (decorations.builtIn != kNone) return slotsOf(decorations.builtIn).first < slot::kLayer;
     bool hasPatchMember = false;

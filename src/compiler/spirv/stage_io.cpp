@@ -95,7 +95,7 @@ void writeIo(Context& c, const Variable& variable, uint32_t position, U32 vertex
 }
 
 Item interpolate(Context& c, Id pointer, ir::Op op, std::span<const ir::Value> where) {
-  requireStage(c, Stage::Fragment);
+  c.require(kShadesFragments);
   const Place place = placeOf(c, pointer);
   if (place.space != Space::Input) fail("only an input can be interpolated");
   return gather(c, place, [&](uint32_t position) {
@@ -108,7 +108,7 @@ Item interpolate(Context& c, Id pointer, ir::Op op, std::span<const ir::Value> w
 
 void emitOutputs(Context& c, uint32_t stream) {
   // A geometry shader's loop may write an output below the place where it emits a vertex.
-  const bool mayBeWrittenLater = c.options.stage == Stage::Geometry;
+  const bool mayBeWrittenLater = c.stageHas(kEmitsVertices);
   for (Variable* variable : c.variables) {
     if (variable->storage != spv::StorageClassOutput || variable->space != Space::Cells) continue;
     for (uint32_t position = 0; position < variable->io.size(); ++position) {
@@ -120,12 +120,8 @@ void emitOutputs(Context& c, uint32_t stream) {
   }
 }
 
-void requireStage(const Context& c, Stage stage) {
-  if (c.options.stage != stage) fail("it is not allowed in this stage");
-}
-
 Bool isHelper(Context& c) {
-  requireStage(c, Stage::Fragment);
+  c.require(kShadesFragments);
   return {c.b, c.b.emit(Op::IsHelper, ir::Type::Bool)};
 }
 

@@ -30,7 +30,6 @@ Item interpolate(Context& c, Id pointer, ir::Op op, std::span<const ir::Value> w
 /// Hands the outputs of a stream to the stage.
 void emitOutputs(Context& c, uint32_t stream);
 
-void requireStage(const Context& c, Stage stage);
 Bool isHelper(Context& c);
 uint32_t workgroupInvocations(const Context& c);
 

@@ -201,7 +201,7 @@ Item translateSubgroup(Context& c, Instruction inst) {
 }
 
 Item translateDerivative(Context& c, Instruction inst) {
-  requireStage(c, Stage::Fragment);
+  c.require(kHasDerivatives);
   c.shader.interface.observes.quad = true;
   const spv::Op op = inst.op();
   const bool isCoarse = op == spv::OpDPdxCoarse || op == spv::OpDPdyCoarse || op == spv::OpFwidthCoarse;

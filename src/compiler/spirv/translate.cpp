@@ -9,7 +9,7 @@ namespace {
 constexpr uint32_t kOpExtInstWithForwardRefs = 4433;
 
 uint32_t streamOf(Context& c, Instruction inst) {
-  requireStage(c, Stage::Geometry);
+  c.require(kEmitsVertices);
   const uint64_t stream = inst.size() > 1 ? c.constantValue(inst[1]) : 0;
   if (stream >= kMaxStreams) fail("there is no stream ", stream);
   return static_cast<uint32_t>(stream);
@@ -57,7 +57,7 @@ Item translateOther(Context& c, Instruction inst) {
     case spv::OpEndPrimitive:
     case spv::OpEndStreamPrimitive: c.b.emit(ir::Op::EndPrimitive, ir::Type::Void, {}, streamOf(c, inst)); break;
     case spv::OpDemoteToHelperInvocation:
-      requireStage(c, Stage::Fragment);
+      c.require(kShadesFragments);
       c.lastDemote = c.b.emit(ir::Op::Demote, ir::Type::Void);
       break;
     case spv::OpIsHelperInvocationEXT: return generate(c, inst, [&](uint32_t) { return isHelper(c); });

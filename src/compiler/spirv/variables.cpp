@@ -79,7 +79,7 @@ void addDescriptor(Context& c, Variable& variable, DescriptorKind kind) {
 
 /// Gives the variable's offset. Blocks, which have an explicit layout, all alias each other.
 uint32_t allocateShared(Context& c, const Variable& variable) {
-  requireStage(c, Stage::Compute);
+  c.require(kHasWorkgroups);
   uint32_t& total = c.shader.interface.sharedBytes;
   const Type& type = *variable.type;
   const bool isBlock = c.module.isDecorated(type.innermost().id(), spv::DecorationBlock);
@@ -129,7 +129,7 @@ Item makeGlobal(Context& c, Instruction inst) {
     case spv::StorageClassOutput:
       requireOutermost(c);
       assignSlots(c, variable);
-      if (c.options.stage == Stage::TessControl) {
+      if (c.stageHas(kArrayedOutputs)) {
         variable.space = Space::ControlOutput;
       } else {
         allocate(c, variable, true);
