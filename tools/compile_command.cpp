@@ -75,7 +75,7 @@ void describe(const cache::Bytes& code, const CommonOptions& common, const Compi
   const spirv::Module module(code);
   const spirv::EntryPointReport entryPoint = chooseEntryPoint(module, options);
   const std::vector<spirv::Specialization> values = specialize(module, options.specialization);
-  const spirv::Options chosen{entryPoint.name, entryPoint.stage, values, backend::lanesOf(settings.backend),
+  const spirv::Options chosen{entryPoint.name, entryPoint.stage, values, backend::targetOf(settings.backend).lanes,
                               options.robust};
   PassPrinter printer;
   const cache::Entry entry = cache::compileEntry(module, chosen, settings, options.passes ? &printer : nullptr);

@@ -55,9 +55,9 @@ Json passes(const cache::Entry& entry) {
 
 Json machineCode(const spirv::Shader& shader) {
   Settings settings = Settings::fromEnvironment();
-  const uint32_t lanes =
-      shader.interface.subgroupSize != 0 ? shader.interface.subgroupSize : backend::lanesOf(settings.backend);
-  settings.backend = lanes == backend::lanesOf(Backend::Avx2) ? Backend::Avx2 : Backend::Avx512;
+  const uint32_t lanes = shader.interface.subgroupSize;
+  settings.backend =
+      backend::backendToShow(settings.backend, lanes != 0 ? lanes : backend::targetOf(settings.backend).lanes);
   const backend::KernelReport report = rast::describeStandalone(shader, settings);
   return {{"back_end", nameOf(settings.backend)},
           {"linear_instructions", report.linearInstructions},

@@ -158,7 +158,8 @@ int stats(const CommonOptions& common) {
   report["stale"] = stale;
   report["unreadable"] = store.items().size() - all.entries;
   report["stages"] = Json::array();
-  for (const auto& [stage, totals] : byStage) report["stages"].push_back(totals.after({{"stage", cache::stageName(stage)}}));
+  for (const auto& [stage, totals] : byStage)
+    report["stages"].push_back(totals.after({{"stage", cache::stageName(stage)}}));
   print(report, common.json);
   return kAllWell;
 }

@@ -266,7 +266,7 @@ Properties describeDevice(const Settings& settings) {
   describeMemory(properties);
   describeImages(properties);
   describeDescriptors(properties);
-  describeShaders(properties, backend::lanesOf(settings.backend));
+  describeShaders(properties, backend::targetOf(settings.backend).lanes);
   describeGeometry(properties);
   describePrimitiveStages(properties);
   describeRasterization(properties);

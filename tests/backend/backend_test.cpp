@@ -54,7 +54,7 @@ std::string_view word(Type type) { return ir::kTypeWords[static_cast<size_t>(typ
 class BackEnd : public testing::TestWithParam<Backend> {
  protected:
   static Settings settings() { return checkedSettings(GetParam()); }
-  static uint32_t lanes() { return backend::lanesOf(GetParam()); }
+  static uint32_t lanes() { return backend::targetOf(GetParam()).lanes; }
   void expectSame(const std::string& body, uint32_t fibers = 1) {
     EXPECT_EQ(testbed.mismatch(program(body, fibers), settings()), "") << body;
   }

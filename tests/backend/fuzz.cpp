@@ -72,7 +72,7 @@ bool allPass(uint64_t first, uint64_t count, uint32_t statements) {
         const Program program = programFor(seed, lanes, statements);
         const std::vector<uint32_t> expected = testbed.runReference(program, lanes);
         for (const Backend backend : supportedBackends()) {
-          if (backend::lanesOf(backend) == lanes && testbed.run(program, checkedSettings(backend)) != expected)
+          if (backend::targetOf(backend).lanes == lanes && testbed.run(program, checkedSettings(backend)) != expected)
             return std::string("differs");
         }
       }
@@ -86,7 +86,7 @@ bool allPass(uint64_t first, uint64_t count, uint32_t statements) {
 bool fuzz(uint64_t seed, uint32_t statements) {
   Testbed testbed(seed);
   for (const Backend backend : supportedBackends()) {
-    Program program = programFor(seed, backend::lanesOf(backend), statements);
+    Program program = programFor(seed, backend::targetOf(backend).lanes, statements);
     const Verdict verdict = check(testbed, program, backend);
     if (verdict.status == 0) continue;
     program.function = shrink(program.function, [&](const ir::Function& candidate) {

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
+#include "compiler/backend/jit/code_generator.hpp"
 #include "compiler/backend/linear.hpp"
-#include "compiler/backend/x86/x86.hpp"
 #include "compiler/ir/values.hpp"
 #include "compiler/passes/passes.hpp"
 #include "random_program.hpp"
@@ -17,7 +17,8 @@ namespace {
 using ir::Op;
 using ir::U32;
 
-constexpr uint32_t kLanes = 16;
+const backend::TargetInfo& kTarget = backend::targetOf(Backend::Avx512);
+const uint32_t kLanes = kTarget.lanes;
 
 class Lowering : public testing::Test {
  protected:
@@ -26,7 +27,7 @@ class Lowering : public testing::Test {
   void keep(U32 value) { store(b, at(lane * 4), value); }
 
   backend::LinearFunction& linear() {
-    if (!linear_) linear_ = backend::linearise(passes::optimise(b.finish(), {}), kLanes, true);
+    if (!linear_) linear_ = backend::linearise(passes::optimise(b.finish(), {}), kTarget, true);
     return *linear_;
   }
   size_t count(Op op) {
@@ -119,8 +120,8 @@ TEST_F(Lowering, MovesWorkOnConstantsToThePreamble) {
 #if defined(__x86_64__)
 TEST_F(Lowering, TheCheckerFindsAnOperandInTheWrongRegister) {
   keep(read(index * 4) * index);
-  const backend::Target target = backend::x86Target(Backend::Avx512);
-  backend::MachineFunction machine = selectInstructions(linear().function, target);
+  const backend::RegisterInfo& target = kTarget.jit->registers;
+  backend::MachineFunction machine = kTarget.jit->select(linear().function, kTarget);
   allocateRegisters(machine, target);
   EXPECT_NO_THROW(checkAllocation(machine, target));
   machine.insts.back().args[2].reg ^= 1;
@@ -129,12 +130,15 @@ TEST_F(Lowering, TheCheckerFindsAnOperandInTheWrongRegister) {
 
 TEST(RegisterAllocation, HoldsWithFiveRegistersOfEachClass) {
   const FloatMode mode;
-  const backend::Target tiny{kLanes, {0x1f00, 0x7cULL << backend::kFirstVector, 0x3eULL << backend::kFirstMask}};
+  backend::RegisterInfo tiny = kTarget.jit->registers;
+  for (backend::RegisterSet& registers : tiny.allocatable) {
+    while (std::popcount(registers) > 5) registers &= registers - 1;
+  }
   size_t moves = 0;
   for (uint64_t seed = 0; seed < 150; ++seed) {
     const Program random = randomProgram(seed, kLanes, statementsFor(seed));
-    const backend::LinearFunction linear = backend::linearise(passes::optimise(random.function, {}), kLanes, true);
-    backend::MachineFunction machine = selectInstructions(linear.function, tiny);
+    const backend::LinearFunction linear = backend::linearise(passes::optimise(random.function, {}), kTarget, true);
+    backend::MachineFunction machine = kTarget.jit->select(linear.function, kTarget);
     allocateRegisters(machine, tiny);
     EXPECT_NO_THROW(checkAllocation(machine, tiny)) << "seed " << seed;
     moves += machine.moves.size();

@@ -108,7 +108,7 @@ std::vector<uint32_t> Testbed::run(const Program& program, const Settings& setti
 }
 
 std::string Testbed::mismatch(const Program& program, const Settings& settings) {
-  const std::vector<uint32_t> expected = runReference(program, backend::lanesOf(settings.backend));
+  const std::vector<uint32_t> expected = runReference(program, backend::targetOf(settings.backend).lanes);
   std::vector<uint32_t> actual;
   try {
     actual = run(program, settings);

@@ -8,6 +8,7 @@
 
 #include "compiler/backend/kernel.hpp"
 #include "compiler/backend/linear.hpp"
+#include "compiler/backend/targets.hpp"
 #include "compiler/ir/alu.hpp"
 #include "compiler/ir/evaluate.hpp"
 #include "util/bits.hpp"
@@ -62,9 +63,9 @@ template <Body body>
   return step[1].run(step + 1, state);
 }
 
-#if defined(__x86_64__)
+#if defined(PUMICE_HOST_VECTORS)
 template <Body body>
-[[gnu::flatten, gnu::target("avx2,fma")]] const Step* withAvx2(const Step* step, FiberState& state) {
+[[gnu::flatten, PUMICE_HOST_VECTORS]] const Step* withHostVectors(const Step* step, FiberState& state) {
   body({*step, state});
   return step[1].run(step + 1, state);
 }
@@ -73,8 +74,8 @@ template <Body body>
 /// For handlers that gain from the best vectors this CPU has.
 template <Body body>
 Step::Handler vectorised() {
-#if defined(__x86_64__)
-  if (cpuSupports(Backend::Avx2)) return withAvx2<body>;
+#if defined(PUMICE_HOST_VECTORS)
+  if (hasHostVectors()) return withHostVectors<body>;
 #endif
   return portable<body>;
 }
@@ -292,6 +293,14 @@ struct Across {
   }
 };
 
+template <uint32_t widest>
+Step::Handler handlerOfWidth(const Function& function, Value value, uint32_t lanes) {
+  if constexpr (widest > kMinLanes) {
+    if (lanes < widest) return handlerOfWidth<widest / 2>(function, value, lanes);
+  }
+  return Across<widest>::handler(function, value);
+}
+
 const std::byte* tableEntry(Context c) { return static_cast<const std::byte*>(c.state.table) + c.step.imm; }
 
 void scalarConstant(Context c) { c.give(c.step.imm); }
@@ -388,7 +397,7 @@ Step::Handler handlerFor(const Function& function, Value value, uint32_t lanes) 
     case Op::Else:
     case Op::Break: return jump;
     case Op::End: return (function[inst.imm].flags & kBounded) == 0 ? repeat : jump;
-    default: return lanes == 8 ? Across<8>::handler(function, value) : Across<kMaxLanes>::handler(function, value);
+    default: return handlerOfWidth<kMaxLanes>(function, value, lanes);
   }
 }
 

@@ -17,21 +17,21 @@ LinearProgram lower(ir::Function function, const Settings& settings, const Kerne
     if (settings.debug(Debug::Ir)) log(concat(options.name, ", ", stage, ":\n", ir::print(shown)));
     if (settings.debug(Debug::Validate)) validate(shown);
   };
-  const uint32_t lanes = lanesOf(settings.backend);
+  const TargetInfo& target = targetOf(settings.backend);
   LinearProgram program;
   function = passes::optimise(std::move(function), settings);
   show("optimised", function, ir::validate);
   if (options.preamble) {
     Preamble preamble = extractPreamble(function);
     program.tableBytes = preamble.tableBytes;
-    program.preamble = linearise(std::move(preamble.function), lanes, false);
+    program.preamble = linearise(std::move(preamble.function), target, false);
   }
-  program.main = linearise(std::move(function), lanes, options.fibers > 1);
+  program.main = linearise(std::move(function), target, options.fibers > 1);
   ir::Function& main = program.main.function;
   main = passes::hoistInvariants(main);
   if (!settings.debug(Debug::NoGrafting)) main = passes::graftTrees(main);
   program.fibers = options.fibers;
-  if (options.lockstep && interleaveFibers(program.main, lanes, options.fibers)) {
+  if (options.lockstep && interleaveFibers(program.main, target.lanes, options.fibers)) {
     main = passes::removeDeadCode(main);
     program.fibers /= 2;
   }
@@ -51,10 +51,9 @@ std::unique_ptr<Kernel> compile(ir::Function function, const Settings& settings,
 
   const LinearProgram program = lower(std::move(function), settings, options);
   std::unique_ptr<Kernel> kernel;
-#if defined(__x86_64__)
-  if (settings.backend != Backend::Interpreter) kernel = makeJitKernel(program, settings, options, report);
-#endif
-  if (!kernel) kernel = makeInterpretedKernel(program, lanesOf(settings.backend), options);
+  const TargetInfo& target = targetOf(settings.backend);
+  if (target.jit != nullptr) kernel = makeJitKernel(program, settings, options, report);
+  if (!kernel) kernel = makeInterpretedKernel(program, target.lanes, options);
 
   if (report != nullptr) report->linearInstructions = program.main.function.size();
   if (settings.debug(Debug::Asm)) log(concat(options.name, ":\n", report->assembly));

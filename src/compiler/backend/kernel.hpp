@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "compiler/backend/target.hpp"
 #include "compiler/ir/function.hpp"
 #include "util/settings.hpp"
 
@@ -51,9 +52,7 @@ struct KernelReport {
   std::string assembly;  ///< Empty for the interpreter.
 };
 
-constexpr uint32_t lanesOf(Backend backend) { return backend == Backend::Avx2 ? 8 : 16; }
-
-/// Optimises and compiles a function that was built for `lanesOf(settings.backend)` lanes.
+/// Optimises and compiles a function that was built for the lanes of `targetOf(settings.backend)`.
 std::unique_ptr<Kernel> compile(ir::Function function, const Settings& settings, const KernelOptions& options = {},
                                 KernelReport* report = nullptr);
 

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstdint>
 
+#include "compiler/backend/target.hpp"
 #include "compiler/ir/function.hpp"
 
 namespace pumice::backend {
@@ -33,9 +34,8 @@ struct ChunkPlace {
   }
 };
 
-/// Otherwise the mask of a Scatter is constant, and has every lane.
-constexpr bool scatterTakesMask(uint32_t lanes, uint32_t bytes) { return lanes == 16 && bytes == 4; }
-
+// The mask of a Scatter is constant, and has every lane, unless TargetInfo::scatterTakesMask.
+//
 // Double applies its ALU opcode to each pair of words. A 32-bit operand is the pair's low word, a 32-bit result is
 // zero-extended, and a true comparison gives all ones.
 //
@@ -56,7 +56,7 @@ struct Preamble {
 Preamble extractPreamble(ir::Function& function);
 
 /// Turns an optimised function into linear IR in SSA form.
-LinearFunction linearise(ir::Function function, uint32_t lanes, bool hasFibers);
+LinearFunction linearise(ir::Function function, const TargetInfo& target, bool hasFibers);
 
 /// Makes one fiber of each two of an even number, unless they might part between barriers. Returns whether it did.
 /// It leaves dead code.

@@ -14,17 +14,14 @@ using namespace ir;
 
 namespace {
 
-// An arm of no more instructions than this runs under its mask without a test of whether that is empty.
-constexpr uint32_t kMaxUnguarded = 12;
-
 Function toSsa(const Function& function) {
   return passes::removeDeadCode(passes::promoteToSsa(function, passes::Rewrites::KeepControlFlow));
 }
 
 class Lineariser {
  public:
-  Lineariser(const Function& function, const LaneAnalysis& shapes, uint32_t lanes, bool hasFibers)
-      : in_(function), shapes_(shapes), l_(function, shapes, lanes), groups_(function), hasFibers_(hasFibers) {}
+  Lineariser(const Function& function, const LaneAnalysis& shapes, const TargetInfo& target, bool hasFibers)
+      : in_(function), shapes_(shapes), l_(function, shapes, target), groups_(function), hasFibers_(hasFibers) {}
 
   LinearFunction run() {
     findDefaults();
@@ -203,15 +200,16 @@ class Lineariser {
   }
 
   bool mayRunEmpty(Range arm) const {
+    const TargetCosts& costs = l_.target.costs;
     uint32_t cost = 0;
-    for (Value value = arm.first; value < arm.limit && cost <= kMaxUnguarded; ++value) {
+    for (Value value = arm.first; value < arm.limit && cost <= costs.maxUnguardedInstructions; ++value) {
       const Inst& inst = in_[value];
       if (has(inst.op, kFloating) || inst.op == Op::Set || inst.op == Op::Break) continue;
       const bool isMaskedStore = inst.op == Op::Store && !mayBeScalar(groups_.of(value));
       if (!isMaskedStore && !has(inst.op, kPure)) return false;
-      cost += isMaskedStore ? 4 : 1;
+      cost += isMaskedStore ? costs.maskedStoreInstructions : 1;
     }
-    return cost <= kMaxUnguarded;
+    return cost <= costs.maxUnguardedInstructions;
   }
 
   const Function& in_;
@@ -226,13 +224,13 @@ class Lineariser {
 
 }  // namespace
 
-LinearFunction linearise(Function function, uint32_t lanes, bool hasFibers) {
-  std::optional<LaneAnalysis> shapes(std::in_place, function, lanes);
-  while (legalise(function, *shapes, lanes)) {
+LinearFunction linearise(Function function, const TargetInfo& target, bool hasFibers) {
+  std::optional<LaneAnalysis> shapes(std::in_place, function, target.lanes);
+  while (legalise(function, *shapes, target.lanes)) {
     function = toSsa(function);
-    shapes.emplace(function, lanes);
+    shapes.emplace(function, target.lanes);
   }
-  return Lineariser(function, *shapes, lanes, hasFibers).run();
+  return Lineariser(function, *shapes, target, hasFibers).run();
 }
 
 }  // namespace pumice::backend

@@ -15,7 +15,6 @@ using Layout = GroupAddress::Layout;
 using Members = std::span<const AccessGroup::Member>;
 
 constexpr int32_t kMaxClusterBytes = 16;
-constexpr size_t kMaxVectors = 8;
 
 class LoadLowering {
  public:
@@ -85,16 +84,16 @@ class LoadLowering {
     const int32_t width = widthOf(cluster);
     std::array<int32_t, kMaxLanes> sorted = layout.at;
     std::sort(sorted.begin(), sorted.begin() + l_.lanes);
-    std::array<int32_t, kMaxVectors> starts{};
+    std::array<int32_t, kMaxLanes> starts{};
     size_t count = 0;
     for (uint32_t lane = 0; lane < l_.lanes; ++lane) {
       if (count > 0 && sorted[lane] + width <= starts[count - 1] + vectorBytes) continue;
-      if (count == kMaxVectors) return false;
+      if (count == l_.target.costs.maxPermutedVectors) return false;
       starts[count++] = sorted[lane];
     }
 
     const Value anchor = address_.anchor(layout, true);
-    std::array<Value, kMaxVectors> vectors{};
+    std::array<Value, kMaxLanes> vectors{};
     for (size_t i = 0; i < count; ++i) {
       vectors[i] = emit(Op::LoadVector, Type::Vec, anchor, accessAt(layout, cluster[0].at + starts[i], 4));
     }
@@ -113,7 +112,7 @@ class LoadLowering {
 
     const Value anchor = address_.anchor(layout, true);
     const uint32_t lanesPerVector = vectorBytes / chunkBytes * layout.run;
-    std::array<Value, kMaxVectors> vectors{};
+    std::array<Value, kMaxLanes> vectors{};
     for (uint32_t first = 0; first < l_.lanes; first += lanesPerVector) {
       uint32_t lanes = 0;
       for (uint32_t lane = first; lane < first + lanesPerVector; lane += layout.run) lanes |= 1u << lane;

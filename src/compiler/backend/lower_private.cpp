@@ -9,9 +9,6 @@ using namespace ir;
 
 namespace {
 
-// Up to this many slots, reading them all and selecting beats a gather.
-constexpr uint32_t kMaxSelectedSlots = 8;
-
 Value loadSlot(Lowering& l, Value offset, int32_t displacement) {
   return l.out.emit(Op::LoadVector, Type::Vec, {l.frame(), offset},
                     LinearAccess{.displacement = displacement}.encode());
@@ -42,7 +39,7 @@ void lowerArrayAccess(Lowering& l, Value value) {
   }
 
   const Value index = l.vectorOf(args[1]);
-  if (isLoad && slots <= kMaxSelectedSlots) {
+  if (isLoad && slots <= l.target.costs.maxSelectedSlots) {
     Value result = loadSlot(l, l.word((slots - 1) * slotBytes), first);
     for (uint32_t slot = 0; slot + 1 < slots; ++slot) {
       result = l.out.alu(Op::Select, {l.out.alu(Op::Eq, {index, l.splat(slot)}),

@@ -16,7 +16,6 @@ using Layout = GroupAddress::Layout;
 using Members = std::span<const AccessGroup::Member>;
 
 constexpr size_t kMaxCluster = 4;
-constexpr size_t kMaxVectors = 8;
 constexpr uint32_t kShortestRun = 4;
 
 class StoreLowering {
@@ -106,7 +105,7 @@ class StoreLowering {
         pieces.back().sources.fill(Lowering::kAnyWord);
       }
       int32_t& source = pieces.back().sources[(word.at - pieces.back().at) / 4];
-      if (source != Lowering::kAnyWord || pieces.size() > kMaxVectors) return false;
+      if (source != Lowering::kAnyWord || pieces.size() > l_.target.costs.maxPermutedVectors) return false;
       source = word.source;
     }
 

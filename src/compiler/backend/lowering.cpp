@@ -10,8 +10,8 @@ namespace pumice::backend {
 
 using namespace ir;
 
-Lowering::Lowering(const Function& function, const LaneAnalysis& analysis, uint32_t laneCount)
-    : in(function), shapes(analysis), lanes(laneCount), out(laneCount), forms_(function.size()) {
+Lowering::Lowering(const Function& function, const LaneAnalysis& analysis, const TargetInfo& targetInfo)
+    : in(function), shapes(analysis), target(targetInfo), lanes(target.lanes), out(lanes), forms_(function.size()) {
   out.reserve(2 * function.size());
   mask_ = out.declare(Type::Mask);
   setMask(out.constant(Type::Mask, 1));
@@ -89,7 +89,7 @@ void Lowering::scatter(Value pointer, Value offsets, Value lanesMask, std::span<
 
   // Without a mask, the lanes that are left out repeat the store of one that is not. That takes no branch per lane,
   // and is exact as long as no other thread writes there too.
-  const bool repeats = !scatterTakesMask(lanes, access.bytes) && out.constantOf(lanesMask) != 1;
+  const bool repeats = !target.scatterTakesMask(access.bytes) && out.constantOf(lanesMask) != 1;
   if (repeats) {
     out.beginIf(any(lanesMask, AnyKind::Guard));
     Pattern ids{};

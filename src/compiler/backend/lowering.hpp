@@ -22,10 +22,11 @@ class Lowering {
   using Sources = std::array<int32_t, ir::kMaxLanes>;
   static constexpr int32_t kAnyWord = -1;
 
-  Lowering(const ir::Function& function, const LaneAnalysis& analysis, uint32_t laneCount);
+  Lowering(const ir::Function& function, const LaneAnalysis& analysis, const TargetInfo& targetInfo);
 
   const ir::Function& in;
   const LaneAnalysis& shapes;
+  const TargetInfo& target;
   const uint32_t lanes;
   ir::Builder out;
 

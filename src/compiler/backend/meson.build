@@ -8,6 +8,7 @@ compiler_sources += files(
   'jit/allocate_registers.cpp',
   'jit/check_allocation.cpp',
   'jit/executable_memory.cpp',
+  'jit/jit_kernel.cpp',
   'jit/liveness.cpp',
   'kernel.cpp',
   'lane_analysis.cpp',
@@ -19,12 +20,13 @@ compiler_sources += files(
   'lower_stores.cpp',
   'lowering.cpp',
   'preamble.cpp',
+  'targets.cpp',
 )
 
 if host_machine.cpu_family() == 'x86_64'
   compiler_sources += files(
+    'x86/code_generator.cpp',
     'x86/encode_control.cpp',
-    'x86/encode_kernel.cpp',
     'x86/encode_lanes.cpp',
     'x86/encode_memory.cpp',
     'x86/encode_places.cpp',

@@ -16,7 +16,7 @@ struct LinearProgram {
   uint32_t fibers = 1;
 };
 
-/// Nothing if the host forbids generated code.
+/// For a target that has a JIT. Nothing if the host forbids generated code.
 std::unique_ptr<Kernel> makeJitKernel(const LinearProgram& program, const Settings& settings,
                                       const KernelOptions& options, KernelReport* report);
 std::unique_ptr<Kernel> makeInterpretedKernel(const LinearProgram& program, uint32_t lanes,

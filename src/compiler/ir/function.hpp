@@ -144,6 +144,8 @@ struct Access {
   static constexpr Access decode(uint64_t imm) { return std::bit_cast<Access>(static_cast<uint32_t>(imm)); }
 };
 
+/// The narrowest and the widest vector that a target may have.
+inline constexpr uint32_t kMinLanes = 8;
 inline constexpr uint32_t kMaxLanes = 16;
 using Pattern = std::array<uint32_t, kMaxLanes>;
 

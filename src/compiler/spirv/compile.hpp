@@ -22,9 +22,9 @@ struct Options {
   std::string_view entryPoint = "main";
   Stage stage = Stage::Compute;
   std::span<const Specialization> specialization;
-  uint32_t subgroupSize = 16;           ///< The lane count of the kernels that the shader will join.
-  bool robustBuffers = false;           ///< Loads beyond a buffer give zero. They are harmless either way.
-  bool viewIndexIsDeviceIndex = false;  ///< ViewIndex reads as the one device's index, zero.
+  uint32_t subgroupSize = ir::kMaxLanes;  ///< The lane count of the kernels that the shader will join.
+  bool robustBuffers = false;             ///< Loads beyond a buffer give zero. They are harmless either way.
+  bool viewIndexIsDeviceIndex = false;    ///< ViewIndex reads as the one device's index, zero.
 };
 
 /// Throws an Error that names the unsupported or malformed instruction. The observer sees the IR once it is

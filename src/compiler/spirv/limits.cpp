@@ -33,8 +33,7 @@ void checkLimits(const Shader& shader) {
   checkWorkgroupSize(interface.workgroupSize);
   checkLimit(interface.sharedBytes, "bytes of workgroup memory", kMaxSharedBytes);
   checkLimit(interface.invocations, "invocations", kMaxGeometryInvocations);
-  checkLimit(interface.outputVertices, "output vertices",
-             infoOf(interface.stage).maxOutputVertices);
+  checkLimit(interface.outputVertices, "output vertices", infoOf(interface.stage).maxOutputVertices);
   checkLimit(privateBytes(shader.function), "bytes of arrays in each invocation", kMaxPrivateBytes);
 }
 

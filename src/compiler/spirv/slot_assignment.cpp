@@ -111,7 +111,8 @@ class SlotAssigner {
   bool isBlock(Id id) const { return c_.module.isDecorated(id, spv::DecorationBlock); }
 
   bool isPerVertex(const Decorations& decorations) const {
-    const bool hasVertices = c_.stageHas(variable_.storage == spv::StorageClassInput ? kArrayedInputs : kArrayedOutputs);
+    const bool hasVertices =
+        c_.stageHas(variable_.storage == spv::StorageClassInput ? kArrayedInputs : kArrayedOutputs);
     if (!hasVertices || decorations.isPatch) return false;
     if (decorations.builtIn != kNone) return slotsOf(decorations.builtIn).first < slot::kLayer;
     bool hasPatchMember = false;

@@ -45,7 +45,7 @@ double wasteFactor(uint64_t invocations, uint32_t lanes) {
 WorkgroupPlan::WorkgroupPlan(const spirv::Shader& shader, const Settings& settings)
     : size_(shader.interface.workgroupSize),
       invocations_(size_[0] * size_[1] * size_[2]),
-      lanes_(backend::lanesOf(settings.backend)),
+      lanes_(backend::targetOf(settings.backend).lanes),
       usesFibers_(shader.interface.usesBarriers && invocations_ > lanes_) {
   const spirv::Neighbours& observes = shader.interface.observes;
   const bool fastPaths = !settings.debug(Debug::NoFastPaths);

@@ -27,7 +27,7 @@ class Device {
   const Settings& settings() const { return settings_; }
   /// False under PUMICE_DEBUG=no-fast-paths.
   bool fastPaths() const { return !settings_.debug(Debug::NoFastPaths); }
-  uint32_t lanes() const { return backend::lanesOf(settings_.backend); }
+  uint32_t lanes() const { return backend::targetOf(settings_.backend).lanes; }
   uint32_t threads() const { return threads_; }
 
   /// Runs `task` for each index below `count`, starting them in rising order, and waits. The caller takes part, and

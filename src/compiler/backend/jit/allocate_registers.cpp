@@ -58,7 +58,7 @@ struct Construct {
 
 class Allocator {
  public:
-  Allocator(MachineFunction& function, const Target& target)
+  Allocator(MachineFunction& function, const RegisterInfo& target)
       : function_(function),
         insts_(function.insts),
         target_(target),
@@ -440,7 +440,7 @@ class Allocator {
 
     function_.slots.resize(values_.size());
     uint32_t bytes = kFrameHeaderBytes;
-    for (const uint32_t slotBytes : {8u, 4 * target_.lanes}) {
+    for (const uint32_t slotBytes : {8u, target_.vectorBytes}) {
       std::vector<Tenancy>& list = tenancies[slotBytes == 8 ? 0 : 1];
       std::sort(list.begin(), list.end(), [](const Tenancy& a, const Tenancy& b) { return a.from < b.from; });
       const auto endsLater = [](const Tenancy& a, const Tenancy& b) { return a.to > b.to; };
@@ -464,7 +464,7 @@ class Allocator {
 
   MachineFunction& function_;
   std::vector<MachineInst>& insts_;
-  const Target& target_;
+  const RegisterInfo& target_;
   Liveness liveness_;
   std::vector<ValueInfo> values_;
   RegisterFile registers_;
@@ -479,6 +479,6 @@ class Allocator {
 
 }  // namespace
 
-void allocateRegisters(MachineFunction& function, const Target& target) { Allocator(function, target).run(); }
+void allocateRegisters(MachineFunction& function, const RegisterInfo& target) { Allocator(function, target).run(); }
 
 }  // namespace pumice::backend

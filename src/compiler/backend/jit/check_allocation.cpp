@@ -18,7 +18,7 @@ using Contents = std::map<uint32_t, Value>;
 
 class Checker {
  public:
-  Checker(const MachineFunction& function, const Target& target)
+  Checker(const MachineFunction& function, const RegisterInfo& target)
       : function_(function), insts_(function.insts), target_(target) {}
 
   void run() {
@@ -159,7 +159,7 @@ class Checker {
 
   const MachineFunction& function_;
   const std::vector<MachineInst>& insts_;
-  const Target& target_;
+  const RegisterInfo& target_;
   uint32_t position_ = 0;
   std::optional<Contents> now_;  ///< Nothing where control cannot reach.
   std::map<uint32_t, Contents> merges_;
@@ -168,6 +168,6 @@ class Checker {
 
 }  // namespace
 
-void checkAllocation(const MachineFunction& function, const Target& target) { Checker(function, target).run(); }
+void checkAllocation(const MachineFunction& function, const RegisterInfo& target) { Checker(function, target).run(); }
 
 }  // namespace pumice::backend

@@ -6,7 +6,7 @@ namespace pumice::backend {
 
 using namespace ir;
 
-Liveness::Liveness(const MachineFunction& function, const Target& target) : values_(function.source->size()) {
+Liveness::Liveness(const MachineFunction& function, const RegisterInfo& target) : values_(function.source->size()) {
   findIntervals(function);
   findPressure(function, target);
 }
@@ -51,7 +51,7 @@ void Liveness::findIntervals(const MachineFunction& function) {
   }
 }
 
-void Liveness::findPressure(const MachineFunction& function, const Target& target) {
+void Liveness::findPressure(const MachineFunction& function, const RegisterInfo& target) {
   const std::vector<MachineInst>& insts = function.insts;
   // First the change at each position; then, at each Loop, the answer.
   pressure_.resize(insts.size() + 1);

@@ -10,7 +10,7 @@ namespace pumice::backend {
 
 class Liveness {
  public:
-  Liveness(const MachineFunction& function, const Target& target);
+  Liveness(const MachineFunction& function, const RegisterInfo& target);
 
   /// Where the value is defined. Floating values are there from the start.
   uint32_t definedAt(ir::Value value) const { return values_[value].definedAt; }
@@ -33,7 +33,7 @@ class Liveness {
   using Counts = std::array<int32_t, kRegisterClasses>;
 
   void findIntervals(const MachineFunction& function);
-  void findPressure(const MachineFunction& function, const Target& target);
+  void findPressure(const MachineFunction& function, const RegisterInfo& target);
 
   std::vector<Interval> values_;
   std::vector<uint32_t> uses_;

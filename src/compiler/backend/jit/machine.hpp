@@ -1,5 +1,5 @@
 // Machine instructions: linear IR after selection, with places for the register allocator to fill in.
-// Nothing here names an instruction set; a Target says what the registers are.
+// Nothing here names an instruction set; a RegisterInfo says what the registers are.
 #pragma once
 
 #include <array>
@@ -17,9 +17,11 @@ inline constexpr size_t kRegisterClasses = 3;
 using RegisterSet = uint64_t;
 inline constexpr uint32_t kMaxRegisters = 64;
 
-struct Target {
-  uint32_t lanes;
-  std::array<RegisterSet, kRegisterClasses> allocatable;
+/// The allocator's "register" is whatever holds one value. Where a vector takes several of the processor's registers,
+/// one number stands for a fixed group of them, and only the encoder knows which.
+struct RegisterInfo {
+  std::array<RegisterSet, kRegisterClasses> allocatable;  ///< Without mask registers, a mask is a vector.
+  uint32_t vectorBytes;                                   ///< Of a vector's stack slot.
 
   bool hasMaskRegisters() const { return allocatable[static_cast<size_t>(RegisterClass::Mask)] != 0; }
   RegisterClass classOf(ir::Type type) const {
@@ -98,12 +100,9 @@ struct MachineFunction {
 /// The first bytes at the Frame pointer, which the encoder keeps for itself.
 inline constexpr uint32_t kFrameHeaderBytes = 16;
 
-/// Folds comparisons into branches, selects into masked operations and negations into multiply-adds.
-MachineFunction selectInstructions(const ir::Function& linear, const Target& target);
-
-void allocateRegisters(MachineFunction& function, const Target& target);
+void allocateRegisters(MachineFunction& function, const RegisterInfo& target);
 
 /// Proves that every operand holds the value that it should, or throws an Error.
-void checkAllocation(const MachineFunction& function, const Target& target);
+void checkAllocation(const MachineFunction& function, const RegisterInfo& target);
 
 }  // namespace pumice::backend

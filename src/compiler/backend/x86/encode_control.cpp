@@ -20,10 +20,10 @@ void callThrough(const Callable* callable, const void* context, void* slots) { c
 
 }  // namespace
 
-Encoder::Encoder(asmjit::CodeHolder& code, const Target& target)
+Encoder::Encoder(asmjit::CodeHolder& code, const TargetInfo& target)
     : as_(&code),
       target_(target),
-      wide_(target.hasMaskRegisters()),
+      wide_(target.jit->registers.hasMaskRegisters()),
       vectorPool_(as_.newLabel()),
       wordPool_(as_.newLabel()) {}
 

@@ -182,7 +182,7 @@ void Encoder::encodeStoreVector(const MachineInst& inst) {
 void Encoder::encodeScatter(const MachineInst& inst) {
   const LinearAccess access = LinearAccess::decode(inst.imm);
   const Gp pointer = pointerOf(inst);
-  if (scatterTakesMask(target_.lanes, access.bytes)) {
+  if (target_.scatterTakesMask(access.bytes)) {
     // The instruction's offsets are signed, and it clears its mask.
     inst.args[2].inRegister() ? as_.kmovw(kScratchMask, mask(inst.args[2])) : as_.kxnorw(kScratchMask, k0, k0);
     as_.vpxord(zmm0, vector(inst.args[1]), constantSplat(0x80000000));

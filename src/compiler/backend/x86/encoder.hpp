@@ -1,5 +1,5 @@
-// Turns allocated machine instructions into AVX-512 or AVX2 code, through asmjit's Assembler. Only this folder's
-// encode_*.cpp include it.
+// Turns allocated machine instructions into AVX-512 or AVX2 code, through asmjit's Assembler. Only this folder
+// includes it.
 #pragma once
 
 #include <asmjit/x86.h>
@@ -10,7 +10,7 @@
 
 #include "compiler/backend/jit/machine.hpp"
 #include "compiler/backend/linear.hpp"
-#include "compiler/backend/x86/x86.hpp"
+#include "compiler/backend/x86/targets.hpp"
 
 namespace pumice::backend {
 
@@ -20,7 +20,7 @@ namespace x86 = asmjit::x86;
 /// is the table and rbp the frame.
 class Encoder {
  public:
-  Encoder(asmjit::CodeHolder& code, const Target& target);
+  Encoder(asmjit::CodeHolder& code, const TargetInfo& target);
 
   /// Adds a function at the current offset, and gives the bytes of frame that a call of it needs.
   size_t addFunction(const MachineFunction& function, uint32_t privateBytes, uint32_t fibers,
@@ -49,7 +49,7 @@ class Encoder {
   // encode_places.cpp
   const ir::Inst& source(Place place) const { return (*function_->source)[place.value]; }
   bool isConstant(Place place) const { return !place.inRegister() && source(place).op == ir::Op::Const; }
-  RegisterClass classOf(Place place) const { return target_.classOf(source(place).type); }
+  RegisterClass classOf(Place place) const { return target_.jit->registers.classOf(source(place).type); }
   static x86::Gp sized(const x86::Gp& reg, ir::Type type) {
     return type == ir::Type::I64 ? x86::Gp(reg.r64()) : x86::Gp(reg.r32());
   }
@@ -126,7 +126,7 @@ class Encoder {
   static constexpr int32_t kFiberSlot = 8;
 
   x86::Assembler as_;
-  const Target& target_;
+  const TargetInfo& target_;
   bool wide_;
 
   const MachineFunction* function_ = nullptr;

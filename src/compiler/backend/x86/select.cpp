@@ -1,8 +1,9 @@
-// Instruction selection for x86. It runs backwards, so that a value is dropped once its users have absorbed it.
+// Instruction selection for x86. It runs backwards, so that a value is dropped once its users have absorbed it:
+// comparisons fold into branches, selects into masked operations and negations into multiply-adds.
 #include <algorithm>
 
-#include "compiler/backend/jit/machine.hpp"
 #include "compiler/backend/linear.hpp"
+#include "compiler/backend/x86/targets.hpp"
 #include "compiler/ir/evaluate.hpp"
 #include "compiler/ir/reorder.hpp"
 
@@ -22,8 +23,12 @@ bool takesMask(Op op) {
 
 class Selector {
  public:
-  Selector(const Function& function, const Target& target)
-      : in_(function), target_(target), uses_(countUses(function)), phiOf_(function.size(), kNoValue) {}
+  Selector(const Function& function, const TargetInfo& target)
+      : in_(function),
+        target_(target),
+        isAvx512_(target.jit->registers.hasMaskRegisters()),
+        uses_(countUses(function)),
+        phiOf_(function.size(), kNoValue) {}
 
   MachineFunction run() {
     for (Value value = 0; value < in_.size(); ++value) {
@@ -115,9 +120,9 @@ class Selector {
       case Op::LaneBit: return use(m, args[0], kOrHome);
       case Op::Shuffle: use(m, args[0], kOrHome | kShare); return use(m, args[1], kShare);
       case Op::Shuffle2:
-        use(m, args[0], target_.hasMaskRegisters() ? kShare : kRegister);
+        use(m, args[0], isAvx512_ ? kShare : kRegister);
         use(m, args[1], kOrHome);
-        return use(m, args[2], target_.hasMaskRegisters() ? kShare : kRegister);
+        return use(m, args[2], isAvx512_ ? kShare : kRegister);
       case Op::Permute:
         use(m, args[0], kShare);
         if (args[1] != args[0]) use(m, args[1], kOrHome);
@@ -139,8 +144,7 @@ class Selector {
 
   void selectAccess(MachineInst& m, std::span<const Value> args) {
     const bool isByLane = in_[args[1]].type == Type::Vec;
-    const bool isHardwareScatter =
-        m.op == Op::Scatter && scatterTakesMask(target_.lanes, LinearAccess::decode(m.imm).bytes);
+    const bool isHardwareScatter = m.op == Op::Scatter && target_.scatterTakesMask(LinearAccess::decode(m.imm).bytes);
     const uint32_t share = m.op == Op::LoadScalar ? kShare : kRegister;
     use(m, args[0], in_[args[0]].op == Op::Frame ? kHome : share);
     const bool isNear = isConstant(args[1]) && in_[args[1]].imm < 1u << 30;
@@ -182,7 +186,7 @@ class Selector {
 
   void selectMask(MachineInst& m, Value value) {
     const std::span<const Value> args = in_.args(value);
-    if (m.op == Op::And && target_.hasMaskRegisters()) {
+    if (m.op == Op::And && isAvx512_) {
       for (uint32_t i = 0; i < 2; ++i) {
         if (!isComparison(in_[args[i]].op) || !absorb(m, args[i], value)) continue;
         m.masking = Masking::Zero;
@@ -207,7 +211,7 @@ class Selector {
     const bool zeroes = isConstant(args[2]) && in_[args[2]].imm == 0;
     const Inst& chosen = in_[args[1]];
     const bool addsToOther = chosen.op == Op::Fma && in_.arg(args[1], 2) == args[2];
-    if (target_.hasMaskRegisters() && (takesMask(chosen.op) || addsToOther) && absorb(m, args[1], value)) {
+    if (isAvx512_ && (takesMask(chosen.op) || addsToOther) && absorb(m, args[1], value)) {
       m.masking = zeroes && !addsToOther ? Masking::Zero : Masking::Merge;
       use(m, args[0], kRegister);
       if (m.masking == Masking::Zero) return;
@@ -225,7 +229,7 @@ class Selector {
   /// Joins two bitwise operations into one.
   bool selectTernary(MachineInst& m, Value value) {
     const auto isLogic = [](Op op) { return op == Op::And || op == Op::Or || op == Op::Xor || op == Op::AndNot; };
-    if (!isLogic(m.op) || !target_.hasMaskRegisters()) return false;
+    if (!isLogic(m.op) || !isAvx512_) return false;
     for (uint32_t side = 0; side < 2; ++side) {
       const Value inner = in_.arg(value, side);
       if (!isLogic(in_[inner].op) || uses_[inner] != 0 || inner == in_.arg(value, 1 - side) || !isBeside(inner, value))
@@ -267,7 +271,8 @@ class Selector {
   }
 
   const Function& in_;
-  const Target& target_;
+  const TargetInfo& target_;
+  bool isAvx512_;
   std::vector<uint32_t> uses_;
   std::vector<Value> phiOf_;
   std::vector<MachineInst> out_;
@@ -275,8 +280,6 @@ class Selector {
 
 }  // namespace
 
-MachineFunction selectInstructions(const Function& linear, const Target& target) {
-  return Selector(linear, target).run();
-}
+MachineFunction selectX86(const Function& linear, const TargetInfo& target) { return Selector(linear, target).run(); }
 
 }  // namespace pumice::backend

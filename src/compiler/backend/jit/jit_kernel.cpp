@@ -4,18 +4,15 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "compiler/backend/jit/code_generator.hpp"
 #include "compiler/backend/jit/executable_memory.hpp"
 #include "compiler/backend/program.hpp"
-#include "compiler/backend/x86/encoder.hpp"
 #include "util/error.hpp"
 
 namespace pumice::backend {
 namespace {
 
-struct Entry {
-  size_t offset = 0;
-  size_t frameBytes = 0;
-};
+using Entry = CodeGenerator::EntryPoint;
 
 class JitKernel final : public Kernel {
  public:
@@ -39,13 +36,6 @@ class JitKernel final : public Kernel {
   uint32_t tableBytes_;
 };
 
-class Thrower final : public asmjit::ErrorHandler {
-  void handleError(asmjit::Error error, const char* message, asmjit::BaseEmitter* /*origin*/) override {
-    if (error == asmjit::kErrorOutOfMemory) throw std::bad_alloc();
-    fail("cannot encode: ", message);
-  }
-};
-
 /// Appends to the file from which `perf` takes the names of generated code.
 void nameForPerf(const void* address, size_t bytes, const std::string& name) {
   if (FILE* const map = std::fopen(concat("/tmp/perf-", getpid(), ".map").c_str(), "ae")) {
@@ -65,39 +55,29 @@ void countSpills(const MachineFunction& function, KernelReport& report) {
 
 std::unique_ptr<Kernel> makeJitKernel(const LinearProgram& program, const Settings& settings,
                                       const KernelOptions& options, KernelReport* report) {
-  const Target target = x86Target(settings.backend);
-  Thrower thrower;
-  asmjit::StringLogger logger;
-  asmjit::CodeHolder code;
-  if (code.init(asmjit::Environment::host()) != asmjit::kErrorOk) throw std::bad_alloc();
-  code.setErrorHandler(&thrower);
-  if (report != nullptr) {
-    logger.addFlags(settings.debug(Debug::Perf) ? asmjit::FormatFlags::kMachineCode : asmjit::FormatFlags::kNone);
-    code.setLogger(&logger);
-  }
-  Encoder encoder(code, target);
+  const TargetInfo& target = targetOf(settings.backend);
+  const JitTarget& jit = *target.jit;
+  const Listing listing = settings.debug(Debug::Perf) ? Listing::AssemblyWithBytes : Listing::Assembly;
+  const std::unique_ptr<CodeGenerator> generator =
+      jit.makeGenerator(target, report != nullptr ? listing : Listing::None);
   const auto add = [&](const LinearFunction& linear, uint32_t fibers) {
-    MachineFunction function = selectInstructions(linear.function, target);
-    allocateRegisters(function, target);
-    if (settings.debug(Debug::Validate)) checkAllocation(function, target);
+    MachineFunction function = jit.select(linear.function, target);
+    allocateRegisters(function, jit.registers);
+    if (settings.debug(Debug::Validate)) checkAllocation(function, jit.registers);
     if (report != nullptr) countSpills(function, *report);
-    const size_t offset = encoder.offset();
-    return Entry{offset, encoder.addFunction(function, linear.privateBytes, fibers, options.cancel)};
+    return generator->add(function, linear.privateBytes, fibers, options.cancel);
   };
   const Entry main = add(program.main, program.fibers);
   const Entry preamble = add(program.preamble, 1);
+  CodeGenerator::Code code = generator->finish();
   if (report != nullptr) {
-    report->codeBytes = static_cast<uint32_t>(encoder.offset());
-    report->assembly = logger.data();
-    code.resetLogger();
+    report->codeBytes = static_cast<uint32_t>(code.instructionBytes);
+    report->assembly = std::move(code.listing);
   }
-  encoder.finish();
 
-  const asmjit::CodeBuffer& buffer = code.textSection()->buffer();
-  auto kernel =
-      std::make_unique<JitKernel>(std::span(buffer.data(), buffer.size()), preamble, main, program.tableBytes);
+  auto kernel = std::make_unique<JitKernel>(code.bytes, preamble, main, program.tableBytes);
   if (!kernel->code().isExecutable()) return nullptr;
-  if (settings.debug(Debug::Perf)) nameForPerf(kernel->code().address(), buffer.size(), options.name);
+  if (settings.debug(Debug::Perf)) nameForPerf(kernel->code().address(), code.bytes.size(), options.name);
   return kernel;
 }
 
