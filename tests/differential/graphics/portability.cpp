@@ -22,17 +22,21 @@ bool isPortable(const Scene& scene, const Draw& draw) {
       state.alphaToCoverage != VK_FALSE,
       // A logic operation turns a rounding error into any bits.
       state.logicOpEnable != VK_FALSE,
-      // The level of detail may be approximate.
+      // The level of detail may be approximate, and anisotropic filtering is up to the driver.
       scene.texture.levels > 1 && (uses("texture(") || uses("textureOffset(")),
+      scene.texture.sampler.anisotropy > 1 && uses("picture"),
       // Where in a pixel an input is interpolated, unless it is flat or decorated with Sample.
       scene.isMultisampled() && (uses("centroid") || (shadesSamples && interpolates)),
       // Into how many fragments a pixel is split.
-      scene.isMultisampled() && uses("gl_SampleMaskIn"),
+      scene.isMultisampled() && (uses("gl_SampleMaskIn") || uses("atomicAdd")),
       // Whether samples are counted before or after the shader discards them.
       draw.query && uses("early_fragment_tests"),
-      // Vulkan defines these two. But lavapipe gives zeros where it clips, and shades flat with a dynamic alpha to one.
+      // Vulkan defines the rest, but lavapipe does otherwise. It gives zeros where it clips such an input,
       hasPerspective && uses("noperspective"),
+      // shades flat with a dynamic alpha to one,
       state.alphaToOne && draw.dynamic != 0,
+      // and changes the stencil of samples that have failed the depth bounds test.
+      state.depthBoundsTest && state.stencilTest,
   };
   return std::ranges::count(differences, true) == 0;
 }
