@@ -37,7 +37,8 @@ constexpr Operation kOperations[] = {
     {2, For::All, "({a} | {b})", RESULT(o.a | o.b)},
     {4, For::All, "({a} ^ {b})", RESULT(o.a ^ o.b)},
     {1, For::All, "(~{a})", RESULT(~o.a)},
-    {1, For::All, "(-{a})", RESULT(-o.a)},
+    // Not for unsigned types, where spirv-opt wrongly turns -(x / 3u) into x / -3u.
+    {1, For::Signed, "(-{a})", RESULT(-o.a)},
     {2, For::All, "({a} << (uint({b}) & {top}u))", RESULT(o.a << o.shift())},
     {3, For::All, "({a} >> (uint({b}) & {top}u))",
      RESULT(o.type.isSigned ? o.signedA() >> o.shift() : o.a >> o.shift())},

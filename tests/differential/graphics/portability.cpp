@@ -33,8 +33,8 @@ bool isPortable(const Scene& scene, const Draw& draw) {
       draw.query && uses("early_fragment_tests"),
       // Vulkan defines the rest, but lavapipe does otherwise. It gives zeros where it clips such an input,
       hasPerspective && uses("noperspective"),
-      // shades flat with a dynamic alpha to one,
-      state.alphaToOne && draw.dynamic != 0,
+      // ignores alpha to one or shades flat with it,
+      state.alphaToOne != VK_FALSE,
       // and changes the stencil of samples that have failed the depth bounds test.
       state.depthBoundsTest && state.stencilTest,
   };

@@ -249,6 +249,7 @@ class Generator {
     const bool repeats = dice_.chance(20) && !readsAttached && !next_.mesh.vertices.empty();
     if (!repeats)
       draw.mesh = next_.mesh = dice_.part("mesh", [&] { return makeMesh(dice_, scene_.extent, readsAttached); });
+    if (repeats) dice_.part("tie", [&] { changeTieBreak(dice_, draw.state); });
     fitState(draw.state, draw.mesh, pass);
     draw.pushed.count = draw.mesh.indices.empty() && draw.mesh.topology == VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST;
     draw.query = chooseQuery(pass);

@@ -275,6 +275,11 @@ std::string describeChanges(const State& before, const State& state) {
 
 void changeState(Dice& dice, State& state, VkExtent2D extent) { dice.row(kChanges).apply(dice, state, extent); }
 
+void changeTieBreak(Dice& dice, State& state) {
+  if (dice.chance(40)) changeDepth(dice, state, {});
+  if (dice.chance(50)) changeBias(dice, state, {});
+}
+
 VkRect2D makeRect(Dice& dice, VkRect2D whole) {
   const auto cut = [&](int32_t& offset, uint32_t& length) {
     // Edges on the borders of blocks and tiles take other paths than those within.

@@ -83,6 +83,8 @@ std::string describeChanges(const State& before, const State& state);
 
 /// Changes a few related members.
 void changeState(Dice& dice, State& state, VkExtent2D extent);
+/// For a draw over equal depths, where the comparison and the bias alone decide.
+void changeTieBreak(Dice& dice, State& state);
 /// A part of `whole` that is not empty.
 VkRect2D makeRect(Dice& dice, VkRect2D whole);
 
