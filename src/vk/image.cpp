@@ -7,6 +7,19 @@
 #include "vk/wsi/swapchain.hpp"
 
 namespace pumice::vk {
+namespace {
+
+rast::ImageShape shapeOf(const VkImageCreateInfo& info) {
+  return {info.imageType, info.format,      info.extent,
+          info.mipLevels, info.arrayLayers, static_cast<uint32_t>(info.samples)};
+}
+
+std::optional<rast::YcbcrConversion> conversionOf(const VkImageViewCreateInfo& info) {
+  const SamplerYcbcrConversion* object = from(findOrZero<VkSamplerYcbcrConversionInfo>(info).conversion);
+  return object != nullptr ? std::optional(object->conversion) : std::nullopt;
+}
+
+}  // namespace
 
 Image::Image(const rast::ImageShape& shape) : layout(shape) {
   if (layout.bytes() > rast::kMaxImageBytes) failWith(VK_ERROR_OUT_OF_DEVICE_MEMORY);
@@ -14,7 +27,7 @@ Image::Image(const rast::ImageShape& shape) : layout(shape) {
 
 void api::createImage(Device& device, const VkImageCreateInfo* info, const VkAllocationCallbacks* callbacks,
                       VkImage* handle) {
-  device.create(handle, callbacks, rast::ImageShape::of(*info));
+  device.create(handle, callbacks, shapeOf(*info));
 }
 
 void api::destroyImage(Device& device, Image* image, const VkAllocationCallbacks* callbacks) {
@@ -28,7 +41,7 @@ void api::getImageMemoryRequirements2(Device& /*device*/, const VkImageMemoryReq
 
 void api::getDeviceImageMemoryRequirements(Device& /*device*/, const VkDeviceImageMemoryRequirements* info,
                                            VkMemoryRequirements2* requirements) {
-  reportMemoryRequirements(rast::Image(rast::ImageShape::of(*info->pCreateInfo)).bytes(), *requirements);
+  reportMemoryRequirements(rast::Image(shapeOf(*info->pCreateInfo)).bytes(), *requirements);
 }
 
 void api::getImageSparseMemoryRequirements2(Device& /*device*/, const VkImageSparseMemoryRequirementsInfo2* /*info*/,
@@ -58,15 +71,14 @@ void api::getImageSubresourceLayout(Device& /*device*/, Image* image, const VkIm
 
 ImageView::ImageView(const VkImageViewCreateInfo& info) {
   const rast::Image& image = from(info.image)->layout;
-  const auto* ycbcr = find<VkSamplerYcbcrConversionInfo>(info);
-  const SamplerYcbcrConversion* conversion = ycbcr != nullptr ? from(ycbcr->conversion) : nullptr;
-  descriptor = rast::describeImageView(image, info, conversion != nullptr ? &conversion->info : nullptr);
+  const rast::ViewShape view{info.viewType, info.format, info.components, info.subresourceRange};
+  descriptor = rast::describeImageView(image, view, conversionOf(info));
 
   // A depth or stencil attachment has every aspect of its image, whichever the view names.
   const rast::Format& format = rast::formatOf(info.format);
-  if (format.isColor() && !format.isYcbcr()) color = image.surface(info, info.subresourceRange.aspectMask);
-  if (format.hasDepth()) depth = image.surface(info, VK_IMAGE_ASPECT_DEPTH_BIT);
-  if (format.hasStencil()) stencil = image.surface(info, VK_IMAGE_ASPECT_STENCIL_BIT);
+  if (format.isColor() && !format.isYcbcr()) color = image.surface(view, view.range.aspectMask);
+  if (format.hasDepth()) depth = image.surface(view, VK_IMAGE_ASPECT_DEPTH_BIT);
+  if (format.hasStencil()) stencil = image.surface(view, VK_IMAGE_ASPECT_STENCIL_BIT);
 }
 
 void api::createImageView(Device& device, const VkImageViewCreateInfo* info, const VkAllocationCallbacks* callbacks,

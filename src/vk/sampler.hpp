@@ -1,3 +1,4 @@
+// Samplers and YCbCr conversions, each kept in the form that the rasterizer takes.
 #pragma once
 
 #include "rasterizer/images/descriptors.hpp"
@@ -6,18 +7,16 @@
 namespace pumice::vk {
 
 struct Sampler : Object {
-  explicit Sampler(const VkSamplerCreateInfo& info) : descriptor(rast::describeSampler(info)) {}
+  explicit Sampler(const VkSamplerCreateInfo& info);
 
   rast::SamplerDescriptor descriptor;
 };
 
 /// The image view applies it, so samplers ignore it.
 struct SamplerYcbcrConversion : Object {
-  explicit SamplerYcbcrConversion(const VkSamplerYcbcrConversionCreateInfo& createInfo) : info(createInfo) {
-    info.pNext = nullptr;
-  }
+  explicit SamplerYcbcrConversion(const VkSamplerYcbcrConversionCreateInfo& info);
 
-  VkSamplerYcbcrConversionCreateInfo info;
+  rast::YcbcrConversion conversion;
 };
 
 }  // namespace pumice::vk

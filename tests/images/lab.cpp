@@ -80,11 +80,10 @@ TestImage::TestImage(const ImageShape& shape, uint32_t seed) : Image(shape), sto
 
 ImageDescriptor TestImage::view(VkComponentMapping components) const {
   return describeImageView(
-      *this, {.viewType = shape().type == VK_IMAGE_TYPE_3D ? VK_IMAGE_VIEW_TYPE_3D : VK_IMAGE_VIEW_TYPE_2D_ARRAY,
+      *this, {.type = shape().type == VK_IMAGE_TYPE_3D ? VK_IMAGE_VIEW_TYPE_3D : VK_IMAGE_VIEW_TYPE_2D_ARRAY,
               .format = shape().format,
               .components = components,
-              .subresourceRange = {formatOf(shape().format).aspects, 0, VK_REMAINING_MIP_LEVELS, 0,
-                                   VK_REMAINING_ARRAY_LAYERS}});
+              .range = {formatOf(shape().format).aspects, 0, VK_REMAINING_MIP_LEVELS, 0, VK_REMAINING_ARRAY_LAYERS}});
 }
 
 Words TestImage::packed(uint32_t index, uint32_t x, uint32_t y, uint32_t layer, uint32_t sample) const {

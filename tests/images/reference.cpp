@@ -40,7 +40,7 @@ Point directionOf(int face, double s, double t) {
 
 struct Reference {
   const TestImage& image;
-  const VkSamplerCreateInfo& sampler;
+  const SamplerState& sampler;
   spirv::ImageOp op;
   const Lane& lane;
 
@@ -61,9 +61,8 @@ struct Reference {
   }
 
   Color texel(uint32_t level, std::array<int, 3> at, const std::array<int, 3>& size) const {
-    const std::array modes{sampler.addressModeU, sampler.addressModeV, sampler.addressModeW};
     for (uint32_t i = 0; i < dimensions(); ++i) {
-      at[i] = wrap(at[i] + lane.integer(spirv::kOffset + i), size[i], modes[i]);
+      at[i] = wrap(at[i] + lane.integer(spirv::kOffset + i), size[i], sampler.addressModes[i]);
       if (at[i] >= 0 && at[i] < size[i]) continue;
       const Format& format = formatOf(image.shape().format);
       return {1, format.hasChannel(1) ? 1.0 : 0.0, format.hasChannel(2) ? 1.0 : 0.0, 1};
@@ -100,9 +99,9 @@ struct Reference {
 
 }  // namespace
 
-Color referenceSample(const TestImage& image, const VkSamplerCreateInfo& sampler, spirv::ImageOp op, const Lane& lane) {
+Color referenceSample(const TestImage& image, const SamplerState& sampler, spirv::ImageOp op, const Lane& lane) {
   const Reference reference{image, sampler, op, lane};
-  const double lod = std::clamp<double>(lane.real(spirv::kLod) + sampler.mipLodBias, sampler.minLod, sampler.maxLod);
+  const double lod = std::clamp<double>(lane.real(spirv::kLod) + sampler.lodBias, sampler.minLod, sampler.maxLod);
   const bool linear = (lod <= 0 ? sampler.magFilter : sampler.minFilter) == VK_FILTER_LINEAR;
   const double level = std::clamp<double>(lod, 0, image.shape().levels - 1);
   if (sampler.mipmapMode == VK_SAMPLER_MIPMAP_MODE_NEAREST) {

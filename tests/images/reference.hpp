@@ -6,6 +6,6 @@
 namespace pumice::rast {
 
 /// For an operation with an explicit level of detail. A border is opaque white.
-Color referenceSample(const TestImage& image, const VkSamplerCreateInfo& sampler, spirv::ImageOp op, const Lane& lane);
+Color referenceSample(const TestImage& image, const SamplerState& sampler, spirv::ImageOp op, const Lane& lane);
 
 }  // namespace pumice::rast

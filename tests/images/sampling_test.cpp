@@ -18,15 +18,13 @@ using spirv::LodMode;
 
 constexpr VkFormat kRgba8 = VK_FORMAT_R8G8B8A8_UNORM;
 
-VkSamplerCreateInfo samplerInfo(VkFilter filter, VkSamplerAddressMode mode = VK_SAMPLER_ADDRESS_MODE_REPEAT) {
+SamplerState samplerState(VkFilter filter, VkSamplerAddressMode mode = VK_SAMPLER_ADDRESS_MODE_REPEAT) {
   return {.magFilter = filter,
           .minFilter = filter,
           .mipmapMode = VK_SAMPLER_MIPMAP_MODE_LINEAR,
-          .addressModeU = mode,
-          .addressModeV = mode,
-          .addressModeW = mode,
+          .addressModes = {mode, mode, mode},
           .maxLod = VK_LOD_CLAMP_NONE,
-          .borderColor = VK_BORDER_COLOR_FLOAT_OPAQUE_WHITE};
+          .border = std::bit_cast<Words>(std::array{1.0F, 1.0F, 1.0F, 1.0F})};
 }
 
 /// On a 2D array, whose layer is zero unless a lane sets it.
@@ -79,16 +77,14 @@ class RandomSampling : public testing::TestWithParam<uint32_t> {
     return shape;
   }
 
-  VkSamplerCreateInfo randomSampler() {
-    VkSamplerCreateInfo info = samplerInfo(VK_FILTER_LINEAR);
+  SamplerState randomSampler() {
+    SamplerState info = samplerState(VK_FILTER_LINEAR);
     for (VkFilter* filter : {&info.magFilter, &info.minFilter})
       *filter = below(4) == 0 ? VK_FILTER_NEAREST : VK_FILTER_LINEAR;
-    for (auto* mode : {&info.addressModeU, &info.addressModeV, &info.addressModeW})
-      *mode = static_cast<VkSamplerAddressMode>(below(5));
+    for (auto& mode : info.addressModes) mode = static_cast<VkSamplerAddressMode>(below(5));
     info.mipmapMode = static_cast<VkSamplerMipmapMode>(below(2));
-    info.mipLodBias = 0.25F * static_cast<float>(below(2));
+    info.lodBias = 0.25F * static_cast<float>(below(2));
     info.maxLod = below(2) == 0 ? 1.25F : VK_LOD_CLAMP_NONE;
-    info.compareEnable = VK_TRUE;
     info.compareOp = VK_COMPARE_OP_LESS;
     return info;
   }
@@ -114,7 +110,7 @@ TEST_P(RandomSampling, MatchesTheSpecification) {
   op.hasOffset = op.dim != ImageDim::kCube && below(3) == 0;
   const TestImage image(randomShape(op), GetParam());
   op.compare = formatOf(image.shape().format).hasDepth();
-  const VkSamplerCreateInfo sampler = randomSampler();
+  const SamplerState sampler = randomSampler();
   std::vector<Lane> lanes(45);
   for (Lane& lane : lanes) lane = randomLane(op);
 
@@ -128,7 +124,7 @@ INSTANTIATE_TEST_SUITE_P(Seeds, RandomSampling, testing::Range(0U, 132U));
 
 TEST(Sampling, ImplicitDetailFollowsTheQuad) {
   const TestImage image({.format = kRgba8, .extent = {64, 32, 1}, .levels = 6});
-  const VkSamplerCreateInfo sampler = samplerInfo(VK_FILTER_LINEAR);
+  const SamplerState sampler = samplerState(VK_FILTER_LINEAR);
   std::vector<Lane> lanes;
   for (const float texels : {0.5F, 1.0F, 1.5F, 2.0F, 3.0F, 7.0F, 500.0F}) {
     for (const auto& [x, y] : {std::pair{0.0F, 0.0F}, {1, 0}, {0, 1}, {1, 1}}) {
@@ -144,8 +140,7 @@ TEST(Sampling, ImplicitDetailFollowsTheQuad) {
 
 TEST(Sampling, AnisotropyAveragesAlongTheMajorAxis) {
   const TestImage image({.format = kRgba8, .extent = {16, 16, 1}, .levels = 5});
-  VkSamplerCreateInfo sampler = samplerInfo(VK_FILTER_LINEAR);
-  sampler.anisotropyEnable = VK_TRUE;
+  SamplerState sampler = samplerState(VK_FILTER_LINEAR);
   sampler.maxAnisotropy = 16;
   std::vector<Lane> lanes;
   for (const float texels : {1.0F, 4.0F, 16.0F}) {
@@ -171,7 +166,7 @@ TEST(Sampling, WhiteStaysExactlyWhite) {
     const TestImage image({.format = format, .extent = {8, 8, 1}, .levels = 4});
     std::memset(image.memory(), 0xff, image.bytes());
     const Lane lane = Lane().setReal(kCoordinate, {0.123F, 0.777F, 0, 0, 0.37F});
-    expectNear(runEverywhere(opOf(), image.view(), describeSampler(samplerInfo(VK_FILTER_LINEAR)), {lane})[0],
+    expectNear(runEverywhere(opOf(), image.view(), describeSampler(samplerState(VK_FILTER_LINEAR)), {lane})[0],
                {1, 1, 1, 1}, 0);
   }
 }
@@ -182,7 +177,7 @@ TEST(Sampling, TexelsWithoutWeightDoNotCount) {
   std::memset(image.level().at(1, 1), 0, sizeof(float));
   const std::vector<Lane> lanes{Lane().setReal(kCoordinate, {0.75F, 2}), Lane().setReal(spirv::kLod, {0.5F})};
   const SamplerDescriptor sampler =
-      describeSampler(samplerInfo(VK_FILTER_LINEAR, VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE));
+      describeSampler(samplerState(VK_FILTER_LINEAR, VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE));
   expectNear(run(*devices().back(), KeyUse::Known, opOf(), image.view(), sampler, lanes)[0], {0, 0, 0, 1}, 0);
 }
 
@@ -197,7 +192,7 @@ TEST(Sampling, WildCoordinatesStayInTheImage) {
   }
   for (uint32_t variant = 0; variant < 12; ++variant) {
     const auto sampler =
-        samplerInfo(static_cast<VkFilter>(variant % 2), static_cast<VkSamplerAddressMode>(variant / 2 % 5));
+        samplerState(static_cast<VkFilter>(variant % 2), static_cast<VkSamplerAddressMode>(variant / 2 % 5));
     ImageOp op = opOf(ImageAction::Sample, LodMode::Bias);
     op.dim = variant < 10 ? ImageDim::k2D : ImageDim::kCube;
     for (const Words& result : runEverywhere(op, image.view(), describeSampler(sampler), lanes))
@@ -207,10 +202,8 @@ TEST(Sampling, WildCoordinatesStayInTheImage) {
 
 TEST(Sampling, GatherAndMinimumSeeTheSameQuad) {
   const TestImage image({.format = kRgba8, .extent = {4, 4, 1}});
-  const VkSamplerReductionModeCreateInfo reduction{VK_STRUCTURE_TYPE_SAMPLER_REDUCTION_MODE_CREATE_INFO, nullptr,
-                                                   VK_SAMPLER_REDUCTION_MODE_MIN};
-  VkSamplerCreateInfo sampler = samplerInfo(VK_FILTER_LINEAR);
-  sampler.pNext = &reduction;
+  SamplerState sampler = samplerState(VK_FILTER_LINEAR);
+  sampler.reduction = VK_SAMPLER_REDUCTION_MODE_MIN;
   const ImageDescriptor view = image.view({.g = VK_COMPONENT_SWIZZLE_B});
   const std::vector<Lane> lanes{Lane().setReal(kCoordinate, {0, 0.5F})};
   const Color blue{image.color(0, 3, 2)[2], image.color(0, 0, 2)[2], image.color(0, 0, 1)[2], image.color(0, 3, 1)[2]};
@@ -224,10 +217,8 @@ TEST(Sampling, GatherAndMinimumSeeTheSameQuad) {
 TEST(Sampling, TheMinimumOfIntegersIsSigned) {
   const TestImage image({.format = VK_FORMAT_R8_SINT, .extent = {2, 1, 1}});
   std::memcpy(image.memory(), "\x05\xfd", 2);
-  const VkSamplerReductionModeCreateInfo reduction{VK_STRUCTURE_TYPE_SAMPLER_REDUCTION_MODE_CREATE_INFO, nullptr,
-                                                   VK_SAMPLER_REDUCTION_MODE_MIN};
-  VkSamplerCreateInfo sampler = samplerInfo(VK_FILTER_LINEAR);
-  sampler.pNext = &reduction;
+  SamplerState sampler = samplerState(VK_FILTER_LINEAR);
+  sampler.reduction = VK_SAMPLER_REDUCTION_MODE_MIN;
   const std::vector<Lane> lanes{Lane().setReal(kCoordinate, {0.3F, 0.5F})};
   EXPECT_EQ(runEverywhere(opOf(), image.view(), describeSampler(sampler), lanes)[0][0], static_cast<uint32_t>(-3));
 }
@@ -235,15 +226,15 @@ TEST(Sampling, TheMinimumOfIntegersIsSigned) {
 TEST(Sampling, AnExplicitLevelOfZeroStillTakesTheBias) {
   const TestImage image({.format = kRgba8, .extent = {2, 2, 1}, .levels = 2});
   for (const uint32_t level : {0, 1}) {
-    VkSamplerCreateInfo sampler = samplerInfo(VK_FILTER_NEAREST);
-    sampler.mipLodBias = static_cast<float>(level);
+    SamplerState sampler = samplerState(VK_FILTER_NEAREST);
+    sampler.lodBias = static_cast<float>(level);
     expectNear(runEverywhere(opOf(), image.view(), describeSampler(sampler), {Lane()})[0], image.color(level, 0, 0), 0);
   }
 }
 
 TEST(Sampling, AWrongGuessFallsBackToARoutine) {
   const TestImage image({.format = kRgba8, .extent = {4, 4, 1}});
-  const SamplerDescriptor sampler = describeSampler(samplerInfo(VK_FILTER_LINEAR));
+  const SamplerDescriptor sampler = describeSampler(samplerState(VK_FILTER_LINEAR));
   const std::vector<Lane> lanes{Lane().setReal(kCoordinate, {0.375F, 0.625F})};
   expectNear(run(*devices().back(), KeyUse::WronglyGuessed, opOf(), image.view(), sampler, lanes)[0],
              image.color(0, 1, 2), 1e-6);
@@ -253,15 +244,12 @@ TEST(Sampling, NarrowRangeYcbcrBecomesRgb) {
   const TestImage image({.format = VK_FORMAT_G8_B8R8_2PLANE_420_UNORM, .extent = {2, 2, 1}});
   *image.surface(VK_IMAGE_ASPECT_PLANE_0_BIT, 0).data = std::byte{63};
   std::memcpy(image.surface(VK_IMAGE_ASPECT_PLANE_1_BIT, 0).data, "\x66\xf0", 2);
-  const VkSamplerYcbcrConversionCreateInfo conversion{.ycbcrModel = VK_SAMPLER_YCBCR_MODEL_CONVERSION_YCBCR_709,
-                                                      .ycbcrRange = VK_SAMPLER_YCBCR_RANGE_ITU_NARROW};
-  const VkImageViewCreateInfo view{.format = image.shape().format,
-                                   .subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1}};
+  const YcbcrConversion conversion{.model = VK_SAMPLER_YCBCR_MODEL_CONVERSION_YCBCR_709, .narrowRange = true};
+  const ViewShape view{.format = image.shape().format, .range = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1}};
   const SamplerDescriptor sampler =
-      describeSampler(samplerInfo(VK_FILTER_NEAREST, VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE));
+      describeSampler(samplerState(VK_FILTER_NEAREST, VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE));
   const std::vector<Lane> lanes{Lane().setReal(kCoordinate, {0.25F, 0.25F})};
-  expectNear(runEverywhere(opOf(), describeImageView(image, view, &conversion), sampler, lanes)[0], {1, 0, 0, 1},
-             0.005);
+  expectNear(runEverywhere(opOf(), describeImageView(image, view, conversion), sampler, lanes)[0], {1, 0, 0, 1}, 0.005);
 }
 
 TEST(Access, NullDescriptorsGiveZeros) {
@@ -356,7 +344,7 @@ TEST(Compressed, FilteringBlendsTheTexelsThatFetchesGive) {
           kCoordinate, {(lane.integer(kCoordinate) + 1) / 8.0F, (lane.integer(kCoordinate + 1) + 1) / 8.0F}));
     }
     const std::vector<Words> results =
-        runEverywhere(opOf(), image.view(), describeSampler(samplerInfo(VK_FILTER_LINEAR)), corners);
+        runEverywhere(opOf(), image.view(), describeSampler(samplerState(VK_FILTER_LINEAR)), corners);
     for (uint32_t i = 0; i < results.size(); ++i) {
       Color mean{};
       for (uint32_t k = 0; k < 16; ++k)

@@ -15,7 +15,7 @@ constexpr VkImageSubresourceLayers kFirstLayer{VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 
 
 Device& device() { return *devices().back(); }
 
-VkImageBlit2 blitOf(VkOffset3D sourceEnd, VkOffset3D targetEnd) {
+VkImageBlit blitOf(VkOffset3D sourceEnd, VkOffset3D targetEnd) {
   return {.srcSubresource = kFirstLayer,
           .srcOffsets = {{}, sourceEnd},
           .dstSubresource = kFirstLayer,
@@ -73,7 +73,7 @@ TEST(Transfer, BlitsMirrorAndConvert) {
   const TestImage source({.format = VK_FORMAT_R8G8B8A8_UNORM, .extent = {19, 3, 1}});
   for (const auto& device : devices()) {
     const TestImage target({.format = VK_FORMAT_R32G32B32A32_SFLOAT, .extent = {38, 3, 1}});
-    VkImageBlit2 region = blitOf({19, 3, 1}, {0, 3, 1});
+    VkImageBlit region = blitOf({19, 3, 1}, {0, 3, 1});
     region.dstOffsets[0].x = 38;
     blitImage(*device, source, target, region, VK_FILTER_NEAREST);
     for (uint32_t x = 0; x < 38; ++x) ASSERT_EQ(target.color(0, x, x % 3), source.color(0, 18 - x / 2, x % 3));

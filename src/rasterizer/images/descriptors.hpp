@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <type_traits>
 
@@ -81,12 +82,35 @@ struct SamplerDescriptor {
 static_assert(sizeof(ImageKey) == 4 && std::has_unique_object_representations_v<ImageKey>);
 static_assert(sizeof(SamplerKey) == 4 && std::has_unique_object_representations_v<SamplerKey>);
 
-/// The image must be bound. `conversion` is that of the view, if it has one.
-ImageDescriptor describeImageView(const Image& image, const VkImageViewCreateInfo& view,
-                                  const VkSamplerYcbcrConversionCreateInfo* conversion = nullptr);
+struct YcbcrConversion {
+  VkSamplerYcbcrModelConversion model = VK_SAMPLER_YCBCR_MODEL_CONVERSION_RGB_IDENTITY;
+  bool narrowRange = false;
+  bool midpointX = false;  ///< Otherwise chroma samples are cosited with even luma samples.
+  bool midpointY = false;
+  VkComponentMapping components{};
+};
+
+struct SamplerState {
+  VkFilter magFilter = VK_FILTER_NEAREST;
+  VkFilter minFilter = VK_FILTER_NEAREST;
+  VkSamplerMipmapMode mipmapMode = VK_SAMPLER_MIPMAP_MODE_NEAREST;
+  std::array<VkSamplerAddressMode, 3> addressModes{};
+  float lodBias = 0;
+  float minLod = 0;
+  float maxLod = 0;
+  float maxAnisotropy = 1;                      ///< From one, which turns it off, to kMaxAnisotropy.
+  VkCompareOp compareOp = VK_COMPARE_OP_NEVER;  ///< For operations that compare.
+  VkSamplerReductionMode reduction = VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE;
+  bool unnormalized = false;
+  bool nonSeamless = false;
+  std::array<uint32_t, 4> border{};  ///< Integers, or the bits of floats.
+};
+
+/// The image must be bound.
+ImageDescriptor describeImageView(const Image& image, const ViewShape& view,
+                                  const std::optional<YcbcrConversion>& conversion = {});
 ImageDescriptor describeTexelBuffer(std::byte* data, uint64_t bytes, VkFormat format);
 ImageDescriptor describeSurface(const Surface& surface);
-/// Reads the reduction mode and a custom border colour from the chain.
-SamplerDescriptor describeSampler(const VkSamplerCreateInfo& info);
+SamplerDescriptor describeSampler(const SamplerState& state);
 
 }  // namespace pumice::rast

@@ -70,10 +70,10 @@ Surface Image::surface(VkImageAspectFlags aspect, uint32_t level, uint32_t first
   return surface;
 }
 
-Surface Image::surface(const VkImageViewCreateInfo& view, VkImageAspectFlags aspect) const {
-  const VkImageSubresourceRange& range = view.subresourceRange;
+Surface Image::surface(const ViewShape& view, VkImageAspectFlags aspect) const {
+  const VkImageSubresourceRange& range = view.range;
   Surface result = surface(aspect, range.baseMipLevel, range.baseArrayLayer);
-  if (view.viewType != VK_IMAGE_VIEW_TYPE_3D) result.layers = std::min(result.layers, range.layerCount);
+  if (view.type != VK_IMAGE_VIEW_TYPE_3D) result.layers = std::min(result.layers, range.layerCount);
 
   const Format& stored = formatOf(result.format);
   const Format& viewed = formatOf(view.format).aspect(aspect);

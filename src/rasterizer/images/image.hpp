@@ -29,11 +29,14 @@ struct ImageShape {
   uint32_t levels = 1;
   uint32_t layers = 1;
   uint32_t samples = 1;
+};
 
-  static ImageShape of(const VkImageCreateInfo& info) {
-    return {info.imageType, info.format,      info.extent,
-            info.mipLevels, info.arrayLayers, static_cast<uint32_t>(info.samples)};
-  }
+/// The part of an image that a view shows, and as what. The counts of its range may be VK_REMAINING_*.
+struct ViewShape {
+  VkImageViewType type = VK_IMAGE_VIEW_TYPE_2D;
+  VkFormat format = VK_FORMAT_UNDEFINED;
+  VkComponentMapping components{};
+  VkImageSubresourceRange range{};
 };
 
 /// One level of one plane: what is rendered to, copied and cleared.
@@ -73,7 +76,7 @@ class Image {
   /// The level's layers, or depth slices, from `firstLayer` on.
   Surface surface(VkImageAspectFlags aspect, uint32_t level, uint32_t firstLayer = 0) const;
   /// One aspect of a view's first level, in the view's format, as an attachment.
-  Surface surface(const VkImageViewCreateInfo& view, VkImageAspectFlags aspect) const;
+  Surface surface(const ViewShape& view, VkImageAspectFlags aspect) const;
 
  private:
   Surface planeSurface(uint32_t plane, uint32_t level) const;

@@ -157,7 +157,7 @@ void blitSurface(Device& device, const Surface& from, const Surface& to, const s
 
 }  // namespace
 
-void blitImage(Device& device, const Image& source, const Image& target, const VkImageBlit2& region, VkFilter filter) {
+void blitImage(Device& device, const Image& source, const Image& target, const VkImageBlit& region, VkFilter filter) {
   const FloatMode mode;
   const TraceSpan span("blit");
   const VkOffset3D* in = region.srcOffsets;

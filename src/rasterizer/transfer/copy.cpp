@@ -21,7 +21,7 @@ void copyExtent(Device& device, const Box& source, const Box& target, const Form
           divideRoundingUp(extent.height, format.blockHeight), pictures);
 }
 
-void copyWithBuffer(Device& device, const Image& image, std::byte* buffer, const VkBufferImageCopy2& region,
+void copyWithBuffer(Device& device, const Image& image, std::byte* buffer, const VkBufferImageCopy& region,
                     bool toImage) {
   const Surface surface = surfaceOf(image, region.imageSubresource, region.imageSubresource.aspectMask);
   const Format& format = formatOf(surface.format);
@@ -44,15 +44,15 @@ void copyBuffer(Device& device, const std::byte* source, std::byte* target, size
   std::memcpy(target + rows * kRowBytes, source + rows * kRowBytes, bytes % kRowBytes);
 }
 
-void copyBufferToImage(Device& device, const std::byte* buffer, const Image& image, const VkBufferImageCopy2& region) {
+void copyBufferToImage(Device& device, const std::byte* buffer, const Image& image, const VkBufferImageCopy& region) {
   copyWithBuffer(device, image, const_cast<std::byte*>(buffer), region, true);
 }
 
-void copyImageToBuffer(Device& device, const Image& image, std::byte* buffer, const VkBufferImageCopy2& region) {
+void copyImageToBuffer(Device& device, const Image& image, std::byte* buffer, const VkBufferImageCopy& region) {
   copyWithBuffer(device, image, buffer, region, false);
 }
 
-void copyImage(Device& device, const Image& source, const Image& target, const VkImageCopy2& region) {
+void copyImage(Device& device, const Image& source, const Image& target, const VkImageCopy& region) {
   const VkImageAspectFlags targetAspects = region.dstSubresource.aspectMask;
   forEachAspect(region.srcSubresource.aspectMask, [&](VkImageAspectFlags aspect) {
     const Surface from = surfaceOf(source, region.srcSubresource, aspect);

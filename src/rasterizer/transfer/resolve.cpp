@@ -98,7 +98,7 @@ void Resolver::run(const Surface& source, uint32_t sourceLayer, const VkRect2D& 
   kernel_->run(&constants, &band);
 }
 
-void resolveImage(Device& device, const Image& source, const Image& target, const VkImageResolve2& region) {
+void resolveImage(Device& device, const Image& source, const Image& target, const VkImageResolve& region) {
   const Surface from = surfaceOf(source, region.srcSubresource, VK_IMAGE_ASPECT_COLOR_BIT);
   const Surface to = surfaceOf(target, region.dstSubresource, VK_IMAGE_ASPECT_COLOR_BIT);
   const Resolver resolver(device, from.format, from.samples, VK_RESOLVE_MODE_AVERAGE_BIT);

@@ -16,12 +16,12 @@ void copyBuffer(Device& device, const std::byte* source, std::byte* target, size
 void fillBuffer(Device& device, std::byte* target, size_t bytes, uint32_t word);
 
 /// `buffer` is the start of the buffer; the region's offset is added here.
-void copyBufferToImage(Device& device, const std::byte* buffer, const Image& image, const VkBufferImageCopy2& region);
-void copyImageToBuffer(Device& device, const Image& image, std::byte* buffer, const VkBufferImageCopy2& region);
-void copyImage(Device& device, const Image& source, const Image& target, const VkImageCopy2& region);
+void copyBufferToImage(Device& device, const std::byte* buffer, const Image& image, const VkBufferImageCopy& region);
+void copyImageToBuffer(Device& device, const Image& image, std::byte* buffer, const VkBufferImageCopy& region);
+void copyImage(Device& device, const Image& source, const Image& target, const VkImageCopy& region);
 
-void blitImage(Device& device, const Image& source, const Image& target, const VkImageBlit2& region, VkFilter filter);
-void resolveImage(Device& device, const Image& source, const Image& target, const VkImageResolve2& region);
+void blitImage(Device& device, const Image& source, const Image& target, const VkImageBlit& region, VkFilter filter);
+void resolveImage(Device& device, const Image& source, const Image& target, const VkImageResolve& region);
 
 /// Clears the colour, or the depth and stencil, that the range's aspects name.
 void clearImage(Device& device, const Image& image, const VkClearValue& value, const VkImageSubresourceRange& range);

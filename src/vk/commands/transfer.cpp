@@ -15,10 +15,26 @@ void recordCopy(CommandBuffer& commands, const std::byte* source, std::byte* tar
   commands.record(bytes, [=](Executor& executor) { rast::copyBuffer(executor.rasterizer, source, target, bytes); });
 }
 
+// The rasterizer takes regions in their first form, which has the same members and no chain.
+VkBufferImageCopy plain(const VkBufferImageCopy2& r) {
+  return {r.bufferOffset, r.bufferRowLength, r.bufferImageHeight, r.imageSubresource, r.imageOffset, r.imageExtent};
+}
+VkImageCopy plain(const VkImageCopy2& r) {
+  return {r.srcSubresource, r.srcOffset, r.dstSubresource, r.dstOffset, r.extent};
+}
+VkImageResolve plain(const VkImageResolve2& r) {
+  return {r.srcSubresource, r.srcOffset, r.dstSubresource, r.dstOffset, r.extent};
+}
+VkImageBlit plain(const VkImageBlit2& r) {
+  return {r.srcSubresource, {r.srcOffsets[0], r.srcOffsets[1]}, r.dstSubresource, {r.dstOffsets[0], r.dstOffsets[1]}};
+}
+
 /// Records `transfer(rasterizer, region)` for each region of a command.
 template <typename Info, typename Transfer>
 void recordRegions(CommandBuffer& commands, const Info& info, const Transfer& transfer) {
-  commands.record(kUnbounded, [transfer, regions = commands.keep(info.pRegions, info.regionCount)](Executor& executor) {
+  const std::span regions = commands.arena.array<decltype(plain(*info.pRegions))>(info.regionCount);
+  for (size_t index = 0; index < regions.size(); ++index) regions[index] = plain(info.pRegions[index]);
+  commands.record(kUnbounded, [=](Executor& executor) {
     for (const auto& region : regions) transfer(executor.rasterizer, region);
   });
 }
