@@ -1,10 +1,13 @@
 #include "vk/buffer.hpp"
 
+#include <algorithm>
+
 #include "rasterizer/device/device.hpp"
 #include "vk/device.hpp"
 #include "vk/device_memory.hpp"
 #include "vk/idioms.hpp"
 #include "vk/instance.hpp"
+#include "vk/limits.hpp"
 
 namespace pumice::vk {
 namespace {
@@ -67,6 +70,8 @@ void api::getPhysicalDeviceExternalBufferProperties(PhysicalDevice& /*device*/,
 
 BufferView::BufferView(const VkBufferViewCreateInfo& info) {
   const std::span<std::byte> range = from(info.buffer)->range(info.offset, info.range);
+  checkLimit(range.size() / std::max<uint32_t>(rast::formatOf(info.format).bytes, 1), rast::kMaxTexelBufferElements,
+             "the buffer view's texel count", "maxTexelBufferElements");
   descriptor = rast::describeTexelBuffer(range.data(), range.size(), info.format);
 }
 

@@ -1,8 +1,11 @@
 #include "vk/image.hpp"
 
+#include <algorithm>
+
 #include "vk/device.hpp"
 #include "vk/device_memory.hpp"
 #include "vk/idioms.hpp"
+#include "vk/limits.hpp"
 #include "vk/sampler.hpp"
 #include "vk/wsi/swapchain.hpp"
 
@@ -14,6 +17,16 @@ rast::ImageShape shapeOf(const VkImageCreateInfo& info) {
           info.mipLevels, info.arrayLayers, static_cast<uint32_t>(info.samples)};
 }
 
+/// The layout's arithmetic is safe only within these limits.
+const rast::ImageShape& checked(const rast::ImageShape& shape) {
+  const bool is3d = shape.type == VK_IMAGE_TYPE_3D;
+  const uint32_t side = std::max({shape.extent.width, shape.extent.height, shape.extent.depth});
+  checkLimit(side, is3d ? rast::kMaxImageSide3d : rast::kMaxImageSide, "the image's largest side", "maxExtent");
+  checkLimit(shape.layers, is3d ? 1 : rast::kMaxImageLayers, "the image's layer count", "maxArrayLayers");
+  checkLimit(shape.levels, rast::kMaxLevels, "the image's level count", "maxMipLevels");
+  return shape;
+}
+
 std::optional<rast::YcbcrConversion> conversionOf(const VkImageViewCreateInfo& info) {
   const SamplerYcbcrConversion* object = from(findOrZero<VkSamplerYcbcrConversionInfo>(info).conversion);
   return object != nullptr ? std::optional(object->conversion) : std::nullopt;
@@ -21,7 +34,7 @@ std::optional<rast::YcbcrConversion> conversionOf(const VkImageViewCreateInfo& i
 
 }  // namespace
 
-Image::Image(const rast::ImageShape& shape) : layout(shape) {
+Image::Image(const rast::ImageShape& shape) : layout(checked(shape)) {
   if (layout.bytes() > rast::kMaxImageBytes) failWith(VK_ERROR_OUT_OF_DEVICE_MEMORY);
 }
 
@@ -41,7 +54,7 @@ void api::getImageMemoryRequirements2(Device& /*device*/, const VkImageMemoryReq
 
 void api::getDeviceImageMemoryRequirements(Device& /*device*/, const VkDeviceImageMemoryRequirements* info,
                                            VkMemoryRequirements2* requirements) {
-  reportMemoryRequirements(rast::Image(shapeOf(*info->pCreateInfo)).bytes(), *requirements);
+  reportMemoryRequirements(rast::Image(checked(shapeOf(*info->pCreateInfo))).bytes(), *requirements);
 }
 
 void api::getImageSparseMemoryRequirements2(Device& /*device*/, const VkImageSparseMemoryRequirementsInfo2* /*info*/,

@@ -143,9 +143,12 @@ std::vector<Words> run(Device& device, KeyUse keys, spirv::ImageOp op, const Ima
 std::vector<Words> runEverywhere(spirv::ImageOp op, const ImageDescriptor& image, const SamplerDescriptor& sampler,
                                  const std::vector<Lane>& lanes) {
   std::vector<Words> results = run(*devices().back(), KeyUse::Unknown, op, image, sampler, lanes);
+  ImageDescriptor wide = image;
+  wide.key.wide = 1;
   for (const auto& device : devices()) {
-    EXPECT_TRUE(run(*device, KeyUse::Known, op, image, sampler, lanes) == results)
-        << "on back end " << static_cast<int>(device->settings().backend);
+    SCOPED_TRACE(testing::Message() << "on back end " << static_cast<int>(device->settings().backend));
+    EXPECT_TRUE(run(*device, KeyUse::Known, op, image, sampler, lanes) == results);
+    EXPECT_TRUE(run(*device, KeyUse::Known, op, wide, sampler, lanes) == results) << "in the wide form";
   }
   return results;
 }

@@ -49,7 +49,8 @@ struct Lane {
   int32_t integer(uint32_t operand) const { return static_cast<int32_t>(operands[operand]); }
 };
 
-/// Runs the operation on every back end, in place and through a shared routine, and expects the same bits of all.
+/// Runs the operation on every back end, narrow and wide, in place and through a shared routine, and expects the same
+/// bits of all.
 std::vector<Words> runEverywhere(spirv::ImageOp op, const ImageDescriptor& image, const SamplerDescriptor& sampler,
                                  const std::vector<Lane>& lanes);
 

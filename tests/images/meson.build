@@ -2,7 +2,14 @@ test(
   'images',
   executable(
     'images_test',
-    files('format_test.cpp', 'lab.cpp', 'reference.cpp', 'sampling_test.cpp', 'transfer_test.cpp'),
+    files(
+      'format_test.cpp',
+      'huge_image_test.cpp',
+      'lab.cpp',
+      'reference.cpp',
+      'sampling_test.cpp',
+      'transfer_test.cpp',
+    ),
     dependencies: [gtest_dep, rasterizer_dep, rapidcheck_dep],
     override_options: ['optimization=0'],
   ),

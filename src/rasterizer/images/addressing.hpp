@@ -1,16 +1,22 @@
-// The one builder that knows where a texel is. It mirrors Surface::at.
+// The builders that know where a texel is. They mirror Surface::at.
 #pragma once
 
 #include "compiler/ir/values.hpp"
 
 namespace pumice::rast {
 
-/// The offset of a block in one picture. Each further sample, layer or slice continues the rows of the one before.
-inline ir::U32 blockOffset(ir::U32 x, ir::U32 row, uint32_t blockBytes, ir::U32 rowPitch, ir::U32 start = 0) {
+/// Each slice of a level continues the rows of the one before. So this numbers row `y` of a slice that has `rows` of
+/// them. It always fits: the largest level has 2^28 rows.
+inline ir::U32 rowIndex(ir::U32 y, ir::U32 slice, ir::U32 rows) { return slice * rows + y; }
+
+/// The narrow form: the offset of a block, where that is known to fit 32 bits.
+inline ir::U32 blockOffset(ir::U32 x, ir::U32 row, uint32_t blockBytes, ir::U32 rowPitch, ir::U32 start) {
   return (x * blockBytes + start) + row * rowPitch;
 }
 
-/// The row that `blockOffset` takes, for row `y` of a picture that has `rows` of them.
-inline ir::U32 pictureRow(ir::U32 y, ir::U32 picture, ir::U32 rows) { return picture * rows + y; }
+/// The wide form. Only the row's start has 64 bits, so lanes that run along one row still load and store as a vector.
+inline ir::Address blockAddress(ir::U32 x, ir::U32 row, uint32_t blockBytes, ir::U32 rowPitch, ir::Pointer start) {
+  return {start + widen(row) * widen(rowPitch), x * blockBytes};
+}
 
 }  // namespace pumice::rast

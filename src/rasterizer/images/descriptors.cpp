@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cassert>
 
+#include "util/bits.hpp"
 #include "util/float_mode.hpp"
 
 namespace pumice::rast {
@@ -27,9 +28,16 @@ void addConversion(ImageKey& key, const YcbcrConversion& conversion) {
   key.midpointY = conversion.midpointY ? 1 : 0;
 }
 
+/// 32-bit offsets are exact if all that a kernel may read lies within so many bytes of the view's first texel. The rest
+/// of 4 GiB is room for the neighbouring loads that share an offset.
+constexpr uint64_t kMaxNarrowBytes = 0xfff00000;
+
 void setEntry(ImageDescriptor& descriptor, uint32_t index, const Surface& surface) {
-  descriptor.offsets[index] = static_cast<uint32_t>(surface.data - descriptor.data);
-  descriptor.rowPitches[index] = surface.rowPitch;
+  const uint64_t offset = surface.data - descriptor.data;
+  assert(offset < kMaxImageBytes && surface.rowPitch <= lowBits(kRowPitchBits));
+  descriptor.offsets[index] = static_cast<uint32_t>(offset);
+  descriptor.rowPitches[index] = static_cast<uint32_t>(offset >> 32 << kRowPitchBits) | surface.rowPitch;
+  if (offset + surface.bytes() + uint64_t{kSlackRows} * surface.rowPitch > kMaxNarrowBytes) descriptor.key.wide = 1;
 }
 
 /// Where the clamps leave only magnification, or only minification, the other filter never applies. The key then names
@@ -44,7 +52,9 @@ void dropUnusedFilter(SamplerKey& key, const SamplerState& state) {
 std::span<const std::byte> ImageDescriptor::memory() const {
   if (levels == 0) return {};
   const uint32_t last = std::min(levels, kMaxLevels) - 1;
-  return {data, offsets[last] + size_t{rowPitches[last]} * std::max(height >> last, 1U) * layers * samples};
+  const uint64_t offset = uint64_t{rowPitches[last]} >> kRowPitchBits << 32 | offsets[last];
+  const uint64_t rowPitch = rowPitches[last] & lowBits(kRowPitchBits);
+  return {data, offset + rowPitch * std::max(height >> last, 1U) * layers * samples};
 }
 
 ImageDescriptor describeSurface(const Surface& surface) {
@@ -78,8 +88,13 @@ ImageDescriptor describeImageView(const Image& image, const ViewShape& view,
 
 ImageDescriptor describeTexelBuffer(std::byte* data, uint64_t bytes, VkFormat format) {
   const uint64_t texels = bytes / std::max<uint32_t>(formatOf(format).bytes, 1);
-  return describeSurface(
-      {data, format, static_cast<uint32_t>(std::min<uint64_t>(texels, kMaxTexelBufferElements)), 1, 1});
+  assert(texels <= kMaxTexelBufferElements);
+  return describeSurface({.data = data,
+                          .format = format,
+                          .width = static_cast<uint32_t>(texels),
+                          .height = 1,
+                          .layers = 1,
+                          .layerPitch = bytes});
 }
 
 SamplerDescriptor describeSampler(const SamplerState& state) {

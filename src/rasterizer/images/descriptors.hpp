@@ -16,7 +16,10 @@ inline constexpr uint32_t kSubTexelBits = 8;
 inline constexpr uint32_t kMipmapBits = 8;
 inline constexpr float kMaxAnisotropy = 16;
 inline constexpr float kMaxLodBias = 16;
-inline constexpr uint32_t kMaxTexelBufferElements = 1U << 27;
+/// Shaders give coordinates, and get sizes, as signed words.
+inline constexpr uint32_t kMaxTexelBufferElements = INT32_MAX;
+/// The low bits of an entry of `ImageDescriptor::rowPitches` that are the pitch.
+inline constexpr uint32_t kRowPitchBits = 64 - kImageOffsetBits;
 
 /// Any 32 bits are a key that can be compiled, so a stale descriptor does no harm until it is used.
 struct ImageKey {
@@ -28,7 +31,8 @@ struct ImageKey {
   uint32_t narrowRange : 1 = 0;
   uint32_t midpointX : 1 = 0;
   uint32_t midpointY : 1 = 0;
-  uint32_t unused : 4 = 0;
+  uint32_t wide : 1 = 0;  ///< Offsets may not fit 32 bits. The wide form of a kernel serves any image.
+  uint32_t unused : 3 = 0;
 
   bool operator==(const ImageKey&) const = default;
 };
@@ -42,7 +46,8 @@ struct ImageDescriptor {
   uint32_t height = 0;
   uint32_t layers = 0;  ///< Array layers, cube faces or depth slices.
   uint32_t samples = 0;
-  /// By level; for a YCbCr view, by plane.
+  /// By level; for a YCbCr view, by plane. The bits of an offset past its 32nd lie above those of the pitch, where
+  /// only a wide view has any: offset 0x3'0000'0040 and pitch 0x440 are stored as 0x40 and 0x300440.
   std::array<uint32_t, kMaxLevels + 1> offsets{};
   std::array<uint32_t, kMaxLevels + 1> rowPitches{};
 
@@ -109,6 +114,7 @@ struct SamplerState {
 /// The image must be bound.
 ImageDescriptor describeImageView(const Image& image, const ViewShape& view,
                                   const std::optional<YcbcrConversion>& conversion = {});
+/// The range holds at most kMaxTexelBufferElements.
 ImageDescriptor describeTexelBuffer(std::byte* data, uint64_t bytes, VkFormat format);
 ImageDescriptor describeSurface(const Surface& surface);
 SamplerDescriptor describeSampler(const SamplerState& state);

@@ -15,20 +15,16 @@ uint32_t paddedPitch(uint32_t rowBytes) {
   return pitch % kConflictStride == 0 ? pitch + kImageAlignment : pitch;
 }
 
-uint64_t bytesOf(const Surface& surface) {
-  const uint32_t rows = divideRoundingUp(surface.height, formatOf(surface.format).blockHeight);
-  return uint64_t{surface.rowPitch} * rows * surface.samples * surface.layers;
-}
-
 }  // namespace
 
 Image::Image(const ImageShape& shape) : shape_(shape) {
+  assert(shape.levels <= kMaxLevels && std::max(shape.extent.width, shape.extent.height) <= kMaxImageSide);
   uint64_t end = 0;
   for (uint32_t plane = 0; plane < formatOf(shape.format).planeCount; ++plane) {
-    for (uint32_t level = 0; level < std::min(shape.levels, kMaxLevels); ++level) {
+    for (uint32_t level = 0; level < shape.levels; ++level) {
       const Surface surface = planeSurface(plane, level);
-      offsets_[plane][level] = static_cast<uint32_t>(end);
-      end = alignUp(end + bytesOf(surface), kImageAlignment);
+      offsets_[plane][level] = end;
+      end = alignUp(end + surface.bytes(), kImageAlignment);
       bytes_ = std::max(bytes_, alignUp(end + uint64_t{kSlackRows} * surface.rowPitch, kImageAlignment));
     }
   }
@@ -45,7 +41,7 @@ Surface Image::planeSurface(uint32_t plane, uint32_t level) const {
   surface.samples = shape_.samples;
   surface.blockBytes = format.bytes;
   surface.rowPitch = paddedPitch(divideRoundingUp(surface.width, format.blockWidth) * format.bytes);
-  surface.samplePitch = surface.rowPitch * divideRoundingUp(surface.height, format.blockHeight);
+  surface.samplePitch = uint64_t{surface.rowPitch} * divideRoundingUp(surface.height, format.blockHeight);
   surface.layerPitch = surface.samplePitch * surface.samples;
   return surface;
 }
@@ -54,8 +50,8 @@ VkSubresourceLayout Image::subresourceLayout(const VkImageSubresource& subresour
   const uint32_t plane = formatOf(shape_.format).planeOf(subresource.aspectMask);
   const Surface surface = planeSurface(plane, subresource.mipLevel);
   return {
-      .offset = offsets_[plane][subresource.mipLevel] + uint64_t{subresource.arrayLayer} * surface.layerPitch,
-      .size = bytesOf(surface) / shape_.layers,
+      .offset = offsets_[plane][subresource.mipLevel] + subresource.arrayLayer * surface.layerPitch,
+      .size = surface.bytes() / shape_.layers,
       .rowPitch = surface.rowPitch,
       .arrayPitch = surface.layerPitch,
       .depthPitch = surface.layerPitch,
@@ -65,7 +61,8 @@ VkSubresourceLayout Image::subresourceLayout(const VkImageSubresource& subresour
 Surface Image::surface(VkImageAspectFlags aspect, uint32_t level, uint32_t firstLayer) const {
   const uint32_t plane = formatOf(shape_.format).planeOf(aspect);
   Surface surface = planeSurface(plane, level);
-  surface.data = memory_ + offsets_[plane][level] + size_t{firstLayer} * surface.layerPitch;
+  assert(level < shape_.levels && firstLayer < surface.layers);
+  surface.data = memory_ + offsets_[plane][level] + firstLayer * surface.layerPitch;
   surface.layers -= firstLayer;
   return surface;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -16,8 +17,9 @@ inline constexpr uint32_t kMaxImageSide3d = 4096;
 inline constexpr uint32_t kMaxImageLayers = 2048;
 inline constexpr uint32_t kMaxLevels = 15;
 inline constexpr VkSampleCountFlags kSampleCounts = 1 | 2 | 4 | 8;
-/// Kernels address an image with 32-bit offsets. Creating a larger one must fail.
-inline constexpr uint64_t kMaxImageBytes = 0xfff00000;
+/// A descriptor has so many bits for the offset of a level. Creating a larger image must fail.
+inline constexpr uint32_t kImageOffsetBits = 44;
+inline constexpr uint64_t kMaxImageBytes = uint64_t{1} << kImageOffsetBits;
 inline constexpr uint32_t kImageAlignment = 64;
 /// So many rows past the last of any picture may be read, and ignored.
 inline constexpr uint32_t kSlackRows = 7;
@@ -49,15 +51,16 @@ struct Surface {
   uint32_t samples = 1;
   uint32_t blockBytes = 0;
   uint32_t rowPitch = 0;
-  uint32_t samplePitch = 0;  ///< The row pitch times the number of rows.
-  uint32_t layerPitch = 0;   ///< The sample pitch times the number of samples.
+  uint64_t samplePitch = 0;  ///< The row pitch times the number of rows.
+  uint64_t layerPitch = 0;   ///< The sample pitch times the number of samples.
 
-  std::span<const std::byte> memory() const { return {data, size_t{layers} * layerPitch}; }
+  uint64_t bytes() const { return layers * layerPitch; }
+  std::span<const std::byte> memory() const { return {data, bytes()}; }
 
   /// `x` and `y` count blocks.
   std::byte* at(uint32_t x, uint32_t y, uint32_t layer = 0, uint32_t sample = 0) const {
-    return data + size_t{layer} * layerPitch + size_t{sample} * samplePitch + size_t{y} * rowPitch +
-           size_t{x} * blockBytes;
+    assert(layer < layers && sample < samples);
+    return data + layer * layerPitch + sample * samplePitch + size_t{y} * rowPitch + size_t{x} * blockBytes;
   }
 };
 
@@ -65,6 +68,7 @@ struct Surface {
 class Image {
  public:
   Image() = default;
+  /// The shape is within the limits above.
   explicit Image(const ImageShape& shape);
 
   const ImageShape& shape() const { return shape_; }
@@ -84,7 +88,7 @@ class Image {
   ImageShape shape_;
   std::byte* memory_ = nullptr;
   uint64_t bytes_ = 0;
-  std::array<std::array<uint32_t, kMaxLevels>, kMaxPlanes> offsets_{};
+  std::array<std::array<uint64_t, kMaxLevels>, kMaxPlanes> offsets_{};
 };
 
 }  // namespace pumice::rast

@@ -1,5 +1,6 @@
 #include "rasterizer/sampling/block_cache.hpp"
 
+#include <cassert>
 #include <cstdlib>
 #include <memory>
 
@@ -15,8 +16,6 @@ namespace {
 using ir::Pointer;
 using ir::U32;
 using ir::U64;
-
-constexpr uint32_t kNoBlock = UINT32_MAX;
 
 /// An entry of a cache is this, and then the block's texels.
 struct alignas(32) Tag {
@@ -129,29 +128,31 @@ class CacheBuilder {
   U32 lastEntry_;
 };
 
-}  // namespace
-
-// The lanes mostly want a few blocks between them, so each round serves all that want one.
-void loadThroughBlockCache(ir::Builder& b, const Format& format, Pointer data, std::span<const BlockTexel> wanted,
-                           std::span<PackedTexel> texels) {
+/// The lanes mostly want a few blocks between them, so each round serves all that want one. They tell blocks apart by
+/// a `Name`: the offset in the narrow form, and the whole address in the wide one.
+template <typename Name>
+void loadByRounds(ir::Builder& b, const Format& format, std::span<const BlockTexel> wanted,
+                  std::span<PackedTexel> texels) {
+  constexpr bool kWide = std::same_as<Name, Pointer>;
+  constexpr Name kServed = UINT64_MAX;
   const CacheBuilder cache(b, format);
   const uint32_t words = wordsOf(decodedFormat(format));
-  std::vector<ir::Variable<U32>> pending;
+  std::vector<ir::Variable<Name>> pending;
   std::vector<ir::Variable<U32>> found;
   for (const BlockTexel& texel : wanted) {
-    pending.emplace_back(b, texel.blockOffset);
+    pending.emplace_back(b, kWide ? Name(texel.block.pointer + widen(texel.block.offset)) : Name(texel.block.offset));
     for (uint32_t word = 0; word < words; ++word) found.emplace_back(b, 0);
   }
   loop(b, [&](ir::Exit exit) {
-    U32 least = kNoBlock;
-    for (const auto& offset : pending) least = min(least, offset.get());
-    const U32 waiting = ballot(b, isActive(b) & (least != kNoBlock));
+    Name least = kServed;
+    for (const auto& name : pending) least = min(least, name.get());
+    const U32 waiting = ballot(b, isActive(b) & (least != kServed));
     exit.takeIf(waiting == 0);
-    const U32 chosen = shuffle(least, countTrailingZeros(waiting));
-    const Pointer block = cache.find(data + widen(chosen));
+    const Name chosen = shuffle(least, countTrailingZeros(waiting));
+    const Pointer block = cache.find(kWide ? Pointer(chosen) : wanted[0].block.pointer + widen(U32(chosen)));
     for (size_t i = 0; i < wanted.size(); ++i) {
       const ir::Bool served = pending[i].get() == chosen;
-      pending[i].set(select(served, U32(kNoBlock), pending[i].get()));
+      pending[i].set(select(served, kServed, pending[i].get()));
       for (uint32_t word = 0; word < words; ++word) {
         const ir::Variable<U32>& result = found[i * words + word];
         result.set(select(served, cache.word(block, wanted[i].index * words + word), result.get()));
@@ -162,6 +163,14 @@ void loadThroughBlockCache(ir::Builder& b, const Format& format, Pointer data, s
     texels[i] = {};
     for (uint32_t word = 0; word < words; ++word) texels[i].words[word] = found[i * words + word].get();
   }
+}
+
+}  // namespace
+
+void loadThroughBlockCache(ir::Builder& b, const Format& format, bool wide, std::span<const BlockTexel> wanted,
+                           std::span<PackedTexel> texels) {
+  assert(!wanted.empty() && wanted.size() == texels.size());
+  (wide ? loadByRounds<Pointer> : loadByRounds<U32>)(b, format, wanted, texels);
 }
 
 }  // namespace pumice::rast

@@ -9,12 +9,12 @@
 namespace pumice::rast {
 
 struct BlockTexel {
-  ir::U32 blockOffset;
+  ir::Address block;
   ir::U32 index;  ///< Along the rows of the block.
 };
 
-/// Gives the texels in `decodedFormat(format)`.
-void loadThroughBlockCache(ir::Builder& b, const Format& format, ir::Pointer data, std::span<const BlockTexel> wanted,
+/// Gives the texels in `decodedFormat(format)`. Unless they are `wide`, the addresses share one uniform pointer.
+void loadThroughBlockCache(ir::Builder& b, const Format& format, bool wide, std::span<const BlockTexel> wanted,
                            std::span<PackedTexel> texels);
 
 }  // namespace pumice::rast

@@ -86,7 +86,9 @@ class Dispatcher final : public backend::Callable {
     const Routine* routine = recent.load(std::memory_order_acquire);
     if (routine != nullptr && routine->keys == keys) return *routine;
     routine = &routines_.get(keys, [&] {
-      ir::Function function = buildRoutine(device_.lanes(), signature_, keys);
+      Keys built = keys;
+      if (!device_.fastPaths()) built.image.wide = 1;
+      ir::Function function = buildRoutine(device_.lanes(), signature_, built);
       return std::make_unique<Routine>(
           Routine{keys, device_.compile(std::move(function), {.name = "image", .preamble = false})});
     });

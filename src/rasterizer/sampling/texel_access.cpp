@@ -1,6 +1,7 @@
 // Image operations without a sampler. Coordinates are tested, never clamped, so that the back end still sees their
 // lane patterns and moves whole rows. A read out of bounds decodes zeros, and a write there does nothing.
 #include "rasterizer/sampling/operation.hpp"
+#include "util/bits.hpp"
 
 namespace pumice::rast {
 namespace {
@@ -41,6 +42,12 @@ Target locate(const Operation& operation) {
   if (op.multisampled) {
     const U32 sample = checked(operation.operands[spirv::kSample], fields.samples());
     target.position.picture = target.position.picture * fields.samples() + sample;
+  }
+  if (op.dim == ImageDim::kBuffer && operation.imageKey.wide != 0) {
+    // Offsets within a row have 32 bits even in the wide form, so a long buffer is folded into rows.
+    constexpr uint32_t kRowBits = 24;
+    target.position = {target.position.x & lowBits(kRowBits), target.position.x >> kRowBits, 0};
+    target.level.rowPitch = operation.format().bytes << kRowBits;
   }
   return target;
 }

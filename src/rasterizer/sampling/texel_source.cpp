@@ -32,18 +32,29 @@ U32 ImageFields::tableEntry(size_t table, U32 index) const {
   return U32::make(ir::Op::Shuffle2, {low, ir::load<U32>(b_, entries + b_.lanes() * sizeof(uint32_t)), index});
 }
 
+Level ImageFields::entry(U32 index) const {
+  Level level{tableEntry(offsetof(ImageDescriptor, offsets), index),
+              tableEntry(offsetof(ImageDescriptor, rowPitches), index)};
+  if (wide_) {
+    level.offsetHigh = level.rowPitch >> kRowPitchBits;
+    level.rowPitch &= lowBits(kRowPitchBits);
+  }
+  return level;
+}
+
 Level ImageFields::level(U32 index) const {
   const auto shrunk = [&](size_t field) { return index.constant() == 0 ? word(field) : max(word(field) >> index, 1); };
-  return {tableEntry(offsetof(ImageDescriptor, offsets), index),
-          tableEntry(offsetof(ImageDescriptor, rowPitches), index), shrunk(offsetof(ImageDescriptor, width)),
-          shrunk(offsetof(ImageDescriptor, height)), shrunk(offsetof(ImageDescriptor, layers))};
+  Level level = entry(index);
+  level.width = shrunk(offsetof(ImageDescriptor, width));
+  level.height = shrunk(offsetof(ImageDescriptor, height));
+  level.depth = shrunk(offsetof(ImageDescriptor, layers));
+  return level;
 }
 
 Level ImageFields::plane(uint32_t index) const {
-  Level plane = level(0);
-  plane.offset = tableEntry(offsetof(ImageDescriptor, offsets), index);
-  plane.rowPitch = tableEntry(offsetof(ImageDescriptor, rowPitches), index);
-  return plane;
+  const Level first = level(0);
+  const Level plane = entry(index);
+  return {plane.offset, plane.rowPitch, first.width, first.height, first.depth, plane.offsetHigh};
 }
 
 TexelSource::TexelSource(ir::Builder& b, const Format& stored, ir::Pointer data, uint8_t flags)
@@ -51,9 +62,15 @@ TexelSource::TexelSource(ir::Builder& b, const Format& stored, ir::Pointer data,
 
 ir::Address TexelSource::address(const Level& level, const TexelPosition& position) const {
   const U32 rows = (level.height + (stored_.blockHeight - 1)) / stored_.blockHeight;
-  const U32 row = pictureRow(position.y / stored_.blockHeight, position.picture, rows);
-  const U32 offset = blockOffset(position.x / stored_.blockWidth, row, stored_.bytes, level.rowPitch, level.offset);
-  return {data_, select(position.inside, offset, 0), flags_};
+  const U32 row = rowIndex(position.y / stored_.blockHeight, position.picture, rows);
+  const U32 x = position.x / stored_.blockWidth;
+  if (!level.offsetHigh) {
+    return {data_, select(position.inside, blockOffset(x, row, stored_.bytes, level.rowPitch, level.offset), 0),
+            flags_};
+  }
+  const ir::Address block =
+      blockAddress(x, row, stored_.bytes, level.rowPitch, data_ + pack64(level.offset, *level.offsetHigh));
+  return {select(position.inside, block.pointer, data_), select(position.inside, block.offset, 0), flags_};
 }
 
 U32 TexelSource::indexInBlock(const TexelPosition& position) const {
@@ -74,9 +91,10 @@ void TexelSource::load(const Level& level, std::span<const TexelPosition> positi
   if (!isDecodedByBuilder(stored_)) {
     std::array<BlockTexel, 4> wanted;
     for (size_t i = 0; i < positions.size(); ++i) {
-      wanted[i] = {address(level, positions[i]).offset, indexInBlock(positions[i])};
+      wanted[i] = {address(level, positions[i]), indexInBlock(positions[i])};
     }
-    return loadThroughBlockCache(b_, stored_, data_, std::span(wanted).first(positions.size()), texels);
+    return loadThroughBlockCache(b_, stored_, level.offsetHigh.has_value(), std::span(wanted).first(positions.size()),
+                                 texels);
   }
   for (size_t i = 0; i < positions.size(); ++i) {
     texels[i] = loadTexel(b_, stored_, address(level, positions[i]));
@@ -86,7 +104,7 @@ void TexelSource::load(const Level& level, std::span<const TexelPosition> positi
 
 void TexelSource::prefetchBelow(const Level& level, const TexelPosition& position, uint32_t rows) const {
   constexpr uint32_t kRowsAhead = 8;
-  if (stored_.isCompressed()) return;
+  if (stored_.isCompressed() || level.offsetHigh) return;
   const U32 offset = address(level, position).offset;
   for (uint32_t row = 0; row < rows; ++row) {
     const ir::Pointer below = data_ + widen(level.rowPitch * (kRowsAhead + row));

@@ -1,6 +1,7 @@
 // What a kernel reads from an image descriptor, and how it loads the texels behind it.
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "rasterizer/formats/texel.hpp"
@@ -13,12 +14,14 @@ struct Level {
   ir::U32 rowPitch;
   ir::U32 width;
   ir::U32 height;
-  ir::U32 depth;  ///< Of a 3D image.
+  ir::U32 depth;                      ///< Of a 3D image.
+  std::optional<ir::U32> offsetHigh;  ///< In the wide form alone.
 };
 
 class ImageFields {
  public:
-  ImageFields(ir::Builder& b, const ir::Address& descriptor) : b_(b), descriptor_(descriptor) {}
+  /// `wide` is as in ImageKey.
+  ImageFields(ir::Builder& b, const ir::Address& descriptor, bool wide) : b_(b), descriptor_(descriptor), wide_(wide) {}
 
   ir::Pointer data() const;
   ir::U32 levels() const;
@@ -32,10 +35,13 @@ class ImageFields {
 
  private:
   ir::U32 word(size_t offset) const;
+  /// A level that has only its place in memory.
+  Level entry(ir::U32 index) const;
   ir::U32 tableEntry(size_t table, ir::U32 index) const;
 
   ir::Builder& b_;
   ir::Address descriptor_;
+  bool wide_;
 };
 
 /// In texels. `picture` counts layers or slices, and within each the samples.

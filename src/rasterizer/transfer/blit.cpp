@@ -28,6 +28,7 @@ struct BlitKey {
   VkFormat target;
   Mapping mapping;
   VkFilter filter;
+  uint32_t wide;  ///< As in ImageKey, for both images.
 };
 
 struct BlitKernels : SharedKernels<BlitKey> {
@@ -67,7 +68,7 @@ class BlitBuilder {
   BlitBuilder(uint32_t lanes, const BlitKey& key) : b_(lanes), key_(key) {}
 
   ir::Function build() {
-    const ImageFields fields(b_, constants(offsetof(BlitConstants, target)));
+    const ImageFields fields(b_, constants(offsetof(BlitConstants, target)), key_.wide != 0);
     const TexelSource target(b_, formatOf(key_.target), fields.data(), 0);
     forEachPixel(b_, spanField(0, offsetof(Span, count)), [&](U32 x, U32 y, U32 z) {
       const Texel texel = key_.mapping <= Mapping::Halved ? readRows({x, y, z}) : sample({x, y, z});
@@ -85,7 +86,7 @@ class BlitBuilder {
   }
 
   Texel readRows(const std::array<U32, 3>& pixel) {
-    const ImageFields fields(b_, constants(offsetof(BlitConstants, source)));
+    const ImageFields fields(b_, constants(offsetof(BlitConstants, source)), key_.wide != 0);
     const TexelSource source(b_, formatOf(key_.source), fields.data(), ir::kReadOnly);
     const bool halved = key_.mapping == Mapping::Halved;
     const auto start = [&](uint32_t axis) { return spanField(axis, offsetof(Span, sourceStart)); };
@@ -107,6 +108,7 @@ class BlitBuilder {
     operation.op.dim = volume ? spirv::ImageDim::k3D : spirv::ImageDim::k2D;
     operation.op.arrayed = !volume;
     operation.imageKey.format = formatIndex(key_.source);
+    operation.imageKey.wide = key_.wide;
     SamplerKey& sampler = operation.samplerKey;
     sampler.magLinear = sampler.minLinear = key_.filter == VK_FILTER_LINEAR ? 1 : 0;
     sampler.addressU = sampler.addressV = sampler.addressW = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE;
@@ -138,6 +140,7 @@ Mapping mappingOf(const std::array<Span, 3>& spans, VkFilter filter, const Setti
 
 void blitSurface(Device& device, const Surface& from, const Surface& to, const std::array<Span, 3>& spans,
                  VkFilter filter) {
+  if (spans[2].count == 0) return;
   const Mapping mapping = mappingOf(spans, filter, device.settings());
   const size_t rowBytes = size_t{spans[0].count} * to.blockBytes;
   if (mapping == Mapping::SameSize && from.format == to.format) {
@@ -145,11 +148,13 @@ void blitSurface(Device& device, const Surface& from, const Surface& to, const s
                    boxAt(to, {spans[0].targetStart, spans[1].targetStart, spans[2].targetStart}), rowBytes,
                    spans[1].count, spans[2].count);
   }
-  const BlitKey key{from.format, to.format, mapping, mapping == Mapping::SameSize ? VK_FILTER_NEAREST : filter};
+  const BlitConstants constants{describeSurface(from), describeSurface(to), {}, spans};
+  const bool wide = constants.source.key.wide != 0 || constants.target.key.wide != 0 || !device.fastPaths();
+  const BlitKey key{from.format, to.format, mapping, mapping == Mapping::SameSize ? VK_FILTER_NEAREST : filter,
+                    wide ? 1U : 0U};
   const auto kernel = device.part<BlitKernels>().get(key, [&] {
     return device.compile(BlitBuilder(device.lanes(), key).build(), {.name = "blit", .preamble = false});
   });
-  const BlitConstants constants{describeSurface(from), describeSurface(to), {}, spans};
   constexpr uint64_t kCostPerByte = 8;
   forEachBand(device, spans[2].count, spans[1].count, rowBytes * kCostPerByte,
               [&](Band band) { kernel->run(&constants, &band); });

@@ -28,7 +28,8 @@ void copyWithBuffer(Device& device, const Image& image, std::byte* buffer, const
   const uint32_t width = region.bufferRowLength != 0 ? region.bufferRowLength : region.imageExtent.width;
   const uint32_t height = region.bufferImageHeight != 0 ? region.bufferImageHeight : region.imageExtent.height;
   const size_t rowPitch = divideRoundingUp(size_t{width}, format.blockWidth) * format.bytes;
-  const Box inBuffer{buffer + region.bufferOffset, rowPitch, rowPitch * divideRoundingUp(height, format.blockHeight)};
+  const Box inBuffer{buffer + region.bufferOffset, rowPitch,
+                     rowPitch * divideRoundingUp(size_t{height}, format.blockHeight)};
   const Box inImage = boxAt(surface, region.imageOffset);
   copyExtent(device, toImage ? inBuffer : inImage, toImage ? inImage : inBuffer, format, region.imageExtent,
              picturesOf(image, surface, region.imageExtent.depth));

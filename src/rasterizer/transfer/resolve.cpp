@@ -31,8 +31,8 @@ struct ResolveKernels : KernelCache<ResolveKey> {
 struct ResolveConstants {
   const std::byte* source;
   std::byte* target;
+  uint64_t samplePitch;
   uint32_t sourcePitch;
-  uint32_t samplePitch;
   uint32_t targetPitch;
   uint32_t width;
 };
@@ -59,19 +59,22 @@ ir::Function buildResolve(uint32_t lanes, const ResolveKey& key) {
   ir::Builder b(lanes);
   const Fields constants = Fields::constants(b);
   forEachPixel(b, constants.get(offsetof(ResolveConstants, width)), [&](U32 x, U32 y, U32 /*picture*/) {
-    const ir::Address first{constants.pointer(offsetof(ResolveConstants, source)),
-                            blockOffset(x, y, format.bytes, constants.get(offsetof(ResolveConstants, sourcePitch)))};
+    // The row is uniform, so the wide form costs nothing here, and there is no other.
+    const auto address = [&](size_t start, size_t pitch) {
+      return blockAddress(x, y, format.bytes, constants.get(pitch), constants.pointer(start));
+    };
+    const ir::Address first = address(offsetof(ResolveConstants, source), offsetof(ResolveConstants, sourcePitch));
     std::vector<PackedTexel> samples;
     U32 difference = 0;
     for (uint32_t sample = 0; sample < key.samples; ++sample) {
-      samples.push_back(loadTexel(b, format, first + constants.get(offsetof(ResolveConstants, samplePitch)) * sample));
+      const ir::U64 skipped = constants.get<ir::U64>(offsetof(ResolveConstants, samplePitch)) * sample;
+      samples.push_back(loadTexel(b, format, {first.pointer + skipped, first.offset}));
       for (uint32_t i = 0; i < 4; ++i) difference |= samples[sample].words[i] ^ samples[0].words[i];
     }
     // Samples that are all alike resolve to their own bits, on every path: decoding could only flush or round them.
     const TexelVariable resolved(b, samples[0].words, wordsOf(format));
     when(difference != 0, [&] { resolved.set(encodeTexel(format, reduce(key, samples)).words); });
-    const ir::Address target{constants.pointer(offsetof(ResolveConstants, target)),
-                             blockOffset(x, y, format.bytes, constants.get(offsetof(ResolveConstants, targetPitch)))};
+    const ir::Address target = address(offsetof(ResolveConstants, target), offsetof(ResolveConstants, targetPitch));
     storeTexel(b, format, target, {resolved.get()});
   });
   return b.finish();
@@ -93,8 +96,8 @@ void Resolver::run(const Surface& source, uint32_t sourceLayer, const VkRect2D& 
   const Box to = boxAt(target, {targetOffset.x, targetOffset.y, static_cast<int32_t>(targetLayer)});
   Band band{0, 0, rect.extent.height};
   if (kernel_ == nullptr) return copyBand(from, to, size_t{rect.extent.width} * source.blockBytes, band);
-  const ResolveConstants constants{from.data,          to.data,         source.rowPitch,
-                                   source.samplePitch, target.rowPitch, rect.extent.width};
+  const ResolveConstants constants{from.data,       to.data,         source.samplePitch,
+                                   source.rowPitch, target.rowPitch, rect.extent.width};
   kernel_->run(&constants, &band);
 }
 
