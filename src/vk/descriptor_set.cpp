@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "util/log.hpp"
 #include "util/unaligned.hpp"
 #include "vk/buffer.hpp"
 #include "vk/device.hpp"
@@ -48,11 +49,18 @@ void putSampler(const Cursor& cursor, std::byte* target, VkSampler sampler) {
   write(target + cursor.binding().samplerOffset, from(sampler)->descriptor);
 }
 
+/// An update has no result, so a range past the limit gets a message and as many bytes as a descriptor holds.
+[[gnu::cold]] uint32_t cutShort(uint64_t bytes) {
+  log(concat("a descriptor's range is ", bytes, " bytes, but maxStorageBufferRange is ", kMaxStorageRange,
+             "; shaders cannot reach the rest"));
+  return kMaxStorageRange;
+}
+
 void putBuffer(std::byte* target, const VkDescriptorBufferInfo& info) {
   if (info.buffer == VK_NULL_HANDLE) return write(target, rast::BufferDescriptor::null());
   const std::span<std::byte> range = from(info.buffer)->range(info.offset, info.range);
-  write(target,
-        rast::BufferDescriptor{range.data(), static_cast<uint32_t>(std::min<size_t>(range.size(), kMaxStorageRange))});
+  const uint32_t bytes = range.size() <= kMaxStorageRange ? range.size() : cutShort(range.size());
+  write(target, rast::BufferDescriptor{range.data(), bytes});
 }
 
 void writeElement(Cursor& cursor, VkDescriptorType type, const std::byte* source) {

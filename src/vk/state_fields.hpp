@@ -10,6 +10,7 @@
 #include "util/error.hpp"
 #include "vk/graphics_state.hpp"
 #include "vk/idioms.hpp"
+#include "vk/limits.hpp"
 
 namespace pumice::vk {
 
@@ -73,9 +74,10 @@ rast::VertexInputState vertexInputOf(std::span<const Binding> bindings, std::spa
     if constexpr (requires { binding.divisor; }) state.bindings[binding.binding].divisor = binding.divisor;
   }
   for (const Attribute& attribute : attributes) {
-    if (attribute.binding >= rast::kMaxVertexBindings || attribute.offset > rast::kMaxVertexAttributeOffset) {
-      fail("vertex attribute ", attribute.location, " exceeds maxVertexInputBindings or maxVertexInputAttributeOffset");
-    }
+    checkLimit(uint64_t{attribute.binding} + 1, rast::kMaxVertexBindings, "the binding count",
+               "maxVertexInputBindings");
+    checkLimit(attribute.offset, rast::kMaxVertexAttributeOffset, "an attribute's offset",
+               "maxVertexInputAttributeOffset");
     state.attributes.at(attribute.location) = {attribute.format, static_cast<uint16_t>(attribute.binding),
                                                static_cast<uint16_t>(attribute.offset)};
   }
