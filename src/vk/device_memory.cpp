@@ -1,5 +1,7 @@
 #include "vk/device_memory.hpp"
 
+#include <cassert>
+
 #include "rasterizer/device/memory.hpp"
 #include "util/error.hpp"
 #include "util/log.hpp"
@@ -30,11 +32,14 @@ DeviceMemory::DeviceMemory(Device& device, const VkMemoryAllocateInfo& info) : s
     } else if (imported != nullptr && imported->handleType != 0) {
       if (imported->handleType != kOpaqueFd) failWith(VK_ERROR_INVALID_EXTERNAL_HANDLE);
       data = shared.emplace(imported->fd, size).data();
+      padding = SharedMemory::padding();
     } else if (exported != nullptr && (exported->handleTypes & kOpaqueFd) != 0) {
       data = shared.emplace(size).data();
+      padding = SharedMemory::padding();
     } else {
       own = device.spareMemory.take(size);
       data = own.data();
+      padding = SpareMemory::kPadding;
     }
   } catch (const std::bad_alloc&) {
     failWith(VK_ERROR_OUT_OF_DEVICE_MEMORY);
@@ -44,9 +49,16 @@ DeviceMemory::DeviceMemory(Device& device, const VkMemoryAllocateInfo& info) : s
 
 DeviceMemory::~DeviceMemory() { totalBytes -= size; }
 
+bool DeviceMemory::allowsOverread(uint64_t offset, uint64_t bytes) const {
+  return ir::kOverread <= padding + offset && offset + bytes + ir::kOverread <= size + padding;
+}
+
 std::byte* DeviceMemory::place(uint64_t offset, uint64_t bytes, bool forKernels) const {
-  const bool padded = shared || own.data() != nullptr;
-  if (forKernels && !padded && (offset < ir::kOverread || offset + bytes + ir::kOverread > size)) {
+  if (offset > size || bytes > size - offset) {
+    fail("a resource of ", bytes, " bytes does not fit at offset ", offset, " of ", size, " bytes of memory");
+  }
+  if (forKernels && !allowsOverread(offset, bytes)) {
+    assert(padding == 0 && "the driver's own memory allows the over-read anywhere");
     log(concat("imported host memory serves only transfers, within ", ir::kOverread, " bytes of its ends"));
     failWith(VK_ERROR_OUT_OF_DEVICE_MEMORY);
   }

@@ -1,3 +1,6 @@
+// Device memory is the process's memory, always mapped. Kernels load whole vectors, and so read and ignore up to
+// ir::kOverread bytes on either side of a resource. `place`, through which every resource is bound, keeps that
+// contract.
 #pragma once
 
 #include <optional>
@@ -12,12 +15,14 @@ struct DeviceMemory : Object {
   DeviceMemory(Device& device, const VkMemoryAllocateInfo& info);
   ~DeviceMemory();
 
-  /// Where a resource starts. Kernels read a little beyond a resource, which the application's own pages do not allow.
-  /// So this fails for one that kernels may read, near either end of those.
+  /// Whether kernels may read a resource here: its over-read must stay within this memory and the padding around it.
+  bool allowsOverread(uint64_t offset, uint64_t bytes) const;
+  /// Where a resource starts. Fails for one that is `forKernels`, unless the memory allows its over-read.
   std::byte* place(uint64_t offset, uint64_t bytes, bool forKernels) const;
 
   uint64_t size;
   std::byte* data = nullptr;
+  uint64_t padding = 0;  ///< Readable bytes on either side. Memory that the application lends has none.
   // One of these holds the data, unless the application does.
   AlignedMemory own;
   std::optional<SharedMemory> shared;

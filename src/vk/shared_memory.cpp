@@ -15,10 +15,11 @@ namespace pumice::vk {
 namespace {
 
 size_t wholePages(size_t bytes) { return alignUp(bytes, sysconf(_SC_PAGESIZE)); }
-size_t padding() { return wholePages(ir::kOverread); }
-size_t paddedSize(size_t bytes) { return wholePages(bytes) + 2 * padding(); }
+size_t paddedSize(size_t bytes) { return wholePages(bytes) + 2 * SharedMemory::padding(); }
 
 }  // namespace
+
+size_t SharedMemory::padding() { return wholePages(ir::kOverread); }
 
 SharedMemory::SharedMemory(size_t bytes) : file_(memfd_create("pumice", MFD_CLOEXEC)), bytes_(bytes) {
   if (file_ < 0) failWith(VK_ERROR_TOO_MANY_OBJECTS);

@@ -1,10 +1,10 @@
+// A mapped file in memory that other processes can map too: exported memory, and the images of a swapchain.
 #pragma once
 
 #include <cstddef>
 
 namespace pumice::vk {
 
-/// A mapped file in memory that other processes can map too. It is padded, as kernels need.
 class SharedMemory {
  public:
   /// Makes a new file of zeros. Throws std::bad_alloc, or fails with VK_ERROR_TOO_MANY_OBJECTS.
@@ -14,6 +14,9 @@ class SharedMemory {
   ~SharedMemory();
   SharedMemory(const SharedMemory&) = delete;
   SharedMemory& operator=(const SharedMemory&) = delete;
+
+  /// The readable bytes on either side of every mapping.
+  static size_t padding();
 
   std::byte* data() const { return data_; }
   size_t size() const { return bytes_; }

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "rasterizer/device/memory.hpp"
 #include "vk/limits.hpp"
 
 namespace pumice::vk {
@@ -25,7 +24,7 @@ AlignedMemory SpareMemory::take(uint64_t bytes) {
     // What cannot be reused must not be the reason that memory runs out.
     if (bytes > kLargest) blocks_ = {};
   }
-  return rast::allocateForKernels(bytes, kMemoryAlignment);
+  return {bytes, kMemoryAlignment, kPadding};
 }
 
 void SpareMemory::give(AlignedMemory block) noexcept {

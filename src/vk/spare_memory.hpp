@@ -6,13 +6,16 @@
 #include <cstdint>
 #include <mutex>
 
+#include "rasterizer/device/memory.hpp"
 #include "util/aligned_memory.hpp"
 
 namespace pumice::vk {
 
 class SpareMemory {
  public:
-  /// At least so many bytes, for kernels to read. Throws std::bad_alloc.
+  static constexpr size_t kPadding = ir::kOverread;
+
+  /// At least so many bytes, with kPadding more to read on either side. Throws std::bad_alloc.
   AlignedMemory take(uint64_t bytes);
   void give(AlignedMemory block) noexcept;
 
