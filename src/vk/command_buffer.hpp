@@ -2,11 +2,11 @@
 // arguments and what it does with that when the queue runs it.
 #pragma once
 
-#include <array>
 #include <span>
 #include <type_traits>
 
 #include "rasterizer/device/memory.hpp"
+#include "vk/bind_point.hpp"
 #include "vk/object.hpp"
 
 namespace pumice::vk {
@@ -28,7 +28,7 @@ struct CommandBuffer : Object {
     std::span<const VkImageView> attachments;
     std::span<const VkClearValue> clearValues;
     /// The last set pushed at each bind point, which the next push starts from.
-    std::array<std::span<const std::byte>, 2> pushedSets;
+    ByBindPoint<std::span<const std::byte>> pushedSets;
   };
 
   /// Records a change of state.

@@ -1,6 +1,7 @@
 #include "vk/graphics_pipeline.hpp"
 
 #include "util/error.hpp"
+#include "vk/bind_point.hpp"
 #include "vk/descriptor_set_layout.hpp"
 #include "vk/device.hpp"
 #include "vk/idioms.hpp"
@@ -25,6 +26,20 @@ VkFlags partsOf(const VkGraphicsPipelineCreateInfo& info) {
   return kVertexInputPart | kPreRasterizationPart | kFragmentPart | kOutputPart;
 }
 
+VkFlags partOf(spirv::Stage stage) {
+  return has(stage, spirv::kShadesFragments) ? kFragmentPart : kPreRasterizationPart;
+}
+
+/// Vertex input state is ignored once the stages before the rasterizer are known, and none is a vertex shader.
+bool mayFetchVertices(const GraphicsPipeline::Shaders& shaders) {
+  bool known = false;
+  for (const auto& entry : shaders) {
+    if (entry->shader.interface.stage == spirv::Stage::Vertex) return true;
+    known |= partOf(entry->shader.interface.stage) == kPreRasterizationPart;
+  }
+  return !known;
+}
+
 }  // namespace
 
 GraphicsPipeline::GraphicsPipeline(StageCompiler& compiler, const VkGraphicsPipelineCreateInfo& info,
@@ -37,15 +52,14 @@ GraphicsPipeline::GraphicsPipeline(StageCompiler& compiler, const VkGraphicsPipe
   }
 
   const VkFlags parts = partsOf(info);
-  state_.read(info, parts);
   if ((parts & (kPreRasterizationPart | kFragmentPart)) != 0) {
     if (info.layout != VK_NULL_HANDLE) addSets(from(info.layout)->sets);
     for (uint32_t index = 0; index < info.stageCount; ++index) {
       const VkPipelineShaderStageCreateInfo& stage = info.pStages[index];
-      const VkFlags part = stage.stage == VK_SHADER_STAGE_FRAGMENT_BIT ? kFragmentPart : kPreRasterizationPart;
-      if ((parts & part) != 0) shaders.push_back(compiler.compile(stage, index));
+      if ((parts & partOf(stageOf(stage.stage))) != 0) shaders.push_back(compiler.compile(stage, index));
     }
   }
+  state_.read(info, mayFetchVertices(shaders) ? parts : parts & ~kVertexInputPart);
   if (!isLibrary(info)) finish(*compiler.device.rasterizer, shaders);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cassert>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -18,9 +19,11 @@ class GraphicsPipeline {
   /// Adds its own shaders, and those of its libraries, to `shaders`.
   GraphicsPipeline(StageCompiler& compiler, const VkGraphicsPipelineCreateInfo& info, Shaders& shaders);
 
-  /// Overwrites all but the dynamic state.
-  void applyTo(rast::GraphicsState& state) const { state_.applyTo(state); }
-  const rast::GraphicsProgram& program() const { return *program_; }
+  const PipelineState& state() const { return state_; }
+  const rast::GraphicsProgram& program() const {
+    assert(program_ && "a library cannot be bound");
+    return *program_;
+  }
 
  private:
   void addSets(const rast::PipelineLayout& sets);

@@ -49,7 +49,7 @@ VkResult api::getPipelineExecutableProperties(Device& /*device*/, const VkPipeli
     const spirv::Interface& interface = entry->shader.interface;
     label(out, nameOf(interface.stage),
           concat("The ", nameOf(interface.stage), " shader, with the cache key ", cache::toHex(entry->summary.key)));
-    out.stages = 1U << static_cast<uint32_t>(interface.stage);
+    out.stages = infoOf(interface.stage).vulkanBit;
     out.subgroupSize = interface.subgroupSize;
   });
 }

@@ -11,6 +11,7 @@
 #include "rasterizer/state/graphics_state.hpp"
 #include "util/hash.hpp"
 #include "util/machine.hpp"
+#include "vk/bind_point.hpp"
 #include "vk/instance.hpp"
 #include "vk/limits.hpp"
 
@@ -156,7 +157,7 @@ void describeShaders(Properties& p, uint32_t lanes) {
 
   p.subgroupSize = p.minSubgroupSize = p.maxSubgroupSize = lanes;
   p.maxComputeWorkgroupSubgroups = spirv::kMaxWorkgroupInvocations / lanes;
-  p.subgroupSupportedStages = p.requiredSubgroupSizeStages = VK_SHADER_STAGE_ALL_GRAPHICS | VK_SHADER_STAGE_COMPUTE_BIT;
+  p.subgroupSupportedStages = p.requiredSubgroupSizeStages = kAllStages;
   p.subgroupSupportedOperations = VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT |
                                   VK_SUBGROUP_FEATURE_ARITHMETIC_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT |
                                   VK_SUBGROUP_FEATURE_SHUFFLE_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT |

@@ -6,6 +6,7 @@
 
 #include "compiler/cache/shader_cache.hpp"
 #include "util/clock.hpp"
+#include "vk/bind_point.hpp"
 #include "vk/device.hpp"
 #include "vk/idioms.hpp"
 #include "vk/instance.hpp"
@@ -53,7 +54,7 @@ std::shared_ptr<const cache::Entry> StageCompiler::compile(const VkPipelineShade
   const std::vector<spirv::Specialization> specialization = readSpecialization(stage.pSpecializationInfo);
   const spirv::Options options{
       .entryPoint = stage.pName,
-      .stage = spirv::findStage(&spirv::StageInfo::vulkanBit, stage.stage).value(),
+      .stage = stageOf(stage.stage),
       .specialization = specialization,
       .subgroupSize = device.instance.physicalDevice.properties.subgroupSize,
       .robustBuffers = (device.features.core.robustBufferAccess | device.features.robustBufferAccess2) != VK_FALSE,

@@ -1,25 +1,28 @@
 // The commands that bind pipelines, descriptors, push constants and buffers.
+#include <cassert>
+
 #include "vk/buffer.hpp"
 #include "vk/command_buffer.hpp"
 #include "vk/commands/executor.hpp"
 #include "vk/descriptor_set.hpp"
+#include "vk/graphics_pipeline.hpp"
 #include "vk/idioms.hpp"
 #include "vk/pipeline.hpp"
 
 namespace pumice::vk {
 namespace {
 
-void bindSet(CommandBuffer& commands, VkPipelineBindPoint bindPoint, uint32_t index, rast::BoundSet set) {
+void bindSet(CommandBuffer& commands, BindPoint bindPoint, uint32_t index, rast::BoundSet set) {
+  assert(index < rast::kMaxDescriptorSets);
   commands.record([=](Executor& executor) { executor.editBindings(bindPoint).sets[index] = set; });
 }
 
 /// Binds a copy of the set that was last pushed, for the caller to write to.
-SetMemory pushSet(CommandBuffer& commands, VkPipelineBindPoint bindPoint, const PipelineLayout& layout,
-                  uint32_t index) {
+SetMemory pushSet(CommandBuffer& commands, BindPoint bindPoint, const PipelineLayout& layout, uint32_t index) {
   const SetLayout& set = layout.set(index);
   const size_t bytes = set.bytes(0);
   auto* data = static_cast<std::byte*>(commands.arena.allocate(bytes, rast::kSetAlignment));
-  std::span<const std::byte>& previous = commands.recording.pushedSets.at(bindPoint);
+  std::span<const std::byte>& previous = commands.recording.pushedSets[bindPoint];
   if (previous.size() == bytes) {
     std::memcpy(data, previous.data(), bytes);
   } else {
@@ -40,10 +43,14 @@ rast::BufferRange rangeOf(const Buffer* buffer, VkDeviceSize offset, VkDeviceSiz
 }  // namespace
 
 void api::cmdBindPipeline(CommandBuffer& commands, VkPipelineBindPoint bindPoint, Pipeline* pipeline) {
-  if (bindPoint == VK_PIPELINE_BIND_POINT_COMPUTE) {
-    commands.record([=](Executor& executor) { executor.bind(*pipeline); });
-  } else {
-    commands.record([graphics = pipeline->graphics.get()](Executor& executor) { executor.bind(*graphics); });
+  switch (bindPointOf(bindPoint)) {
+    case BindPoint::Graphics:
+      return commands.record([graphics = pipeline->graphics.get()](Executor& executor) {
+        executor.apply(graphics->state());
+        executor.bind(graphics->program());
+      });
+    case BindPoint::Compute:
+      return commands.record([&program = *pipeline->compute](Executor& executor) { executor.bind(program); });
   }
 }
 
@@ -54,32 +61,32 @@ void api::cmdBindDescriptorSets(CommandBuffer& commands, VkPipelineBindPoint bin
   for (uint32_t index = 0; index < count; ++index) {
     const DescriptorSet* set = from(sets[index]);
     if (set == nullptr) continue;
-    bindSet(commands, bindPoint, first + index, {set->data, offsets});
+    bindSet(commands, bindPointOf(bindPoint), first + index, {set->data, offsets});
     offsets += set->layout->dynamicOffsetCount();
   }
 }
 
 void api::cmdPushDescriptorSet(CommandBuffer& commands, VkPipelineBindPoint bindPoint, PipelineLayout* layout,
                                uint32_t index, uint32_t count, const VkWriteDescriptorSet* writes) {
-  const SetMemory set = pushSet(commands, bindPoint, *layout, index);
+  const SetMemory set = pushSet(commands, bindPointOf(bindPoint), *layout, index);
   for (const VkWriteDescriptorSet& write : spanOf(writes, count)) set.write(write);
 }
 
 void api::cmdPushDescriptorSetWithTemplate(CommandBuffer& commands, DescriptorUpdateTemplate* updates,
                                            PipelineLayout* layout, uint32_t index, const void* data) {
-  pushSet(commands, updates->bindPoint, *layout, index).write(*updates, data);
+  pushSet(commands, bindPointOf(updates->bindPoint), *layout, index).write(*updates, data);
 }
 
 void api::cmdPushConstants(CommandBuffer& commands, PipelineLayout* /*layout*/, VkShaderStageFlags stages,
                            uint32_t offset, uint32_t bytes, const void* values) {
+  assert(uint64_t{offset} + bytes <= spirv::kPushConstantBytes);
   const std::byte* kept = commands.keep(static_cast<const std::byte*>(values), bytes).data();
-  const auto pushTo = [&](VkPipelineBindPoint bindPoint) {
-    commands.record([=](Executor& executor) {
-      std::memcpy(executor.editBindings(bindPoint).pushConstants.data() + offset, kept, bytes);
+  for (const BindPointInfo& row : kBindPoints) {
+    if ((stages & row.stages) == 0) continue;
+    commands.record([=, point = row.point](Executor& executor) {
+      std::memcpy(executor.editBindings(point).pushConstants.data() + offset, kept, bytes);
     });
-  };
-  if ((stages & VK_SHADER_STAGE_ALL_GRAPHICS) != 0) pushTo(VK_PIPELINE_BIND_POINT_GRAPHICS);
-  if ((stages & VK_SHADER_STAGE_COMPUTE_BIT) != 0) pushTo(VK_PIPELINE_BIND_POINT_COMPUTE);
+  }
 }
 
 void api::cmdBindIndexBuffer(CommandBuffer& commands, Buffer* buffer, VkDeviceSize offset, VkIndexType type) {
@@ -93,6 +100,7 @@ void api::cmdBindIndexBuffer(CommandBuffer& commands, Buffer* buffer, VkDeviceSi
 
 void api::cmdBindVertexBuffers2(CommandBuffer& commands, uint32_t first, uint32_t count, const VkBuffer* buffers,
                                 const VkDeviceSize* offsets, const VkDeviceSize* sizes, const VkDeviceSize* strides) {
+  assert(uint64_t{first} + count <= rast::kMaxVertexBindings);
   for (uint32_t index = 0; index < count; ++index) {
     const uint32_t binding = first + index;
     const rast::BufferRange range =

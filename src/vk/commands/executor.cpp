@@ -1,39 +1,36 @@
 #include "vk/commands/executor.hpp"
 
 #include <bit>
+#include <cassert>
 
 #include "rasterizer/compute/compute_program.hpp"
 #include "rasterizer/device/device.hpp"
 #include "vk/command_buffer.hpp"
 #include "vk/device.hpp"
-#include "vk/graphics_pipeline.hpp"
-#include "vk/pipeline.hpp"
+#include "vk/graphics_state.hpp"
 
 namespace pumice::vk {
 
-Executor::Executor(Device& owner)
-    : device(owner),
-      rasterizer(*owner.rasterizer),
-      graphicsBindings_(*memory_.make<rast::Bindings>()),
-      computeBindings_(*memory_.make<rast::Bindings>()) {
+Executor::Executor(Device& owner) : device(owner), rasterizer(*owner.rasterizer) {
+  for (BindPointState& point : bound_) point.bindings = memory_.make<rast::Bindings>();
   state.unrestrictedDepth = contains(device.extensions, VK_EXT_DEPTH_RANGE_UNRESTRICTED_EXTENSION_NAME);
 }
 
 void Executor::run(const CommandBuffer& commands) {
   // What an earlier command buffer bound may be gone by now.
-  graphicsPipeline_ = nullptr;
-  graphicsBindings_.sets = computeBindings_.sets = {};
+  applied_ = nullptr;
+  graphicsProgram_ = nullptr;
+  computeProgram_ = nullptr;
+  for (BindPointState& point : bound_) point.bindings->sets = {};
   vertexBuffers_ = {};
   indexBuffer = {};
   feedback = {};
   commands.replay(*this);
 }
 
-void Executor::bind(const GraphicsPipeline& pipeline) {
-  if (&pipeline == graphicsPipeline_ && !stateEdited_) return;
-  pipeline.applyTo(state);
-  graphicsPipeline_ = &pipeline;
-  stateEdited_ = false;
+void Executor::apply(const PipelineState& pipelineState) {
+  if (std::exchange(applied_, &pipelineState) == &pipelineState) return;
+  pipelineState.applyTo(state);
   changed_.state = true;
 }
 
@@ -43,6 +40,7 @@ void Executor::beginPass(const rast::PassDescription& description) {
   insidePass_ = true;
   viewCount_ = std::max(1, std::popcount(description.viewMask));
   changed_ = {};
+  bound_[BindPoint::Graphics].changed = true;
   queriesChanged();
 }
 
@@ -59,10 +57,12 @@ void Executor::endPass() {
 
 void Executor::draw(rast::DrawCall call, bool indexed) {
   if (!insidePass_ || conditionFails || call.count == 0 || call.instanceCount == 0) return;
-  if (changed_.state) pass_->setState(graphicsPipeline_->program(), state);
-  if (changed_.bindings) pass_->setBindings(graphicsBindings_);
+  assert(graphicsProgram_ != nullptr);
+  if (changed_.state) pass_->setState(*graphicsProgram_, state);
+  BindPointState& bound = bound_[BindPoint::Graphics];
+  if (std::exchange(bound.changed, false)) pass_->setBindings(*bound.bindings);
   if (changed_.vertexBuffers) pass_->setVertexBuffers(vertexBuffers_);
-  changed_ = {false, false, false};
+  changed_ = {false, false};
   if (indexed) {
     call.indexBytes = indexBytes;
     call.indices = indexBuffer;
@@ -76,9 +76,10 @@ void Executor::clear(std::span<const VkClearAttachment> attachments, std::span<c
 
 void Executor::dispatch(const rast::Dispatch& dispatch) {
   if (conditionFails) return;
-  computePipeline_->compute->dispatch(computeBindings_, dispatch);
+  assert(computeProgram_ != nullptr);
+  computeProgram_->dispatch(*bound_[BindPoint::Compute].bindings, dispatch);
   if (QueryTracker::Counts* counts = queries_.counts()) {
-    counts->computeInvocations += computePipeline_->compute->invocationsOf(dispatch);
+    counts->computeInvocations += computeProgram_->invocationsOf(dispatch);
   }
 }
 

@@ -6,9 +6,11 @@
 #include <cstring>
 #include <optional>
 #include <span>
+#include <utility>
 
 #include "rasterizer/device/memory.hpp"
 #include "rasterizer/draw/render_pass.hpp"
+#include "vk/bind_point.hpp"
 #include "vk/commands/query_tracker.hpp"
 
 namespace pumice::rast {
@@ -18,7 +20,7 @@ struct Dispatch;
 
 namespace pumice::vk {
 
-class GraphicsPipeline;
+class PipelineState;
 
 class Executor {
  public:
@@ -26,13 +28,16 @@ class Executor {
 
   void run(const CommandBuffer& commands);
 
-  void bind(const GraphicsPipeline& pipeline);
-  void bind(const Pipeline& computePipeline) { computePipeline_ = &computePipeline; }
+  // Shaders and static state arrive apart, since the one need not come with the other.
+  void apply(const PipelineState& pipelineState);
+  void bind(const rast::GraphicsProgram& program) {
+    changed_.state |= std::exchange(graphicsProgram_, &program) != &program;
+  }
+  void bind(rast::ComputeProgram& program) { computeProgram_ = &program; }
 
-  rast::Bindings& editBindings(VkPipelineBindPoint bindPoint) {
-    if (bindPoint == VK_PIPELINE_BIND_POINT_COMPUTE) return computeBindings_;
-    changed_.bindings = true;
-    return graphicsBindings_;
+  rast::Bindings& editBindings(BindPoint point) {
+    bound_[point].changed = true;
+    return *bound_[point].bindings;
   }
 
   void setVertexBuffer(uint32_t binding, rast::BufferRange range) {
@@ -42,7 +47,9 @@ class Executor {
   /// `field` is a part of `state`.
   template <typename T>
   void setState(T& field, const std::type_identity_t<T>& value) {
-    if (assign(field, value)) changed_.state = stateEdited_ = true;
+    if (!assign(field, value)) return;
+    changed_.state = true;
+    applied_ = nullptr;
   }
 
   void beginPass(const rast::PassDescription& description);
@@ -71,8 +78,12 @@ class Executor {
  private:
   struct Changes {
     bool state = true;
-    bool bindings = true;
     bool vertexBuffers = true;
+  };
+
+  struct BindPointState {
+    rast::Bindings* bindings = nullptr;
+    bool changed = true;  ///< Since the rasterizer last took a copy.
   };
 
   /// Whether any byte changed.
@@ -86,12 +97,12 @@ class Executor {
   void queriesChanged();
 
   rast::KernelArena memory_;
-  rast::Bindings& graphicsBindings_;
-  rast::Bindings& computeBindings_;
+  ByBindPoint<BindPointState> bound_;
   std::array<rast::BufferRange, rast::kMaxVertexBindings> vertexBuffers_;
-  const GraphicsPipeline* graphicsPipeline_ = nullptr;
-  const Pipeline* computePipeline_ = nullptr;
-  bool stateEdited_ = false;  ///< Since the graphics pipeline was bound.
+  const rast::GraphicsProgram* graphicsProgram_ = nullptr;
+  rast::ComputeProgram* computeProgram_ = nullptr;
+  const PipelineState* applied_ =
+      nullptr;  ///< If `state` has not changed since, so that applying it again does nothing.
   Changes changed_;
 
   std::optional<rast::RenderPass> pass_;

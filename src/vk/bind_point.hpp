@@ -1,0 +1,60 @@
+// The bind points, as one table. Each has descriptor sets and push constants of its own, which its stages see.
+#pragma once
+
+#include <vulkan/vulkan_core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "compiler/spirv/stage.hpp"
+#include "util/error.hpp"
+
+namespace pumice::vk {
+
+/// A row of kBindPoints. Vulkan's own numbers are not dense.
+enum class BindPoint : uint8_t { Graphics, Compute };
+
+struct BindPointInfo {
+  BindPoint point;
+  VkPipelineBindPoint vulkanName;
+  VkShaderStageFlags stages;
+};
+
+inline constexpr auto kBindPoints = std::to_array<BindPointInfo>({
+    {BindPoint::Graphics, VK_PIPELINE_BIND_POINT_GRAPHICS, VK_SHADER_STAGE_ALL_GRAPHICS},
+    {BindPoint::Compute, VK_PIPELINE_BIND_POINT_COMPUTE, VK_SHADER_STAGE_COMPUTE_BIT},
+});
+
+/// Every stage that the compiler knows.
+inline constexpr VkShaderStageFlags kAllStages = [] {
+  VkShaderStageFlags stages = 0;
+  for (const spirv::StageInfo& stage : spirv::kStages) stages |= stage.vulkanBit;
+  return stages;
+}();
+
+static_assert(std::ranges::all_of(spirv::kStages,
+                                  [](const spirv::StageInfo& stage) {
+                                    const auto runs = [&](auto& row) { return (row.stages & stage.vulkanBit) != 0; };
+                                    return std::count_if(kBindPoints.begin(), kBindPoints.end(), runs) == 1;
+                                  }),
+              "each stage belongs to one bind point");
+
+template <typename T>
+struct ByBindPoint : std::array<T, kBindPoints.size()> {
+  T& operator[](BindPoint point) { return this->data()[static_cast<size_t>(point)]; }
+};
+
+inline BindPoint bindPointOf(VkPipelineBindPoint name) {
+  for (const BindPointInfo& row : kBindPoints) {
+    if (row.vulkanName == name) return row.point;
+  }
+  fail("pipeline bind point ", static_cast<uint32_t>(name), " is not supported");
+}
+
+inline spirv::Stage stageOf(VkShaderStageFlagBits bit) {
+  const auto stage = spirv::findStage(&spirv::StageInfo::vulkanBit, bit);
+  if (!stage) fail("shader stage ", static_cast<uint32_t>(bit), " is not supported");
+  return *stage;
+}
+
+}  // namespace pumice::vk
