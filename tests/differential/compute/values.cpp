@@ -45,7 +45,9 @@ constexpr Operation kOperations[] = {
     {2, For::Unsigned, "({a} / max({b}, {T}(1)))", RESULT(o.a / o.type.max(o.b, 1))},
     {2, For::Unsigned, "({a} % max({b}, {T}(1)))", RESULT(o.a % o.type.max(o.b, 1))},
     {3, For::Signed, "({a} / max({b}, {T}(1)))", RESULT(o.signedA() / static_cast<int64_t>(o.type.max(o.b, 1)))},
-    {2, For::Signed, "(max({a}, {T}(0)) % max({b}, {T}(1)))", RESULT(o.type.max(o.a, 0) % o.type.max(o.b, 1))},
+    // glslang folds a 16-bit remainder wrongly, so this one gets a 0 that is not a constant.
+    {2, For::Signed, "(max({a}, {T}(push.far & 1u)) % max({b}, {T}(1)))",
+     RESULT(o.type.max(o.a, 0) % o.type.max(o.b, 1))},
     {2, For::All, "min({a}, {b})", RESULT(o.type.min(o.a, o.b))},
     {2, For::All, "max({a}, {b})", RESULT(o.type.max(o.a, o.b))},
     // glslang folds these two wrongly unless the type has 32 bits, so they get a 1 that is not a constant.
