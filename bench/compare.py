@@ -16,11 +16,11 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from driver import Case, Driver, Measurement, add_common_arguments, choose_cases, existing_file
+from driver import Case, Driver, Measurement, add_common_arguments, choose_cases, existing_file, print_heading, print_line
 
 # A process has one start, so it takes many to get a median.
 STARTUP_RUNS = 9
-ON_REQUEST = ("compiler", "demo", "scaling")
+ON_REQUEST = ("compiler", "demo", "overhead", "scaling")
 
 
 @dataclass
@@ -70,15 +70,6 @@ class Comparison:
             saved[peer.name].write_text(json.dumps(dataclasses.asdict(median_of(runs[peer.name]))))
         peers = [Measurement(**json.loads(path.read_text())) for path in saved.values()]
         return Row(case, median_of(runs[self.judged.name]), peers)
-
-
-def print_line(cells: list[str]) -> None:
-    print(f"| {cells[0]:34} | " + " | ".join(f"{cell:>12}" for cell in cells[1:]) + " |", flush=True)
-
-
-def print_heading(cells: list[str]) -> None:
-    print_line(cells)
-    print_line(["-" * 34] + ["-" * 11 + ":"] * (len(cells) - 1))
 
 
 def print_row(row: Row) -> None:

@@ -1,4 +1,4 @@
-"""Runs pumice-bench on one driver, for compare.py and same_bytes.py."""
+"""Runs pumice-bench on one driver, for the scripts beside it."""
 
 import argparse
 import fnmatch
@@ -34,6 +34,8 @@ class Measurement:
     mean_error: float | None = None
     problem: str = ""  # Why there is no valid time.
     unsupported: bool = False
+    cpu_ms: float = 0  # Of all threads, for one step.
+    steps: int = 0
 
 
 @dataclass
@@ -58,7 +60,8 @@ class Driver:
             return Measurement(problem=f"exit status {process.returncode}: {said}",
                                unsupported=process.returncode == UNSUPPORTED_STATUS)
         result = json.loads(process.stdout.splitlines()[-1])
-        return Measurement(result["ms"], result["peak_mib"], result["hash"], result.get("mean_error"))
+        return Measurement(result["ms"], result["peak_mib"], result["hash"], result.get("mean_error"),
+                           cpu_ms=result.get("cpu_ms", 0), steps=result["steps"])
 
 
 def existing_file(text: str) -> Path:
@@ -71,6 +74,11 @@ def add_common_arguments(parser: argparse.ArgumentParser, sizes: str) -> None:
     add = parser.add_argument
     add("patterns", nargs="*", metavar="SCENE", help="a scene or a group, with * if you like (default: all)")
     add("--sizes", default=sizes, metavar="WxH,WxH", help="of the graphics scenes (default: %(default)s)")
+    add_program_arguments(parser)
+
+
+def add_program_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
     add("--icd", type=existing_file, default=str(BUILD / "icd/pumice_icd.json"), metavar="PATH",
         help="the manifest of the driver to judge (default: Pumice in build/)")
     add("--program", type=existing_file, default=str(BUILD / "bench/pumice-bench"), metavar="PATH",
@@ -88,3 +96,12 @@ def choose_cases(parser: argparse.ArgumentParser, arguments: argparse.Namespace)
     return [Case(scene, size)
             for scene in sorted(scenes) if any(matches(scene, pattern) for pattern in arguments.patterns or ["*"])
             for size in (arguments.sizes.split(",") if scene.startswith(("graphics/", "scaling/", "demo/")) else [""])]
+
+
+def print_line(cells: list[str]) -> None:
+    print(f"| {cells[0]:34} | " + " | ".join(f"{cell:>12}" for cell in cells[1:]) + " |", flush=True)
+
+
+def print_heading(cells: list[str]) -> None:
+    print_line(cells)
+    print_line(["-" * 34] + ["-" * 11 + ":"] * (len(cells) - 1))

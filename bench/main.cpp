@@ -7,8 +7,10 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <chrono>
+#include <ctime>
 #include <fstream>
 #include <nlohmann/json.hpp>
+#include <thread>
 
 #include "picture.hpp"
 #include "scene.hpp"
@@ -23,6 +25,8 @@ struct Options {
   std::string scene;
   std::pair<uint32_t, uint32_t> size{1920, 1080};
   double seconds = 1;
+  double pause = 0;
+  size_t leastSteps = 3;
   std::string output;
   std::string expected;
   bool json = false;
@@ -32,9 +36,9 @@ struct Options {
 
 std::vector<Scene> allScenes() {
   std::vector<Scene> scenes;
-  for (const auto& group :
-       {meshScenes(), multipassScenes(), screenScenes(), effectScenes(), appliedKernels(), numericKernels(),
-        integerKernels(), imageKernels(), transferScenes(), latencyScenes(), compilerScenes(), demoScenes()}) {
+  for (const auto& group : {meshScenes(), multipassScenes(), screenScenes(), effectScenes(), appliedKernels(),
+                            numericKernels(), integerKernels(), imageKernels(), transferScenes(), latencyScenes(),
+                            overheadScenes(), compilerScenes(), demoScenes()}) {
     scenes.insert(scenes.end(), group.begin(), group.end());
   }
   return scenes;
@@ -62,11 +66,13 @@ double peakMebibytes() {
   return kibibytes / 1024;
 }
 
-// Sorted. There are at least three.
-std::vector<double> timeSteps(const Workload& workload, double seconds) {
+// Sorted.
+std::vector<double> timeSteps(const Workload& workload, const Options& options) {
   std::vector<double> times;
   const Clock::time_point start = Clock::now();
-  while (times.size() < workload.maxSteps && (times.size() < 3 || millisecondsSince(start) < seconds * 1000)) {
+  while (times.size() < workload.maxSteps &&
+         (times.size() < options.leastSteps || millisecondsSince(start) < options.seconds * 1000)) {
+    std::this_thread::sleep_for(std::chrono::duration<double, std::milli>(options.pause));
     const Clock::time_point before = Clock::now();
     workload.step(uint32_t(times.size()) + 1);
     times.push_back(millisecondsSince(before));
@@ -91,7 +97,9 @@ nlohmann::json measure(const Options& options, Clock::time_point processStart) {
                         {"ms", millisecondsSince(processStart)},
                         {"steps", 0}};
   if (options.seconds > 0 && workload.maxSteps > 0) {
-    const std::vector<double> times = timeSteps(workload, options.seconds);
+    const std::clock_t cpuStart = std::clock();
+    const std::vector<double> times = timeSteps(workload, options);
+    result["cpu_ms"] = 1000.0 * double(std::clock() - cpuStart) / CLOCKS_PER_SEC / double(times.size());
     result["ms"] = times[times.size() / 2];
     result["steps"] = times.size();
     workload.step(0);  // What is checked comes after what was timed.
@@ -133,6 +141,10 @@ int runProgram(int argc, char** argv) {
       ->check(CLI::Range(16, 16384));
   app.add_option("--seconds", options.seconds, "How long to repeat it (default: 1); 0 runs it once")
       ->check(CLI::Range(0.0, 3600.0));
+  app.add_option("--least-steps", options.leastSteps, "However long they take (default: 3)")
+      ->check(CLI::Range(1, 1000000));
+  app.add_option("--pause", options.pause, "Milliseconds to sleep before each step (default: 0)")
+      ->check(CLI::Range(0.0, 60000.0));
   app.add_option("-o,--output", options.output, "Write the picture to this .png or .jpg");
   app.add_option("--expect", options.expected, "Fail unless the picture is like this one")->check(CLI::ExistingFile);
   app.add_flag("--validate", options.validate, "Run under the validation layer");

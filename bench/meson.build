@@ -19,6 +19,7 @@ bench_program = executable(
     'scenes/meshes.cpp',
     'scenes/multipass.cpp',
     'scenes/numeric.cpp',
+    'scenes/overhead.cpp',
     'scenes/screen.cpp',
     'scenes/textures.cpp',
     'scenes/transfer.cpp',

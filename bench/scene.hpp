@@ -67,6 +67,7 @@ std::vector<Scene> integerKernels();
 std::vector<Scene> imageKernels();
 std::vector<Scene> transferScenes();
 std::vector<Scene> latencyScenes();
+std::vector<Scene> overheadScenes();
 std::vector<Scene> compilerScenes();
 std::vector<Scene> demoScenes();
 

@@ -55,6 +55,7 @@ foreach name : [
   'reduce_subgroup.comp',
   'scan.comp',
   'scan_add.comp',
+  'count_up.comp',
   'sha256.comp',
   'short.comp',
   'softmax.comp',

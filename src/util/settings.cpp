@@ -30,6 +30,7 @@ constexpr auto kDebugNames = std::to_array<std::string_view>({
     "no-fast-paths",
     "hot-variants",
     "small-heap",
+    "serial-tasks",
     "trace",
 });
 static_assert(kDebugNames.size() == static_cast<size_t>(Debug::Trace) + 1);

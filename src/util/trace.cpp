@@ -26,6 +26,7 @@ constexpr std::string_view kEnding = "\n]}\n";
 struct Event {
   const char* name;
   uint64_t number;
+  uint64_t job;
   uint64_t start;
   uint64_t duration;
   pid_t thread;
@@ -72,9 +73,9 @@ class Recorder {
       const uint64_t start = event.start - origin_;
       std::fprintf(file_,
                    ",\n{\"name\":\"%s\",\"ph\":\"X\",\"pid\":%d,\"tid\":%d,\"ts\":%" PRIu64 ".%03" PRIu64
-                   ",\"dur\":%" PRIu64 ".%03" PRIu64 ",\"args\":{\"n\":%" PRIu64 "}}",
+                   ",\"dur\":%" PRIu64 ".%03" PRIu64 ",\"args\":{\"n\":%" PRIu64 ",\"job\":%" PRIu64 "}}",
                    event.name, process, event.thread, start / 1000, start % 1000, event.duration / 1000,
-                   event.duration % 1000, event.number);
+                   event.duration % 1000, event.number, event.job);
     }
     events_.clear();
     std::fwrite(kEnding.data(), 1, kEnding.size(), file_);
@@ -112,7 +113,7 @@ void TraceSpan::begin(const char* name) {
 void TraceSpan::end() {
   thread_local const pid_t kThread = gettid();
   innermostName = outer_;
-  Recorder::instance().add({name_, number_, start_, monotonicNanoseconds() - start_, kThread});
+  Recorder::instance().add({name_, number_, job_, start_, monotonicNanoseconds() - start_, kThread});
 }
 
 }  // namespace pumice

@@ -27,7 +27,8 @@ class TraceSession {
 class TraceSpan {
  public:
   /// `name` is a literal that needs no escaping in JSON. `number`, such as a count or an index, is shown with it.
-  explicit TraceSpan(const char* name, uint64_t number = 0) : number_(number) {
+  /// The spans that share a `job` are its tasks, and the calls that start them and wait for them.
+  explicit TraceSpan(const char* name, uint64_t number = 0, uint64_t job = 0) : number_(number), job_(job) {
     if (TraceSession::isRecording()) begin(name);
   }
   ~TraceSpan() {
@@ -36,6 +37,10 @@ class TraceSpan {
   TraceSpan(const TraceSpan&) = delete;
   TraceSpan& operator=(const TraceSpan&) = delete;
 
+  void setNumber(uint64_t number) { number_ = number; }
+  /// Zero while nothing records.
+  static uint64_t newJob() { return TraceSession::isRecording() ? ++jobs : 0; }
+
   /// The name of the innermost span of this thread, for the threads that help it.
   static const char* current();
 
@@ -43,9 +48,12 @@ class TraceSpan {
   void begin(const char* name);
   void end();
 
+  static inline std::atomic<uint64_t> jobs = 0;
+
   const char* name_ = nullptr;
   const char* outer_ = nullptr;
   uint64_t number_;
+  uint64_t job_;
   uint64_t start_ = 0;
 };
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "rasterizer/device/device.hpp"
+#include "rasterizer/device/workers.hpp"
+#include "util/clock.hpp"
 #include "util/float_mode.hpp"
 #include "util/trace.hpp"
 #include "vk/command_buffer.hpp"
@@ -80,7 +82,7 @@ void Queue::submit(std::list<Submission> submissions) {
 void Queue::serve() {
   device.cpus.adopt();
   while (true) {
-    arrivals_.wait([this] { return !idle() || stopping_; });
+    if (idle()) waitForArrival();
     if (stopping_) return;
     std::list<Submission> next;
     {
@@ -93,9 +95,21 @@ void Queue::serve() {
   }
 }
 
+// The workers stay on duty through a pause that they can afford, if the last pause was no longer.
+void Queue::waitForArrival() {
+  const auto arrived = [this] { return !idle() || stopping_; };
+  rast::Workers& workers = device.rasterizer->workers();
+  const uint64_t start = monotonicNanoseconds();
+  const uint64_t patience = workers.patience();
+  if (lastPause_ > patience || !arrivals_.wait(arrived, patience)) workers.dismiss();
+  arrivals_.wait(arrived);
+  lastPause_ = monotonicNanoseconds() - start;
+}
+
 void Queue::run(const Submission& submission) noexcept {
   try {
     const FloatMode mode;
+    if (!waitsAreOver(submission)) device.rasterizer->workers().dismiss();
     device.wait([&] { return waitsAreOver(submission); });
     const TraceSpan span("submission", submission.commandBuffers.size());
     for (const CommandBuffer* commands : submission.commandBuffers) executor_->run(*commands);
@@ -114,6 +128,7 @@ void Queue::run(const Submission& submission) noexcept {
 // Going on would give a wrong picture, and a signal would tell whoever waits that it was right.
 void Queue::abandon(const Submission& submission) noexcept {
   device.lose();
+  executor_->abandonPass();
   for (const TimePoint& point : submission.signals) point.timeline->counters().abandoned = true;
 }
 

@@ -41,6 +41,7 @@ struct Queue : Object {
 
  private:
   void serve();
+  void waitForArrival();
   void run(const Submission& submission) noexcept;
   void abandon(const Submission& submission) noexcept;
 
@@ -50,6 +51,7 @@ struct Queue : Object {
   std::list<Submission> submissions_;
   std::atomic<uint32_t> pending_ = 0;  ///< Submissions that wait or run.
   std::atomic<bool> stopping_ = false;
+  uint64_t lastPause_ = 0;  ///< Between two submissions, in nanoseconds.
   std::optional<Thread> thread_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "compiler/spirv/shader.hpp"
 #include "rasterizer/compute/tally.hpp"
+#include "rasterizer/device/job.hpp"
 #include "rasterizer/device/memory.hpp"
 #include "util/bits.hpp"
 #include "util/float_mode.hpp"
@@ -84,16 +85,12 @@ void ComputeProgram::dispatch(const Bindings& bindings, const Dispatch& dispatch
   const Steps steps(dispatch, plan_, key.tiling);
   const TraceSpan span("dispatch", steps.count());
   const FloatMode mode;
-  const TunedKernel& tuned = kernels_.get(key, [&] {
-    return std::make_unique<TunedKernel>([this, key](bool lockstep) { return compile(key, lockstep, nullptr); },
-                                         plan_.mayUseLockstep(key.tiling),
-                                         device_.settings().debug(Debug::HotVariants));
-  });
+  const Variant& variant = variants_.get(key, [&] { return makeVariant(key); });
 
   const uint32_t axis = mainAxis(key.tiling);
   const uint32_t size = plan_.size()[axis];
-  device_.parallelRanges(steps.count(), plan_.grain(key.tiling), [&](uint64_t first, uint64_t limit, uint32_t worker) {
-    const std::span<std::byte> copy = tally ? tally->copyFor(worker) : std::span<std::byte>();
+  parallelRanges(device_, variant.pace, steps.count(), [&](uint64_t first, uint64_t limit, uint32_t slot) {
+    const std::span<std::byte> copy = tally ? tally->copyFor(slot) : std::span<std::byte>();
     const ComputeConstants constants{&bindings,
                                      dispatch.count,
                                      dispatch.base[axis] * size,
@@ -101,7 +98,7 @@ void ComputeProgram::dispatch(const Bindings& bindings, const Dispatch& dispatch
                                      copy.data(),
                                      static_cast<uint32_t>(copy.size())};
     StepRow row{.sharedMemory = shader_->interface.sharedBytes != 0 ? sharedMemoryOfThread() : nullptr};
-    tuned.run(limit - first, [&](const backend::Kernel& kernel) {
+    variant.kernel.run(limit - first, [&](const backend::Kernel& kernel) {
       void* table = tableOfThread(kernel.tableBytes());
       kernel.prepare(&constants, table);
       while (first < limit && !device_.cancelled()) {
@@ -111,6 +108,13 @@ void ComputeProgram::dispatch(const Bindings& bindings, const Dispatch& dispatch
     });
   });
   if (tally) tally->addUp();
+}
+
+std::unique_ptr<ComputeProgram::Variant> ComputeProgram::makeVariant(ComputeKey key) const {
+  const auto compileKernel = [this, key](bool lockstep) { return compile(key, lockstep, nullptr); };
+  const Pace::Kind kind = plan_.hasLoops() ? Pace::Kind::Variable : Pace::Kind::Steady;
+  return std::unique_ptr<Variant>(
+      new Variant{{device_, compileKernel, plan_.mayUseLockstep(key.tiling)}, {kind, plan_.guessStepTime(key.tiling)}});
 }
 
 backend::KernelReport ComputeProgram::describe() const {

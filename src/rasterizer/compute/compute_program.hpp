@@ -9,6 +9,7 @@
 #include "rasterizer/compute/tuned_kernel.hpp"
 #include "rasterizer/device/device.hpp"
 #include "rasterizer/device/kernel_cache.hpp"
+#include "rasterizer/device/pace.hpp"
 #include "rasterizer/kernels/descriptors.hpp"
 #include "rasterizer/kernels/resources.hpp"
 
@@ -28,6 +29,12 @@ class ComputeProgram {
   backend::KernelReport describe() const;
 
  private:
+  struct Variant {
+    TunedKernel kernel;
+    mutable Pace pace;  ///< For one step.
+  };
+
+  std::unique_ptr<Variant> makeVariant(ComputeKey key) const;
   std::unique_ptr<backend::Kernel> compile(ComputeKey key, bool lockstep, backend::KernelReport* report) const;
 
   Device& device_;
@@ -35,7 +42,7 @@ class ComputeProgram {
   ShaderResources resources_;
   WorkgroupPlan plan_;
   std::optional<uint32_t> tally_;
-  KernelCache<ComputeKey, TunedKernel> kernels_;
+  KernelCache<ComputeKey, Variant> variants_;
 };
 
 }  // namespace pumice::rast

@@ -5,6 +5,7 @@
 
 #include "compiler/ir/reorder.hpp"
 #include "compiler/spirv/shader.hpp"
+#include "rasterizer/device/job.hpp"
 #include "rasterizer/device/memory.hpp"
 #include "util/overlap.hpp"
 #include "util/unaligned.hpp"
@@ -72,7 +73,10 @@ std::optional<uint32_t> findTally(const spirv::Shader& shader) {
 std::optional<Tally> Tally::of(Device& device, const spirv::Shader& shader, const ShaderResources& resources,
                                uint32_t descriptor, const Bindings& bindings, uint64_t invocations) {
   const std::span<std::byte> buffer = resources.storageBuffer(descriptor, bindings);
-  const uint64_t least = std::max(kLeastInvocations, buffer.size() / 4 * device.threads() * kInvocationsPerWord);
+  // Copies are cleared and added up in parallel, so more threads add no time, though they leave each fewer invocations.
+  const uint64_t perWord =
+      std::max(kInvocationsPerWord * std::min(device.threads(), 2U), uint64_t{device.threads()} / 16);
+  const uint64_t least = std::max(kLeastInvocations, buffer.size() / 4 * perWord);
   if (buffer.empty() || buffer.size() > kMaxBytes || invocations < least) return std::nullopt;
   for (uint32_t other = 0; other < shader.descriptors.size(); ++other) {
     if (other == descriptor || shader.descriptors[other].kind != DescriptorKind::StorageBuffer) continue;
@@ -81,8 +85,8 @@ std::optional<Tally> Tally::of(Device& device, const spirv::Shader& shader, cons
   return Tally(device, buffer);
 }
 
-std::span<std::byte> Tally::copyFor(uint32_t worker) {
-  AlignedMemory& copy = copies_[worker];
+std::span<std::byte> Tally::copyFor(uint32_t slot) {
+  AlignedMemory& copy = copies_[slot];
   if (copy.data() == nullptr) {
     copy = allocateForKernels(buffer_.size());
     std::memset(copy.data(), 0, copy.size());
@@ -92,12 +96,16 @@ std::span<std::byte> Tally::copyFor(uint32_t worker) {
 
 // Another queue may be adding too.
 void Tally::addUp() const {
-  constexpr uint64_t kGrainWords = 4096;
-  device_.parallelRanges(buffer_.size() / 4, kGrainWords, [&](uint64_t first, uint64_t limit, uint32_t /*worker*/) {
+  constexpr double kWordTime = 1;
+  std::vector<const std::byte*> used;
+  for (const AlignedMemory& copy : copies_) {
+    if (copy.data() != nullptr) used.push_back(copy.data());
+  }
+  Pace pace(Pace::Kind::Fixed, kWordTime * static_cast<double>(used.size() + 4));
+  parallelRanges(device_, pace, buffer_.size() / 4, [&](uint64_t first, uint64_t limit, uint32_t /*slot*/) {
     for (size_t offset = 4 * first; offset < 4 * limit; offset += 4) {
       uint32_t sum = 0;
-      for (const AlignedMemory& copy : copies_)
-        sum += copy.data() != nullptr ? read<uint32_t>(copy.data() + offset) : 0;
+      for (const std::byte* copy : used) sum += read<uint32_t>(copy + offset);
       if (sum != 0) __atomic_fetch_add(reinterpret_cast<uint32_t*>(&buffer_[offset]), sum, __ATOMIC_RELAXED);
     }
   });

@@ -24,11 +24,11 @@ class Tally {
                                  uint32_t descriptor, const Bindings& bindings, uint64_t invocations);
 
   /// It starts as zeros.
-  std::span<std::byte> copyFor(uint32_t worker);
+  std::span<std::byte> copyFor(uint32_t slot);
   void addUp() const;
 
  private:
-  Tally(Device& device, std::span<std::byte> buffer) : device_(device), buffer_(buffer), copies_(device.threads()) {}
+  Tally(Device& device, std::span<std::byte> buffer) : device_(device), buffer_(buffer), copies_(device.slots()) {}
 
   Device& device_;
   std::span<std::byte> buffer_;

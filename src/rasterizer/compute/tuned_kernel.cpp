@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "rasterizer/device/device.hpp"
 #include "util/clock.hpp"
 
 namespace pumice::rast {
@@ -15,7 +16,9 @@ constexpr uint32_t kTrials = 64;
 
 }  // namespace
 
-TunedKernel::TunedKernel(Compile compile, bool mayUseLockstep, bool startsHot) : compile_(std::move(compile)) {
+TunedKernel::TunedKernel(Device& device, Compile compile, bool mayUseLockstep)
+    : compile_(std::move(compile)), errands_(device) {
+  const bool startsHot = device.settings().debug(Debug::HotVariants);
   const uint64_t start = monotonicNanoseconds();
   kernels_[0] = compile_(mayUseLockstep && startsHot);
   untilHot_ = 1 + kHotFactor * (monotonicNanoseconds() - start);
@@ -40,14 +43,15 @@ size_t TunedKernel::choose() const {
 }
 
 void TunedKernel::record(size_t choice, uint64_t size, uint64_t nanoseconds) const {
-  std::unique_lock lock(mutex_);
+  const std::lock_guard lock(mutex_);
   if (untilHot_ != 0) {
     untilHot_ -= std::min(untilHot_, nanoseconds);
     if (untilHot_ != 0) return;
-    lock.unlock();
-    std::unique_ptr<backend::Kernel> lockstep = compile_(true);
-    lock.lock();
-    kernels_[1] = std::move(lockstep);
+    errands_.post([this] {
+      std::unique_ptr<backend::Kernel> lockstep = compile_(true);
+      const std::lock_guard publishing(mutex_);
+      kernels_[1] = std::move(lockstep);
+    });
   } else if (kernels_[1]) {
     ++trials_[choice];
     sumOfLogTimes_[choice] += std::log(static_cast<double>(nanoseconds + 1) / static_cast<double>(size));

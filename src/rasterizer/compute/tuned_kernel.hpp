@@ -1,6 +1,6 @@
 // Running two vectors in lockstep hides latency, but doubles the time to compile and can run out of registers. So a
-// kernel starts plain; once it has run long enough to pay for a second one, the two take turns and the faster stays.
-// Both give the same results.
+// kernel starts plain; once it has run long enough to pay for a second one, that is compiled in the background. The two
+// then take turns, and the faster stays. Both give the same results.
 #pragma once
 
 #include <array>
@@ -11,6 +11,7 @@
 #include <mutex>
 
 #include "compiler/backend/kernel.hpp"
+#include "rasterizer/device/background.hpp"
 #include "util/function_ref.hpp"
 
 namespace pumice::rast {
@@ -20,8 +21,8 @@ class TunedKernel {
  public:
   using Compile = std::function<std::unique_ptr<backend::Kernel>(bool lockstep)>;
 
-  /// With `startsHot`, lockstep wins at once wherever it may be used.
-  TunedKernel(Compile compile, bool mayUseLockstep, bool startsHot);
+  /// Under PUMICE_DEBUG=hot-variants, lockstep wins at once wherever it may be used.
+  TunedKernel(Device& device, Compile compile, bool mayUseLockstep);
 
   /// Calls `work` with either kernel. `size` is what its time should be in proportion to.
   void run(uint64_t size, FunctionRef<void(const backend::Kernel&)> work) const;
@@ -40,6 +41,7 @@ class TunedKernel {
   mutable std::array<uint32_t, 2> trials_{};
   /// Logarithms, so that a run which lost its core for a while counts for little.
   mutable std::array<double, 2> sumOfLogTimes_{};
+  Errands errands_;
 };
 
 }  // namespace pumice::rast

@@ -1,7 +1,6 @@
 #include "rasterizer/compute/workgroup_plan.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "compiler/backend/kernel.hpp"
 #include "compiler/spirv/image_op.hpp"
@@ -12,8 +11,9 @@
 namespace pumice::rast {
 namespace {
 
-/// In instructions: some ten microseconds.
-constexpr double kGrainCost = 40000;
+/// In nanoseconds: what an instruction takes, and what a step with a loop is taken to until it has been timed.
+constexpr double kInstructionTime = 0.25;
+constexpr double kLongTime = 200'000;
 /// What an access costs when a vector spans several rows, and what a loop saves when its lanes lie close together and
 /// so tend to leave it together.
 constexpr double kSeveralRowsFactor = 1.5;
@@ -88,10 +88,9 @@ uint32_t WorkgroupPlan::vectorsPerStep(Tiling tiling) const {
 
 bool WorkgroupPlan::mayUseLockstep(Tiling tiling) const { return mayUseLockstep_ && vectorsPerStep(tiling) % 2 == 0; }
 
-uint32_t WorkgroupPlan::grain(Tiling tiling) const {
-  if (hasLoops_) return 1;
-  return static_cast<uint32_t>(
-      std::ceil(kGrainCost / (1 + costOfVector_[static_cast<size_t>(tiling)]) / vectorsPerStep(tiling)));
+double WorkgroupPlan::guessStepTime(Tiling tiling) const {
+  return hasLoops_ ? kLongTime
+                   : (1 + costOfVector_[static_cast<size_t>(tiling)]) * vectorsPerStep(tiling) * kInstructionTime;
 }
 
 }  // namespace pumice::rast

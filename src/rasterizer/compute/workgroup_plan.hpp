@@ -42,8 +42,9 @@ class WorkgroupPlan {
   std::array<uint32_t, 2> stripSize(Tiling tiling) const;
   uint32_t vectorsPerStep(Tiling tiling) const;
   bool mayUseLockstep(Tiling tiling) const;
-  /// How many steps are worth handing to another thread.
-  uint32_t grain(Tiling tiling) const;
+  bool hasLoops() const { return hasLoops_; }
+  /// In nanoseconds.
+  double guessStepTime(Tiling tiling) const;
 
  private:
   std::array<uint32_t, 3> size_;

@@ -8,7 +8,6 @@
 #include <mutex>
 
 #include "compiler/backend/kernel.hpp"
-#include "util/function_ref.hpp"
 #include "util/settings.hpp"
 #include "util/trace.hpp"
 
@@ -29,17 +28,10 @@ class Device {
   bool fastPaths() const { return !settings_.debug(Debug::NoFastPaths); }
   uint32_t lanes() const { return backend::targetOf(settings_.backend).lanes; }
   uint32_t threads() const { return threads_; }
-
-  /// Runs `task` for each index below `count`, starting them in rising order, and waits. The caller takes part, and
-  /// one index runs inline. `worker` is below `threads()`, and no two tasks of one call that run at once share it.
-  /// Each task is in the driver's FloatMode. The first exception stops the rest and is rethrown here.
-  /// On the timeline, tasks take the name of the caller's TraceSpan.
-  void parallelFor(uint32_t count, FunctionRef<void(uint32_t index, uint32_t worker)> task);
-
-  /// As `parallelFor`, over ranges of at least `grain` items, the last aside. Make `grain` some ten microseconds of
-  /// work: less than two grains run inline. The ranges depend on the number of threads.
-  void parallelRanges(uint64_t count, uint64_t grain,
-                      FunctionRef<void(uint64_t first, uint64_t limit, uint32_t worker)> task);
+  /// How many threads can be at work at once, with the queues' own. Scratch memory is kept for each such slot.
+  uint32_t slots() const;
+  /// Work reaches them as a Job.
+  Workers& workers() const { return *workers_; }
 
   /// Compiles a function that was built for `lanes()`. Its loops poll this device's cancel word.
   std::unique_ptr<backend::Kernel> compile(ir::Function function, backend::KernelOptions options = {},

@@ -1,14 +1,14 @@
-// Runs queued draws on the device's threads: geometry in parallel over jobs, then tiles in parallel. A job spans
-// small draws and splits large ones. When the geometry heap fills, the tiles empty it and the jobs go on.
+// Cuts the draws of a pass into segments, and runs them: geometry in parallel over jobs, then tiles in parallel. When
+// the geometry heap fills, the tiles empty it and the jobs go on.
 #pragma once
 
 #include <cstdint>
-#include <memory>
+#include <optional>
 #include <vector>
 
-#include "rasterizer/device/device.hpp"
-#include "rasterizer/geometry/geometry_worker.hpp"
-#include "rasterizer/tiles/tile_worker.hpp"
+#include "rasterizer/draw/geometry_jobs.hpp"
+#include "rasterizer/draw/pass_history.hpp"
+#include "rasterizer/draw/tile_runner.hpp"
 
 namespace pumice::rast {
 
@@ -16,63 +16,35 @@ class DrawQueue {
  public:
   explicit DrawQueue(Device& device);
 
-  /// Drops whatever is queued.
+  /// Nothing may be queued.
   void begin(RenderTargets& targets);
-  /// `geometry`, and what the draw points to, must stay until `finish`. A large one may be run in part at once.
+  /// `geometry`, and what the draw points to, must stay until `finish`. Its geometry may run at any time before that.
   void addDraw(const GeometryDraw& geometry, const TileDraw& tiles);
   void addClear(const AttachmentClear& clear, uint32_t layer);
   /// Runs all that is queued, and forgets it.
   void finish(bool endsPass);
 
  private:
-  struct QueuedSegment {
-    Segment segment;
-    uint32_t draw;
-    bool opensDraw;
-    bool closesDraw;
-  };
-  struct Job {
-    uint32_t firstSegment = 0;
-    uint32_t limit = 0;
-    bool writesMemory = false;  ///< Its shaders do, so it must not run twice.
-    GeometryResults results;
-  };
-  struct Worker {
-    Worker(GeometryHeap& heap, uint32_t lanes) : geometry(heap), tiles(lanes) {}
-    GeometryWorker geometry;
-    TileWorker tiles;
-  };
-
-  void splitView(uint32_t draw, std::optional<uint32_t> view, bool isFirstView, bool isLastView);
-  void addSegment(const QueuedSegment& segment, uint32_t weight);
-  void runJobs(bool endsPass);
-  /// Runs jobs from `first` on until the heap is full, and gives the first that has not been run.
-  uint32_t runGeometry(uint32_t first);
-  bool anyWritesMemory(uint32_t first, uint32_t limit) const;
-  void prefetchAfter(uint32_t draw) const;
-  void runJob(Job& job, GeometryWorker& worker);
-  /// Puts the results of the jobs into effect, in order.
-  void collect(uint32_t first, uint32_t limit);
-  void runTiles(bool endsPass);
-  void emptyHeap();
-  Worker& worker(uint32_t index);
+  /// Chooses the cuts for all that is queued up to the next `finish`.
+  void chooseCuts(const void* firstProgram);
+  void restartJobs() { jobs_.restart(targets_->grid, jobPrimitives_, history_->geometry); }
+  void splitView(QueuedSegment segment, bool isFirstView, bool isLastView);
+  void addSegment(const QueuedSegment& segment, uint32_t primitives);
+  void runQueued(bool endsPass, bool isAll);
 
   Device& device_;
   RenderTargets* targets_ = nullptr;
+  uint32_t flushes_ = 0;
+  PassHistories histories_;
+  PassHistory* history_ = nullptr;  ///< Null until the cuts are chosen.
+  bool ranInPart_ = false;
+  uint32_t standardPrimitives_ = 0;  ///< The size of a job on one thread.
   uint32_t jobPrimitives_ = 0;
 
-  std::vector<const GeometryDraw*> geometryDraws_;
   std::vector<TileDraw> tileDraws_;
-  std::vector<QueuedSegment> segments_;
-  std::vector<Job> jobs_;  ///< Those past `jobCount_` keep their memory for later.
-  uint32_t jobCount_ = 0;
-  uint32_t lastJobWeight_ = 0;
-
-  GeometryHeap heap_;
   Bins bins_;
-  std::vector<const CapturedPrimitives*> captured_;
-  std::vector<uint32_t> tileOrder_;
-  std::vector<std::unique_ptr<Worker>> workers_;
+  TileRunner tiles_;
+  GeometryJobs jobs_;
 };
 
 }  // namespace pumice::rast

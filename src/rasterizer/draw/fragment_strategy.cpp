@@ -97,8 +97,9 @@ FragmentStrategy chooseStrategy(const FragmentTraits& shader, const GraphicsStat
   if (plan.testsInShader) {
     strategy.shading.tests = tests;
     strategy.shading.testsFirst = !testsLast;
-    const bool mayReject = circumstances.fastPaths && !exports && !shader.writesMemory && !seesCoverage &&
-                           !shader.observes.seesLiveFragments();
+    // How many fragments are rejected depends on how the pass is cut into tiles, so no query may count them.
+    const bool mayReject = circumstances.fastPaths && !circumstances.counts && !exports && !shader.writesMemory &&
+                           !seesCoverage && !shader.observes.seesLiveFragments();
     if (mayReject) strategy.coverage.tests = earlyRejection(tests);
   } else {
     strategy.coverage.tests = tests;

@@ -2,7 +2,10 @@ rasterizer_sources += files(
   'draw_queue.cpp',
   'draw_state.cpp',
   'fragment_strategy.cpp',
+  'geometry_jobs.cpp',
+  'pass_history.cpp',
   'prepared_state.cpp',
   'program_variants.cpp',
   'render_pass.cpp',
+  'tile_runner.cpp',
 )

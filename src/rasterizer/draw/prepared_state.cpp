@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 
+#include "rasterizer/device/job.hpp"
 #include "rasterizer/draw/draw_state.hpp"
 #include "util/bits.hpp"
 #include "util/float_mode.hpp"
@@ -44,9 +45,10 @@ const DrawPlans* PreparedState::plansFor(Device& device, const Bindings& binding
   const StageKeys keys = program_->keysFor(bindings, strategy_.coverage.queuesStamps && drawState_->rasterizes);
   if (plans_ != nullptr && keys == keys_) return plans_;
 
+  constexpr double kCompileTime = 200'000;
   const FloatMode mode;
   auto* plans = arena.make<DrawPlans>();
-  const auto plan = [&](uint32_t part, uint32_t /*worker*/) {
+  const auto plan = [&](uint32_t part, uint32_t /*slot*/) {
     if (part == 1) {
       plans->geometry = program_->planGeometry(vertexKey_, keys);
     } else if (drawState_->rasterizes) {
@@ -54,7 +56,8 @@ const DrawPlans* PreparedState::plansFor(Device& device, const Bindings& binding
     }
   };
   if (program_->isFirstUse()) {
-    device.parallelFor(2, plan);
+    Pace pace(Pace::Kind::Variable, kCompileTime);
+    parallelFor(device, pace, 2, plan);
   } else {
     plan(0, 0);
     plan(1, 0);

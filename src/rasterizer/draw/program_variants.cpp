@@ -50,7 +50,8 @@ ProgramVariants::ProgramVariants(Device& device, GraphicsStages stages, const Pi
     : device_(device),
       stages_(std::move(stages)),
       linkage_(stages_),
-      vertexResources_(device, *stages_.vertex, layout) {
+      vertexResources_(device, *stages_.vertex, layout),
+      errands_(device) {
   for (const auto& shader : {stages_.tessellationControl, stages_.tessellationEvaluation, stages_.geometry}) {
     if (!shader) continue;
     MiddleStage& stage = middleStages_.at(static_cast<size_t>(shader->interface.stage) - 1);
@@ -149,21 +150,23 @@ void ProgramVariants::chooseKernels(const FragmentKey& key, const FragmentVarian
   // With half as many registers, or in the interpreter, a second vector gains nothing.
   const bool pairs =
       device_.settings().backend == Backend::Avx512 && !key.tests.countsSamples && !fragmentTraits_.writesMemory;
-  const auto compileIfDue = [&](std::atomic<const backend::Kernel*>& kernel, uint32_t load, bool packed) {
-    if (kernel != nullptr || (load < kVectorsWorthAKernel && !device_.settings().debug(Debug::HotVariants))) return;
+  const auto orderIfDue = [&](HotKernel& hot, uint32_t load, bool packed) {
+    const bool isDue = load >= kVectorsWorthAKernel || device_.settings().debug(Debug::HotVariants);
+    if (!isDue || hot.ordered || hot.ordered.exchange(true)) return;
     FragmentKey faster = key;
     faster.packed = packed;
     faster.paired = pairs;
-    kernel = &fasterKernels_.get(faster, [&] { return compileFragments(faster); });
+    errands_.post(
+        [this, &hot, faster] { hot.kernel = &fasterKernels_.get(faster, [&] { return compileFragments(faster); }); });
   };
-  compileIfDue(variant.vectors, variant.load.whole, false);
-  if (pairs) compileIfDue(variant.pairedQuads, variant.load.packed, true);
+  orderIfDue(variant.vectors, variant.load.whole, false);
+  if (pairs) orderIfDue(variant.pairedQuads, variant.load.packed, true);
 
-  const backend::Kernel* const pairedQuads = variant.pairedQuads;
+  const backend::Kernel* const pairedQuads = variant.pairedQuads.kernel;
   plan.shadeQuads = pairedQuads != nullptr ? pairedQuads : variant.first.get();
-  plan.shadeVectors = variant.vectors;
-  const bool hasAll = plan.shadeVectors != nullptr && (pairedQuads != nullptr || !pairs);
-  plan.load = hasAll || !device_.fastPaths() ? nullptr : &variant.load;
+  plan.shadeVectors = variant.vectors.kernel;
+  const bool hasOrderedAll = variant.vectors.ordered && (variant.pairedQuads.ordered || !pairs);
+  plan.load = hasOrderedAll || !device_.fastPaths() ? nullptr : &variant.load;
 }
 
 }  // namespace pumice::rast

@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "rasterizer/device/background.hpp"
 #include "rasterizer/device/kernel_cache.hpp"
 #include "rasterizer/draw/fragment_strategy.hpp"
 #include "rasterizer/draw/graphics_program.hpp"
@@ -41,12 +42,17 @@ class ProgramVariants {
   FragmentPlan planFragments(FragmentStrategy& strategy, const StageKeys& keys) const;
 
  private:
+  /// Compiled in the background, once the load shows that it will pay.
+  struct HotKernel {
+    std::atomic<bool> ordered = false;
+    std::atomic<const backend::Kernel*> kernel = nullptr;
+  };
+
   struct FragmentVariant {
     std::unique_ptr<backend::Kernel> first;
     mutable ShadingLoad load;
-    /// Compiled once the load shows that they will pay.
-    mutable std::atomic<const backend::Kernel*> pairedQuads = nullptr;
-    mutable std::atomic<const backend::Kernel*> vectors = nullptr;
+    mutable HotKernel pairedQuads;
+    mutable HotKernel vectors;
   };
 
   /// A stage between the vertex shader and the rasterizer. Its kernel depends on its resources alone.
@@ -77,6 +83,7 @@ class ProgramVariants {
   KernelCache<CoverageKey> coverageKernels_;  ///< Its share of the device's.
   KernelCache<FragmentKey, FragmentVariant> fragmentVariants_;
   KernelCache<FragmentKey> fasterKernels_;
+  Errands errands_;
 };
 
 }  // namespace pumice::rast

@@ -156,7 +156,6 @@ class RenderPass::Recorder {
   }
 
   Device& device_;
-  DrawQueue queue_;
   std::unique_ptr<RenderTargets> targets_;
 
   std::array<PreparedState, kRecentStates> states_;
@@ -174,6 +173,8 @@ class RenderPass::Recorder {
   DrawConstants constants_{};  ///< A null pointer stands for a snapshot that is out of date.
   size_t bindingsBytes_ = 0;   ///< How much of them the snapshot holds.
   const DrawPlans* plans_ = nullptr;
+
+  DrawQueue queue_;  ///< Last, since its threads read the rest until it is destroyed.
 };
 
 RenderPass::RenderPass(Device& device) : recorder_(std::make_unique<Recorder>(device)) {}

@@ -1,150 +1,84 @@
 #include "rasterizer/geometry/bins.hpp"
 
 #include <algorithm>
-#include <utility>
+
+#include "rasterizer/device/job.hpp"
 
 namespace pumice::rast {
 namespace {
 
-/// Finds the tiles in a triangle's box that lie wholly outside one of its edges.
-class TileRejection {
- public:
-  explicit TileRejection(const Triangle& triangle) {
-    const int64_t originX = triangle.originX >> kFlagBits;
-    const std::array<int64_t, 4> x{0, triangle.corners.x[0], triangle.corners.x[1], 0};
-    const std::array<int64_t, 4> y{0, triangle.corners.y[0], triangle.corners.y[1], 0};
-    for (size_t i = 0; i < 3; ++i) {
-      const int64_t perX = y[i] - y[i + 1];
-      const int64_t perY = x[i + 1] - x[i];
-      Edge& edge = edges_[i];
-      edge.perColumn = perX * kTileWidth * kSubPixels;
-      edge.perRow = perY * kTileHeight * kSubPixels;
-      edge.greatestInFirstTile = std::max<int64_t>(edge.perColumn, 0) + std::max<int64_t>(edge.perRow, 0) -
-                                 perX * (originX + x[i]) - perY * (triangle.originY + y[i]);
-    }
-  }
-
-  bool rejects(int64_t column, int64_t row) const {
-    int64_t signs = 0;
-    for (const Edge& edge : edges_) signs |= edge.greatestInFirstTile + column * edge.perColumn + row * edge.perRow;
-    return signs < 0;
-  }
-
- private:
-  struct Edge {
-    int64_t perColumn;
-    int64_t perRow;
-    int64_t greatestInFirstTile;
-  };
-  std::array<Edge, 3> edges_{};
-};
+/// Each part costs every tile a look, so there are few, and none that is quicker to sort than to hand over.
+constexpr size_t kMaxParts = 16;
+constexpr size_t kLeastRunsInPart = 1024;
 
 }  // namespace
 
-TileGrid TileGrid::of(const PixelBox& area, uint32_t layers) {
-  if (area.empty()) return {area, 0, 0, layers};
-  return {area, static_cast<uint32_t>(area.maxX / kTileWidth + 1), static_cast<uint32_t>(area.maxY / kTileHeight + 1),
-          layers};
-}
-
-PixelBox TileGrid::boxOf(uint32_t tile) const {
-  const auto x = static_cast<int32_t>(tile % columns) * kTileWidth;
-  const auto y = static_cast<int32_t>(tile / columns % rows) * kTileHeight;
-  return {x, y, x + kTileWidth - 1, y + kTileHeight - 1};
-}
-
-void Binner::beginJob(const TileGrid& grid, JobRuns& runs) {
-  grid_ = grid;
-  runs_ = &runs;
-  runs.clear();
-  pendingCount_ = 0;
-}
-
-void Binner::addToSeveral(const Triangle* triangle, const PixelBox& box, uint32_t layer) {
-  const PixelBox tiles{box.minX / kTileWidth, box.minY / kTileHeight, box.maxX / kTileWidth, box.maxY / kTileHeight};
-  const uint32_t offset = triangle != nullptr ? cursor_.heap().offsetOf(triangle) : 0;
-  const auto addUnless = [&](const auto& rejects) {
-    for (int32_t row = tiles.minY; row <= tiles.maxY; ++row) {
-      for (int32_t column = tiles.minX; column <= tiles.maxX; ++column) {
-        if (!rejects(column, row)) push((layer * grid_.rows + row) * grid_.columns + column, offset);
-      }
+void Bins::Part::sort(std::span<const JobRuns* const> jobs) {
+  const auto forEachRun = [jobs](const auto& visit) {
+    for (const JobRuns* job : jobs) {
+      for (const std::span<BinRun> runs : *job) std::ranges::for_each(runs, visit);
     }
   };
-  if (triangle == nullptr || (triangle->originX & kCompact) != 0 || tiles.minX == tiles.maxX ||
-      tiles.minY == tiles.maxY) {
-    addUnless([](int32_t, int32_t) { return false; });
-  } else {
-    const TileRejection rejection(*triangle);
-    addUnless([&](int32_t column, int32_t row) { return rejection.rejects(column, row); });
-  }
-}
-
-// A counting sort that visits only the tiles that occur.
-void Binner::sortPending() {
-  const std::span pending(pending_.data(), pendingCount_);
-  if (pending.empty()) return;
-  sorted_ += pendingCount_;
-  pendingCount_ = 0;
-  const size_t tileLimit = size_t{grid_.tilesPerLayer()} * grid_.layers;
-  if (placeOfTile_.size() < tileLimit) {
-    const uint32_t greatest = std::ranges::max(pending, {}, &Pending::tile).tile;
-    if (placeOfTile_.size() <= greatest) placeOfTile_.resize(std::min(tileLimit, 2 * size_t{greatest} + 1024));
-  }
-  auto* const entries = cursor_.allocate<BinEntry>(pending.size());
-  auto* const runs = reinterpret_cast<BinRun*>(cursor_.reserve(pending.size() * sizeof(BinRun)));
-
-  uint32_t* const places = placeOfTile_.data();
-  uint32_t runCount = 0;
-  for (const Pending& item : pending) {
-    tiles_[runCount] = item.tile;
-    runCount += places[item.tile]++ == 0 ? 1 : 0;
-  }
-  uint32_t place = 0;
-  for (uint32_t i = 0; i < runCount; ++i) {
-    const uint32_t count = std::exchange(places[tiles_[i]], place);
-    runs[i] = {tiles_[i], cursor_.heap().offsetOf(entries + place), count};
-    place += count;
-  }
-  for (const Pending& item : pending) entries[places[item.tile]++] = item.entry;
-  for (uint32_t i = 0; i < runCount; ++i) places[tiles_[i]] = 0;
-
-  cursor_.commit(runCount * sizeof(BinRun));
-  runs_->emplace_back(runs, runCount);
-}
-
-void Bins::clear() {
   for (const uint32_t tile : tiles_) bins_[tile] = {};
   tiles_.clear();
-  added_.clear();
-}
-
-void Bins::add(const JobRuns& runs) {
-  for (const std::span<BinRun> some : runs) {
-    added_.push_back(some);
-    for (const BinRun& run : some) {
-      if (run.tile >= bins_.size()) bins_.resize(2 * size_t{run.tile} + 1);
-      Bin& bin = bins_[run.tile];
-      if (bin.runCount++ == 0) tiles_.push_back(run.tile);
-      bin.entryCount += run.count;
-    }
-  }
-}
-
-void Bins::sort() {
+  forEachRun([this](const BinRun& run) {
+    if (run.tile >= bins_.size()) bins_.resize(2 * size_t{run.tile} + 1);
+    Bin& bin = bins_[run.tile];
+    if (bin.runCount++ == 0) tiles_.push_back(run.tile);
+    bin.entryCount += run.count;
+  });
+  // Each bin's limit starts as its first place, and moves on as its runs are put there.
   uint32_t total = 0;
   for (const uint32_t tile : tiles_) {
     bins_[tile].runLimit = total;
     total += bins_[tile].runCount;
   }
   if (sorted_.size() < total) sorted_.resize(total);
-  for (const std::span<BinRun> some : added_) {
-    for (const BinRun& run : some) sorted_[bins_[run.tile].runLimit++] = run;
+  forEachRun([this](const BinRun& run) { sorted_[bins_[run.tile].runLimit++] = run; });
+}
+
+std::span<const BinRun> Bins::Part::runsOf(uint32_t tile) const {
+  const Bin bin = binOf(tile);
+  return std::span(sorted_).subspan(bin.runLimit - bin.runCount, bin.runCount);
+}
+
+void Bins::gather(Device& device, std::span<const JobRuns* const> jobs) {
+  size_t runCount = 0;
+  for (const JobRuns* job : jobs) {
+    for (const std::span<BinRun> runs : *job) runCount += runs.size();
+  }
+  partCount_ =
+      std::max<size_t>(std::min({runCount / kLeastRunsInPart, jobs.size(), size_t{device.threads()}, kMaxParts}), 1);
+  if (parts_.size() < partCount_) parts_.resize(partCount_);
+  if (partCount_ == 1) return parts_[0].sort(jobs);
+
+  const auto sortPart = [&](uint64_t part, uint64_t limit, uint32_t /*slot*/) {
+    const size_t first = jobs.size() * part / partCount_;
+    parts_[part].sort(jobs.subspan(first, jobs.size() * limit / partCount_ - first));
+  };
+  const double runsInPart = static_cast<double>(runCount) / static_cast<double>(partCount_);
+  Job(device, {.pace = pace_, .unitsPerItem = runsInPart, .name = "gather bins"}, sortPart).finish(partCount_);
+}
+
+void Bins::listTiles(std::vector<uint32_t>& tiles) const {
+  if (partCount_ == 1) {
+    tiles = parts_[0].tiles_;
+    std::ranges::sort(tiles);
+    return;
+  }
+  tiles.clear();
+  size_t limit = 0;
+  for (const Part& part : parts()) limit = std::max(limit, part.bins_.size());
+  for (uint32_t tile = 0; tile < limit; ++tile) {
+    if (std::ranges::any_of(parts(), [&](const Part& part) { return part.binOf(tile).runCount != 0; }))
+      tiles.push_back(tile);
   }
 }
 
-std::span<const BinRun> Bins::runsOf(uint32_t tile) const {
-  const Bin bin = tile < bins_.size() ? bins_[tile] : Bin();
-  return std::span(sorted_).subspan(bin.runLimit - bin.runCount, bin.runCount);
+uint32_t Bins::entryCount(uint32_t tile) const {
+  uint32_t count = 0;
+  for (const Part& part : parts()) count += part.binOf(tile).entryCount;
+  return count;
 }
 
 }  // namespace pumice::rast

@@ -9,7 +9,7 @@
 #include "compiler/backend/kernel.hpp"
 #include "rasterizer/device/memory.hpp"
 #include "rasterizer/geometry/assembly.hpp"
-#include "rasterizer/geometry/bins.hpp"
+#include "rasterizer/geometry/binner.hpp"
 #include "rasterizer/geometry/feedback.hpp"
 #include "rasterizer/geometry/linkage.hpp"
 #include "rasterizer/geometry/primitive_setup.hpp"

@@ -68,7 +68,6 @@ Linkage::Linkage(const GraphicsStages& stages) {
   OutputLayout* outputs = &vertex;
   const auto append = [&](const spirv::Shader& shader) {
     outputs->record.add(lastShader->interface.outputs & shader.interface.inputs);
-    writesMemory |= lastShader->interface.usesStores || shader.interface.usesStores;
   };
   if (stages.tessellationControl && stages.tessellationEvaluation) {
     append(*stages.tessellationControl);
@@ -87,7 +86,11 @@ Linkage::Linkage(const GraphicsStages& stages) {
     outputs = &geometry;
   }
   *outputs = lastOutputs(*lastShader, stages.fragment.get());
-  writesMemory |= lastShader->interface.usesStores;
+  for (const auto& shader :
+       {stages.vertex, stages.tessellationControl, stages.tessellationEvaluation, stages.geometry}) {
+    writesMemory |= shader && shader->interface.usesStores;
+    usesSubgroups |= shader && shader->interface.observes.subgroup;
+  }
   needsPrimitiveIds = stages.fragment && stages.fragment->interface.inputs[slot::kPrimitiveId] && !stages.geometry;
 }
 

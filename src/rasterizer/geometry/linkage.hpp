@@ -23,7 +23,9 @@ struct Linkage {
   /// Of the primitives that the last stage gives, or zero if the topology decides.
   uint32_t corners = 0;
   bool needsPrimitiveIds = false;  ///< For the fragment shader.
-  bool writesMemory = false;       ///< In any stage before the rasterizer.
+  // In any stage before the rasterizer.
+  bool writesMemory = false;
+  bool usesSubgroups = false;
 
   const OutputLayout& last() const { return geometry.isLast ? geometry : evaluation.isLast ? evaluation : vertex; }
   /// About how many primitives of work each one that is assembled makes.

@@ -1,5 +1,6 @@
 rasterizer_sources += files(
   'assembly.cpp',
+  'binner.cpp',
   'bins.cpp',
   'clipper.cpp',
   'feedback.cpp',

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "compiler/backend/kernel.hpp"
-#include "rasterizer/geometry/bins.hpp"
+#include "rasterizer/geometry/binner.hpp"
 #include "rasterizer/geometry/clipper.hpp"
 #include "rasterizer/geometry/shapes.hpp"
 #include "rasterizer/geometry/vertex_output.hpp"

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "rasterizer/geometry/bins.hpp"
+#include "rasterizer/geometry/binner.hpp"
 #include "rasterizer/geometry/triangle.hpp"
 
 namespace pumice::rast {

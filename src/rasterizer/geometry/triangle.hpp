@@ -9,6 +9,7 @@
 namespace pumice::rast {
 
 inline constexpr int32_t kTileWidth = 64;
+/// At most. A pass with too few tiles for its threads takes lower ones: see TileGrid.
 inline constexpr int32_t kTileHeight = 64;
 
 /// Corners lie in this guard band, so an edge spans under 2^23 steps, and its function under 2^30 across a tile.

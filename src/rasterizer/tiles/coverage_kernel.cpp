@@ -76,7 +76,7 @@ class CoverageBuilder {
     return {max(bound(offsetof(Triangle, boxMin)) - tileX_, I32(0)),
             max(bound(offsetof(Triangle, boxMin) + 2) - tileY_, I32(0)),
             min(bound(offsetof(Triangle, boxMax)) - tileX_, I32(kTileWidth - 1)),
-            min(bound(offsetof(Triangle, boxMax) + 2) - tileY_, I32(kTileHeight - 1))};
+            min(bound(offsetof(Triangle, boxMax) + 2) - tileY_, work_.integer(offsetof(CoverageWork, lastRow)))};
   }
 
   /// Gives `body` the corner of each region, and which of its blocks are in the box.

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "rasterizer/geometry/bins.hpp"
+#include "rasterizer/geometry/binner.hpp"
 #include "rasterizer/tiles/depth_stencil.hpp"
 
 namespace pumice::rast {
@@ -48,6 +48,7 @@ struct CoverageWork {
   uint32_t stampLimit;  ///< In bytes.
   int32_t tileX;
   int32_t tileY;
+  int32_t lastRow;  ///< Of the tile's pixels, from its corner.
   uint32_t draw;
   uint32_t entryLimit;
 

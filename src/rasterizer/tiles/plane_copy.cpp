@@ -143,10 +143,10 @@ void loadPlanes(const PlaneCopy& copy) { copyBox<false>(copy); }
 void storePlanes(const PlaneCopy& copy) { copyBox<true>(copy); }
 
 void fillPlane(std::byte* plane, const PixelBox& box, uint32_t value) {
-  if (box == PixelBox{0, 0, kTileWidth - 1, kTileHeight - 1}) {
+  if (box == PixelBox{0, 0, kTileWidth - 1, box.maxY | (kBlockSide - 1)}) {
     // The C library's fill of 32-bit values, which uses the widest stores that the CPU has.
     static_assert(sizeof(wchar_t) == 4);
-    std::wmemset(reinterpret_cast<wchar_t*>(plane), static_cast<wchar_t>(value), kTilePixels);
+    std::wmemset(reinterpret_cast<wchar_t*>(plane), static_cast<wchar_t>(value), size_t{kTileWidth} * (box.maxY + 1));
     return;
   }
   using Coordinates = int32_t __attribute__((vector_size(16)));

@@ -31,8 +31,6 @@ uint32_t invocationsOf(Mask mask, bool perSample) {
   return std::popcount(static_cast<uint64_t>(mask)) + std::popcount(static_cast<uint64_t>(Mask128{mask} >> 64));
 }
 
-void addAtomically(uint64_t& counter, uint64_t amount) { __atomic_fetch_add(&counter, amount, __ATOMIC_RELAXED); }
-
 /// Shades the stamps of one draw. It sorts them into those that fill a vector and the quads of the rest.
 template <typename Mask, uint32_t kLanes>
 class Packer {
@@ -91,6 +89,8 @@ class Packer {
     runQuads(quad);
   }
 
+  uint64_t samplesPassed() const { return samplesPassed_; }
+
   void noteLoad(ShadingLoad& load) const {
     const uint32_t packed = packedQuads_ / (kLanes / 4) - (draw_.plan->shadeVectors == nullptr ? wholeVectors_ : 0);
     if (packed != 0) load.packed.fetch_add(packed, std::memory_order_relaxed);
@@ -122,7 +122,7 @@ class Packer {
     work_.stampBytes = static_cast<uint32_t>((end - begin) * sizeof(Stamp<Mask>));
     work_.samplesPassed = 0;
     kernel.run(table, &work_);
-    if (draw_.counters != nullptr) addAtomically(draw_.counters->samplesPassed, work_.samplesPassed);
+    samplesPassed_ += work_.samplesPassed;
   }
 
   const TileDraw& draw_;
@@ -131,6 +131,7 @@ class Packer {
   Stamp<Mask>* quads_;
   uint32_t wholeVectors_ = 0;
   uint32_t packedQuads_ = 0;
+  uint64_t samplesPassed_ = 0;
 };
 
 template <typename Mask>
@@ -192,7 +193,7 @@ bool StampQueue::removeHidden(const PixelBox& area) {
 }
 
 template <typename Mask>
-void StampQueue::drainAs(TileMemory& memory, const FragmentWork& work) {
+void StampQueue::drainAs(TileMemory& memory, const FragmentWork& work, FragmentCounts& counts) {
   AttachmentMask used = 0;
   for (const Span& span : spans_) used |= span.draw->plan->used;
   if (removeHidden<Mask>(memory.area())) memory.acquireUndefined(used & kColorAttachments);
@@ -206,11 +207,12 @@ void StampQueue::drainAs(TileMemory& memory, const FragmentWork& work) {
     if (draw.counters != nullptr) {
       uint64_t invocations = 0;
       for (const Stamp<Mask>& stamp : stamps) invocations += invocationsOf(stamp.mask, draw.plan->perSample);
-      addAtomically((*draw.counters)[Statistic::FragmentInvocations], invocations);
+      counts.add(draw.counters, 0, invocations);
     }
     const auto shade = [&](auto packer) {
       const bool disjoint = draw.plan->hides && draw.plan->canBeHidden;
       disjoint ? packer.shade(stamps) : packer.shadeInOrder(stamps);
+      if (draw.counters != nullptr) counts.add(draw.counters, packer.samplesPassed(), 0);
       if (draw.plan->load != nullptr) packer.noteLoad(*draw.plan->load);
     };
     if (lanes_ == kBlockPixels) {
@@ -221,12 +223,12 @@ void StampQueue::drainAs(TileMemory& memory, const FragmentWork& work) {
   }
 }
 
-void StampQueue::drain(TileMemory& memory, const FragmentWork& work) {
+void StampQueue::drain(TileMemory& memory, const FragmentWork& work, FragmentCounts& counts) {
   if (spans_.empty()) return;
   switch (StampLayout::of(lastDraw()->plan->samples).bytes) {
-    case sizeof(Stamp<uint16_t>): drainAs<uint16_t>(memory, work); break;
-    case sizeof(Stamp<uint64_t>): drainAs<uint64_t>(memory, work); break;
-    default: drainAs<Mask128>(memory, work);
+    case sizeof(Stamp<uint16_t>): drainAs<uint16_t>(memory, work, counts); break;
+    case sizeof(Stamp<uint64_t>): drainAs<uint64_t>(memory, work, counts); break;
+    default: drainAs<Mask128>(memory, work, counts);
   }
   spans_.clear();
 }

@@ -29,7 +29,7 @@ class StampQueue {
   void discard() { spans_.clear(); }
 
   /// Shades all, and empties the queue. `work` names the tile.
-  void drain(TileMemory& memory, const FragmentWork& work);
+  void drain(TileMemory& memory, const FragmentWork& work, FragmentCounts& counts);
 
  private:
   struct Span {
@@ -39,7 +39,7 @@ class StampQueue {
   };
 
   template <typename Mask>
-  void drainAs(TileMemory& memory, const FragmentWork& work);
+  void drainAs(TileMemory& memory, const FragmentWork& work, FragmentCounts& counts);
   /// Gives whether the opaque stamps cover all of the area.
   template <typename Mask>
   bool removeHidden(const PixelBox& area);

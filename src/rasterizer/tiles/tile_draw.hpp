@@ -42,4 +42,27 @@ struct TileDraw {
   DrawCounters* counters;
 };
 
+/// One thread's share of what queries count. It reaches their counters once a tile, since all threads share those.
+class FragmentCounts {
+ public:
+  void add(DrawCounters* counters, uint64_t samplesPassed, uint64_t invocations) {
+    if (counters != counters_) flush();
+    counters_ = counters;
+    samplesPassed_ += samplesPassed;
+    invocations_ += invocations;
+  }
+
+  void flush() {
+    if (counters_ == nullptr) return;
+    std::atomic_ref(counters_->samplesPassed).fetch_add(samplesPassed_, std::memory_order_relaxed);
+    std::atomic_ref((*counters_)[Statistic::FragmentInvocations]).fetch_add(invocations_, std::memory_order_relaxed);
+    *this = {};
+  }
+
+ private:
+  DrawCounters* counters_ = nullptr;
+  uint64_t samplesPassed_ = 0;
+  uint64_t invocations_ = 0;
+};
+
 }  // namespace pumice::rast

@@ -9,8 +9,6 @@
 namespace pumice::rast {
 namespace {
 
-constexpr PixelBox kWholeTile{0, 0, kTileWidth - 1, kTileHeight - 1};
-
 /// A tile's worth of texels in our own memory.
 Surface surfaceAt(std::byte* data, const Surface& like, uint32_t samples, uint32_t samplePitch) {
   return {data,       like.format, kTileWidth, kTileHeight, 1, samples, like.blockBytes, kTileWidth * like.blockBytes,
@@ -81,7 +79,7 @@ void TileMemory::acquire(AttachmentMask attachments) {
   for (const uint32_t attachment : SetBits(attachments & ~held_)) {
     const RenderTargets::Target& target = targets_->targets[attachment];
     if ((targets_->toClear >> attachment & 1) != 0) {
-      fill(attachment, kWholeTile, target.clearValue);
+      fill(attachment, wholeTile(), target.clearValue);
       written_ |= 1 << attachment;
       continue;
     }
@@ -99,7 +97,7 @@ void TileMemory::clear(const AttachmentClear& clear) {
   const PixelBox box = clear.box.moved(-tileBox_.minX, -tileBox_.minY) & area_;
   if (box == area_) acquireUndefined(attachment);
   acquire(attachment);
-  fill(clear.attachment, box == area_ ? kWholeTile : box, clear.value);
+  fill(clear.attachment, box == area_ ? wholeTile() : box, clear.value);
   markWritten(attachment);
 }
 
@@ -113,7 +111,7 @@ void TileMemory::resolve(uint32_t attachment) {
     target.resolver->run(surface, layer_, rect, resolved, layer_, rect.offset);
   } else if (surface.blockBytes == 4) {
     // A resolve treats all pixels alike, so their order does not matter to it.
-    target.resolver->run(surfaceAt(plane(attachment, 0), surface, surface.samples, kPlaneBytes), 0, kWholeTile.rect(),
+    target.resolver->run(surfaceAt(plane(attachment, 0), surface, surface.samples, kPlaneBytes), 0, wholeTile().rect(),
                          surfaceAt(spare_, surface, 1, 0), 0, {});
     storePlanes({resolved.at(tileBox_.minX, tileBox_.minY, layer_), resolved.rowPitch, 4, spare_, area_});
   } else {

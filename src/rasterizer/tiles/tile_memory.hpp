@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "rasterizer/geometry/bins.hpp"
+#include "rasterizer/geometry/binner.hpp"
 #include "rasterizer/state/pass_description.hpp"
 #include "rasterizer/tiles/tile_layout.hpp"
 #include "rasterizer/transfer/surface_ops.hpp"
@@ -63,6 +63,7 @@ class TileMemory {
   void finish(bool endsPass);
 
  private:
+  PixelBox wholeTile() const { return tileBox_.moved(-tileBox_.minX, -tileBox_.minY); }
   std::byte* plane(uint32_t attachment, uint32_t sample) const;
   void fill(uint32_t attachment, const PixelBox& box, const TexelBytes& value);
   void resolve(uint32_t attachment);

@@ -18,7 +18,8 @@ void TileWorker::run(const TileJob& job, uint32_t tile) {
   memory_.begin(job.targets, tile);
   queue_.discard();
   const PixelBox& box = memory_.tileBox();
-  coverage_ = {job.heap.base(), batch_.data(), memory_.planes(), &scratch_, queue_.stamps(), 0, box.minX, box.minY};
+  coverage_ = {job.heap.base(), batch_.data(), memory_.planes(),   &scratch_, queue_.stamps(), 0,
+               box.minX,        box.minY,      box.maxY - box.minY};
   shading_ = {.heap = job.heap.base(),
               .planes = memory_.planes(),
               .tileX = box.minX,
@@ -26,17 +27,20 @@ void TileWorker::run(const TileJob& job, uint32_t tile) {
               .layer = memory_.layer(),
               .view = job.targets.viewMask != 0 ? memory_.layer() : 0};
 
-  const std::span<const BinRun> runs = job.bins.runsOf(tile);
   uint32_t count = 0;
-  for (size_t i = 0; i < runs.size(); ++i) {
-    if (i + kRunsAhead < runs.size()) __builtin_prefetch(job.heap.at<BinEntry>(runs[i + kRunsAhead].entries));
-    for (const BinEntry entry : std::span(job.heap.at<BinEntry>(runs[i].entries), runs[i].count)) {
-      batch_[count++] = entry;
-      if (count == kBatchEntries) runBatch(job, std::exchange(count, 0));
+  for (const Bins::Part& part : job.bins.parts()) {
+    const std::span<const BinRun> runs = part.runsOf(tile);
+    for (size_t i = 0; i < runs.size(); ++i) {
+      if (i + kRunsAhead < runs.size()) __builtin_prefetch(job.heap.at<BinEntry>(runs[i + kRunsAhead].entries));
+      for (const BinEntry entry : std::span(job.heap.at<BinEntry>(runs[i].entries), runs[i].count)) {
+        batch_[count++] = entry;
+        if (count == kBatchEntries) runBatch(job, std::exchange(count, 0));
+      }
     }
   }
   runBatch(job, count);
   drain();
+  counts_.flush();
   memory_.finish(job.endsPass);
 }
 
@@ -76,9 +80,7 @@ void TileWorker::cover(const TileDraw& draw) {
   coverage_.stampBytes = queue_.bytes();
   plan.coverage->run(draw.state, &coverage_);
   queue_.append(draw, coverage_.stampBytes);
-  if (draw.counters != nullptr) {
-    __atomic_fetch_add(&draw.counters->samplesPassed, coverage_.samplesPassed, __ATOMIC_RELAXED);
-  }
+  if (draw.counters != nullptr) counts_.add(draw.counters, coverage_.samplesPassed, 0);
 }
 
 }  // namespace pumice::rast

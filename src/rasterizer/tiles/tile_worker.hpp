@@ -32,10 +32,11 @@ class TileWorker {
 
   void runBatch(const TileJob& job, uint32_t count);
   void cover(const TileDraw& draw);
-  void drain() { queue_.drain(memory_, shading_); }
+  void drain() { queue_.drain(memory_, shading_, counts_); }
 
   TileMemory memory_;
   StampQueue queue_;
+  FragmentCounts counts_;
   CoverageScratch scratch_;
   /// A tile's entries lie scattered, and other cores wrote them. Side by side, they tell what to fetch next.
   std::array<BinEntry, kBatchEntries + kEntriesAhead> batch_{};

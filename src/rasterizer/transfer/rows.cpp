@@ -3,18 +3,18 @@
 #include <algorithm>
 #include <cstring>
 
-#include "rasterizer/device/device.hpp"
 #include "rasterizer/device/fields.hpp"
+#include "rasterizer/device/job.hpp"
 #include "util/bits.hpp"
 
 namespace pumice::rast {
 
 void forEachBand(Device& device, uint32_t pictures, uint32_t rows, uint64_t rowCost,
                  FunctionRef<void(const Band&)> task) {
-  constexpr uint64_t kGrainCost = uint64_t{256} * 1024;
+  constexpr double kBytesPerNanosecond = 24;
   if (rowCost == 0) return;
-  const uint64_t grain = divideRoundingUp(kGrainCost, rowCost);
-  device.parallelRanges(uint64_t{pictures} * rows, grain, [&](uint64_t first, uint64_t limit, uint32_t /*worker*/) {
+  Pace pace(Pace::Kind::Fixed, static_cast<double>(rowCost) / kBytesPerNanosecond);
+  parallelRanges(device, pace, uint64_t{pictures} * rows, [&](uint64_t first, uint64_t limit, uint32_t /*slot*/) {
     while (first < limit) {
       const auto firstRow = static_cast<uint32_t>(first % rows);
       const auto count = static_cast<uint32_t>(std::min<uint64_t>(rows - firstRow, limit - first));

@@ -55,6 +55,8 @@ class Executor {
   void beginPass(const rast::PassDescription& description);
   void flushPass();
   void endPass();
+  /// For a lost device: waits for the workers to leave the draws that have been queued.
+  void abandonPass() noexcept { pass_.reset(); }
   void draw(rast::DrawCall call, bool indexed);
   void clear(std::span<const VkClearAttachment> attachments, std::span<const VkClearRect> rects);
   void dispatch(const rast::Dispatch& dispatch);
