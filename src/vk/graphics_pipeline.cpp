@@ -72,10 +72,8 @@ void GraphicsPipeline::addSets(const rast::PipelineLayout& sets) {
 
 void GraphicsPipeline::finish(rast::Device& device, const Shaders& shaders) {
   rast::GraphicsStages stages;
-  const std::array byStage{&stages.vertex, &stages.tessellationControl, &stages.tessellationEvaluation,
-                           &stages.geometry, &stages.fragment};
-  for (const auto& entry : shaders) *byStage.at(static_cast<size_t>(entry->shader.interface.stage)) = shaderOf(entry);
-  program_.emplace(device, std::move(stages), sets_);
+  for (const auto& entry : shaders) stages[entry->shader.interface.stage] = shaderOf(entry);
+  program_.emplace(device, stages, sets_);
 }
 
 }  // namespace pumice::vk

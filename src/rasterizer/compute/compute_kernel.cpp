@@ -33,7 +33,7 @@ class KernelBuilder {
         shader_(shader),
         plan_(plan),
         tiling_(key.tiling),
-        tally_(key.tally),
+        counterBuffer_(key.counters),
         expandResource_(b, resources, key.resources,
                         Fields::constants(b).pointer(offsetof(ComputeConstants, bindings))),
         sharedMemory_(Fields::work(b).pointer(offsetof(StepRow, sharedMemory))) {}
@@ -80,17 +80,17 @@ class KernelBuilder {
       case ir::Op::SharedMemory: return sharedMemory_.in(b_);
       // A workgroup that fits one vector is always in step.
       case ir::Op::Barrier: return plan_.usesFibers() ? ir::kNoValue : b_.emit(ir::Op::Fence, ir::Type::Void);
-      case ir::Op::Buffer: return inst.imm == tally_ ? ownTally() : expandResource_(inst, args);
-      case ir::Op::Atomic: return tally_ != kNoTally ? ownAtomic(inst, args) : ir::kNoValue;
+      case ir::Op::Buffer: return inst.imm == counterBuffer_ ? ownCounters() : expandResource_(inst, args);
+      case ir::Op::Atomic: return counterBuffer_ != kNoCounters ? ownAtomic(inst, args) : ir::kNoValue;
       default: return expandResource_(inst, args);
     }
   }
 
-  Value ownTally() const {
+  Value ownCounters() const {
     const Fields constants = Fields::constants(b_);
     return b_.emit(ir::Op::Tuple, ir::Type::Tuple,
-                   {constants.pointer(offsetof(ComputeConstants, tally)).in(b_),
-                    constants.get(offsetof(ComputeConstants, tallyBytes)).in(b_)});
+                   {constants.pointer(offsetof(ComputeConstants, counters)).in(b_),
+                    constants.get(offsetof(ComputeConstants, counterBytes)).in(b_)});
   }
 
   Value ownAtomic(const ir::Inst& inst, std::span<const Value> args) const {
@@ -162,7 +162,7 @@ class KernelBuilder {
   const spirv::Shader& shader_;
   const WorkgroupPlan& plan_;
   Tiling tiling_;
-  uint32_t tally_;
+  uint32_t counterBuffer_;
   ResourceExpander expandResource_;
   Pointer sharedMemory_;
 };

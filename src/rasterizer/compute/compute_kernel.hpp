@@ -16,9 +16,9 @@ struct ComputeConstants {
   /// For strips: the global ids of the dispatch, along the main axis.
   uint32_t firstInvocation;
   uint32_t invocationCount;
-  /// The thread's copy of the key's tally.
-  std::byte* tally;
-  uint32_t tallyBytes;
+  /// The thread's copy of the key's counters.
+  std::byte* counters;
+  uint32_t counterBytes;
 };
 
 /// Steps that follow one another along the main axis. A kernel with fibers runs only the first.
@@ -28,12 +28,12 @@ struct StepRow {
   uint32_t limit;
 };
 
-inline constexpr uint32_t kNoTally = UINT32_MAX;
+inline constexpr uint32_t kNoCounters = UINT32_MAX;
 
 struct ComputeKey {
   ResourceKey resources;
   Tiling tiling;
-  uint32_t tally = kNoTally;  ///< The descriptor that the thread has a copy of: see tally.hpp.
+  uint32_t counters = kNoCounters;  ///< The descriptor that the thread has a copy of: see private_counters.hpp.
 };
 
 /// Where the plan has no fibers, a kernel for `lockstep` has two, which take the vectors of a step in pairs.

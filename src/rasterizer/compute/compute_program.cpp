@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "compiler/spirv/shader.hpp"
-#include "rasterizer/compute/tally.hpp"
+#include "rasterizer/compute/private_counters.hpp"
 #include "rasterizer/device/job.hpp"
 #include "rasterizer/device/memory.hpp"
 #include "util/bits.hpp"
@@ -68,7 +68,7 @@ ComputeProgram::ComputeProgram(Device& device, std::shared_ptr<const spirv::Shad
       shader_(std::move(shader)),
       resources_(device, *shader_, layout),
       plan_(*shader_, device.settings()),
-      tally_(device.fastPaths() ? findTally(*shader_) : std::nullopt) {}
+      counterBuffer_(device.fastPaths() ? findCounterBuffer(*shader_) : std::nullopt) {}
 
 uint64_t ComputeProgram::invocationsOf(const Dispatch& dispatch) const {
   uint64_t invocations = 1;
@@ -78,10 +78,12 @@ uint64_t ComputeProgram::invocationsOf(const Dispatch& dispatch) const {
 
 void ComputeProgram::dispatch(const Bindings& bindings, const Dispatch& dispatch) const {
   if (std::find(dispatch.count.begin(), dispatch.count.end(), 0) != dispatch.count.end()) return;
-  std::optional<Tally> tally =
-      tally_ ? Tally::of(device_, *shader_, resources_, *tally_, bindings, invocationsOf(dispatch)) : std::nullopt;
+  std::optional<PrivateCounters> counters =
+      counterBuffer_
+          ? PrivateCounters::of(device_, *shader_, resources_, *counterBuffer_, bindings, invocationsOf(dispatch))
+          : std::nullopt;
   const ComputeKey key{resources_.keyFor(bindings), plan_.tilingFor(dispatch),
-                       tally ? tally_.value_or(kNoTally) : kNoTally};
+                       counters ? counterBuffer_.value_or(kNoCounters) : kNoCounters};
   const Steps steps(dispatch, plan_, key.tiling);
   const TraceSpan span("dispatch", steps.count());
   const FloatMode mode;
@@ -90,7 +92,7 @@ void ComputeProgram::dispatch(const Bindings& bindings, const Dispatch& dispatch
   const uint32_t axis = mainAxis(key.tiling);
   const uint32_t size = plan_.size()[axis];
   parallelRanges(device_, variant.pace, steps.count(), [&](uint64_t first, uint64_t limit, uint32_t slot) {
-    const std::span<std::byte> copy = tally ? tally->copyFor(slot) : std::span<std::byte>();
+    const std::span<std::byte> copy = counters ? counters->copyFor(slot) : std::span<std::byte>();
     const ComputeConstants constants{&bindings,
                                      dispatch.count,
                                      dispatch.base[axis] * size,
@@ -107,7 +109,7 @@ void ComputeProgram::dispatch(const Bindings& bindings, const Dispatch& dispatch
       }
     });
   });
-  if (tally) tally->addUp();
+  if (counters) counters->addUp();
 }
 
 std::unique_ptr<ComputeProgram::Variant> ComputeProgram::makeVariant(ComputeKey key) const {

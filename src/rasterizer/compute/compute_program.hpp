@@ -41,7 +41,7 @@ class ComputeProgram {
   std::shared_ptr<const spirv::Shader> shader_;
   ShaderResources resources_;
   WorkgroupPlan plan_;
-  std::optional<uint32_t> tally_;
+  std::optional<uint32_t> counterBuffer_;
   KernelCache<ComputeKey, Variant> variants_;
 };
 

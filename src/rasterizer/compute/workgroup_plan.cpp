@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compiler/backend/kernel.hpp"
+#include "compiler/backend/target.hpp"
 #include "compiler/spirv/image_op.hpp"
 #include "compiler/spirv/shader.hpp"
 #include "rasterizer/compute/access_cost.hpp"
@@ -49,8 +49,7 @@ WorkgroupPlan::WorkgroupPlan(const spirv::Shader& shader, const Settings& settin
       usesFibers_(shader.interface.usesBarriers && invocations_ > lanes_) {
   const spirv::Neighbours& observes = shader.interface.observes;
   const bool fastPaths = !settings.debug(Debug::NoFastPaths);
-  // AVX2 has too few registers for two vectors.
-  mayUseLockstep_ = fastPaths && observes.mayRunInLockstep() && settings.backend == Backend::Avx512;
+  mayUseLockstep_ = fastPaths && observes.mayRunInLockstep() && backend::targetOf(settings.backend).lockstepPays;
   mayUseStrips_ =
       fastPaths && observes.mayMixWorkgroups() && (2 * invocations_ <= lanes_ || !readsWorkgroupIds(shader.interface));
   const AccessCost alongX = estimateAccessCost(shader, 0);

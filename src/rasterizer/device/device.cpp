@@ -27,6 +27,7 @@ std::unique_ptr<TraceSession> startTrace(const Settings& settings) {
 
 Device::Device(const Settings& settings)
     : settings_(settings),
+      target_(backend::targetOf(settings.backend)),
       threads_(settings.threads != 0 ? settings.threads : usableCpuCount()),
       trace_(startTrace(settings)),
       workers_(std::make_unique<Workers>(threads_, settings.debug(Debug::SerialTasks))) {}

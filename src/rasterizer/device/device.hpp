@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "compiler/backend/kernel.hpp"
+#include "compiler/backend/target.hpp"
 #include "util/settings.hpp"
 #include "util/trace.hpp"
 
@@ -26,7 +27,8 @@ class Device {
   const Settings& settings() const { return settings_; }
   /// False under PUMICE_DEBUG=no-fast-paths.
   bool fastPaths() const { return !settings_.debug(Debug::NoFastPaths); }
-  uint32_t lanes() const { return backend::targetOf(settings_.backend).lanes; }
+  const backend::TargetInfo& target() const { return target_; }
+  uint32_t lanes() const { return target_.lanes; }
   uint32_t threads() const { return threads_; }
   /// How many threads can be at work at once, with the queues' own. Scratch memory is kept for each such slot.
   uint32_t slots() const;
@@ -69,6 +71,7 @@ class Device {
   static uint32_t newPartIndex();
 
   Settings settings_;
+  const backend::TargetInfo& target_;
   uint32_t threads_;
   std::unique_ptr<TraceSession> trace_;
   std::unique_ptr<Workers> workers_;

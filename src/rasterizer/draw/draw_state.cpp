@@ -146,6 +146,7 @@ const DrawState* makeDrawState(const GraphicsState& state, const DrawContext& co
       .stream = static_cast<uint8_t>(raster.stream),
       .polygonMode = raster.polygonMode,
       .lineShape = context.rasterizedCorners(raster) == 2 ? lineShapeOf(raster.lineMode) : LineShape::Rectangle,
+      .isMultisampled = context.samples > 1,
       .stippled = raster.lineStippleEnable,
       .stipplePattern = static_cast<uint16_t>(raster.lineStipple.pattern),
       .stippleFactor = std::max(raster.lineStipple.factor, 1U),

@@ -14,7 +14,7 @@ class ProgramVariants;
 /// Cheap to make: kernels are compiled at the first draw that needs them. Any number of threads may draw with it.
 class GraphicsProgram {
  public:
-  GraphicsProgram(Device& device, GraphicsStages stages, const PipelineLayout& layout);
+  GraphicsProgram(Device& device, const GraphicsStages& stages, const PipelineLayout& layout);
   ~GraphicsProgram();
 
   ProgramVariants& variants() const { return *variants_; }

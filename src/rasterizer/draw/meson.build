@@ -7,5 +7,6 @@ rasterizer_sources += files(
   'prepared_state.cpp',
   'program_variants.cpp',
   'render_pass.cpp',
+  'stage_program.cpp',
   'tile_runner.cpp',
 )

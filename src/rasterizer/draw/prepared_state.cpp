@@ -55,7 +55,7 @@ const DrawPlans* PreparedState::plansFor(Device& device, const Bindings& binding
       plans->fragments = program_->planFragments(strategy_, keys);
     }
   };
-  if (program_->isFirstUse()) {
+  if (program_->isNew()) {
     Pace pace(Pace::Kind::Variable, kCompileTime);
     parallelFor(device, pace, 2, plan);
   } else {

@@ -11,11 +11,15 @@ namespace {
 /// Finds the tiles in a triangle's box that lie wholly outside one of its edges.
 class TileRejection {
  public:
-  TileRejection(const Triangle& triangle, int32_t tileHeight) {
+  TileRejection(const Triangle& triangle, bool isParallelogram, int32_t tileHeight) {
     const int64_t originX = triangle.originX >> kFlagBits;
-    const std::array<int64_t, 4> x{0, triangle.corners.x[0], triangle.corners.x[1], 0};
-    const std::array<int64_t, 4> y{0, triangle.corners.y[0], triangle.corners.y[1], 0};
-    for (size_t i = 0; i < 3; ++i) {
+    // A triangle has its second corner twice. The edge between those has no length, and rejects nothing.
+    const auto outline = [&](const std::array<int32_t, 2>& corners) {
+      return std::array<int64_t, 5>{0, corners[0], corners[1] + (isParallelogram ? corners[0] : 0), corners[1], 0};
+    };
+    const auto x = outline(triangle.corners.x);
+    const auto y = outline(triangle.corners.y);
+    for (size_t i = 0; i < edges_.size(); ++i) {
       const int64_t perX = y[i] - y[i + 1];
       const int64_t perY = x[i + 1] - x[i];
       Edge& edge = edges_[i];
@@ -38,7 +42,7 @@ class TileRejection {
     int64_t perRow;
     int64_t greatestInFirstTile;
   };
-  std::array<Edge, 3> edges_{};
+  std::array<Edge, 4> edges_{};
 };
 
 }  // namespace
@@ -64,7 +68,7 @@ void Binner::beginJob(const TileGrid& grid, JobRuns& runs) {
   pendingCount_ = 0;
 }
 
-void Binner::addToSeveral(const Triangle* triangle, const PixelBox& box, uint32_t layer) {
+void Binner::addToSeveral(const Triangle* triangle, const PixelBox& box, uint32_t layer, bool isParallelogram) {
   const PixelBox tiles{box.minX / kTileWidth, box.minY >> grid_.heightBits, box.maxX / kTileWidth,
                        box.maxY >> grid_.heightBits};
   const uint32_t offset = triangle != nullptr ? cursor_.heap().offsetOf(triangle) : 0;
@@ -79,7 +83,7 @@ void Binner::addToSeveral(const Triangle* triangle, const PixelBox& box, uint32_
       tiles.minY == tiles.maxY) {
     addUnless([](int32_t, int32_t) { return false; });
   } else {
-    const TileRejection rejection(*triangle, grid_.tileHeight());
+    const TileRejection rejection(*triangle, isParallelogram, grid_.tileHeight());
     addUnless([&](int32_t column, int32_t row) { return rejection.rejects(column, row); });
   }
 }

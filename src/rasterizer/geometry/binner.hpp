@@ -54,16 +54,16 @@ class Binner {
   void endJob() { sortPending(); }
 
   /// The triangle lies in the heap.
-  void add(const Triangle& triangle, uint32_t layer) {
+  void add(const Triangle& triangle, uint32_t layer, bool isParallelogram = false) {
     const uint32_t column = triangle.boxMin[0] / uint32_t{kTileWidth};
     const uint32_t row = grid_.rowOf(triangle.boxMin[1]);
     if (column != triangle.boxMax[0] / uint32_t{kTileWidth} || row != grid_.rowOf(triangle.boxMax[1])) {
-      addToSeveral(&triangle, triangle.box(), layer);
+      addToSeveral(&triangle, triangle.box(), layer, isParallelogram);
       return;
     }
     push((layer * grid_.rows + row) * grid_.columns + column, cursor_.heap().offsetOf(&triangle));
   }
-  void addClear(const PixelBox& box, uint32_t layer) { addToSeveral(nullptr, box, layer); }
+  void addClear(const PixelBox& box, uint32_t layer) { addToSeveral(nullptr, box, layer, false); }
   /// How many entries have been added, modulo 2^32.
   uint32_t added() const { return sorted_ + pendingCount_; }
 
@@ -78,7 +78,7 @@ class Binner {
     pending_[pendingCount_++] = {tile, {triangle, draw_}};
     if (pendingCount_ == kMaxPending) sortPending();
   }
-  void addToSeveral(const Triangle* triangle, const PixelBox& box, uint32_t layer);
+  void addToSeveral(const Triangle* triangle, const PixelBox& box, uint32_t layer, bool isParallelogram);
   void sortPending();
 
   HeapCursor& cursor_;

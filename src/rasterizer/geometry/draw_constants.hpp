@@ -123,6 +123,7 @@ struct DrawState {
   uint8_t stream;
   VkPolygonMode polygonMode;
   LineShape lineShape;
+  bool isMultisampled;
   bool stippled;
   uint16_t stipplePattern;
   uint32_t stippleFactor;

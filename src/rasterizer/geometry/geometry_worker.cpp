@@ -1,6 +1,7 @@
 #include "rasterizer/geometry/geometry_worker.hpp"
 
 #include <algorithm>
+#include <cassert>
 #include <cstring>
 
 #include "rasterizer/geometry/vertex_kernel.hpp"
@@ -25,8 +26,8 @@ void GeometryWorker::beginJob(const TileGrid& grid, GeometryResults& results) {
 }
 
 void GeometryWorker::runKernel(Stage stage, void* work) {
-  const backend::Kernel& kernel = *draw_->plan->stages[static_cast<size_t>(stage)];
-  void*& table = tables_[static_cast<size_t>(stage)];
+  const backend::Kernel& kernel = *draw_->plan->stages[stage];
+  void*& table = tables_[stage];
   if (table == nullptr) {
     table = segmentScratch_.allocate(kernel.tableBytes());
     kernel.prepare(&draw_->constants, table);
@@ -61,7 +62,6 @@ const uint32_t* GeometryWorker::numberPrimitives(uint32_t perInstance) {
 }
 
 void GeometryWorker::run(const GeometryDraw& draw, const Segment& segment) {
-  const DrawState& state = *draw.constants.state;
   draw_ = &draw;
   linkage_ = draw.plan->linkage;
   view_ = segment.view;
@@ -73,28 +73,8 @@ void GeometryWorker::run(const GeometryDraw& draw, const Segment& segment) {
   }
   counters_ = draw.counters != nullptr ? &counted.back().second : &unwanted_;
 
-  const bool isOnlyStage = linkage_->vertex.isLast;
-  assembler_.assemble(state, draw.call, segment.range, !isOnlyStage);
-  const uint32_t perInstance = assembler_.primitiveCount();
-  assembler_.instantiate(segment.firstInstance, segment.instances);
-  const uint32_t vertices = assembler_.vertexCount();
-  (*counters_)[Statistic::AssembledVertices] +=
-      uint64_t{segment.range.limit - segment.range.first - assembler_.restarts()} * segment.instances;
-  (*counters_)[Statistic::AssembledPrimitives] += assembler_.primitiveCount();
-  (*counters_)[Statistic::VertexInvocations] += vertices;
-  if (perInstance == 0) return;
-
-  VertexWork work{allocateVertices(linkage_->vertex, vertices, vertices, segmentScratch_), assembler_.vertexIndices(),
-                  assembler_.instances()};
-  runKernel(Stage::Vertex, &work);
-  keepVertices(linkage_->vertex, vertices);
-
-  const Primitives primitives{work.stage.store,
-                              assembler_.corners(),
-                              isOnlyStage && !linkage_->needsPrimitiveIds ? nullptr : numberPrimitives(perInstance),
-                              assembler_.primitiveCount(),
-                              assembler_.cornersEach(),
-                              PrimitiveShape::of(state.topology, state.patchControlPoints).step == 1};
+  const Primitives primitives = shadeVertices(segment);
+  if (primitives.count == 0) return;
   if (has(Stage::TessControl)) {
     tessellatePatches(primitives);
   } else {
@@ -102,8 +82,36 @@ void GeometryWorker::run(const GeometryDraw& draw, const Segment& segment) {
   }
 }
 
+Primitives GeometryWorker::shadeVertices(const Segment& segment) {
+  assert(linkage_->source == Stage::Vertex);
+  const DrawState& state = *draw_->constants.state;
+  const OutputLayout& outputs = linkage_->outputsOf(Stage::Vertex);
+  const bool isOnlyStage = outputs.isLast;
+  assembler_.assemble(state, draw_->call, segment.range, !isOnlyStage);
+  const uint32_t perInstance = assembler_.primitiveCount();
+  assembler_.instantiate(segment.firstInstance, segment.instances);
+  const uint32_t vertices = assembler_.vertexCount();
+  (*counters_)[Statistic::AssembledVertices] +=
+      uint64_t{segment.range.limit - segment.range.first - assembler_.restarts()} * segment.instances;
+  (*counters_)[Statistic::AssembledPrimitives] += assembler_.primitiveCount();
+  (*counters_)[Statistic::VertexInvocations] += vertices;
+  if (perInstance == 0) return {};
+
+  VertexWork work{allocateVertices(outputs, vertices, vertices, segmentScratch_), assembler_.vertexIndices(),
+                  assembler_.instances()};
+  runKernel(Stage::Vertex, &work);
+  keepVertices(outputs, vertices);
+
+  return {work.stage.store,
+          assembler_.corners(),
+          isOnlyStage && !linkage_->needsPrimitiveIds ? nullptr : numberPrimitives(perInstance),
+          assembler_.primitiveCount(),
+          assembler_.cornersEach(),
+          PrimitiveShape::of(state.topology, state.patchControlPoints).step == 1};
+}
+
 void GeometryWorker::tessellatePatches(const Primitives& patches) {
-  const size_t stride = linkage_->patches.stride();
+  const size_t stride = linkage_->patches().stride();
   auto* const records = static_cast<std::byte*>(segmentScratch_.allocate(patches.count * stride, 64));
   std::memset(records, 0, patches.count * stride);
   ControlWork work{{patches.count, view_.value_or(0), {records}},
@@ -133,10 +141,10 @@ void GeometryWorker::evaluate(const std::byte* patches, const uint32_t* patchIds
     list.resize(list.size() + padding, list.front());
     return evaluationScratch_.copy(list.data(), list.size()).data();
   };
-  EvaluationWork work{allocateVertices(linkage_->evaluation, count, count, evaluationScratch_),
+  EvaluationWork work{allocateVertices(linkage_->outputsOf(Stage::TessEvaluation), count, count, evaluationScratch_),
                       padded(tessellated_.points, ir::kMaxLanes), patches, patchIds};
   runKernel(Stage::TessEvaluation, &work);
-  keepVertices(linkage_->evaluation, count);
+  keepVertices(linkage_->outputsOf(Stage::TessEvaluation), count);
   (*counters_)[Statistic::EvaluationInvocations] += count;
   shadePrimitives({work.stage.store, padded(tessellated_.corners, kPaddingCorners), padded(tessellatedIds_, 0),
                    primitives, linkage_->tessellation.cornersEach(), false});
@@ -153,15 +161,15 @@ void GeometryWorker::shadePrimitives(const Primitives& primitives) {
   for (uint32_t first = 0; first < primitives.count; first += batch) {
     emissionScratch_.reset();
     const uint32_t invocations = std::min(batch, primitives.count - first) * shader.invocations;
-    GeometryShaderWork work{
-        allocateVertices(linkage_->geometry, invocations, invocations * shader.outputVertices, emissionScratch_),
-        {primitives.vertices.records, primitives.corners + size_t{first} * primitives.cornersEach,
-         primitives.ids + first, primitives.cornersEach},
-        emissionScratch_.array<uint32_t>(size_t{invocations} * (shader.outputVertices + 1)).data()};
+    GeometryShaderWork work{allocateVertices(linkage_->outputsOf(Stage::Geometry), invocations,
+                                             invocations * shader.outputVertices, emissionScratch_),
+                            {primitives.vertices.records, primitives.corners + size_t{first} * primitives.cornersEach,
+                             primitives.ids + first, primitives.cornersEach},
+                            emissionScratch_.array<uint32_t>(size_t{invocations} * (shader.outputVertices + 1)).data()};
     // A kernel that is cancelled leaves the counts as they are.
     for (size_t i = 0; i < invocations; ++i) work.emitted[i * (shader.outputVertices + 1)] = 0;
     runKernel(Stage::Geometry, &work);
-    keepVertices(linkage_->geometry, work.stored);
+    keepVertices(linkage_->outputsOf(Stage::Geometry), work.stored);
     (*counters_)[Statistic::GeometryInvocations] += invocations;
     const bool allStreams = draw_->feedback != nullptr || draw_->counters != nullptr;
     for (uint32_t stream = 0; stream < spirv::kMaxStreams; ++stream) {

@@ -17,13 +17,10 @@
 
 namespace pumice::rast {
 
-/// The stages before the rasterizer, as spirv::Stage numbers them.
-inline constexpr size_t kGeometryStages = 4;
-
 /// The kernels that a draw's geometry runs through.
 struct GeometryPlan {
   const Linkage* linkage = nullptr;
-  std::array<const backend::Kernel*, kGeometryStages> stages{};
+  ByStage<const backend::Kernel*> stages{};
   const backend::Kernel* setup = nullptr;
 };
 
@@ -63,12 +60,14 @@ class GeometryWorker {
   void run(const GeometryDraw& draw, const Segment& segment);
 
  private:
-  bool has(spirv::Stage stage) const { return draw_->plan->stages[static_cast<size_t>(stage)] != nullptr; }
+  bool has(spirv::Stage stage) const { return draw_->plan->stages[stage] != nullptr; }
   void runKernel(spirv::Stage stage, void* work);
   StageWork allocateVertices(const OutputLayout& layout, uint32_t count, uint32_t vertices, Arena& scratch);
   void keepVertices(const OutputLayout& layout, uint32_t count);
   const uint32_t* numberPrimitives(uint32_t perInstance);
 
+  /// The source of primitives for a draw of vertices. All that follows takes its primitives from any source.
+  Primitives shadeVertices(const Segment& segment);
   void tessellatePatches(const Primitives& patches);
   void evaluate(const std::byte* patches, const uint32_t* patchIds);
   void shadePrimitives(const Primitives& primitives);
@@ -90,7 +89,7 @@ class GeometryWorker {
   const GeometryDraw* draw_ = nullptr;
   const Linkage* linkage_ = nullptr;
   std::optional<uint32_t> view_;
-  std::array<void*, kGeometryStages> tables_{};
+  ByStage<void*> tables_{};
   DrawCounters* counters_ = nullptr;
   DrawCounters unwanted_;
 };

@@ -10,6 +10,7 @@ namespace {
 namespace slot = spirv::slot;
 using spirv::Interface;
 using spirv::SlotSet;
+using spirv::Stage;
 
 constexpr uint32_t kPrimitivesOfTypicalPatch = 64;
 
@@ -61,44 +62,49 @@ TessellationMode tessellationMode(const Interface& control, const Interface& eva
 }  // namespace
 
 Linkage::Linkage(const GraphicsStages& stages) {
-  if (!stages.vertex) fail("a graphics pipeline needs a vertex shader");
-  if (!stages.tessellationControl != !stages.tessellationEvaluation) fail("tessellation needs both of its shaders");
+  if (!stages[Stage::TessControl] != !stages[Stage::TessEvaluation]) fail("tessellation needs both of its shaders");
+  for (const auto& shader : stages) {
+    if (shader && !has(shader->interface.stage, spirv::kShadesFragments)) append(*shader);
+  }
+  if (lastShader == nullptr || has(source, spirv::kArrayedInputs)) fail("a graphics pipeline needs a vertex shader");
 
-  lastShader = stages.vertex.get();
-  OutputLayout* outputs = &vertex;
-  const auto append = [&](const spirv::Shader& shader) {
-    outputs->record.add(lastShader->interface.outputs & shader.interface.inputs);
-  };
-  if (stages.tessellationControl && stages.tessellationEvaluation) {
-    append(*stages.tessellationControl);
-    patches = patchLayout(stages.tessellationControl->interface, stages.tessellationEvaluation->interface);
-    tessellation = tessellationMode(stages.tessellationControl->interface, stages.tessellationEvaluation->interface);
+  const spirv::Shader* const fragment = stages[Stage::Fragment].get();
+  links[lastStage_].outputs = lastOutputs(*lastShader, fragment);
+  links[Stage::Fragment].inputs = last().record;
+  needsPrimitiveIds =
+      fragment != nullptr && fragment->interface.inputs[slot::kPrimitiveId] && geometryShader == nullptr;
+}
+
+/// Links a stage to the one before it.
+void Linkage::append(const spirv::Shader& shader) {
+  const Interface& own = shader.interface;
+  if (lastShader == nullptr) {
+    source = own.stage;
+  } else if (const Interface& before = lastShader->interface; has(before.stage, spirv::kArrayedOutputs)) {
+    links[before.stage].patches = links[own.stage].patches = patchLayout(before, own);
+    tessellation = tessellationMode(before, own);
     corners = tessellation.cornersEach();
-    lastShader = stages.tessellationEvaluation.get();
-    outputs = &evaluation;
+  } else {
+    links[before.stage].outputs.record.add(before.outputs & own.inputs);
+    links[own.stage].inputs = links[before.stage].outputs.record;
   }
-  if (stages.geometry) {
-    append(*stages.geometry);
-    geometryShader = &stages.geometry->interface;
-    const spirv::Primitive output = geometryShader->outputPrimitive;
-    corners = output == spirv::Primitive::Points ? 1 : output == spirv::Primitive::Lines ? 2 : 3;
-    lastShader = stages.geometry.get();
-    outputs = &geometry;
+  if (has(own.stage, spirv::kEmitsVertices)) {
+    geometryShader = &own;
+    corners = own.outputPrimitive == spirv::Primitive::Points  ? 1
+              : own.outputPrimitive == spirv::Primitive::Lines ? 2
+                                                               : 3;
   }
-  *outputs = lastOutputs(*lastShader, stages.fragment.get());
-  for (const auto& shader :
-       {stages.vertex, stages.tessellationControl, stages.tessellationEvaluation, stages.geometry}) {
-    writesMemory |= shader && shader->interface.usesStores;
-    usesSubgroups |= shader && shader->interface.observes.subgroup;
-  }
-  needsPrimitiveIds = stages.fragment && stages.fragment->interface.inputs[slot::kPrimitiveId] && !stages.geometry;
+  writesMemory |= own.usesStores;
+  usesSubgroups |= own.observes.subgroup;
+  lastShader = &shader;
+  lastStage_ = own.stage;
 }
 
 uint32_t Linkage::amplification() const {
   const uint32_t emitted = geometryShader != nullptr ? geometryShader->invocations * geometryShader->outputVertices : 0;
   // Jobs that cannot be run again must be small even at their worst.
   const uint32_t ofPatch = writesMemory ? 2 * kMaxTessellationLevel * kMaxTessellationLevel : kPrimitivesOfTypicalPatch;
-  return (patches.vertices != 0 ? ofPatch : 1) * std::max(emitted / 2, 1U);
+  return (patches().vertices != 0 ? ofPatch : 1) * std::max(emitted / 2, 1U);
 }
 
 }  // namespace pumice::rast

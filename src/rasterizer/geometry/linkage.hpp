@@ -8,18 +8,23 @@
 
 namespace pumice::rast {
 
+/// All that a stage's kernels know of the other stages. Pipelines that agree on it share those kernels.
+struct StageLink {
+  SlotLayout inputs;     ///< The records of the stage before, if that writes vertices.
+  PatchLayout patches;   ///< For the two tessellation stages.
+  OutputLayout outputs;  ///< If it writes vertices.
+};
+
 struct Linkage {
   /// Throws an Error if the stages do not fit together.
   explicit Linkage(const GraphicsStages& stages);
 
-  OutputLayout vertex;
-  PatchLayout patches;
-  OutputLayout evaluation;
-  OutputLayout geometry;
+  ByStage<StageLink> links{};
+  spirv::Stage source{};                      ///< The first stage, whose primitives the others take.
+  const spirv::Shader* lastShader = nullptr;  ///< Before the rasterizer.
 
   TessellationMode tessellation;
   const spirv::Interface* geometryShader = nullptr;
-  const spirv::Shader* lastShader = nullptr;  ///< Before the rasterizer.
   /// Of the primitives that the last stage gives, or zero if the topology decides.
   uint32_t corners = 0;
   bool needsPrimitiveIds = false;  ///< For the fragment shader.
@@ -27,9 +32,16 @@ struct Linkage {
   bool writesMemory = false;
   bool usesSubgroups = false;
 
-  const OutputLayout& last() const { return geometry.isLast ? geometry : evaluation.isLast ? evaluation : vertex; }
+  const OutputLayout& outputsOf(spirv::Stage stage) const { return links[stage].outputs; }
+  const OutputLayout& last() const { return outputsOf(lastStage_); }
+  const PatchLayout& patches() const { return links[spirv::Stage::TessControl].patches; }
   /// About how many primitives of work each one that is assembled makes.
   uint32_t amplification() const;
+
+ private:
+  void append(const spirv::Shader& shader);
+
+  spirv::Stage lastStage_{};
 };
 
 }  // namespace pumice::rast

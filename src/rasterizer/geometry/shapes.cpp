@@ -71,11 +71,11 @@ struct ShapeWriter::Outline {
             (x.second - margin - 1) >> kSubPixelBits, (y.second - margin - 1) >> kSubPixelBits};
   }
 
-  void store(Triangle& record) const {
+  void store(Triangle& record, bool isCompact) const {
     const int64_t area = cross(first, second);
     const Fixed a = area > 0 ? first : second;
     const Fixed b = area > 0 ? second : first;
-    if (!isParallelogram) {
+    if (!isCompact) {
       record.corners = {{a.x, b.x}, {a.y, b.y}};
       return;
     }
@@ -93,21 +93,16 @@ void ShapeWriter::write(const Outline& outline, const Interpolants<ScreenFunctio
   const PixelBox box = whole & state_.viewports[info_.viewport].scissor;
   if (box.empty()) return;
   const int32_t extent = std::max(whole.maxX - whole.minX, whole.maxY - whole.minY) + 2;
-  if (outline.isParallelogram &&
-      (box != whole || extent >= kCompactExtent / kSubPixels || state_.compactTriangles == 0)) {
-    const Fixed opposite = outline.first + outline.second;
-    write({outline.origin, outline.first, opposite}, functions);
-    write({outline.origin, opposite, outline.second}, functions);
-    return;
-  }
+  const bool isCompact =
+      outline.isParallelogram && box == whole && extent < kCompactExtent / kSubPixels && state_.compactTriangles != 0;
 
   Triangle& record = *cursor_.allocate<Triangle>();
   const uint32_t flags = info_.viewport | (info_.frontFacing ? kFrontFacing : 0U) | (box != whole ? kScissored : 0U) |
-                         (outline.isParallelogram ? kCompact : 0U);
+                         (isCompact ? kCompact : 0U);
   record.originX = outline.origin.x << kFlagBits | static_cast<int32_t>(flags);
   record.originY = outline.origin.y;
   record.primitive = info_.id;
-  outline.store(record);
+  outline.store(record, isCompact);
   record.setBox(box);
 
   const Vector2 origin{static_cast<double>(outline.origin.x), static_cast<double>(outline.origin.y)};
@@ -116,7 +111,7 @@ void ShapeWriter::write(const Outline& outline, const Interpolants<ScreenFunctio
   record.depth = depth.atOrigin;
   record.depthPerX = depth.perX;
   record.depthPerY = depth.perY;
-  binner_.add(record, info_.layer);
+  binner_.add(record, info_.layer, outline.isParallelogram);
 }
 
 void ShapeWriter::polygon(std::span<const ScreenPoint> corners, const Interpolants<ScreenFunction>& functions,
@@ -135,8 +130,9 @@ void ShapeWriter::parallelogram(Vector2 origin, Vector2 along, Vector2 across,
   if (cross(outline.first, outline.second) == 0) return;
 
   // A long, thin one is drawn faster in pieces that are compact. They share their `second`, and so leave no gap.
+  // With several samples, a pixel at a joint would become two fragments.
   constexpr int32_t kPieceExtent = kCompactExtent * 3 / 4;
-  const bool isThin = outline.second.extent() < kCompactExtent / 6;
+  const bool isThin = outline.second.extent() < kCompactExtent / 6 && !state_.isMultisampled;
   const int64_t pieces = isThin ? 1 + outline.first.extent() / kPieceExtent : 1;
   if (pieces == 1) return write(outline, functions);
   Fixed start = corner;

@@ -27,7 +27,8 @@ class SlotLayout {
   uint32_t stride() const { return alignUp(words_, 4) * 4; }
 
  private:
-  std::array<uint16_t, spirv::slot::kCount> places_{};
+  /// Counted in words from one, or zero. Their number is even, so that no padding spoils a hash of the layout.
+  std::array<uint16_t, alignUp(spirv::slot::kCount, 2)> places_{};
   uint32_t words_ = 0;
 };
 

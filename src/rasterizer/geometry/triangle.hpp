@@ -1,4 +1,4 @@
-// What the geometry stage hands to the tiles. Points, lines and clipped polygons all become such triangles.
+// What the geometry stage hands to the tiles. Points, lines and clipped polygons all become such records.
 #pragma once
 
 #include <array>
@@ -39,7 +39,8 @@ struct VertexWeight {
   uint32_t varyings;  ///< An offset in the geometry heap.
 };
 
-/// The other two corners, from the origin, in the order that gives a positive area.
+/// The other two corners, from the origin, in the order that gives a positive area. A point or a line is the
+/// parallelogram that they span.
 struct TriangleCorners {
   std::array<int32_t, 2> x;
   std::array<int32_t, 2> y;
@@ -59,6 +60,8 @@ struct CompactEdges {
 };
 
 /// The top-left rule, for an edge function with these gradients: -1 if a sample right on the edge is outside, else 0.
+/// It is inside on a left edge, where perX > 0, and on a top edge, where perX == 0 and perY > 0. The first shift gives
+/// -1 for perY > 0, so the whole is the sign of perX there, and of perX - 1 elsewhere.
 template <typename Int>
 constexpr Int tieBreak(Int perX, Int perY) {
   return (perX - (-perY >> 31) - 1) >> 31;

@@ -63,10 +63,11 @@ uint32_t ResourceKeys::read(const Bindings& bindings, const Subject& source) con
   return pumice::read<uint32_t>(first + size_t{std::min(*source.element, count - 1)} * binding.stride);
 }
 
-std::optional<ResourceKey> ResourceKeys::find(const Words& words) const {
+std::optional<ResourceKey> ResourceKeys::find(const Words& words, uint32_t digest) const {
   const uint32_t count = combinationCount_.load(std::memory_order_acquire);
   for (uint32_t index = 0; index < count; ++index) {
-    if (std::equal(words.begin(), words.begin() + sources_.size(), combinations_[index]->begin())) {
+    if (digests_[index] == digest &&
+        std::equal(words.begin(), words.begin() + sources_.size(), combinations_[index]->begin())) {
       return static_cast<ResourceKey>(index);
     }
   }
@@ -76,12 +77,17 @@ std::optional<ResourceKey> ResourceKeys::find(const Words& words) const {
 ResourceKey ResourceKeys::keyFor(const Bindings& bindings) {
   if (sources_.empty()) return ResourceKey::Generic;
   Words words{};
-  for (size_t index = 0; index < sources_.size(); ++index) words[index] = read(bindings, sources_[index]);
-  if (const auto key = find(words)) return *key;
+  uint32_t digest = 0;
+  for (size_t index = 0; index < sources_.size(); ++index) {
+    words[index] = read(bindings, sources_[index]);
+    digest = digest * 31 + words[index];
+  }
+  if (const auto key = find(words, digest)) return *key;
 
   const std::lock_guard lock(adding_);
-  if (const auto key = find(words)) return *key;
+  if (const auto key = find(words, digest)) return *key;
   const uint32_t index = combinationCount_.load(std::memory_order_relaxed);
+  digests_[index] = digest;
   combinations_[index] = std::make_unique<const Words>(words);
   combinationCount_.store(index + 1, std::memory_order_release);
   return static_cast<ResourceKey>(index);

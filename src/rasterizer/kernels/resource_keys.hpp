@@ -17,7 +17,7 @@ class ResourceKeys {
   /// Further images and samplers of one shader are reached through calls.
   static constexpr uint32_t kMaxSources = 64;
   /// Further combinations share one kernel, which bounds the time and memory that a shader can spend on compiling.
-  static constexpr uint32_t kMaxCombinations = 64;
+  static constexpr uint32_t kMaxCombinations = 256;
 
   /// The image or the sampler of a descriptor. Without an element, of whichever one the shader picks at run time.
   struct Subject {
@@ -44,13 +44,14 @@ class ResourceKeys {
   Subject canonical(Subject subject) const;
   void addSource(Subject subject);
   uint32_t read(const Bindings& bindings, const Subject& source) const;
-  std::optional<ResourceKey> find(const Words& words) const;
+  std::optional<ResourceKey> find(const Words& words, uint32_t digest) const;
 
   std::span<const DescriptorLocation> locations_;
   std::vector<Subject> sources_;
 
   std::mutex adding_;
   std::atomic<uint32_t> combinationCount_ = 0;
+  std::array<uint32_t, kMaxCombinations> digests_{};  ///< Side by side, they are quick to search.
   std::array<std::unique_ptr<const Words>, kMaxCombinations> combinations_;
 };
 

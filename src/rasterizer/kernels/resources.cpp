@@ -82,15 +82,20 @@ BufferDescriptor boundBuffer(const Bindings& bindings, const DescriptorLocation&
 
 }  // namespace
 
+std::vector<DescriptorLocation> locateDescriptors(const spirv::Shader& shader, const PipelineLayout& layout) {
+  std::vector<DescriptorLocation> locations;
+  locations.reserve(shader.descriptors.size());
+  for (const spirv::Descriptor& descriptor : shader.descriptors) locations.push_back(locate(descriptor, layout));
+  return locations;
+}
+
 ShaderResources::ShaderResources(Device& device, const spirv::Shader& shader, const PipelineLayout& layout)
     : device_(device),
       shader_(shader),
+      locations_(locateDescriptors(shader, layout)),
+      keys_(std::make_unique<ResourceKeys>(shader.function, locations_)),
       routines_(device),
-      indexesAddresses_(std::ranges::count(shader.function.insts, ir::Op::FarAddresses, &ir::Inst::op) != 0) {
-  locations_.reserve(shader.descriptors.size());
-  for (const spirv::Descriptor& descriptor : shader.descriptors) locations_.push_back(locate(descriptor, layout));
-  keys_ = std::make_unique<ResourceKeys>(shader.function, locations_);
-}
+      indexesAddresses_(std::ranges::count(shader.function.insts, ir::Op::FarAddresses, &ir::Inst::op) != 0) {}
 
 ShaderResources::~ShaderResources() = default;
 

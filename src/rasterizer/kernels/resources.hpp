@@ -35,6 +35,9 @@ enum class ResourceKey : uint32_t {
   FarAddresses = 0x20000,  ///< Added where a device address may lie in a buffer larger than spirv::kMaxNearBytes.
 };
 
+/// Where each of a shader's descriptors lies. Throws an Error if the shader does not fit the layout.
+std::vector<DescriptorLocation> locateDescriptors(const spirv::Shader& shader, const PipelineLayout& layout);
+
 /// Where the resources that one shader uses lie in a pipeline layout. It must outlive the kernels built with it.
 class ShaderResources {
  public:

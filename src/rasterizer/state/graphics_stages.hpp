@@ -1,20 +1,21 @@
+// The shaders that a draw runs, by stage.
 #pragma once
 
+#include <array>
 #include <memory>
 
-namespace pumice::spirv {
-struct Shader;
-}
+#include "compiler/spirv/shader.hpp"
 
 namespace pumice::rast {
 
-/// All but the vertex shader may be null.
-struct GraphicsStages {
-  std::shared_ptr<const spirv::Shader> vertex;
-  std::shared_ptr<const spirv::Shader> tessellationControl;
-  std::shared_ptr<const spirv::Shader> tessellationEvaluation;
-  std::shared_ptr<const spirv::Shader> geometry;
-  std::shared_ptr<const spirv::Shader> fragment;
+/// Something for each row of spirv::kStages.
+template <typename T>
+struct ByStage : std::array<T, spirv::kStages.size()> {
+  T& operator[](spirv::Stage stage) { return this->data()[indexOf(stage)]; }
+  const T& operator[](spirv::Stage stage) const { return this->data()[indexOf(stage)]; }
 };
+
+/// Null for a stage that is not there. Linkage says which sets of stages make a program.
+using GraphicsStages = ByStage<std::shared_ptr<const spirv::Shader>>;
 
 }  // namespace pumice::rast

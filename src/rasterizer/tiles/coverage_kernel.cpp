@@ -1,17 +1,89 @@
+// Hierarchical rasterization with edge functions, in two levels. A tile is made of regions, a region of 4x4 blocks, and
+// a block of 4x4 pixels. Sixteen lanes first stand for the blocks of a region, to find those that a triangle may touch,
+// and then for the pixels of each such block.
+//
+// What limits small triangles is not arithmetic but mispredicted branches, as each has its own number of blocks. So
+// there are two walks:
+//
+// - Compact triangles are small, and their 16-bit edge functions are ready in their record. A first loop lists the
+//   blocks of many of them, and a second tests every block of the list, with no branch but the loop's own.
+// - Wide triangles have their edge functions set up here, and are then walked block by block.
 #include "rasterizer/tiles/coverage_kernel.hpp"
 
-#include <array>
-#include <optional>
-
-#include "rasterizer/tiles/edge_functions.hpp"
+#include "rasterizer/tiles/block_tests.hpp"
 
 namespace pumice::rast {
 namespace {
 
 using ir::Bool;
-using ir::F32;
 using ir::I32;
 using ir::U32;
+
+/// A set of a region's blocks has bit 4 * row + column for each.
+constexpr uint32_t kAllBlocks = 0xffff;
+constexpr uint32_t kAllPixels = 0xffff;
+constexpr uint32_t kListItemBytes = sizeof(uint32_t);
+
+/// The blocks from a region's corner up to its pixel (x, y). One row's bits are multiplied into each row that is
+/// wanted, so (5, 9) gives 0x3 * 0x111 = 0x333.
+U32 blocksUpTo(I32 x, I32 y) {
+  const U32 oneRow = (U32(2) << U32(x >> 2)) - 1;
+  const U32 bitsOfRowsBelow = U32(~y & 12);  // Four for each of the 3 - y / 4 rows that are not wanted.
+  return oneRow * (U32(0x1111) >> bitsOfRowsBelow);
+}
+
+/// The number in its tile of the block whose corner is the pixel (x, y).
+U32 blockAt(I32 x, I32 y) { return U32(y) * (kBlocksPerRow / kBlockSide) + U32(x >> 2); }
+
+/// From a region's first pixel to that of its block 4 * row + column, in a plane.
+U32 toBlockInRegion(U32 block) {
+  const U32 fourTimesRow = block & 12;
+  return (block & 3) * kBlockPixels + fourTimesRow * (kBlocksPerRow * kBlockPixels / 4);
+}
+
+/// Pixels, from the tile's corner. Both ends are inside.
+struct Box {
+  I32 minX;
+  I32 minY;
+  I32 maxX;
+  I32 maxY;
+};
+
+/// The kernel's place in the tile's bin entries.
+class EntryCursor {
+ public:
+  explicit EntryCursor(ir::Builder& b)
+      : b_(b), work_(Fields::work(b)), offset_(b, work_.get(offsetof(CoverageWork, entry))) {}
+
+  Bool isAtEnd() const { return offset_.get() == work_.get(offsetof(CoverageWork, entryLimit)); }
+  Bool nextIsOfAnotherDraw() const {
+    return next().get(offsetof(BinEntry, draw)) != work_.get(offsetof(CoverageWork, draw));
+  }
+  Bool nextIsCompact() const { return (triangleOf(next()).flags() & kCompact) != 0; }
+
+  TriangleFields take() {
+    // Past the end of the entries this fetches something else, harmlessly.
+    const TriangleFields ahead = triangleOf(next().at(kEntriesAhead * sizeof(BinEntry)));
+    prefetch(b_, ahead.address);
+    prefetch(b_, ahead.address + (sizeof(Triangle) - 1));
+    const TriangleFields triangle = triangleOf(next());
+    offset_.set(offset_.get() + sizeof(BinEntry));
+    return triangle;
+  }
+
+  TriangleFields triangleAt(U32 offset) const {
+    return TriangleFields::in(b_, work_.pointer(offsetof(CoverageWork, heap)), offset);
+  }
+  void finish() const { work_.set(offsetof(CoverageWork, entry), offset_.get()); }
+
+ private:
+  Fields next() const { return work_.follow(offsetof(CoverageWork, entries)).at(offset_.get()); }
+  TriangleFields triangleOf(const Fields& entry) const { return triangleAt(entry.get(offsetof(BinEntry, triangle))); }
+
+  ir::Builder& b_;
+  Fields work_;
+  ir::Variable<U32> offset_;
+};
 
 class CoverageBuilder {
  public:
@@ -19,58 +91,33 @@ class CoverageBuilder {
       : b_(b),
         key_(key),
         lanes_{b},
-        state_(Fields::constants(b)),
         work_(Fields::work(b)),
         tileX_(work_.integer(offsetof(CoverageWork, tileX))),
         tileY_(work_.integer(offsetof(CoverageWork, tileY))),
-        stampBytes_(b, work_.get(offsetof(CoverageWork, stampBytes))),
-        samplesPassed_(b, 0),
-        entry_(b, work_.get(offsetof(CoverageWork, entry))) {}
+        tests_(b, key),
+        entries_(b) {}
 
   void build() {
     loop(b_, [&](ir::Exit exit) {
       when(
-          nextIsCompact(), [&] { coverListed(listCompact()); }, [&] { walkWide(takeEntry()); });
-      exit.takeIf(!hasEntry());
-      if (key_.queuesStamps) exit.takeIf(stampBytes_.get() > work_.get(offsetof(CoverageWork, stampLimit)));
+          entries_.nextIsCompact(), [&] { testListedBlocks(listCompactTriangles()); },
+          [&] { walkWideTriangle(entries_.take()); });
+      exit.takeIf(entries_.isAtEnd() | entries_.nextIsOfAnotherDraw());
+      exit.takeIf(tests_.queueIsFull());
     });
-    work_.set(offsetof(CoverageWork, entry), entry_.get());
-    work_.set(offsetof(CoverageWork, stampBytes), stampBytes_.get());
-    work_.set(offsetof(CoverageWork, samplesPassed), samplesPassed_.get());
+    entries_.finish();
+    tests_.finish();
   }
 
  private:
-  /// The part of a triangle's box that is in the tile, from the tile's corner.
-  struct Box {
-    I32 minX;
-    I32 minY;
-    I32 maxX;
-    I32 maxY;
-  };
-
-  Fields nextEntry() const { return work_.follow(offsetof(CoverageWork, entries)).at(entry_.get()); }
-  Bool hasEntry() const {
-    return (entry_.get() != work_.get(offsetof(CoverageWork, entryLimit))) &
-           (nextEntry().get(offsetof(BinEntry, draw)) == work_.get(offsetof(CoverageWork, draw)));
-  }
-  Bool nextIsCompact() const {
-    return (triangleAt(nextEntry().get(offsetof(BinEntry, triangle))).flags() & kCompact) != 0;
-  }
-  TriangleFields takeEntry() {
-    prefetchTriangle();
-    const U32 offset = nextEntry().get(offsetof(BinEntry, triangle));
-    entry_.set(entry_.get() + sizeof(BinEntry));
-    return triangleAt(offset);
-  }
-  TriangleFields triangleAt(U32 offset) const {
-    return TriangleFields::in(b_, work_.pointer(offsetof(CoverageWork, heap)), offset);
-  }
   EdgeSource edgesOf(const TriangleFields& triangle) const {
-    return {triangle, state_, key_.wholePixels ? 1U : key_.samples, key_.parallelograms};
+    return {triangle, Fields::constants(b_), key_.wholePixels ? 1U : key_.samples, key_.parallelograms};
   }
-  /// It changes while the kernel runs.
+
+  /// The kernel writes this memory, so its loads must not be hoisted or merged.
   Fields scratch() const { return {b_, {work_.pointer(offsetof(CoverageWork, scratch)), 0, ir::kAnyLane}}; }
 
+  /// The part of a triangle's bounding box that is in the tile.
   Box boxOf(const TriangleFields& triangle) const {
     const auto bound = [&](size_t member) { return I32(ir::load<U32>(b_, triangle.address + member, 2)); };
     return {max(bound(offsetof(Triangle, boxMin)) - tileX_, I32(0)),
@@ -79,8 +126,8 @@ class CoverageBuilder {
             min(bound(offsetof(Triangle, boxMax) + 2) - tileY_, work_.integer(offsetof(CoverageWork, lastRow)))};
   }
 
-  /// Gives `body` the corner of each region, and which of its blocks are in the box.
-  void forRegions(const Box& box, FunctionRef<void(I32 x, I32 y, U32 inBox)> body) {
+  /// Covers a box with regions, from its first block on. `body` gets each one's corner, and its blocks in the box.
+  void forRegions(const Box& box, FunctionRef<void(I32 x, I32 y, U32 blocksInBox)> body) {
     const auto forSteps = [&](I32 first, I32 last, FunctionRef<void(I32)> step) {
       const ir::Variable<I32> position(b_, first & -kBlockSide);
       loop(b_, [&](ir::Exit exit) {
@@ -96,182 +143,125 @@ class CoverageBuilder {
     });
   }
 
-  /// The blocks of a region from its corner to a pixel.
-  static U32 blocksUpTo(I32 x, I32 y) { return ((U32(2) << U32(x >> 2)) - 1) * (U32(0x1111) >> U32(~y & 12)); }
-  static U32 blockAt(I32 x, I32 y) { return U32(y) * (kBlocksPerRow / kBlockSide) + U32(x >> 2); }
-
-  /// Past the end of the entries it fetches something else, harmlessly.
-  void prefetchTriangle() {
-    const TriangleFields ahead =
-        triangleAt(nextEntry().at(kEntriesAhead * sizeof(BinEntry)).get(offsetof(BinEntry, triangle)));
-    prefetch(b_, ahead.address);
-    prefetch(b_, ahead.address + (sizeof(Triangle) - 1));
-  }
-
-  /// Takes compact triangles for as long as they come, and gives the bytes of each of the lists.
-  U32 listCompact() {
-    const ir::Variable<U32> listed(b_, 0);
+  /// Takes compact triangles for as long as they come and the lists have room, and gives the length of each list in
+  /// bytes.
+  U32 listCompactTriangles() {
+    const ir::Variable<U32> length(b_, 0);
     loop(b_, [&](ir::Exit exit) {
-      const TriangleFields triangle = takeEntry();
+      const TriangleFields triangle = entries_.take();
+      const auto list = [&](I32 x, I32 y, U32 blocks) {
+        length.set(appendBlocks(length.get(), triangle, blockAt(x, y), blocks));
+      };
       const Box box = boxOf(triangle);
       const I32 left = box.minX & -kBlockSide;
       const I32 top = box.minY & -kBlockSide;
-      const auto list = [&](I32 x, I32 y, U32 blocks) {
-        listed.set(listBlocks(listed.get(), triangle, blockAt(x, y), blocks));
+      // Up to 2x2 blocks are quicker to test than to rule out.
+      const Bool isTiny = ((box.maxX - left) | (box.maxY - top)) < 2 * kBlockSide;
+      const auto listTouched = [&] {
+        const CompactFunctions edges(edgesOf(triangle));
+        forRegions(box, [&](I32 x, I32 y, U32 inBox) { list(x, y, inBox & edges.mayTouch(tileX_ + x, tileY_ + y)); });
       };
-      when(((box.maxX - left) | (box.maxY - top)) < 2 * kBlockSide,
-           [&] { list(left, top, blocksUpTo(box.maxX - left, box.maxY - top)); },
-           [&] {
-             const CompactFunctions edges(edgesOf(triangle));
-             forRegions(box,
-                        [&](I32 x, I32 y, U32 inBox) { list(x, y, inBox & edges.mayTouch(tileX_ + x, tileY_ + y)); });
-           });
-      exit.takeIf(entry_.get() == work_.get(offsetof(CoverageWork, entryLimit)));
-      exit.takeIf(nextEntry().get(offsetof(BinEntry, draw)) != work_.get(offsetof(CoverageWork, draw)));
-      exit.takeIf(!nextIsCompact());
-      exit.takeIf(listed.get() > kTileBlocks * 4);
+      when(
+          isTiny, [&] { list(left, top, blocksUpTo(box.maxX - left, box.maxY - top)); }, listTouched);
+
+      exit.takeIf(entries_.isAtEnd());
+      exit.takeIf(entries_.nextIsOfAnotherDraw());
+      exit.takeIf(!entries_.nextIsCompact());
+      // The next triangle adds at most every block of the tile.
+      exit.takeIf(length.get() > kTileBlocks * kListItemBytes);
     });
-    return listed.get();
+    return length.get();
   }
 
-  U32 listBlocks(U32 listed, const TriangleFields& triangle, U32 firstBlock, U32 blocks) const {
-    const auto put = [&](size_t list, U32 at, U32 value) { scratch().at(at + laneId(b_) * 4).set(list, value); };
+  /// Appends a set of a region's blocks to the lists without a loop. Whole vectors are stored, and the length advances
+  /// by as many items as were wanted, so that the next store overwrites the rest. A table turns each byte of the set
+  /// into the numbers of its blocks.
+  U32 appendBlocks(U32 length, const TriangleFields& triangle, U32 firstBlock, U32 blocks) const {
+    const auto storeVector = [&](size_t list, U32 at, U32 value) {
+      scratch().at(at + laneId(b_) * kListItemBytes).set(list, value);
+    };
     for (uint32_t part = 0; part < lanes_.parts(); ++part) {
-      put(offsetof(CoverageScratch, triangles), listed + part * b_.lanes() * 4, triangle.address.offset);
+      storeVector(offsetof(CoverageScratch, triangles), length + part * b_.lanes() * kListItemBytes,
+                  triangle.address.offset);
     }
-    for (uint32_t half = 0; half < 2; ++half) {
-      const U32 bits = half == 0 ? blocks & 0xff : blocks >> 8;
-      const ir::Address list = scratch().address + bits * 8 + laneId(b_) + offsetof(CoverageScratch, blockLists);
-      put(offsetof(CoverageScratch, blocks), listed,
-          ir::load<U32>(b_, list, 1) + firstBlock + half * 2 * kBlocksPerRow);
-      listed += popCount(bits) * 4;
+    for (const uint32_t row : {0, 2}) {
+      const U32 byte = row == 0 ? blocks & 0xff : blocks >> 8;
+      const ir::Address numbers = scratch().address + byte * 8 + laneId(b_) + offsetof(CoverageScratch, blocksOfByte);
+      storeVector(offsetof(CoverageScratch, blocks), length,
+                  ir::load<U32>(b_, numbers, 1) + firstBlock + row * kBlocksPerRow);
+      length += popCount(byte) * kListItemBytes;
     }
-    return listed;
+    return length;
   }
 
-  void coverListed(U32 bytes) {
-    forRange(b_, 0, bytes, 4, [&](U32 place) {
-      const TriangleFields triangle = triangleAt(scratch().at(place).get(offsetof(CoverageScratch, triangles)));
-      const U32 block = scratch().at(place).get(offsetof(CoverageScratch, blocks));
+  void testListedBlocks(U32 length) {
+    forRange(b_, 0, length, kListItemBytes, [&](U32 item) {
+      const TriangleFields triangle = entries_.triangleAt(scratch().at(item).get(offsetof(CoverageScratch, triangles)));
+      const U32 block = scratch().at(item).get(offsetof(CoverageScratch, blocks));
       const I32 x = tileX_ + I32(block % kBlocksPerRow) * kBlockSide;
       const I32 y = tileY_ + I32(block / kBlocksPerRow) * kBlockSide;
-      testBlock(triangle, block * kBlockPixels, CompactFunctions(edgesOf(triangle)).coverBlock(x, y));
+      tests_.run(triangle, block * kBlockPixels, CompactFunctions(edgesOf(triangle)).coverBlock(x, y));
     });
   }
 
-  void walkWide(const TriangleFields& triangle) {
+  void walkWideTriangle(const TriangleFields& triangle) {
     const Box box = boxOf(triangle);
+    // The box holds the scissor. Where its sides lie between blocks, leaving blocks out is all that it takes.
     const Bool splitsBlocks = ((box.minX | box.minY | (box.maxX + 1) | (box.maxY + 1)) & (kBlockSide - 1)) != 0;
-    const Bool scissored = ((triangle.flags() & kScissored) != 0) & splitsBlocks;
+    const Bool needsScissor = ((triangle.flags() & kScissored) != 0) & splitsBlocks;
     WideFunctions edges(edgesOf(triangle));
     forRegions(box, [&](I32 x, I32 y, U32 inBox) {
       edges.enterRegion(tileX_ + x, tileY_ + y);
-      const U32 firstPixel = blockAt(x, y) * kBlockPixels;
-      const auto blockPixel = [&](U32 index) {
-        return firstPixel + (index & 3) * kBlockPixels + (index & 12) * kTileWidth;
-      };
-      const ir::Variable<U32> left(b_, inBox & edges.mayTouch());
-      if (key_.tests == DepthStencilKey() && key_.samples == 1 && key_.sampleMask == 1 && key_.queuesStamps) {
-        when(((inBox & edges.holds()) == 0xffff) & !scissored, [&] {
-          queueRegion(triangle, blockPixel);
-          left.set(0);
+      const U32 regionPixel = blockAt(x, y) * kBlockPixels;
+      const auto firstPixelOf = [&](U32 block) { return regionPixel + toBlockInRegion(block); };
+      const ir::Variable<U32> remaining(b_, inBox & edges.mayTouch());
+      if (tests_.passesEverything()) {
+        when(((inBox & edges.holds()) == kAllBlocks) & !needsScissor, [&] {
+          tests_.queueWholeRegion(triangle, firstPixelOf);
+          remaining.set(0);
         });
       }
       loop(b_, [&](ir::Exit exit) {
-        exit.takeIf(left.get() == 0);
-        const U32 index = countTrailingZeros(left.get());
-        left.set(left.get() & (left.get() - 1));
-        const U32 allowed = insideBox(box, blockPixel(index), scissored);
-        testBlock(triangle, blockPixel(index), edges.coverBlock(index), allowed);
+        exit.takeIf(remaining.get() == 0);
+        const U32 block = countTrailingZeros(remaining.get());
+        remaining.set(remaining.get() & (remaining.get() - 1));  // Without its lowest bit.
+        const U32 allowed = pixelsInBox(box, firstPixelOf(block), needsScissor);
+        tests_.run(triangle, firstPixelOf(block), edges.coverBlock(block), allowed);
       });
     });
   }
 
   /// The pixels of a block that the scissor leaves.
-  U32 insideBox(const Box& box, U32 firstPixel, Bool scissored) {
-    const ir::Variable<U32> inside(b_, 0xffff);
-    rarely(scissored, [&] {
+  U32 pixelsInBox(const Box& box, U32 firstPixel, Bool needsScissor) {
+    const ir::Variable<U32> inside(b_, kAllPixels);
+    rarely(needsScissor, [&] {
       inside.set(lanes_.bits([&](uint32_t part) {
         const I32 x = I32(pixelX(firstPixel)) + lanes_.pixelX(part);
         const I32 y = I32(pixelY(firstPixel)) + lanes_.pixelY(part);
+        // The distances to the four sides, ORed together, are negative if any one is.
         return ((x - box.minX) | (box.maxX - x) | (y - box.minY) | (box.maxY - y)) >= 0;
       }));
     });
     return inside.get();
   }
 
-  void testBlock(const TriangleFields& triangle, U32 firstPixel, const BlockCoverage& coverage,
-                 std::optional<U32> allowed = {}) {
-    std::array<U32, kMaxSamples> masks;
-    for (uint32_t sample = 0; sample < key_.samples; ++sample) {
-      if ((key_.sampleMask >> sample & 1) == 0) continue;
-      masks[sample] = lanes_.bits([&](uint32_t part) {
-        const TilePixels pixels{b_, work_.pointer(offsetof(CoverageWork, planes)), firstPixel + lanes_.index(part),
-                                false};
-        F32 depth = triangle.depthAt(coverage.toCentres[part]);
-        if (key_.samples != 1) depth += triangle.depthChange(sampleOffset(state_, sample));
-        Bool covered = coverage.covered[key_.wholePixels ? 0 : sample][part];
-        if (allowed) covered &= laneBit(b_, *allowed >> part * b_.lanes());
-        return testDepthAndStencil(key_.tests, key_.samples, state_, triangle, pixels, {sample, covered, depth});
-      });
-      if (key_.tests.countsSamples) samplesPassed_.set(samplesPassed_.get() + popCount(masks[sample]));
-    }
-    if (key_.queuesStamps) queue(triangle, firstPixel, masks);
-  }
-
-  Fields nextStamp() const { return work_.follow(offsetof(CoverageWork, stamps)).at(stampBytes_.get()); }
-
-  /// An empty stamp is written too, and then overwritten: a branch here could not be predicted.
-  void queue(const TriangleFields& triangle, U32 firstPixel, const std::array<U32, kMaxSamples>& masks) {
-    const StampLayout layout = StampLayout::of(key_.samples);
-    const Fields stamp = nextStamp();
-    stamp.set(0, triangle.address.offset);
-    U32 any = masks[0];
-    if (key_.samples == 1) {
-      stamp.set(StampLayout::kPixelOffset, firstPixel | masks[0] << 16);
-    } else {
-      stamp.set(StampLayout::kPixelOffset, firstPixel);
-      for (uint32_t i = 0; layout.maskOffset + 2 * i < layout.bytes; i += 2) {
-        const U32 pair = masks[i] | masks[i + 1] << 16;
-        stamp.set(layout.maskOffset + 2 * i, pair);
-        any = i == 0 ? pair : any | pair;
-      }
-    }
-    stampBytes_.set(stampBytes_.get() + min(any, U32(1)) * layout.bytes);
-  }
-
-  /// All the blocks of a region, whole, with one sample.
-  void queueRegion(const TriangleFields& triangle, FunctionRef<U32(U32)> blockPixel) {
-    constexpr uint32_t kBytes = StampLayout::of(1).bytes;
-    for (uint32_t part = 0; part < lanes_.parts(); ++part) {
-      const Fields stamp = nextStamp().at(lanes_.index(part) * kBytes);
-      stamp.set(0, triangle.address.offset);
-      stamp.set(StampLayout::kPixelOffset, blockPixel(lanes_.index(part)) + 0xffff0000);
-    }
-    stampBytes_.set(stampBytes_.get() + kBlockPixels * kBytes);
-  }
-
   ir::Builder& b_;
   const CoverageKey& key_;
   SixteenLanes lanes_;
-  Fields state_;
   Fields work_;
   I32 tileX_;
   I32 tileY_;
-  ir::Variable<U32> stampBytes_;
-  ir::Variable<U32> samplesPassed_;
-
-  ir::Variable<U32> entry_;
+  BlockTests tests_;
+  EntryCursor entries_;
 };
 
 }  // namespace
 
 CoverageScratch::CoverageScratch() {
-  for (uint32_t bits = 0; bits < blockLists.size(); ++bits) {
+  for (uint32_t byte = 0; byte < blocksOfByte.size(); ++byte) {
     size_t count = 0;
-    for (uint32_t i = 0; i < 8; ++i) {
-      if ((bits >> i & 1) != 0) blockLists[bits][count++] = static_cast<uint8_t>(i / 4 * kBlocksPerRow + i % 4);
-    }
+    for (const uint32_t bit : SetBits(byte))
+      blocksOfByte[byte][count++] = static_cast<uint8_t>(bit / 4 * kBlocksPerRow + bit % 4);
   }
 }
 

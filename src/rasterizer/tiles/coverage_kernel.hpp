@@ -31,8 +31,9 @@ struct CoverageScratch {
 
   static constexpr uint32_t kCapacity = 2 * kTileBlocks + 2 * ir::kMaxLanes;
 
-  /// For each byte of bits, the blocks that it names in two rows of a region, counted from their first.
-  std::array<std::array<uint8_t, 8>, 256> blockLists{};
+  /// A byte has a bit for each block in two rows of a region. This gives their numbers in a tile, counted from the
+  /// first: 0b0001'0110 gives 1, 2 and kBlocksPerRow.
+  std::array<std::array<uint8_t, 8>, 256> blocksOfByte{};
   std::array<uint32_t, kCapacity> triangles{};
   std::array<uint32_t, kCapacity> blocks{};
 };

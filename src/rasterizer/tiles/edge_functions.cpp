@@ -13,7 +13,8 @@ using ir::U32;
 I32 addPairs(I32 a, I32 b) { return I32::make(ir::Op::Add16, {a, b}); }
 I32 dot(I32 a, I32 b) { return I32::make(ir::Op::Dot16, {a, b}); }
 
-/// The most that a function with this gradient changes within `reach` in x and in y.
+/// The most that a function with this gradient changes within `reach` in x and in y: its dot product with the step that
+/// has the gradient's signs. The gradient (3, -2) and a reach of 10 give the step (10, -10), and 50.
 I32 changeWithin(I32 gradient, int32_t reach) {
   if (reach == 0) return 0;
   const I32 negative = I32::make(ir::Op::LShr16, {gradient}, 15);
@@ -74,10 +75,16 @@ BlockCoverage CompactFunctions::coverBlock(I32 x, I32 y) const {
 
 // Positions have eight fractional bits, but the step from one pixel to the next has none, so a function's low bits
 // can be dropped without changing any sign.
-WideFunctions::WideFunctions(const EdgeSource& source) : source_(source), lanes_{source.triangle.b} {
+WideFunctions::WideFunctions(const EdgeSource& source)
+    : source_(source), lanes_{source.triangle.b}, edges_(source.parallelograms ? 4 : 3) {
   const Fields corners = source.triangle.at(offsetof(Triangle, corners));
-  const auto corner = [&](size_t axis, size_t i) { return i % 3 == 0 ? I32(0) : corners.integer(axis + 4 * (i - 1)); };
-  for (size_t i = 0; i < 3; ++i) {
+  // Round the outline: the origin, the first corner, for a parallelogram the sum of both, and the second.
+  const auto corner = [&](size_t axis, size_t i) {
+    if (i % edges_.size() == 0) return I32(0);
+    if (i == 1) return corners.integer(axis);
+    return i + 1 == edges_.size() ? corners.integer(axis + 4) : corners.integer(axis) + corners.integer(axis + 4);
+  };
+  for (size_t i = 0; i < edges_.size(); ++i) {
     Edge& edge = edges_[i];
     const I32 x = corner(offsetof(TriangleCorners, x), i);
     const I32 y = corner(offsetof(TriangleCorners, y), i);
@@ -129,7 +136,9 @@ void WideFunctions::enterRegion(I32 x, I32 y) {
 }
 
 Bool WideFunctions::allInside(FunctionRef<I32(const Edge&)> value) const {
-  return (value(edges_[0]) | value(edges_[1]) | value(edges_[2])) >= 0;
+  I32 signs = 0;
+  for (const Edge& edge : edges_) signs |= value(edge);
+  return signs >= 0;
 }
 
 U32 WideFunctions::mayTouch() const {

@@ -4,12 +4,14 @@
 
 #include <array>
 #include <cstdint>
+#include <vector>
 
 #include "rasterizer/tiles/tile_access.hpp"
 
 namespace pumice::rast {
 
 inline constexpr int32_t kRegionSide = 4 * kBlockSide;
+inline constexpr uint32_t kRegionBlocks = 16;
 
 /// Sixteen values, in one vector or in two parts.
 template <typename T>
@@ -104,7 +106,7 @@ class WideFunctions {
 
   EdgeSource source_;
   SixteenLanes lanes_;
-  std::array<Edge, 3> edges_;
+  std::vector<Edge> edges_;  ///< Three, or four for a parallelogram.
   Sixteen<ir::F32> toBlocksX_;
   Sixteen<ir::F32> toBlocksY_;
 };

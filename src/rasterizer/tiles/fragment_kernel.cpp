@@ -39,8 +39,9 @@ struct StampVector {
     const uint32_t maskOffset = StampLayout::of(key.planes.samples).maskOffset;
     const U32 word = stamp.get(maskOffset & ~3U);
     const U32 pair = key.planes.samples <= 2 ? word : stamp.at((sample >> 1) * 4).get(maskOffset);
-    const bool startsBlock = !key.packed && stamp.b.lanes() == kBlockPixels;
-    const U32 bits = pair >> ((sample & 1) * 16 + maskOffset % 4 * 8 + (startsBlock ? U32(0) : first % kBlockPixels));
+    // Where in its block the stamp starts. That folds to zero where a vector is a whole block.
+    const U32 inBlock = first & (kBlockPixels - (key.packed ? 4 : stamp.b.lanes()));
+    const U32 bits = pair >> ((sample & 1) * 16 + maskOffset % 4 * 8 + inBlock);
     return key.packed ? (bits & U32(1) << lane) != 0 : laneBit(stamp.b, bits);
   }
 };

@@ -1,4 +1,5 @@
 rasterizer_sources += files(
+  'block_tests.cpp',
   'color_output.cpp',
   'coverage_kernel.cpp',
   'depth_stencil.cpp',

@@ -63,7 +63,8 @@ class Packer {
 
     for (const Stamp<Mask> stamp : stamps) {
       const uint32_t pixels = pixelsOf(stamp.mask);
-      // Bit 3 of each nibble tells whether that quad has a pixel.
+      // Bit 3 of each nibble tells whether that quad has a pixel: adding 7 to its low bits carries there if any is
+      // set. So the pixels 0x0190 give 0x0880.
       const uint32_t used = (((pixels & 0x7777) + 0x7777) | pixels) & 0x8888;
       for (uint32_t part = 0; part < kBlockPixels; part += kLanes) {
         constexpr uint32_t kAllQuads = 0x8888 >> (kBlockPixels - kLanes);
@@ -133,6 +134,15 @@ class Packer {
   uint32_t packedQuads_ = 0;
   uint64_t samplesPassed_ = 0;
 };
+
+/// Calls `body` with the number of lanes as a compile-time constant.
+template <uint32_t kLanes = ir::kMaxLanes, typename Body>
+void withConstantLanes(uint32_t lanes, const Body& body) {
+  if constexpr (kLanes > ir::kMinLanes) {
+    if (lanes < kLanes) return withConstantLanes<kLanes / 2>(lanes, body);
+  }
+  body(std::integral_constant<uint32_t, kLanes>());
+}
 
 template <typename Mask>
 std::span<Stamp<Mask>> stampsBetween(std::byte* stamps, uint32_t first, uint32_t limit) {
@@ -215,11 +225,7 @@ void StampQueue::drainAs(TileMemory& memory, const FragmentWork& work, FragmentC
       if (draw.counters != nullptr) counts.add(draw.counters, packer.samplesPassed(), 0);
       if (draw.plan->load != nullptr) packer.noteLoad(*draw.plan->load);
     };
-    if (lanes_ == kBlockPixels) {
-      shade(Packer<Mask, kBlockPixels>(draw, work, packed_.data()));
-    } else {
-      shade(Packer<Mask, kBlockPixels / 2>(draw, work, packed_.data()));
-    }
+    withConstantLanes(lanes_, [&](auto lanes) { shade(Packer<Mask, lanes()>(draw, work, packed_.data())); });
   }
 }
 

@@ -1,4 +1,4 @@
-#include "rasterizer/compute/tally.hpp"
+#include "rasterizer/compute/private_counters.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -47,31 +47,32 @@ bool hasUnknownRange(const spirv::Descriptor& descriptor) {
 
 }  // namespace
 
-std::optional<uint32_t> findTally(const spirv::Shader& shader) {
+std::optional<uint32_t> findCounterBuffer(const spirv::Shader& shader) {
   constexpr uint32_t kPointerOfAtomic = 2;
   const ir::Function& function = shader.function;
   const auto first = std::ranges::find(function.insts, Op::Atomic, &ir::Inst::op);
   if (first == function.insts.end() || std::ranges::any_of(shader.descriptors, hasUnknownRange)) return std::nullopt;
-  const std::optional<uint32_t> tally = bufferOf(function, function.operands[first->firstArg + kPointerOfAtomic]);
-  if (!tally) return std::nullopt;
+  const std::optional<uint32_t> counters = bufferOf(function, function.operands[first->firstArg + kPointerOfAtomic]);
+  if (!counters) return std::nullopt;
 
   const std::vector<uint32_t> uses = ir::countUses(function);
   for (Value value = 0; value < function.size(); ++value) {
     const ir::Inst& inst = function[value];
-    const bool usesTally =
-        std::ranges::any_of(function.args(value), [&](Value arg) { return bufferOf(function, arg) == tally; });
+    const bool usesCounters =
+        std::ranges::any_of(function.args(value), [&](Value arg) { return bufferOf(function, arg) == counters; });
     if (inst.op == Op::Atomic) {
       const bool adds = ir::Access::decode(inst.imm).atomic == ir::AtomicOp::Add && inst.type == ir::Type::I32;
-      if (!usesTally || !adds || uses[value] != 0) return std::nullopt;
-    } else if (usesTally || mayObserve(function, value)) {
+      if (!usesCounters || !adds || uses[value] != 0) return std::nullopt;
+    } else if (usesCounters || mayObserve(function, value)) {
       return std::nullopt;
     }
   }
-  return tally;
+  return counters;
 }
 
-std::optional<Tally> Tally::of(Device& device, const spirv::Shader& shader, const ShaderResources& resources,
-                               uint32_t descriptor, const Bindings& bindings, uint64_t invocations) {
+std::optional<PrivateCounters> PrivateCounters::of(Device& device, const spirv::Shader& shader,
+                                                   const ShaderResources& resources, uint32_t descriptor,
+                                                   const Bindings& bindings, uint64_t invocations) {
   const std::span<std::byte> buffer = resources.storageBuffer(descriptor, bindings);
   // Copies are cleared and added up in parallel, so more threads add no time, though they leave each fewer invocations.
   const uint64_t perWord =
@@ -82,10 +83,10 @@ std::optional<Tally> Tally::of(Device& device, const spirv::Shader& shader, cons
     if (other == descriptor || shader.descriptors[other].kind != DescriptorKind::StorageBuffer) continue;
     if (overlap(buffer, resources.storageBuffer(other, bindings))) return std::nullopt;
   }
-  return Tally(device, buffer);
+  return PrivateCounters(device, buffer);
 }
 
-std::span<std::byte> Tally::copyFor(uint32_t slot) {
+std::span<std::byte> PrivateCounters::copyFor(uint32_t slot) {
   AlignedMemory& copy = copies_[slot];
   if (copy.data() == nullptr) {
     copy = allocateForKernels(buffer_.size());
@@ -95,7 +96,7 @@ std::span<std::byte> Tally::copyFor(uint32_t slot) {
 }
 
 // Another queue may be adding too.
-void Tally::addUp() const {
+void PrivateCounters::addUp() const {
   constexpr double kWordTime = 1;
   std::vector<const std::byte*> used;
   for (const AlignedMemory& copy : copies_) {

@@ -1,0 +1,83 @@
+// One graphics shader in one pipeline layout, with the kernels that it has become.
+//
+// A kernel depends on its shader, on its link to the other stages and on some state, but on no pipeline. Applications
+// pair one vertex shader with many fragment shaders, and one shader with many states, so all pipelines that have the
+// shader share this object, and each kernel is compiled once.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <memory>
+
+#include "rasterizer/device/background.hpp"
+#include "rasterizer/device/kernel_cache.hpp"
+#include "rasterizer/draw/fragment_strategy.hpp"
+#include "rasterizer/geometry/linkage.hpp"
+#include "rasterizer/geometry/vertex_kernel.hpp"
+
+namespace pumice::rast {
+
+/// A link, with the hash that stands for it in keys.
+struct NamedLink {
+  using Name = std::array<uint32_t, 4>;
+
+  NamedLink() = default;
+  explicit NamedLink(const StageLink& named);
+
+  const StageLink* link = nullptr;
+  Name name{};
+};
+
+/// Safe for any number of threads. Its kernels live as long as it does.
+class StageProgram {
+ public:
+  /// Gives the one that exists, if any. Throws an Error if the shader does not fit the layout.
+  static std::shared_ptr<const StageProgram> of(Device& device, const std::shared_ptr<const spirv::Shader>& shader,
+                                                const PipelineLayout& layout);
+  StageProgram(Device& device, std::shared_ptr<const spirv::Shader> shader, const PipelineLayout& layout);
+
+  const spirv::Shader& shader() const { return *shader_; }
+  const ShaderResources& resources() const { return resources_; }
+  bool hasKernels() const { return hasKernels_.load(std::memory_order_relaxed); }
+
+  /// For a stage before the rasterizer. Only a vertex shader has more in its key than its resources.
+  const backend::Kernel& geometryKernel(const NamedLink& link, const VertexKey& key) const;
+  /// For a fragment shader. It fills in the best kernels that are ready, and orders faster ones that would pay.
+  void chooseFragmentKernels(const NamedLink& link, const FragmentKey& key, FragmentPlan& plan) const;
+
+ private:
+  template <typename Key>
+  struct Linked {
+    NamedLink::Name link;
+    Key key;
+  };
+
+  /// Compiled in the background, once the load shows that it will pay.
+  struct HotKernel {
+    std::atomic<bool> ordered = false;
+    std::atomic<const backend::Kernel*> ready = nullptr;
+    std::unique_ptr<backend::Kernel> owned;
+  };
+
+  struct FragmentVariant {
+    std::unique_ptr<backend::Kernel> general;
+    mutable ShadingLoad load;
+    mutable HotKernel pairedQuads;
+    mutable HotKernel vectors;
+  };
+
+  std::unique_ptr<backend::Kernel> compileGeometry(const StageLink& link, const VertexKey& key) const;
+  std::unique_ptr<backend::Kernel> compileFragments(const SlotLayout& varyings, const FragmentKey& key) const;
+  void orderIfDue(HotKernel& hot, uint32_t load, const SlotLayout& varyings, const FragmentKey& key) const;
+
+  Device& device_;
+  std::shared_ptr<const spirv::Shader> shader_;
+  ShaderResources resources_;
+  mutable std::atomic<bool> hasKernels_ = false;
+  KernelCache<Linked<VertexKey>> geometryKernels_;
+  KernelCache<Linked<FragmentKey>, FragmentVariant> fragmentVariants_;
+  Errands errands_;
+};
+
+}  // namespace pumice::rast
