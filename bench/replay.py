@@ -3,16 +3,18 @@
 The timeline comes from PUMICE_DEBUG=trace,serial-tasks: the driver cuts and plans its work for PUMICE_THREADS threads,
 but runs every task on the queue's thread, so that each is timed undisturbed. It shows what each task waited for:
 
-    offer    the job's tasks inside this span may start, while the queue's thread goes on
-    finish   so may these; the queue's thread works on the job too, and waits for all of its tasks
+    offer    so many of a job's items may start, while the queue's thread goes on
+    finish   all may, on so many threads; the queue's thread works on the job too, and waits for it
     wake     so many sleeping workers are called, and "dismiss" sends them back
 
 The replay hands a job's tasks, in order, to whichever of its threads is free first, as the driver does. Times are in
 microseconds. Cores are taken to be equal and independent: memory bandwidth and shared caches are left out."""
 
+import bisect
 import collections
 import heapq
 import json
+import math
 import statistics
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -94,7 +96,7 @@ class Replay:
         self.costs = costs
         self.now = 0.0  # On the queue's thread.
         self.workers: list[float] = []  # When each that is on duty will be free.
-        self.waiting: dict[int, list[tuple[float, Span]]] = collections.defaultdict(list)  # With when each may start.
+        self.offers: dict[int, list[tuple[int, float]]] = collections.defaultdict(list)  # By job: how many, and when.
 
     def run(self, spans: list[Span]) -> list[Prediction]:
         queues = collections.Counter(span.thread for span in spans if span.name == "submission")
@@ -129,7 +131,9 @@ class Replay:
                 continue
             self.now += span.start - recorded
             recorded = span.end
-            if span.name in CALLS:
+            if span.name == "offer":
+                self._offer(span)
+            elif span.name == "finish":
                 inner = self._inside(spans, index - 1)
                 index += len(inner)
                 self._call(span, inner, prediction)
@@ -149,19 +153,24 @@ class Replay:
         self.workers += [when + (self.costs.call + self.costs.wake) * rank.bit_length()
                          for rank in range(1, span.number + 1)]
 
+    def _offer(self, offer: Span) -> None:
+        earlier = self.offers[offer.job]
+        # Helpers that have run out of items since the last offer must be fetched again.
+        self.now += offer.duration if earlier and self.now - earlier[-1][1] < self.costs.steal else self.costs.steal
+        earlier.append((offer.number, self.now))
+
     def _call(self, call: Span, inner: list[Span], prediction: Prediction) -> None:
         start = self.now
+        offers = self.offers.pop(call.job, [])
+        tasks: list[tuple[float, Span]] = []  # With when each may start.
         done = 0.0
         for span in inner:
             if span.name in ("wake", "dismiss"):
                 self._change_workers(span, start + done / (1 + len(self.workers)))
             elif span.is_task and span.job == call.job:
-                self.waiting[call.job].append((start, span))
+                offer = bisect.bisect_right(offers, (span.number, math.inf))
+                tasks.append((offers[offer][1] if offer < len(offers) else start, span))
                 done += span.duration
-        if call.name == "offer":
-            self.now += self.costs.steal
-            return
-        tasks = self.waiting.pop(call.job, [])
         if not tasks:
             return
         self._finish(tasks, call.number)

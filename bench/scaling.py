@@ -10,12 +10,10 @@ import statistics
 import sys
 import tempfile
 from pathlib import Path
-from typing import TypeVar
 
 from driver import Case, Driver, add_common_arguments, choose_cases, print_heading, print_line
 from replay import Costs, Prediction, Replay, Span, measure_costs, read_timeline
 
-T = TypeVar("T")
 GROUPS = ("graphics", "compute")
 
 
@@ -23,27 +21,24 @@ class Recorder:
     def __init__(self, arguments: argparse.Namespace, folder: Path) -> None:
         self.arguments, self.file = arguments, folder / "timeline.json"
 
-    def record(self, case: Case, threads: int, words: str, *options: str) -> list[Span]:
+    def record(self, case: Case, threads: int, words: str, *options: str) -> tuple[list[Span], int]:
+        """Also gives how many of the last submissions are steady steps. Earlier ones set up, compile and learn."""
         settings = {"PUMICE_THREADS": str(threads), "PUMICE_DEBUG": words, "PUMICE_TRACE_FILE": str(self.file)}
         result = Driver("pumice", self.arguments.icd, settings).measure(
             self.arguments.program, case, "--seconds", str(self.arguments.seconds), "--least-steps", "6", *options)
         if result.problem:
             raise ValueError(f"{case}: {result.problem}")
-        return read_timeline(self.file)
+        return read_timeline(self.file), result.steps // 2
 
     def measure(self, case: Case, threads: int) -> float:
-        spans = self.record(case, threads, "trace")
+        spans, steady = self.record(case, threads, "trace")
         times = [span.duration for span in spans if span.name == "submission"]
-        return statistics.median(later_half(times))
+        return statistics.median(times[-steady:])
 
     def predict(self, case: Case, threads: int, costs: Costs) -> Prediction:
-        predictions = later_half(Replay(costs).run(self.record(case, threads, "trace,serial-tasks")))
+        spans, steady = self.record(case, threads, "trace,serial-tasks")
+        predictions = Replay(costs).run(spans)[-steady:]
         return sorted(predictions, key=lambda prediction: prediction.time)[len(predictions) // 2]
-
-
-def later_half(steps: list[T]) -> list[T]:
-    """The earlier ones set the scene up, and compile."""
-    return steps[len(steps) // 2:]
 
 
 def describe_path(prediction: Prediction) -> str:
@@ -60,8 +55,8 @@ def core_counts(text: str) -> list[int]:
 
 
 def report(recorder: Recorder, cases: list[Case], cores: list[int], rounds: int) -> None:
-    costs = measure_costs([recorder.record(Case("compute/sort"), 2, "trace"),
-                           recorder.record(Case("compute/nbody"), 2, "trace", "--pause", "2")])
+    costs = measure_costs([recorder.record(Case("compute/sort"), 2, "trace")[0],
+                           recorder.record(Case("compute/nbody"), 2, "trace", "--pause", "2")[0]])
     print("Measured costs in microseconds:", ", ".join(f"{name} {cost:.2f}" for name, cost in vars(costs).items()))
     columns = ["2 measured", *(f"{count} predicted" for count in (2, *cores))]
     print_heading(["speed-up", "ms on one", *columns, f"critical path on {cores[-1]}"])

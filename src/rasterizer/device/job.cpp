@@ -35,7 +35,7 @@ Job::Job(Device& device, const JobInfo& info, RangeTask task)
 Job::~Job() {
   stop();
   if (helpers_) device_.workers().enter([this](uint32_t /*slot*/) { waitForHelpers(); });
-  if (hasAccount_) device_.workers().endJob(static_cast<double>(busyTime_));
+  if (hasAccount_) device_.workers().endJob(static_cast<double>(busyTime_), width_);
 }
 
 void Job::offer(uint64_t count) {
@@ -43,10 +43,9 @@ void Job::offer(uint64_t count) {
   limit_.store(count, std::memory_order_release);
   if (device_.threads() == 1 || stopped_) return;
   plan(itemTime_);
-  if (activeHelpers_ + 1 >= width_) return;
-  const TraceSpan span("offer", width_, traceId_);
-  if (mayFork()) return device_.workers().enter([this](uint32_t /*slot*/) { spawnHelpers(); });
-  help();
+  if (width_ == 1) return;
+  const TraceSpan span("offer", count, traceId_);
+  if (mayFork() && missingHelpers() != 0) device_.workers().enter([this](uint32_t /*slot*/) { spawnHelpers(); });
 }
 
 uint64_t Job::finish(uint64_t count) {
@@ -88,12 +87,17 @@ void Job::plan(double itemTime) {
   width_ = std::max<uint32_t>(width_, 1 + enlisted);
 }
 
+uint32_t Job::missingHelpers() const {
+  const auto useful = static_cast<uint32_t>(std::min<uint64_t>(width_ - 1, limit_ - next_));
+  return useful - std::min<uint32_t>(useful, activeHelpers_);
+}
+
 void Job::spawnHelpers() {
   if (!helpers_) {
     helpers_.emplace();
     watch_.emplace();
   }
-  const uint32_t missing = width_ - 1 - std::min<uint32_t>(width_ - 1, activeHelpers_);
+  const uint32_t missing = missingHelpers();
   activeHelpers_ += missing;
   spawn(missing);
 }
@@ -146,7 +150,7 @@ void Job::lead(uint32_t slot, bool inArena) {
 
 void Job::help() {
   const FloatMode mode;
-  const uint32_t slot = mayFork() ? tbb::this_task_arena::current_thread_index() : 0;
+  const uint32_t slot = tbb::this_task_arena::current_thread_index();
   if (watch_) watch_->noteHelper();
   const uint64_t start = monotonicNanoseconds();
   while (runNext(rangeSize(), slot) != 0) {

@@ -54,6 +54,7 @@ class Job {
  private:
   /// Raises `width_` to what the remaining items justify, if each takes so many nanoseconds.
   void plan(double itemTime);
+  uint32_t missingHelpers() const;
   void spawnHelpers();
   void spawn(uint32_t count);
   /// Works on the caller's thread. Outside the arena it returns as soon as there is help to fetch.

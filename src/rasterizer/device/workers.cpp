@@ -12,14 +12,14 @@ namespace {
 
 /// More than a device has queues.
 constexpr uint32_t kMaxCallers = 16;
-/// What waking a worker is charged. It takes a tenth of that on both threads, but the worker then starts with cold
-/// caches, and spins through the rest of the submission.
-constexpr double kWakeUpCharge = 200'000;
+/// The credit that it takes to wake a worker. Waking costs both threads a tenth of that, but the worker then starts
+/// with cold caches. Half is charged at once, and the rest pays for its first pauses.
+constexpr double kWakeUpCredit = 200'000;
 /// A worker does not wait longer than this for the next submission, however much credit there is.
 constexpr double kMostPatience = 400'000;
 
 uint32_t wakeUpsFor(double credit, uint32_t most) {
-  return static_cast<uint32_t>(std::clamp<double>(credit / kWakeUpCharge, 0, most));
+  return static_cast<uint32_t>(std::clamp<double>(credit / kWakeUpCredit, 0, most));
 }
 
 }  // namespace
@@ -51,23 +51,27 @@ void Workers::beginJob(double work) {
   if (credit_ >= 0) return;
   // Only those stay on duty whom this job alone would have paid for.
   setOnDuty(wakeUpsFor(work, onDuty_));
-  credit_ = -kWakeUpCharge * onDuty_;
+  credit_ = 0;
 }
 
-void Workers::endJob(double work) {
+void Workers::endJob(double work, uint32_t width) {
   const std::lock_guard lock(mutex_);
   assert(runningJobs_ > 0);
   --runningJobs_;
-  credit_ = std::min(credit_ + work, threads_ * (kMostPatience + kWakeUpCharge));
+  // Those on duty who had no part in it have spun for as long as it took.
+  const double spinning = work / width * (onDuty_ - std::min(onDuty_, width - 1));
+  credit_ = std::clamp(credit_ + work - spinning, 0.0, threads_ * (kMostPatience + kWakeUpCredit));
   lastJobEnd_ = monotonicNanoseconds();
 }
 
 uint32_t Workers::enlist(uint32_t wanted, double work) {
   assert(wanted < threads_);
   const std::lock_guard lock(mutex_);
-  if (const uint32_t more = wakeUpsFor(credit_ + work, wanted - std::min(wanted, onDuty_)); more != 0) {
+  if (const uint32_t more =
+          wakeUpsFor(credit_ + work - onDuty_ * kWakeUpCredit / 2, wanted - std::min(wanted, onDuty_));
+      more != 0) {
     const TraceSpan span("wake", more);
-    credit_ -= more * kWakeUpCharge;
+    credit_ -= more * kWakeUpCredit / 2;
     startThreads(onDuty_ + more);
     setOnDuty(onDuty_ + more);
   }

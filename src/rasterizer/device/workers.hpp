@@ -36,9 +36,10 @@ class Workers {
   /// Runs `body` on this thread, in a slot of the arena that no other thread has meanwhile.
   void enter(FunctionRef<void(uint32_t slot)> body);
 
-  /// These two bracket a job that is worth sharing. `work` is how long it should take, and took, over all threads.
+  /// These two bracket a job that is worth sharing. `work` is how long it should take, and took, over all of its
+  /// `width` threads.
   void beginJob(double work);
-  void endJob(double work);
+  void endJob(double work, uint32_t width);
   /// Wakes as many of the `wanted` workers as the account and the job's expected `work` pay for, and gives how many
   /// are on duty for it.
   uint32_t enlist(uint32_t wanted, double work);
