@@ -1,5 +1,7 @@
+// A buffer is a range of host memory, so its device address is a pointer. A view of one is an image of one row.
 #pragma once
 
+#include <cassert>
 #include <cstddef>
 #include <span>
 
@@ -13,6 +15,7 @@ struct Buffer : Object {
   ~Buffer();
 
   std::span<std::byte> range(VkDeviceSize offset, VkDeviceSize bytes = VK_WHOLE_SIZE) const {
+    assert(offset <= size && (bytes == VK_WHOLE_SIZE || bytes <= size - offset));
     return {data + offset, bytes == VK_WHOLE_SIZE ? size - offset : bytes};
   }
 

@@ -20,7 +20,7 @@ struct CommandPool : Object {
 
 void api::createCommandPool(Device& device, const VkCommandPoolCreateInfo* /*info*/,
                             const VkAllocationCallbacks* callbacks, VkCommandPool* handle) {
-  device.create(handle, callbacks, device.allocator.unless(callbacks));
+  device.create(handle, callbacks, device.allocator.overriddenBy(callbacks));
 }
 
 void api::destroyCommandPool(Device& device, CommandPool* pool, const VkAllocationCallbacks* callbacks) {

@@ -1,6 +1,7 @@
 #include "vk/descriptor_set.hpp"
 
 #include <algorithm>
+#include <cassert>
 #include <cstring>
 
 #include "util/log.hpp"
@@ -23,7 +24,11 @@ class Cursor {
 
   /// Gives the element, and steps past it.
   std::byte* next() {
-    for (; element_ >= binding_->count; ++binding_) element_ -= binding_->count;
+    assert(binding_ != nullptr);
+    while (element_ >= binding_->count) {
+      assert(binding_ != &layout_.bindings().back() && "an update ends within its set");
+      element_ -= binding_++->count;
+    }
     return data_ + binding_->offsetOf(element_++);
   }
 

@@ -1,3 +1,4 @@
+// Set and pipeline layouts. The rasterizer decides where each descriptor lies; this adds immutable samplers.
 #pragma once
 
 #include <memory>

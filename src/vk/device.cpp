@@ -54,7 +54,7 @@ void Device::lose() {
 
 void api::createDevice(PhysicalDevice& physical, const VkDeviceCreateInfo* info, const VkAllocationCallbacks* callbacks,
                        VkDevice* handle) {
-  const Allocator allocator = physical.instance.allocator.unless(callbacks);
+  const Allocator allocator = physical.instance.allocator.overriddenBy(callbacks);
   try {
     allocator.create(handle, physical, *info, allocator);
   } catch (...) {

@@ -1,3 +1,4 @@
+// The logical device: it owns the queues, the rasterizer and the shader cache, and makes and destroys other objects.
 #pragma once
 
 #include <map>
@@ -25,12 +26,12 @@ struct Device : Object {
 
   template <typename Handle, typename... Args>
   void create(Handle* handle, const VkAllocationCallbacks* callbacks, Args&&... args) {
-    allocator.unless(callbacks).create(handle, std::forward<Args>(args)...);
+    allocator.overriddenBy(callbacks).create(handle, std::forward<Args>(args)...);
   }
 
   template <typename T>
   void destroy(T* object, const VkAllocationCallbacks* callbacks) {
-    allocator.unless(callbacks).destroy(object);
+    allocator.overriddenBy(callbacks).destroy(object);
   }
 
   /// Waits on `monitor`, and gives VK_SUCCESS or VK_TIMEOUT. Fails with VK_ERROR_DEVICE_LOST.

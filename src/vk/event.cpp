@@ -1,3 +1,4 @@
+// An event is a flag that the host and the queues set, and wait for on the device's monitor.
 #include <atomic>
 
 #include "vk/command_buffer.hpp"

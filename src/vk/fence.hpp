@@ -1,3 +1,4 @@
+// A fence is a flag that a queue sets. The host waits for it on the device's monitor.
 #pragma once
 
 #include <atomic>

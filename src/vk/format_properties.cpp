@@ -85,6 +85,7 @@ VkImageFormatProperties imageLimits(const VkPhysicalDeviceImageFormatInfo2& info
 void api::getPhysicalDeviceFormatProperties2(PhysicalDevice& /*device*/, VkFormat format,
                                              VkFormatProperties2* properties) {
   const rast::FormatFeatures features = rast::featuresOf(format);
+  // Bit 31 and those above it have no name in the older flags.
   const auto narrow = [](VkFormatFeatureFlags2 flags) { return static_cast<VkFormatFeatureFlags>(flags & INT32_MAX); };
   properties->formatProperties = {narrow(features.linear), narrow(features.optimal), narrow(features.buffer)};
   if (auto* wide = findOutput<VkFormatProperties3>(*properties)) {

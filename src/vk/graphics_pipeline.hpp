@@ -1,3 +1,5 @@
+// A graphics pipeline gathers state, set layouts and shaders from its libraries and from its own create-info. Linking
+// compiles nothing: kernels are made at the first draw that needs them.
 #pragma once
 
 #include <cassert>

@@ -1,3 +1,4 @@
+// Images and their views. The rasterizer lays an image out; these check its shape and read the create-infos.
 #pragma once
 
 #include "rasterizer/images/descriptors.hpp"

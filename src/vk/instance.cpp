@@ -32,7 +32,7 @@ void api::createInstance(const VkInstanceCreateInfo* info, const VkAllocationCal
 }
 
 void api::destroyInstance(Instance& instance, const VkAllocationCallbacks* callbacks) {
-  instance.allocator.unless(callbacks).destroy(&instance);
+  instance.allocator.overriddenBy(callbacks).destroy(&instance);
 }
 
 VkResult api::enumeratePhysicalDevices(Instance& instance, uint32_t* count, VkPhysicalDevice* devices) {

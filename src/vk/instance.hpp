@@ -1,3 +1,4 @@
+// The instance, which reads the settings, and its one physical device.
 #pragma once
 
 #include <array>

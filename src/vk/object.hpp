@@ -35,7 +35,7 @@ class Allocator {
   explicit Allocator(const VkAllocationCallbacks* callbacks);
 
   /// A command's own callbacks take the place of its parent's.
-  Allocator unless(const VkAllocationCallbacks* callbacks) const {
+  Allocator overriddenBy(const VkAllocationCallbacks* callbacks) const {
     return callbacks != nullptr ? Allocator(callbacks) : *this;
   }
 

@@ -1,3 +1,4 @@
+// What a VkPipeline names: compiled shaders, and the program that they make for one bind point.
 #pragma once
 
 #include <memory>

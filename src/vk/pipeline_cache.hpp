@@ -1,3 +1,4 @@
+// The application's pipeline cache. It holds the same entries as the driver's own shader cache.
 #pragma once
 
 #include "compiler/cache/pipeline_cache.hpp"

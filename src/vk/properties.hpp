@@ -1,3 +1,4 @@
+// What the device says of itself. A limit that some code relies on is a constant beside that code, and gathered here.
 #pragma once
 
 #include "util/settings.hpp"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cassert>
 
 #include "rasterizer/device/device.hpp"
 #include "util/clock.hpp"
@@ -31,6 +32,7 @@ void putResult(std::byte* results, uint32_t index, uint64_t value, VkQueryResult
 
 VkResult copyResults(Device& device, QueryPool& pool, uint32_t first, uint32_t count, std::byte* target,
                      VkDeviceSize stride, VkQueryResultFlags flags) {
+  assert(uint64_t{first} + count <= pool.available.size());
   VkResult result = VK_SUCCESS;
   for (uint32_t query = first; query < first + count; ++query, target += stride) {
     if ((flags & VK_QUERY_RESULT_WAIT_BIT) != 0) device.wait([&] { return pool.available[query].load(); });
@@ -57,6 +59,7 @@ QueryPool::QueryPool(const VkQueryPoolCreateInfo& info)
       available(info.queryCount) {}
 
 void QueryPool::reset(uint32_t first, uint32_t count) {
+  assert(uint64_t{first} + count <= available.size());
   for (uint32_t query = first; query < first + count; ++query) {
     available[query] = false;
     std::fill_n(values(query).begin(), valueCount, 0);

@@ -1,3 +1,4 @@
+// The results of queries. A queue writes a query's values, then its flag, which any thread may wait for.
 #pragma once
 
 #include <atomic>

@@ -10,6 +10,7 @@
 namespace pumice::vk {
 namespace {
 
+/// The positions of their bits in VkImageAspectFlags.
 enum Aspect : uint8_t { kColor, kDepth, kStencil, kAspectCount };
 
 uint32_t attachmentOf(const VkAttachmentReference2* reference) {

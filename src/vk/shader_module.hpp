@@ -1,3 +1,4 @@
+// A shader module is SPIR-V that has been checked and indexed. Nothing is compiled until a pipeline names it.
 #pragma once
 
 #include "compiler/spirv/module.hpp"

@@ -90,10 +90,10 @@ std::vector<double> redsOf(const std::vector<Words>& results) {
 
 TEST_F(HugeImage, OnlyAViewThatNeedsItIsWide) {
   const Image image = make({.format = VK_FORMAT_R32_SFLOAT, .extent = {kSide, kSide, 1}, .levels = 2, .layers = 8});
-  EXPECT_EQ(viewOf(image, {kColor, 0, 1, 0, 4}).key.wide, 1U);
-  EXPECT_EQ(viewOf(image, {kColor, 0, 2, 0, 1}).key.wide, 1U) << "its second level lies far from its first";
+  EXPECT_EQ(viewOf(image, {kColor, 0, 1, 0, 4}).key.wideOffsets, 1U);
+  EXPECT_EQ(viewOf(image, {kColor, 0, 2, 0, 1}).key.wideOffsets, 1U) << "its second level lies far from its first";
   const ImageDescriptor narrow = viewOf(image, {kColor, 0, 1, 5, 3});
-  ASSERT_EQ(narrow.key.wide, 0U);
+  ASSERT_EQ(narrow.key.wideOffsets, 0U);
   write(lastTexel(image), 5.0F);
   const std::vector lanes{Lane().set(kCoordinate, {kLast, kLast, 0, 2}), Lane()};
   EXPECT_EQ(redsOf(runEverywhere(opOf(ImageAction::Fetch), narrow, {}, lanes)), (std::vector{5.0, 0.0}));

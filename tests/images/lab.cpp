@@ -144,7 +144,7 @@ std::vector<Words> runEverywhere(spirv::ImageOp op, const ImageDescriptor& image
                                  const std::vector<Lane>& lanes) {
   std::vector<Words> results = run(*devices().back(), KeyUse::Unknown, op, image, sampler, lanes);
   ImageDescriptor wide = image;
-  wide.key.wide = 1;
+  wide.key.wideOffsets = 1;
   for (const auto& device : devices()) {
     SCOPED_TRACE(testing::Message() << "on back end " << static_cast<int>(device->settings().backend));
     EXPECT_TRUE(run(*device, KeyUse::Known, op, image, sampler, lanes) == results);

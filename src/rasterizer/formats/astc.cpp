@@ -217,6 +217,7 @@ class Partitioning {
   std::array<uint32_t, kMaxPartitions> phases_{};
 };
 
+/// Swaps neighbouring bits, then pairs, then nibbles, then bytes: 0x1 gives 0x8000000000000000.
 uint64_t reverseBits(uint64_t x) {
   x = (x & 0x5555555555555555) << 1 | (x >> 1 & 0x5555555555555555);
   x = (x & 0x3333333333333333) << 2 | (x >> 2 & 0x3333333333333333);
@@ -261,6 +262,7 @@ class Weights {
 
 using Channels [[gnu::vector_size(16)]] = int32_t;
 
+/// From 16 bits to 8. sRGB keeps the high byte; a linear value is multiplied by 255, as 256 - 1, and rounded.
 uint32_t narrow(Channels wide, bool srgb) {
   const Channels codes = srgb ? wide >> 8 : ((wide << 8) - wide + 0x8000) >> 16;
   return packRgba(codes[0], codes[1], codes[2], codes[3]);

@@ -104,6 +104,8 @@ std::array<uint64_t, 6> takeBc7Endpoints(BitReader& bits, const Bc7Mode& mode) {
   return endpoints;
 }
 
+/// All four channels at once, each in 16 bits, which its product with 64 cannot leave. Two folds then close the gaps:
+/// 0x00AA00BB00GG00RR becomes 0xAABBGGRR.
 uint32_t interpolateBc7(uint64_t first, uint64_t second, uint32_t weight) {
   const uint64_t wide = (first * (64 - weight) + second * weight + 0x0020002000200020) >> 6 & 0x00ff00ff00ff00ff;
   const uint64_t pairs = wide | wide >> 8;
@@ -226,6 +228,7 @@ void decodeBc7(const BlockBits& block, uint32_t* texels) {
   for (uint32_t texel = 0; texel < kTexels; ++texel) {
     const uint32_t alpha = interpolateBc7(endpoints[0], endpoints[1], alphaWeights[texel]) >> 24;
     const uint32_t color = (interpolateBc7(endpoints[0], endpoints[1], colorWeights[texel]) & 0xffffff) | alpha << 24;
+    // A rotation swaps alpha with a channel. XOR with their difference turns each into the other.
     const uint32_t difference = (color >> alphaShift & UINT8_MAX) ^ alpha;
     texels[texel] = color ^ difference << alphaShift ^ difference << 24;
   }

@@ -8,7 +8,6 @@ namespace pumice::rast {
 namespace {
 
 using ir::Bool;
-
 using ir::U32;
 
 /// The builders give each channel a word of its own, with the code from this bit on and a fraction below it.
@@ -70,11 +69,15 @@ U32 decodeRamp(ir::Builder& b, U32 low, U32 high, U32 texel, bool isSigned) {
   const RampTables& tables = isSigned ? kSigned : kUnsigned;
 
   U32 endpoints = isSigned ? lowBytesAsHalves(low) : lowBytesAsHalves(low) >> 1;
+  // Eight steps if the first endpoint is the larger. The second less the first is then negative, and its sign, moved
+  // to bit 3, picks the second half of the tables.
   const U32 eightSteps = U32(dot16(endpoints, halves(-1, 1))) >> 28 & 8;
   if (isSigned) {
     // -128 counts as -127.
     endpoints = sub16(subSaturated16(endpoints ^ inBothHalves(0x8000), inBothHalves(0x100)), inBothHalves(0x7f00));
   }
+  // The 48 bits of indices start at bit 16 of `low`. Texels 0 to 7 lie in the word that starts there, and the rest in
+  // `high`: texel 9 has bits 27 to 29 of the indices, which are bits 11 to 13 of `high`.
   const U32 bit = (texel << 1) + texel;
   const Bool early = texel < 8;
   const U32 index = (select(early, low >> 16 | high << 16, high) >> select(early, bit, bit - 16) & 7) | eightSteps;

@@ -29,7 +29,7 @@ FormatFeatures depthStencilFeatures(const Format& format) {
   return {0, image, 0};
 }
 
-FormatFeatures wideFeatures(const Format& format) {
+FormatFeatures featuresOf64BitChannels(const Format& format) {
   if (format.bytes > sizeof(TexelBytes)) return {};
   if (format.bytes != 8 || !format.isInteger()) return {kCopies, kCopies, 0};
   constexpr Features kImage =
@@ -71,7 +71,7 @@ FormatFeatures anyFeatures(const Format& format) {
   if (format.isYcbcr()) return ycbcrFeatures();
   if (format.isCompressed()) return {kReads | kFilters, kReads | kFilters, 0};
   if (!format.isColor()) return depthStencilFeatures(format);
-  if (format.channels[0].bits == 64) return wideFeatures(format);
+  if (format.channels[0].bits == 64) return featuresOf64BitChannels(format);
 
   if (format.numeric == Numeric::Uscaled || format.numeric == Numeric::Sscaled) {
     return {0, 0, VK_FORMAT_FEATURE_2_VERTEX_BUFFER_BIT | VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT};

@@ -19,9 +19,9 @@ inline ir::I32 dot16(ir::U32 a, ir::U32 b) { return ir::I32::make(ir::Op::Dot16,
 inline ir::U32 subSaturated16(ir::U32 a, ir::U32 b) { return ir::U32::make(ir::Op::SubSat16, {a, b}); }
 inline ir::U32 shiftLeft16(ir::U32 a, uint32_t n) { return n == 0 ? a : ir::U32::make(ir::Op::Shl16, {a}, n); }
 inline ir::U32 shiftRight16(ir::U32 a, uint32_t n) { return n == 0 ? a : ir::U32::make(ir::Op::LShr16, {a}, n); }
-/// Bytes 0 and 1, each as the high byte of a half.
+/// Bytes 0 and 1, each as the high byte of a half: 0x44332211 gives 0x22001100.
 inline ir::U32 lowBytesAsHalves(ir::U32 a) { return ir::U32::make(ir::Op::PickBytes, {a}, 0x01800080); }
-/// The lowest byte, zero-extended, in both halves.
+/// The lowest byte, zero-extended, in both halves: 0x44332211 gives 0x00110011.
 inline ir::U32 lowByteInBothHalves(ir::U32 a) { return ir::U32::make(ir::Op::PickBytes, {a}, 0x80008000); }
 
 /// `table[index % size]`, for 8 or 16 entries. The table becomes a constant vector, and this one permutation.

@@ -1,6 +1,7 @@
 #include "rasterizer/formats/texel.hpp"
 
 #include <algorithm>
+#include <cassert>
 #include <cmath>
 #include <limits>
 
@@ -24,6 +25,7 @@ constexpr uint32_t kHalfMagnitudeBits = 15;
 
 uint32_t maskOf(uint32_t bits) { return static_cast<uint32_t>(lowBits(bits)); }
 
+/// Builds the exponent field alone: 3 gives 130 << 23, which is 8.0.
 F32 powerOfTwo(I32 exponent) { return F32((exponent + kFloatExponentBias) << kFloatMantissaBits); }
 
 /// `code / top`, by a multiplication where that still turns `top` into exactly one.
@@ -40,6 +42,7 @@ U32 unsignedField(const Format& format, const PackedTexel& packed, Channel chann
   return isHighest ? field : field & maskOf(channel.bits);
 }
 
+/// Shifts the field to the top of the word and back, which copies its sign: the byte 0xfe gives -2.
 I32 signedField(const PackedTexel& packed, Channel channel) {
   return I32(packed.words[channel.offset / 32] << (32 - channel.offset % 32 - channel.bits)) >> (32 - channel.bits);
 }
@@ -71,6 +74,7 @@ U32 decodeChannel(const Format& format, const PackedTexel& packed, uint32_t inde
 U32 encodeUnsignedFloat(F32 value, uint32_t bits) {
   constexpr uint32_t kHalfNan = 0x7e00;
   const uint32_t dropped = kHalfMagnitudeBits - bits;
+  // The largest half, 65536 - 32, with a shorter mantissa: 65024 for 11 bits, and 64512 for 10.
   const auto largest = static_cast<float>(65536 - (32 << dropped));
   const F32 bounded = select(value == std::numeric_limits<float>::infinity(), value, min(largest, max(0, value)));
   const U32 half = min(floatToHalf(bounded) & maskOf(kHalfMagnitudeBits), kHalfNan);
@@ -145,6 +149,7 @@ U32 encodeSrgb(F32 linear) {
 }
 
 PackedTexel loadTexel(ir::Builder& b, const Format& format, const ir::Address& address) {
+  assert(format.encoding != Encoding::Planar);
   PackedTexel packed;
   for (uint32_t word = 0; word < std::min(wordsOf(format), 4U); ++word) {
     const uint32_t bytes = std::min(format.bytes - 4 * word, 4U);
@@ -155,6 +160,7 @@ PackedTexel loadTexel(ir::Builder& b, const Format& format, const ir::Address& a
 }
 
 void storeTexel(ir::Builder& b, const Format& format, const ir::Address& address, const PackedTexel& packed) {
+  assert(format.encoding != Encoding::Planar && !format.isCompressed());
   for (uint32_t word = 0; word < std::min(wordsOf(format), 4U); ++word) {
     const uint32_t bytes = std::min(format.bytes - 4 * word, 4U);
     ir::store(b, address + 4 * word, packed.words[word], bytes == 3 ? 2 : bytes);

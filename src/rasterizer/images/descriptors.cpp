@@ -9,6 +9,8 @@
 namespace pumice::rast {
 namespace {
 
+/// Three bits a channel, with zero for one that stays in place, so that equal mappings give equal keys. Swapping red
+/// and blue gives octal 0305: VK_COMPONENT_SWIZZLE_B is 5, and _R is 3.
 uint32_t packSwizzle(const VkComponentMapping& mapping) {
   uint32_t packed = 0;
   uint32_t channel = 0;
@@ -37,7 +39,8 @@ void setEntry(ImageDescriptor& descriptor, uint32_t index, const Surface& surfac
   assert(offset < kMaxImageBytes && surface.rowPitch <= lowBits(kRowPitchBits));
   descriptor.offsets[index] = static_cast<uint32_t>(offset);
   descriptor.rowPitches[index] = static_cast<uint32_t>(offset >> 32 << kRowPitchBits) | surface.rowPitch;
-  if (offset + surface.bytes() + uint64_t{kSlackRows} * surface.rowPitch > kMaxNarrowBytes) descriptor.key.wide = 1;
+  if (offset + surface.bytes() + uint64_t{kSlackRows} * surface.rowPitch > kMaxNarrowBytes)
+    descriptor.key.wideOffsets = 1;
 }
 
 /// Where the clamps leave only magnification, or only minification, the other filter never applies. The key then names

@@ -31,7 +31,7 @@ struct ImageKey {
   uint32_t narrowRange : 1 = 0;
   uint32_t midpointX : 1 = 0;
   uint32_t midpointY : 1 = 0;
-  uint32_t wide : 1 = 0;  ///< Offsets may not fit 32 bits. The wide form of a kernel serves any image.
+  uint32_t wideOffsets : 1 = 0;  ///< Offsets may not fit 32 bits. The wide form of a kernel serves any image.
   uint32_t unused : 3 = 0;
 
   bool operator==(const ImageKey&) const = default;

@@ -7,7 +7,8 @@
 namespace pumice::rast {
 namespace {
 
-/// Rows that lie a multiple of a large power of two apart would compete for a few sets of the cache.
+/// Rows that lie a multiple of a large power of two apart would compete for a few sets of the cache. So a row
+/// of 1,024 bytes gets a pitch of 1,088.
 uint32_t paddedPitch(uint32_t rowBytes) {
   constexpr uint32_t kConflictStride = 512;
   constexpr uint32_t kSmallAlignment = 16;

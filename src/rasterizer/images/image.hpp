@@ -1,5 +1,5 @@
-// How an image lies in memory. Planes follow each other, then levels, then layers or depth slices, then samples, and
-// each of those is a row-major picture with a padded pitch. The layout follows from the block size, not the format.
+// How an image lies in memory. Planes follow each other, then levels, then layers or depth slices, then samples. Each
+// of the last is a slice: rows with a padded pitch. The layout follows from the block size, not the format.
 #pragma once
 
 #include <array>
@@ -21,7 +21,7 @@ inline constexpr VkSampleCountFlags kSampleCounts = 1 | 2 | 4 | 8;
 inline constexpr uint32_t kImageOffsetBits = 44;
 inline constexpr uint64_t kMaxImageBytes = uint64_t{1} << kImageOffsetBits;
 inline constexpr uint32_t kImageAlignment = 64;
-/// So many rows past the last of any picture may be read, and ignored.
+/// So many rows past the last of any slice may be read, and ignored.
 inline constexpr uint32_t kSlackRows = 7;
 
 struct ImageShape {

@@ -37,27 +37,29 @@ struct CacheShape {
 };
 
 /// The arguments and results of the two calls, of which only the first lane counts.
-enum Slot : uint32_t { kFormat, kLow, kHigh, kNumber, kSlots };
+enum CacheArgument : uint32_t { kFormat, kLow, kHigh, kNumber, kArguments };
 
-uint32_t& slotOf(void* work, Slot slot) { return static_cast<uint32_t*>(work)[size_t{slot} * ir::kMaxLanes]; }
+uint32_t& argumentOf(void* work, CacheArgument argument) {
+  return static_cast<uint32_t*>(work)[size_t{argument} * ir::kMaxLanes];
+}
 
 /// Gives the address of the thread's cache, and its last entry. A kernel cannot fail, so a thread that has no memory
 /// for a cache makes do with one entry, in the slots after these.
 class CacheFinder final : public backend::Callable {
  public:
-  static constexpr uint32_t kAllSlots =
-      kSlots + divideRoundingUp(sizeof(Tag) + 4 * kMaxBlockTexels, ir::kCallSlotBytes);
+  static constexpr uint32_t kCallSlots =
+      kArguments + divideRoundingUp(sizeof(Tag) + 4 * kMaxBlockTexels, ir::kCallSlotBytes);
 
   void run(const void* /*context*/, void* work) const noexcept override {
     thread_local std::array<std::unique_ptr<void, Free>, 3> caches;
-    const CacheShape shape = CacheShape::of(formatAt(slotOf(work, kFormat)));
+    const CacheShape shape = CacheShape::of(formatAt(argumentOf(work, kFormat)));
     auto& cache = caches[shape.index];
     if (!cache) cache.reset(std::calloc(size_t{shape.entries} * shape.entryBytes() + 2 * ir::kOverread, 1));
     const auto address = cache ? alignUp(reinterpret_cast<uintptr_t>(cache.get()), alignof(Tag))
-                               : reinterpret_cast<uintptr_t>(new (&slotOf(work, kSlots)) Tag{});
-    slotOf(work, kLow) = static_cast<uint32_t>(address);
-    slotOf(work, kHigh) = static_cast<uint32_t>(address >> 32);
-    slotOf(work, kNumber) = cache ? shape.entries - 1 : 0;
+                               : reinterpret_cast<uintptr_t>(new (&argumentOf(work, kArguments)) Tag{});
+    argumentOf(work, kLow) = static_cast<uint32_t>(address);
+    argumentOf(work, kHigh) = static_cast<uint32_t>(address >> 32);
+    argumentOf(work, kNumber) = cache ? shape.entries - 1 : 0;
   }
 
  private:
@@ -71,9 +73,9 @@ class Decoder final : public backend::Callable {
  public:
   void run(const void* context, void* work) const noexcept override {
     const auto* block = static_cast<const std::byte*>(context);
-    const Format& format = formatAt(slotOf(work, kFormat));
-    auto* tag = reinterpret_cast<Tag*>(uint64_t{slotOf(work, kHigh)} << 32 | slotOf(work, kLow));
-    *tag = {{read<uint64_t>(block), read<uint64_t>(block + format.bytes - 8)}, slotOf(work, kFormat)};
+    const Format& format = formatAt(argumentOf(work, kFormat));
+    auto* tag = reinterpret_cast<Tag*>(uint64_t{argumentOf(work, kHigh)} << 32 | argumentOf(work, kLow));
+    *tag = {{read<uint64_t>(block), read<uint64_t>(block + format.bytes - 8)}, argumentOf(work, kFormat)};
     decodeBlock(format, tag->bits, reinterpret_cast<uint32_t*>(tag + 1));
   }
 };
@@ -88,14 +90,16 @@ Pointer theOne() {
 class CacheBuilder {
  public:
   CacheBuilder(ir::Builder& b, const Format& format) : b_(b), format_(format), shape_(CacheShape::of(format)) {
-    std::array<U32, CacheFinder::kAllSlots> results;
+    std::array<U32, CacheFinder::kCallSlots> results;
     ir::call(b, theOne<CacheFinder>(), 0, std::array<ir::Operand, 1>{formatNumber()}, results);
     cache_ = pack64(shuffle(results[kLow], 0), shuffle(results[kHigh], 0));
     lastEntry_ = shuffle(results[kNumber], 0);
   }
 
   /// Gives the texels of a block. Its address picks the entry, so that neighbours do not evict each other.
+  /// A hit is exact because the tag holds all that decoding depends on: the block's own bits, and its format.
   Pointer find(Pointer block) const {
+    // Fibonacci hashing: the top bits of the product, 10 of them for 1,024 entries, spread any stride evenly.
     constexpr uint32_t kGoldenRatio = 0x9e3779b1;
     const U32 hash = (low32(block) >> 3) * kGoldenRatio >> (32 - std::countr_zero(shape_.entries));
     const Pointer entry = cache_ + widen((hash & lastEntry_) * shape_.entryBytes());

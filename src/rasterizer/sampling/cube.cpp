@@ -23,6 +23,7 @@ constexpr auto kCrossings = [] {
   std::array<uint32_t, 8> table{};
   for (uint32_t face = 0; face < kCubeFaces; ++face) {
     for (uint32_t edge = 0; edge < 4; ++edge) {
+      // The left and top edges lead the opposite way, and opposite faces differ in bit 0: right of +Z is 0, left is 1.
       const uint32_t next = (edge < 2 ? kRightOfFace : kDownOfFace)[face] ^ (~edge & 1);
       const uint32_t along = (edge < 2 ? kDownOfFace : kRightOfFace)[face];
       const bool column = kRightOfFace[next] / 2 == face / 2;
@@ -52,6 +53,7 @@ Vector CubeFace::inFaceBasis(const Vector& v) const {
           mirrored(select(alongZ_, v[2], select(yOverX_, v[1], v[0])))};
 }
 
+/// Twice the axis, plus the sign bit: -Y is 2 | 1.
 U32 CubeFace::index() const { return select(alongZ_, U32(4), select(yOverX_, U32(2), U32(0))) | sign_ >> 31; }
 
 Vector CubeFace::coordinates() const {

@@ -32,7 +32,7 @@ class CubeFace {
   ir::F32 inverseDistance_;
 };
 
-/// The texel for one that may lie just outside its face, with the new face as its picture. Past a corner it is one of
+/// The texel for one that may lie just outside its face, with the new face as its slice. Past a corner it is one of
 /// the three texels that meet there.
 TexelPosition acrossCubeEdge(ir::Builder& b, ir::I32 x, ir::I32 y, ir::U32 face, ir::U32 size);
 

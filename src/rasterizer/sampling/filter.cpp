@@ -45,7 +45,8 @@ U32 srgbToFixedPoint(U32 codes) {
   return add16(mulHigh16(mulHigh16(t, t), quadratic), mulHigh16(codes, inBothHalves(2537)));
 }
 
-/// One channel of two texels, in the low and the high half of a word.
+/// One channel of two texels, in the low and the high half of a word: the greens of the RGBA8 texels 0x44332211 and
+/// 0x88776655 give 0x00660022.
 U32 channelPair(const Format& format, uint32_t index, const PackedTexel& top, const PackedTexel& bottom) {
   const Channel channel = format.channels[index];
   const U32 upper = top.words[channel.offset / 32];
@@ -94,6 +95,9 @@ U32 Filter::combine(U32 first, U32 second, F32 share) const {
 }
 
 Texel Filter::bilinearInFixedPoint(const Quad& quad, U32 weightX, U32 weightY) const {
+  // Each word holds a column's two weights, top in the low half, and one dot product applies them to a channel pair.
+  // Weights of 64 and 128 out of 256 give rows (8192, 8192), right (2048, 2048) and left (6144, 6144). The left is
+  // found by subtracting, so that the four add up to kWeightOne however the right was rounded.
   constexpr uint32_t kStep = kWeightOne >> kSubTexelBits;
   const U32 rows = add16(mul16(lowByteInBothHalves(weightY), halves(-kStep, kStep)), halves(kWeightOne, 0));
   const U32 right = mulQ15(rows, shiftLeft16(lowByteInBothHalves(weightX), 15 - kSubTexelBits));

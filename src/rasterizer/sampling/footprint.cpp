@@ -44,8 +44,10 @@ I32 addOffset(const AxisInput& input, I32 texel) {
   return moved - truncateToInt(floor((toFloat(moved) + 0.5F) / toFloat(period))) * period;
 }
 
+/// ~n is -1 - n, so -1 gives 0 and -2 gives 1, and other texels stay as they are.
 I32 mirrorAtZero(I32 texel) { return max(texel, ~texel); }
 
+/// Always within the image, whatever the texel. The periodic modes expect one that `reduce` has brought near.
 U32 wrap(I32 texel, U32 size, VkSamplerAddressMode mode) {
   const U32 last = size - 1;
   switch (mode) {
@@ -73,7 +75,8 @@ Axis clampedLinearAxis(const AxisInput& input, F32 scale) {
   return axis;
 }
 
-/// The two texels of a row from one load. Where a repeating image wraps, the second is still to be loaded.
+/// The two texels of a row from one load. That is exact where they are the same or adjacent after wrapping, as in every
+/// mode but at two places, which `fetchQuad` loads anew: where a repeating image wraps, and across a cube's edge.
 std::array<PackedTexel, 2> loadRow(const TexelSource& source, const Level& level, const Footprint& at, uint32_t row) {
   const Axis& x = at.x;
   const bool mayRunBackwards =
@@ -81,7 +84,7 @@ std::array<PackedTexel, 2> loadRow(const TexelSource& source, const Level& level
   const U32 left = mayRunBackwards ? min(x.texels[0], x.texels[1]) : x.texels[0];
   const uint32_t rowsDown = at.y.adjacent ? row : 0;
   const std::array<PackedTexel, 2> pair =
-      source.loadPair(level, {left, at.y.texels[row - rowsDown], at.picture}, rowsDown);
+      source.loadPair(level, {left, at.y.texels[row - rowsDown], at.slice}, rowsDown);
   if (x.adjacent || x.mode == VK_SAMPLER_ADDRESS_MODE_REPEAT || at.seamlessFace) return pair;
   return {mayRunBackwards ? select(x.texels[0] == left, pair[0], pair[1]) : pair[0],
           select(x.texels[1] == left, pair[0], pair[1])};
@@ -94,8 +97,8 @@ void loadWrappedColumn(const TexelSource& source, const Level& level, const Foot
   const TexelVariable bottom(b, quad[3].words, words);
   const Bool wraps = at.x.texels[0] == level.width - 1;
   rarely(anyMay(isActive(b) & wraps), [&] {
-    top.set(select(wraps, source.load(level, {0, at.y.texels[0], at.picture}), quad[1]).words);
-    bottom.set(select(wraps, source.load(level, {0, at.y.texels[1], at.picture}), quad[3]).words);
+    top.set(select(wraps, source.load(level, {0, at.y.texels[0], at.slice}), quad[1]).words);
+    bottom.set(select(wraps, source.load(level, {0, at.y.texels[1], at.slice}), quad[3]).words);
   });
   quad[1].words = top.get();
   quad[3].words = bottom.get();
@@ -112,7 +115,7 @@ void loadAcrossCubeEdges(const TexelSource& source, const Level& level, const Fo
     repeat(b, 0, 1, [&](U32 corner) {
       TexelPosition position =
           acrossCubeEdge(b, at.x.unwrapped + I32(corner & 1), at.y.unwrapped + I32(corner >> 1), face, level.width);
-      position.picture += at.picture - face;
+      position.slice += at.slice - face;
       for (uint32_t i = 0; i < 3; ++i) texels[i].set(texels[i + 1].get());
       texels[3].set(source.load(level, position).words);
       return corner < 3;
@@ -162,8 +165,8 @@ Axis addressAxis(const AxisInput& input, Bool linear) {
 
 PackedTexel fetchNearest(const TexelSource& source, const Level& level, const Footprint& at,
                          const PackedTexel& border) {
-  const PackedTexel texel = source.load(level, {at.x.texels[0], at.y.texels[0], at.picture});
-  return select(at.x.isBorder[0] | at.y.isBorder[0] | at.pictureIsBorder, border, texel);
+  const PackedTexel texel = source.load(level, {at.x.texels[0], at.y.texels[0], at.slice});
+  return select(at.x.isBorder[0] | at.y.isBorder[0] | at.sliceIsBorder, border, texel);
 }
 
 Quad fetchQuad(const TexelSource& source, const Level& level, const Footprint& at, const PackedTexel& border) {
@@ -175,12 +178,12 @@ Quad fetchQuad(const TexelSource& source, const Level& level, const Footprint& a
     if (at.x.mode == VK_SAMPLER_ADDRESS_MODE_REPEAT) loadWrappedColumn(source, level, at, quad);
   } else {
     std::array<TexelPosition, 4> positions;
-    for (uint32_t i = 0; i < 4; ++i) positions[i] = {at.x.texels[i % 2], at.y.texels[i / 2], at.picture};
+    for (uint32_t i = 0; i < 4; ++i) positions[i] = {at.x.texels[i % 2], at.y.texels[i / 2], at.slice};
     source.load(level, positions, quad);
   }
   if (at.seamlessFace) loadAcrossCubeEdges(source, level, at, *at.seamlessFace, quad);
   for (uint32_t i = 0; i < 4; ++i) {
-    quad[i] = select(at.x.isBorder[i % 2] | at.y.isBorder[i / 2] | at.pictureIsBorder, border, quad[i]);
+    quad[i] = select(at.x.isBorder[i % 2] | at.y.isBorder[i / 2] | at.sliceIsBorder, border, quad[i]);
   }
   return quad;
 }

@@ -37,9 +37,9 @@ using Quad = std::array<PackedTexel, 4>;
 struct Footprint {
   Axis x;
   Axis y;
-  ir::U32 picture;
-  ir::Bool pictureIsBorder;
-  /// If set, `picture` is this face of a cube, and texels past its edges come from the next face.
+  ir::U32 slice;
+  ir::Bool sliceIsBorder;
+  /// If set, `slice` is this face of a cube, and texels past its edges come from the next face.
   std::optional<ir::U32> seamlessFace;
 };
 

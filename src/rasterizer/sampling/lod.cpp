@@ -15,7 +15,7 @@ using spirv::LodMode;
 /// Levels of detail are counted in steps of this many to a level.
 constexpr float kLevelSteps = 1 << kMipmapBits;
 
-struct Detail {
+struct Lod {
   F32 lod;  ///< In steps, with its bias, but not clamped.
   U32 taps = 1;
   Vector tapSpan;
@@ -28,6 +28,8 @@ F32 log2OfRoot(F32 square, F32 bias) {
   constexpr float kQuadratic = -0.523204F * kLevelSteps;
   constexpr float kLinear = 1.522261F * kLevelSteps;
   constexpr float kConstant = -(kCubic + kQuadratic + kLinear) - 127 * kLevelSteps / 2;
+  // A float is m * 2^e with m from 1 to 2. Its exponent field gives e + 127, and its mantissa under the exponent of
+  // one gives m: 12.0 is 0x41400000, so e = 130 - 127 and m = 0x3fc00000 = 1.5. The cubic gives the logarithm of m.
   const F32 whole = fma(toFloat(I32(square) >> 23), kLevelSteps / 2, bias + kConstant);
   const F32 m((U32(square) & 0x007fffff) | U32(F32(1)));
   return fma(m * m, fma(m, kCubic, kQuadratic), fma(m, kLinear, whole));
@@ -71,7 +73,7 @@ bool isAnisotropic(const Operation& operation) {
          operation.op.lod != LodMode::Explicit && !operation.format().isInteger();
 }
 
-Detail detailOfGradients(const Operation& operation, F32 bias) {
+Lod lodOfGradients(const Operation& operation, F32 bias) {
   const std::array<Vector, 2> gradients = gradientsOf(operation);
   const F32 across = squaredLengthInTexels(operation, gradients[0]);
   const F32 down = squaredLengthInTexels(operation, gradients[1]);
@@ -85,19 +87,18 @@ Detail detailOfGradients(const Operation& operation, F32 bias) {
   constexpr float kTolerance = 0.125F;
   const F32 ratio = sqrt(major / max(minor, 1));
   const U32 taps = U32(truncateToInt(clamp(ratio + (1 - kTolerance), 1, kMaxAnisotropy)));
-  const Bool wide = across > down;
+  const Bool isAcross = across > down;
   return {log2OfRoot(minor, bias),
           taps,
-          {select(wide, gradients[0][0], gradients[1][0]), select(wide, gradients[0][1], gradients[1][1]), 0}};
+          {select(isAcross, gradients[0][0], gradients[1][0]), select(isAcross, gradients[0][1], gradients[1][1]), 0}};
 }
 
-Detail detailOf(const Operation& operation) {
+Lod lodOf(const Operation& operation) {
   const F32 operand = operation.real(spirv::kLod);
   F32 bias = operation.samplerField(offsetof(SamplerDescriptor, lodBias));
   if (operation.op.lod == LodMode::Bias) bias += operand;
   bias = clamp(bias, -kMaxLodBias, kMaxLodBias) * kLevelSteps;
-  return operation.op.lod == LodMode::Explicit ? Detail{fma(operand, kLevelSteps, bias)}
-                                               : detailOfGradients(operation, bias);
+  return operation.op.lod == LodMode::Explicit ? Lod{fma(operand, kLevelSteps, bias)} : lodOfGradients(operation, bias);
 }
 
 /// The level with its fraction. The bounds are mostly uniform, so they are merged first.
@@ -112,6 +113,7 @@ F32 withMinLod(const Operation& operation, F32 lod) {
   return operation.op.hasMinLod ? max(lod, operation.real(spirv::kMinLod) * kLevelSteps) : lod;
 }
 
+/// Halves round down, as Vulkan prefers: 384 steps are 1.5 levels, and give level 1.
 U32 nearestLevel(U32 steps) { return (steps + (kLevelSteps / 2 - 1)) >> kMipmapBits; }
 
 /// The same level, but where all lanes agree on it, found by branches. The CPU predicts those from the vectors before,
@@ -137,13 +139,14 @@ LevelChoice chooseLevels(const Operation& operation) {
   const bool picksFilter = filterable && key.minLinear != key.magLinear;
   LevelChoice choice;
   choice.linear = filterable && key.magLinear != 0;
+  // The level of detail is not worked out where it can decide nothing, or is sure to be zero or less.
   const bool asksForBase = operation.op.lod == LodMode::Explicit && operation.operands[spirv::kLod].constant() == 0;
   if ((asksForBase && key.raisesLod == 0) || (!picksLevel && !picksFilter && !isAnisotropic(operation))) return choice;
 
-  const Detail detail = detailOf(operation);
-  const F32 lod = withMinLod(operation, detail.lod);
-  choice.taps = detail.taps;
-  choice.tapSpan = detail.tapSpan;
+  const Lod wanted = lodOf(operation);
+  const F32 lod = withMinLod(operation, wanted.lod);
+  choice.taps = wanted.taps;
+  choice.tapSpan = wanted.tapSpan;
   if (picksFilter) choice.linear = key.minLinear != 0 ? lod > 0.5F : !(lod > 0.5F);
   if (!picksLevel) return choice;
 
@@ -156,7 +159,7 @@ LevelChoice chooseLevels(const Operation& operation) {
 }
 
 Texel buildLodQuery(const Operation& operation) {
-  const F32 lod = detailOf(operation).lod;
+  const F32 lod = lodOf(operation).lod;
   const U32 steps = clampedLevel(operation, lod);
   const F32 accessed = toFloat(I32(operation.samplerKey.mipLinear != 0 ? steps : nearestLevel(steps) << kMipmapBits));
   const Bool isNull = operation.fields().levels() == 0;

@@ -22,7 +22,7 @@ struct Operation {
   bool prefetches = false;
 
   const Format& format() const { return formatAt(imageKey.format); }
-  ImageFields fields() const { return {b, image, imageKey.wide != 0}; }
+  ImageFields fields() const { return {b, image, imageKey.wideOffsets != 0}; }
   ir::F32 real(uint32_t operand) const { return ir::F32(operands[operand]); }
   Vector vector(uint32_t first) const { return {real(first), real(first + 1), real(first + 2)}; }
   ir::F32 samplerField(size_t offset) const { return ir::load<ir::F32>(b, sampler + offset); }

@@ -14,7 +14,7 @@ namespace {
 using ir::U32;
 
 /// The arguments of a routine, whose context is the image descriptor. The four results take the first slots.
-enum Slot : uint32_t { kSamplerLow, kSamplerHigh, kIsActive, kFirstOperand };
+enum RoutineArgument : uint32_t { kSamplerLow, kSamplerHigh, kIsActive, kFirstOperand };
 
 using Signature = ImageRoutines::Signature;
 
@@ -87,7 +87,7 @@ class Dispatcher final : public backend::Callable {
     if (routine != nullptr && routine->keys == keys) return *routine;
     routine = &routines_.get(keys, [&] {
       Keys built = keys;
-      if (!device_.fastPaths()) built.image.wide = 1;
+      if (!device_.fastPaths()) built.image.wideOffsets = 1;
       ir::Function function = buildRoutine(device_.lanes(), signature_, built);
       return std::make_unique<Routine>(
           Routine{keys, device_.compile(std::move(function), {.name = "image", .preamble = false})});

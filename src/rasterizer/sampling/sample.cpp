@@ -37,7 +37,7 @@ class Sampler {
   PackedTexel loadBorder() const;
   Axis address(uint32_t axis, const Vector& at, U32 size) const;
   Footprint footprint(const Level& level, const Vector& at) const;
-  Texel samplePicture(const Level& level, const Footprint& at) const;
+  Texel sampleSlice(const Level& level, const Footprint& at) const;
   Texel sampleSlices(const Level& level, const Vector& at) const;
   Texel sampleTaps(const Level& level, U32 taps, const Vector& span) const;
 
@@ -46,7 +46,7 @@ class Sampler {
   Bool linear_;
   Filter filter_;
   Vector coordinates_;
-  U32 picture_;
+  U32 slice_;
   std::optional<U32> seamlessFace_;
   PackedTexel border_;
   bool prefetches_;
@@ -65,12 +65,12 @@ Sampler::Sampler(const Operation& operation, const Format& format, Bool linear)
   const uint32_t faces = isCube ? kCubeFaces : 1;
   if (operation.op.arrayed) {
     const F32 last = toFloat(max(I32(operation.fields().layers() / faces) - 1, 0));
-    picture_ = U32(roundToInt(clamp(operation.real(spirv::kLayer), 0, last))) * faces;
+    slice_ = U32(roundToInt(clamp(operation.real(spirv::kLayer), 0, last))) * faces;
   }
   if (isCube) {
     const CubeFace face(coordinates_);
     coordinates_ = face.coordinates();
-    picture_ += face.index();
+    slice_ += face.index();
     if (operation.samplerKey.nonSeamless == 0) seamlessFace_ = face.index();
   }
   border_ = loadBorder();
@@ -103,12 +103,12 @@ Axis Sampler::address(uint32_t axis, const Vector& at, U32 size) const {
 
 Footprint Sampler::footprint(const Level& level, const Vector& at) const {
   return {address(0, at, level.width), operation_.op.dim == ImageDim::k1D ? Axis{} : address(1, at, level.height),
-          picture_, false, seamlessFace_};
+          slice_, false, seamlessFace_};
 }
 
-Texel Sampler::samplePicture(const Level& level, const Footprint& at) const {
+Texel Sampler::sampleSlice(const Level& level, const Footprint& at) const {
   if (prefetches_)
-    source_.prefetchBelow(level, {at.x.texels[0], at.y.texels[0], at.picture}, linear_.constant() == 0 ? 1 : 2);
+    source_.prefetchBelow(level, {at.x.texels[0], at.y.texels[0], at.slice}, linear_.constant() == 0 ? 1 : 2);
   if (linear_.constant() == 0) return filter_.decode(fetchNearest(source_, level, at, border_));
   const Texel sample = filter_.bilinear(fetchQuad(source_, level, at, border_), at.x.weight, at.y.weight);
   return filter_.fadeTo(border_, sample, at.x.coverage * at.y.coverage);
@@ -116,16 +116,17 @@ Texel Sampler::samplePicture(const Level& level, const Footprint& at) const {
 
 Texel Sampler::sampleSlices(const Level& level, const Vector& at) const {
   Footprint flat = footprint(level, at);
-  if (operation_.op.dim != ImageDim::k3D) return samplePicture(level, flat);
+  if (operation_.op.dim != ImageDim::k3D) return sampleSlice(level, flat);
   const Axis z = address(2, at, level.depth);
-  const auto slice = [&](uint32_t index) {
-    flat.picture = z.adjacent && index == 1 ? min(z.texels[1], level.depth - 1) : z.texels[index];
-    flat.pictureIsBorder = z.isBorder[index];
-    return samplePicture(level, flat);
+  const auto sampleDepth = [&](uint32_t index) {
+    flat.slice = z.adjacent && index == 1 ? min(z.texels[1], level.depth - 1) : z.texels[index];
+    flat.sliceIsBorder = z.isBorder[index];
+    return sampleSlice(level, flat);
   };
   // An image has spare rows after its last, but no spare slice, hence the minimum.
-  const Texel front = slice(0);
-  return linear_.constant() == 0 ? front : filter_.fadeTo(border_, filter_.mix(front, slice(1), z.weight), z.coverage);
+  const Texel front = sampleDepth(0);
+  return linear_.constant() == 0 ? front
+                                 : filter_.fadeTo(border_, filter_.mix(front, sampleDepth(1), z.weight), z.coverage);
 }
 
 Texel Sampler::sampleTaps(const Level& level, U32 taps, const Vector& span) const {

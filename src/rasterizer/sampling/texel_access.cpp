@@ -11,45 +11,45 @@ using ir::U32;
 using spirv::ImageAction;
 using spirv::ImageDim;
 
-struct Target {
+struct Location {
   Level level;
   TexelPosition position;
   Bool inside;
 };
 
-Target locate(const Operation& operation) {
+Location locate(const Operation& operation) {
   const spirv::ImageOp op = operation.op;
   const ImageFields fields = operation.fields();
   const auto coordinate = [&](uint32_t axis) {
     return operation.operands[spirv::kCoordinate + axis] + operation.operands[spirv::kOffset + axis];
   };
   const U32 lod = operation.operands[spirv::kLod];
-  Target target{fields.level(operation.imageKey.mipmapped != 0 ? lod : 0), {coordinate(0), 0, 0}, true};
+  Location location{fields.level(operation.imageKey.mipmapped != 0 ? lod : 0), {coordinate(0), 0, 0}, true};
   const auto checked = [&](U32 index, U32 limit) {
-    target.inside &= index < limit;
+    location.inside &= index < limit;
     return index;
   };
 
   if (lod.constant() != 0) checked(lod, fields.levels());
-  checked(target.position.x, target.level.width);
+  checked(location.position.x, location.level.width);
   if (op.dim != ImageDim::k1D && op.dim != ImageDim::kBuffer)
-    target.position.y = checked(coordinate(1), target.level.height);
+    location.position.y = checked(coordinate(1), location.level.height);
   if (op.dim == ImageDim::k3D) {
-    target.position.picture = checked(coordinate(2), target.level.depth);
+    location.position.slice = checked(coordinate(2), location.level.depth);
   } else if (const U32 layer = operation.operands[spirv::kLayer]; layer.constant() != 0) {
-    target.position.picture = checked(layer, fields.layers());
+    location.position.slice = checked(layer, fields.layers());
   }
   if (op.multisampled) {
     const U32 sample = checked(operation.operands[spirv::kSample], fields.samples());
-    target.position.picture = target.position.picture * fields.samples() + sample;
+    location.position.slice = location.position.slice * fields.samples() + sample;
   }
-  if (op.dim == ImageDim::kBuffer && operation.imageKey.wide != 0) {
+  if (op.dim == ImageDim::kBuffer && operation.imageKey.wideOffsets != 0) {
     // Offsets within a row have 32 bits even in the wide form, so a long buffer is folded into rows.
     constexpr uint32_t kRowBits = 24;
-    target.position = {target.position.x & lowBits(kRowBits), target.position.x >> kRowBits, 0};
-    target.level.rowPitch = operation.format().bytes << kRowBits;
+    location.position = {location.position.x & lowBits(kRowBits), location.position.x >> kRowBits, 0};
+    location.level.rowPitch = operation.format().bytes << kRowBits;
   }
-  return target;
+  return location;
 }
 
 uint8_t accessFlags(const Operation& operation) {
@@ -70,30 +70,30 @@ PackedTexel loadWhole(ir::Builder& b, const ir::Address& address) {
   return {{low32(texel), high32(texel)}};
 }
 
-Texel read(const Operation& operation, const TexelSource& source, const Target& target) {
-  TexelPosition position = target.position;
-  position.inside = target.inside;
-  if (operation.prefetches && operation.imageKey.mipmapped == 0) source.prefetchBelow(target.level, position, 1);
+Texel read(const Operation& operation, const TexelSource& source, const Location& location) {
+  TexelPosition position = location.position;
+  position.inside = location.inside;
+  if (operation.prefetches && operation.imageKey.mipmapped == 0) source.prefetchBelow(location.level, position, 1);
   const PackedTexel loaded = isIndivisible(operation, source)
-                                 ? loadWhole(operation.b, source.address(target.level, position))
-                                 : source.load(target.level, position);
-  const PackedTexel packed = select(target.inside, loaded, {});
+                                 ? loadWhole(operation.b, source.address(location.level, position))
+                                 : source.load(location.level, position);
+  const PackedTexel packed = select(location.inside, loaded, {});
   // The alpha of a 64-bit texel is one, but zero for a null descriptor.
   if (operation.op.wide) return {packed.words[0], packed.words[1], 0, 1};
   return swizzle(decodeTexel(source.format(), packed), operation.imageKey.swizzle, source.format());
 }
 
-void write(const Operation& operation, const TexelSource& source, const Target& target) {
+void write(const Operation& operation, const TexelSource& source, const Location& location) {
   const U32* texel = &operation.operands[spirv::kTexel];
   const PackedTexel packed = encodeTexel(source.format(), {texel[0], texel[1], texel[2], texel[3]});
-  when(target.inside, [&] {
-    const ir::Address address = source.address(target.level, target.position);
+  when(location.inside, [&] {
+    const ir::Address address = source.address(location.level, location.position);
     if (isIndivisible(operation, source)) return ir::store(operation.b, address, pack64(texel[0], texel[1]));
     storeTexel(operation.b, source.format(), address, packed);
   });
 }
 
-Texel modify(const Operation& operation, const TexelSource& source, const Target& target) {
+Texel modify(const Operation& operation, const TexelSource& source, const Location& location) {
   const spirv::ImageOp op = operation.op;
   if (source.format().bytes != (op.wide ? 8 : 4)) return {};
   const auto operand = [&](uint32_t first) -> ir::Operand {
@@ -104,8 +104,8 @@ Texel modify(const Operation& operation, const TexelSource& source, const Target
   if (op.atomic == ir::AtomicOp::CompareExchange) comparator = operand(spirv::kTexel + 2);
 
   const TexelVariable result(operation.b, {}, op.wide ? 2 : 1);
-  when(target.inside, [&] {
-    const ir::Operand old = ir::atomic(operation.b, op.atomic, source.address(target.level, target.position),
+  when(location.inside, [&] {
+    const ir::Operand old = ir::atomic(operation.b, op.atomic, source.address(location.level, location.position),
                                        operand(spirv::kTexel), comparator);
     result.set(op.wide ? Texel{low32(ir::U64(old)), high32(ir::U64(old))} : Texel{U32(old)});
   });
@@ -116,11 +116,11 @@ Texel modify(const Operation& operation, const TexelSource& source, const Target
 
 Texel buildTexelAccess(const Operation& operation) {
   const TexelSource source(operation.b, operation.format(), operation.fields().data(), accessFlags(operation));
-  const Target target = locate(operation);
+  const Location location = locate(operation);
   switch (operation.op.action) {
-    case ImageAction::Write: write(operation, source, target); return {};
-    case ImageAction::Atomic: return modify(operation, source, target);
-    default: return read(operation, source, target);
+    case ImageAction::Write: write(operation, source, location); return {};
+    case ImageAction::Atomic: return modify(operation, source, location);
+    default: return read(operation, source, location);
   }
 }
 

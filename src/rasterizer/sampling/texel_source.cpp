@@ -1,5 +1,6 @@
 #include "rasterizer/sampling/texel_source.hpp"
 
+#include <cassert>
 #include <cstddef>
 
 #include "rasterizer/formats/compressed.hpp"
@@ -21,6 +22,7 @@ U32 ImageFields::levels() const { return word(offsetof(ImageDescriptor, levels))
 U32 ImageFields::layers() const { return word(offsetof(ImageDescriptor, layers)); }
 U32 ImageFields::samples() const { return word(offsetof(ImageDescriptor, samples)); }
 
+/// A table fits one or two vectors, so an index that differs by lane costs a permutation and not a gather.
 U32 ImageFields::tableEntry(size_t table, U32 index) const {
   constexpr uint32_t kEntries = kMaxLevels + 1;
   if (const auto known = index.constant()) return word(table + *known % kEntries * sizeof(uint32_t));
@@ -29,6 +31,7 @@ U32 ImageFields::tableEntry(size_t table, U32 index) const {
   entries.flags |= ir::kAnyLane;
   const U32 low = ir::load<U32>(b_, entries);
   if (b_.lanes() == kEntries) return shuffle(low, index);
+  assert(2 * b_.lanes() == kEntries);
   return U32::make(ir::Op::Shuffle2, {low, ir::load<U32>(b_, entries + b_.lanes() * sizeof(uint32_t)), index});
 }
 
@@ -62,7 +65,7 @@ TexelSource::TexelSource(ir::Builder& b, const Format& stored, ir::Pointer data,
 
 ir::Address TexelSource::address(const Level& level, const TexelPosition& position) const {
   const U32 rows = (level.height + (stored_.blockHeight - 1)) / stored_.blockHeight;
-  const U32 row = rowIndex(position.y / stored_.blockHeight, position.picture, rows);
+  const U32 row = rowIndex(position.y / stored_.blockHeight, position.slice, rows);
   const U32 x = position.x / stored_.blockWidth;
   if (!level.offsetHigh) {
     return {data_, select(position.inside, blockOffset(x, row, stored_.bytes, level.rowPitch, level.offset), 0),
@@ -88,6 +91,7 @@ PackedTexel TexelSource::load(const Level& level, const TexelPosition& position)
 
 void TexelSource::load(const Level& level, std::span<const TexelPosition> positions,
                        std::span<PackedTexel> texels) const {
+  assert(positions.size() <= 4 && positions.size() == texels.size());
   if (!isDecodedByBuilder(stored_)) {
     std::array<BlockTexel, 4> wanted;
     for (size_t i = 0; i < positions.size(); ++i) {
@@ -117,10 +121,12 @@ void TexelSource::prefetchBelow(const Level& level, const TexelPosition& positio
 
 std::array<PackedTexel, 2> TexelSource::loadPair(const Level& level, const TexelPosition& position,
                                                  uint32_t rowsDown) const {
+  assert(loadsPairs());
   const ir::Address first = address(level, position) + level.rowPitch * rowsDown;
   const uint32_t bytes = stored_.bytes;
   if (bytes >= 4) return {loadTexel(b_, stored_, first), loadTexel(b_, stored_, first + bytes)};
 
+  // Small texels share a word: of two bytes each, 0xBBBBAAAA gives 0xAAAA and 0xBBBB. Three need a second word.
   const auto mask = static_cast<uint32_t>(lowBits(8 * bytes));
   const U32 word = ir::load<U32>(b_, first);
   U32 next = word >> 8 * bytes;

@@ -20,7 +20,7 @@ struct Level {
 
 class ImageFields {
  public:
-  /// `wide` is as in ImageKey.
+  /// `wide` is ImageKey::wideOffsets.
   ImageFields(ir::Builder& b, const ir::Address& descriptor, bool wide) : b_(b), descriptor_(descriptor), wide_(wide) {}
 
   ir::Pointer data() const;
@@ -44,11 +44,11 @@ class ImageFields {
   bool wide_;
 };
 
-/// In texels. `picture` counts layers or slices, and within each the samples.
+/// In texels. `slice` counts layers or depth slices, and within each the samples.
 struct TexelPosition {
   ir::U32 x;
   ir::U32 y;
-  ir::U32 picture;
+  ir::U32 slice;
   ir::Bool inside = true;  ///< Where it is not, the first texel of the image stands in.
 };
 

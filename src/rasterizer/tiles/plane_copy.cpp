@@ -1,6 +1,7 @@
 #include "rasterizer/tiles/plane_copy.hpp"
 
 #include <array>
+#include <cassert>
 #include <cstring>
 #include <cwchar>
 #include <type_traits>
@@ -16,14 +17,14 @@ using Words = uint32_t __attribute__((vector_size(16)));
 using Halves = uint16_t __attribute__((vector_size(8)));
 using Bytes = uint8_t __attribute__((vector_size(4)));
 
-/// Even elements, then odd ones, and its inverse.
+/// Even elements, then odd ones, and its inverse: abcd and efgh give aceg and bdfh.
 std::array<Words, 2> unzip(Words a, Words b) {
   return {__builtin_shufflevector(a, b, 0, 2, 4, 6), __builtin_shufflevector(a, b, 1, 3, 5, 7)};
 }
 std::array<Words, 2> zip(Words a, Words b) {
   return {__builtin_shufflevector(a, b, 0, 4, 1, 5), __builtin_shufflevector(a, b, 2, 6, 3, 7)};
 }
-/// Turns two rows of four pixels into two quads, and back.
+/// Turns two rows of four pixels into two quads, and back: abcd over efgh gives abef and cdgh.
 std::array<Words, 2> swapPairs(Words a, Words b) {
   return {__builtin_shufflevector(a, b, 0, 1, 4, 5), __builtin_shufflevector(a, b, 2, 3, 6, 7)};
 }
@@ -121,6 +122,8 @@ void copyTexels(const PlaneCopy& copy, const PixelBox& box) {
 template <bool kStore>
 void copyBox(const PlaneCopy& copy) {
   const PixelBox& box = copy.box;
+  assert(box.empty() || (box.minX >= 0 && box.minY >= 0 && box.maxX < kTileWidth && box.maxY < kTileHeight));
+  // The whole groups of 4x2 inside the box: columns 1 to 10 and rows 1 to 6 give 4 to 7 and 2 to 5.
   const PixelBox inner{(box.minX + 3) & ~3, (box.minY + 1) & ~1, ((box.maxX + 1) & ~3) - 1, ((box.maxY + 1) & ~1) - 1};
   switch (inner.empty() ? 0 : copy.texelBytes) {
     case 1: copyGroups<kStore, 1>(copy, inner); break;

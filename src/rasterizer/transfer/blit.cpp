@@ -28,7 +28,7 @@ struct BlitKey {
   VkFormat target;
   Mapping mapping;
   VkFilter filter;
-  uint32_t wide;  ///< As in ImageKey, for both images.
+  uint32_t wideOffsets;  ///< As in ImageKey, for both images.
 };
 
 struct BlitKernels : SharedKernels<BlitKey> {
@@ -37,7 +37,7 @@ struct BlitKernels : SharedKernels<BlitKey> {
 };
 
 /// Along one axis, with the target running forwards.
-struct Span {
+struct BlitAxis {
   int32_t targetStart;
   uint32_t count;
   int32_t sourceStart;
@@ -49,10 +49,10 @@ struct BlitConstants {
   ImageDescriptor source;
   ImageDescriptor target;
   SamplerDescriptor sampler;
-  std::array<Span, 3> spans;
+  std::array<BlitAxis, 3> axes;
 };
 
-Span spanOf(int32_t sourceStart, int32_t sourceEnd, int32_t targetStart, int32_t targetEnd) {
+BlitAxis axisOf(int32_t sourceStart, int32_t sourceEnd, int32_t targetStart, int32_t targetEnd) {
   if (targetEnd < targetStart) {
     std::swap(sourceStart, sourceEnd);
     std::swap(targetStart, targetEnd);
@@ -68,11 +68,11 @@ class BlitBuilder {
   BlitBuilder(uint32_t lanes, const BlitKey& key) : b_(lanes), key_(key) {}
 
   ir::Function build() {
-    const ImageFields fields(b_, constants(offsetof(BlitConstants, target)), key_.wide != 0);
+    const ImageFields fields(b_, constants(offsetof(BlitConstants, target)), key_.wideOffsets != 0);
     const TexelSource target(b_, formatOf(key_.target), fields.data(), 0);
-    forEachPixel(b_, spanField(0, offsetof(Span, count)), [&](U32 x, U32 y, U32 z) {
+    forEachPixel(b_, axisField(0, offsetof(BlitAxis, count)), [&](U32 x, U32 y, U32 z) {
       const Texel texel = key_.mapping <= Mapping::Halved ? readRows({x, y, z}) : sample({x, y, z});
-      const auto start = [&](uint32_t axis) { return spanField(axis, offsetof(Span, targetStart)); };
+      const auto start = [&](uint32_t axis) { return axisField(axis, offsetof(BlitAxis, targetStart)); };
       const ir::Address address = target.address(fields.level(0), {x + start(0), y + start(1), z + start(2)});
       storeTexel(b_, target.format(), address, encodeTexel(target.format(), texel));
     });
@@ -81,15 +81,15 @@ class BlitBuilder {
 
  private:
   ir::Address constants(size_t offset) { return {constantsPointer(b_), offset, ir::kInvariant}; }
-  U32 spanField(uint32_t axis, size_t field) {
-    return Fields::constants(b_).get(offsetof(BlitConstants, spans) + axis * sizeof(Span) + field);
+  U32 axisField(uint32_t axis, size_t field) {
+    return Fields::constants(b_).get(offsetof(BlitConstants, axes) + axis * sizeof(BlitAxis) + field);
   }
 
   Texel readRows(const std::array<U32, 3>& pixel) {
-    const ImageFields fields(b_, constants(offsetof(BlitConstants, source)), key_.wide != 0);
+    const ImageFields fields(b_, constants(offsetof(BlitConstants, source)), key_.wideOffsets != 0);
     const TexelSource source(b_, formatOf(key_.source), fields.data(), ir::kReadOnly);
     const bool halved = key_.mapping == Mapping::Halved;
-    const auto start = [&](uint32_t axis) { return spanField(axis, offsetof(Span, sourceStart)); };
+    const auto start = [&](uint32_t axis) { return axisField(axis, offsetof(BlitAxis, sourceStart)); };
     const auto load = [&](uint32_t dx, uint32_t dy) {
       const uint32_t scale = halved ? 2 : 1;
       return source.load(fields.level(0),
@@ -108,17 +108,17 @@ class BlitBuilder {
     operation.op.dim = volume ? spirv::ImageDim::k3D : spirv::ImageDim::k2D;
     operation.op.arrayed = !volume;
     operation.imageKey.format = formatIndex(key_.source);
-    operation.imageKey.wide = key_.wide;
+    operation.imageKey.wideOffsets = key_.wideOffsets;
     SamplerKey& sampler = operation.samplerKey;
     sampler.magLinear = sampler.minLinear = key_.filter == VK_FILTER_LINEAR ? 1 : 0;
     sampler.addressU = sampler.addressV = sampler.addressW = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE;
     sampler.unnormalized = 1;
     for (uint32_t axis = 0; axis < 3; ++axis) {
-      const F32 start = toFloat(I32(spanField(axis, offsetof(Span, sourceStart))));
-      const F32 step(spanField(axis, offsetof(Span, step)));
+      const F32 start = toFloat(I32(axisField(axis, offsetof(BlitAxis, sourceStart))));
+      const F32 step(axisField(axis, offsetof(BlitAxis, step)));
       operation.operands[spirv::kCoordinate + axis] = U32(fma(toFloat(I32(pixel[axis])) + 0.5F, step, start));
     }
-    operation.operands[spirv::kLayer] = U32(toFloat(I32(pixel[2] + spanField(2, offsetof(Span, sourceStart)))));
+    operation.operands[spirv::kLayer] = U32(toFloat(I32(pixel[2] + axisField(2, offsetof(BlitAxis, sourceStart)))));
     return buildOperation(operation);
   }
 
@@ -126,9 +126,9 @@ class BlitBuilder {
   BlitKey key_;
 };
 
-Mapping mappingOf(const std::array<Span, 3>& spans, VkFilter filter, const Settings& settings) {
+Mapping mappingOf(const std::array<BlitAxis, 3>& axes, VkFilter filter, const Settings& settings) {
   const auto scales = [&](uint32_t axis, uint32_t factor) {
-    return spans[axis].sourceCount == static_cast<int32_t>(spans[axis].count * factor);
+    return axes[axis].sourceCount == static_cast<int32_t>(axes[axis].count * factor);
   };
   if (!scales(2, 1)) return Mapping::Volume;
   // At the same size each target centre falls on a source centre, so any filter gives that one texel.
@@ -138,25 +138,26 @@ Mapping mappingOf(const std::array<Span, 3>& spans, VkFilter filter, const Setti
   return halves && !settings.debug(Debug::NoFastPaths) ? Mapping::Halved : Mapping::Flat;
 }
 
-void blitSurface(Device& device, const Surface& from, const Surface& to, const std::array<Span, 3>& spans,
+void blitSurface(Device& device, const Surface& from, const Surface& to, const std::array<BlitAxis, 3>& axes,
                  VkFilter filter) {
-  if (spans[2].count == 0) return;
-  const Mapping mapping = mappingOf(spans, filter, device.settings());
-  const size_t rowBytes = size_t{spans[0].count} * to.blockBytes;
+  if (axes[2].count == 0) return;
+  const Mapping mapping = mappingOf(axes, filter, device.settings());
+  const size_t rowBytes = size_t{axes[0].count} * to.blockBytes;
   if (mapping == Mapping::SameSize && from.format == to.format) {
-    return copyBox(device, boxAt(from, {spans[0].sourceStart, spans[1].sourceStart, spans[2].sourceStart}),
-                   boxAt(to, {spans[0].targetStart, spans[1].targetStart, spans[2].targetStart}), rowBytes,
-                   spans[1].count, spans[2].count);
+    return copyBox(device, boxAt(from, {axes[0].sourceStart, axes[1].sourceStart, axes[2].sourceStart}),
+                   boxAt(to, {axes[0].targetStart, axes[1].targetStart, axes[2].targetStart}), rowBytes, axes[1].count,
+                   axes[2].count);
   }
-  const BlitConstants constants{describeSurface(from), describeSurface(to), {}, spans};
-  const bool wide = constants.source.key.wide != 0 || constants.target.key.wide != 0 || !device.fastPaths();
+  const BlitConstants constants{describeSurface(from), describeSurface(to), {}, axes};
+  const bool wide =
+      constants.source.key.wideOffsets != 0 || constants.target.key.wideOffsets != 0 || !device.fastPaths();
   const BlitKey key{from.format, to.format, mapping, mapping == Mapping::SameSize ? VK_FILTER_NEAREST : filter,
                     wide ? 1U : 0U};
   const auto kernel = device.part<BlitKernels>().get(key, [&] {
     return device.compile(BlitBuilder(device.lanes(), key).build(), {.name = "blit", .preamble = false});
   });
   constexpr uint64_t kCostPerByte = 8;
-  forEachBand(device, spans[2].count, spans[1].count, rowBytes * kCostPerByte,
+  forEachBand(device, axes[2].count, axes[1].count, rowBytes * kCostPerByte,
               [&](Band band) { kernel->run(&constants, &band); });
 }
 
@@ -173,8 +174,8 @@ void blitImage(Device& device, const Image& source, const Image& target, const V
     const bool hasDepth = source.shape().type == VK_IMAGE_TYPE_3D || target.shape().type == VK_IMAGE_TYPE_3D;
     const auto layers = static_cast<int32_t>(from.layers);
     blitSurface(device, from, to,
-                {spanOf(in[0].x, in[1].x, out[0].x, out[1].x), spanOf(in[0].y, in[1].y, out[0].y, out[1].y),
-                 hasDepth ? spanOf(in[0].z, in[1].z, out[0].z, out[1].z) : spanOf(0, layers, 0, layers)},
+                {axisOf(in[0].x, in[1].x, out[0].x, out[1].x), axisOf(in[0].y, in[1].y, out[0].y, out[1].y),
+                 hasDepth ? axisOf(in[0].z, in[1].z, out[0].z, out[1].z) : axisOf(0, layers, 0, layers)},
                 filter);
   });
 }

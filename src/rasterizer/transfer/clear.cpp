@@ -1,5 +1,6 @@
 // Clears and fills repeat the bytes of one texel.
 #include <algorithm>
+#include <cassert>
 #include <cstring>
 
 #include "rasterizer/transfer/rows.hpp"
@@ -14,7 +15,9 @@ namespace {
 class Pattern {
  public:
   Pattern(const TexelBytes& texel, uint32_t texelBytes, size_t rowBytes) : rowBytes_(rowBytes) {
+    assert(texelBytes != 0 && texelBytes <= sizeof texel && bytes_.size() % texelBytes == 0);
     std::memcpy(bytes_.data(), texel.data(), sizeof texel);
+    // A texel whose bytes are all alike is one memset. Any other is doubled until it fills a row, or the buffer.
     isOneByte_ = std::equal(bytes_.begin() + 1, bytes_.begin() + texelBytes, bytes_.begin());
     const size_t wanted = isOneByte_ ? 0 : std::min(rowBytes, bytes_.size());
     for (size_t filled = texelBytes; filled < wanted; filled *= 2) {
@@ -41,15 +44,15 @@ class Pattern {
   alignas(64) std::array<std::byte, 1536> bytes_;  ///< A multiple of every size of texel.
 };
 
-void fillBox(Device& device, const Box& box, const Pattern& pattern, size_t rowBytes, uint32_t rows,
-             uint32_t pictures) {
+void fillBox(Device& device, const Box& box, const Pattern& pattern, size_t rowBytes, uint32_t rows, uint32_t slices) {
   const TraceSpan span("clear");
-  forEachBand(device, pictures, rows, rowBytes / 2 + 1, [&](const Band& band) { pattern.fill(box, band); });
+  forEachBand(device, slices, rows, rowBytes / 2 + 1, [&](const Band& band) { pattern.fill(box, band); });
 }
 
 }  // namespace
 
 void fillBuffer(Device& device, std::byte* target, size_t bytes, uint32_t word) {
+  assert(bytes % sizeof word == 0);
   constexpr size_t kRowBytes = size_t{48} * 1024;
   const size_t rows = bytes / kRowBytes;
   if (rows != 0) fillBox(device, {target, kRowBytes, 0}, Pattern({word}, sizeof word, kRowBytes), kRowBytes, rows, 1);

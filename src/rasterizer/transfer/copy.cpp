@@ -10,15 +10,15 @@
 namespace pumice::rast {
 namespace {
 
-uint32_t picturesOf(const Image& image, const Surface& surface, uint32_t depth) {
+uint32_t slicesOf(const Image& image, const Surface& surface, uint32_t depth) {
   return (image.shape().type == VK_IMAGE_TYPE_3D ? depth : surface.layers) * surface.samples;
 }
 
 void copyExtent(Device& device, const Box& source, const Box& target, const Format& format, VkExtent3D extent,
-                uint32_t pictures) {
+                uint32_t slices) {
   const TraceSpan span("copy");
   copyBox(device, source, target, size_t{divideRoundingUp(extent.width, format.blockWidth)} * format.bytes,
-          divideRoundingUp(extent.height, format.blockHeight), pictures);
+          divideRoundingUp(extent.height, format.blockHeight), slices);
 }
 
 void copyWithBuffer(Device& device, const Image& image, std::byte* buffer, const VkBufferImageCopy& region,
@@ -32,7 +32,7 @@ void copyWithBuffer(Device& device, const Image& image, std::byte* buffer, const
                      rowPitch * divideRoundingUp(size_t{height}, format.blockHeight)};
   const Box inImage = boxAt(surface, region.imageOffset);
   copyExtent(device, toImage ? inBuffer : inImage, toImage ? inImage : inBuffer, format, region.imageExtent,
-             picturesOf(image, surface, region.imageExtent.depth));
+             slicesOf(image, surface, region.imageExtent.depth));
 }
 
 }  // namespace
@@ -59,7 +59,7 @@ void copyImage(Device& device, const Image& source, const Image& target, const V
     const Surface from = surfaceOf(source, region.srcSubresource, aspect);
     const Surface to = surfaceOf(target, region.dstSubresource, (targetAspects & aspect) != 0 ? aspect : targetAspects);
     copyExtent(device, boxAt(from, region.srcOffset), boxAt(to, region.dstOffset), formatOf(from.format), region.extent,
-               picturesOf(source, from, region.extent.depth));
+               slicesOf(source, from, region.extent.depth));
   });
 }
 

@@ -1,4 +1,6 @@
 // Resolves. A pixel whose samples are all alike, as most are, is copied without being decoded.
+#include <bit>
+#include <cassert>
 #include <cstddef>
 #include <vector>
 
@@ -44,6 +46,7 @@ U32 combine(const ResolveKey& key, U32 a, U32 b) {
 
 /// `samples` has a power of two of them.
 Texel reduce(const ResolveKey& key, std::span<const PackedTexel> samples) {
+  assert(std::has_single_bit(samples.size()));
   std::vector<Texel> texels;
   for (const PackedTexel& sample : samples) texels.push_back(decodeTexel(formatOf(key.format), sample));
   for (size_t half = texels.size() / 2; half != 0; half /= 2) {
@@ -58,7 +61,7 @@ ir::Function buildResolve(uint32_t lanes, const ResolveKey& key) {
   const Format& format = formatOf(key.format);
   ir::Builder b(lanes);
   const Fields constants = Fields::constants(b);
-  forEachPixel(b, constants.get(offsetof(ResolveConstants, width)), [&](U32 x, U32 y, U32 /*picture*/) {
+  forEachPixel(b, constants.get(offsetof(ResolveConstants, width)), [&](U32 x, U32 y, U32 /*slice*/) {
     // The row is uniform, so the wide form costs nothing here, and there is no other.
     const auto address = [&](size_t start, size_t pitch) {
       return blockAddress(x, y, format.bytes, constants.get(pitch), constants.pointer(start));

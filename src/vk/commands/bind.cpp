@@ -107,6 +107,7 @@ void api::cmdBindVertexBuffers2(CommandBuffer& commands, uint32_t first, uint32_
         rangeOf(from(buffers[index]), offsets[index], sizes != nullptr ? sizes[index] : VK_WHOLE_SIZE);
     commands.record([=](Executor& executor) { executor.setVertexBuffer(binding, range); });
     if (strides == nullptr) continue;
+    assert(strides[index] <= UINT32_MAX);
     commands.record([binding, stride = static_cast<uint32_t>(strides[index])](Executor& executor) {
       executor.setState(executor.state.vertexStrides[binding], stride);
     });

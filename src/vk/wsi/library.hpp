@@ -1,3 +1,4 @@
+// Window systems are loaded when a surface needs them, so that the driver runs where none is installed.
 #pragma once
 
 #include <dlfcn.h>

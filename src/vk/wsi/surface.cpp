@@ -42,29 +42,30 @@ std::unique_ptr<Window> Surface::open() const {
 
 void api::createXcbSurface(Instance& instance, const VkXcbSurfaceCreateInfoKHR* info,
                            const VkAllocationCallbacks* callbacks, VkSurfaceKHR* handle) {
-  instance.allocator.unless(callbacks).create(handle, Surface{VK_ICD_WSI_PLATFORM_XCB, info->connection, info->window});
+  instance.allocator.overriddenBy(callbacks).create(handle,
+                                                    Surface{VK_ICD_WSI_PLATFORM_XCB, info->connection, info->window});
 }
 
 void api::createXlibSurface(Instance& instance, const VkXlibSurfaceCreateInfoKHR* info,
                             const VkAllocationCallbacks* callbacks, VkSurfaceKHR* handle) {
   const Surface surface{VK_ICD_WSI_PLATFORM_XLIB, info->dpy, static_cast<uint32_t>(info->window)};
-  instance.allocator.unless(callbacks).create(handle, surface);
+  instance.allocator.overriddenBy(callbacks).create(handle, surface);
 }
 
 void api::createWaylandSurface(Instance& instance, const VkWaylandSurfaceCreateInfoKHR* info,
                                const VkAllocationCallbacks* callbacks, VkSurfaceKHR* handle) {
   const Surface surface{
       .platform = VK_ICD_WSI_PLATFORM_WAYLAND, .display = info->display, .waylandSurface = info->surface};
-  instance.allocator.unless(callbacks).create(handle, surface);
+  instance.allocator.overriddenBy(callbacks).create(handle, surface);
 }
 
 void api::createHeadlessSurface(Instance& instance, const VkHeadlessSurfaceCreateInfoEXT* /*info*/,
                                 const VkAllocationCallbacks* callbacks, VkSurfaceKHR* handle) {
-  instance.allocator.unless(callbacks).create(handle, Surface{VK_ICD_WSI_PLATFORM_HEADLESS});
+  instance.allocator.overriddenBy(callbacks).create(handle, Surface{VK_ICD_WSI_PLATFORM_HEADLESS});
 }
 
 void api::destroySurface(Instance& instance, Surface* surface, const VkAllocationCallbacks* callbacks) {
-  instance.allocator.unless(callbacks).destroy(surface);
+  instance.allocator.overriddenBy(callbacks).destroy(surface);
 }
 
 }  // namespace pumice::vk

@@ -1,3 +1,4 @@
+// What the rest of the driver needs of a swapchain.
 #pragma once
 
 #include <cstddef>
