@@ -1,7 +1,11 @@
 // Transform feedback. Its counters are byte offsets into the bound ranges.
+#include <cassert>
+
+#include "util/log.hpp"
 #include "vk/buffer.hpp"
 #include "vk/command_buffer.hpp"
 #include "vk/commands/executor.hpp"
+#include "vk/limits.hpp"
 
 namespace pumice::vk {
 namespace {
@@ -11,6 +15,14 @@ using Counters = std::array<uint32_t*, spirv::kMaxFeedbackBuffers>;
 
 uint32_t* counterAt(const Buffer* buffer, VkDeviceSize offset) {
   return buffer != nullptr ? reinterpret_cast<uint32_t*>(buffer->data + offset) : nullptr;
+}
+
+/// Only a range that was bound without a size can be so long that its counter overflows.
+uint32_t counterOf(uint64_t offset) {
+  if (offset <= kMaxStorageRange) return static_cast<uint32_t>(offset);
+  log(concat("transform feedback has written ", offset, " bytes, but maxTransformFeedbackBufferSize is ",
+             kMaxStorageRange, "; its counter stops there"));
+  return kMaxStorageRange;
 }
 
 Counters findCounters(uint32_t first, uint32_t count, const VkBuffer* buffers, const VkDeviceSize* offsets) {
@@ -26,6 +38,7 @@ Counters findCounters(uint32_t first, uint32_t count, const VkBuffer* buffers, c
 void api::cmdBindTransformFeedbackBuffers(CommandBuffer& commands, uint32_t first, uint32_t count,
                                           const VkBuffer* buffers, const VkDeviceSize* offsets,
                                           const VkDeviceSize* sizes) {
+  assert(uint64_t{first} + count <= spirv::kMaxFeedbackBuffers);
   for (uint32_t index = 0; index < count; ++index) {
     const auto range = from(buffers[index])->range(offsets[index], sizes != nullptr ? sizes[index] : VK_WHOLE_SIZE);
     commands.record([=](Executor& executor) {
@@ -49,7 +62,7 @@ void api::cmdEndTransformFeedback(CommandBuffer& commands, uint32_t first, uint3
   commands.record([counters = findCounters(first, count, buffers, offsets)](Executor& executor) {
     executor.endFeedback();
     for (size_t index = 0; index < counters.size(); ++index) {
-      if (counters[index] != nullptr) *counters[index] = static_cast<uint32_t>(executor.feedback.buffers[index].offset);
+      if (counters[index] != nullptr) *counters[index] = counterOf(executor.feedback.buffers[index].offset);
     }
   });
 }
