@@ -2,8 +2,8 @@
 
 #include "compiler/backend/kernel.hpp"
 #include "compiler/cache/constants.hpp"
-#include "compiler/ir/text/text.hpp"
 #include "compiler/spirv/limits.hpp"
+#include "compiler/spirv/listing.hpp"
 #include "graph.hpp"
 #include "report.hpp"
 #include "util/text.hpp"
@@ -63,7 +63,7 @@ std::vector<spirv::Specialization> specialize(const spirv::Module& module,
 class PassPrinter : public passes::Observer {
  public:
   void afterPass(std::string_view name, const ir::Function& function) override {
-    listings[concat(listings.size() + 1, ". ", name)] = linesOf(ir::print(function));
+    listings[concat(listings.size() + 1, ". ", name)] = linesOf(spirv::listing(function));
   }
 
   Json listings = Json::object();

@@ -2,7 +2,7 @@
 #include <dtl/dtl.hpp>
 #include <set>
 
-#include "compiler/ir/text/text.hpp"
+#include "compiler/spirv/listing.hpp"
 #include "report.hpp"
 
 namespace pumice::tool {
@@ -94,7 +94,7 @@ int diff(const CommonOptions& common, const std::string& firstKey, const std::st
   const cache::Entry second = loadNamed(store, secondItem);
   const Json fields = differingFields(entryReport(first, {}), entryReport(second, {}));
   const Json lines =
-      changedLines(linesOf(ir::print(first.shader.function)), linesOf(ir::print(second.shader.function)));
+      changedLines(linesOf(spirv::listing(first.shader.function)), linesOf(spirv::listing(second.shader.function)));
   print({{"first", firstItem.key}, {"second", secondItem.key}, {"differences", fields}, {"ir_differences", lines}},
         common.json);
   return fields.empty() && lines.empty() ? kAllWell : kFinding;

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "compiler/ir/text/text.hpp"
+#include "compiler/spirv/listing.hpp"
 #include "util/text.hpp"
 
 namespace pumice::tool {
@@ -58,7 +58,7 @@ std::string graphOf(const ir::Function& function, std::string_view title) {
     for (; last < function.size(); ++last) {
       const Op op = function[last].op;
       if (op != Op::Const && op != Op::Else && op != Op::End && ++lines <= kMaxLinesInBlock) {
-        label += escaped(ir::print(function, last)) + "\\l";
+        label += escaped(ir::print(function, last, {.comment = spirv::describeSlot})) + "\\l";
       }
       if (has(op, ir::kControl)) break;
     }

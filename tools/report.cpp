@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "compiler/cache/key.hpp"
-#include "compiler/ir/text/text.hpp"
+#include "compiler/spirv/listing.hpp"
 #include "rasterizer/standalone.hpp"
 
 namespace pumice::tool {
@@ -103,7 +103,7 @@ Json entryReport(const cache::Entry& entry, const ViewOptions& view) {
   report["descriptors"] = descriptors(shader);
   report["specialization"] = specialization(entry);
   report["passes"] = passes(entry);
-  if (view.ir) report["ir"] = linesOf(ir::print(shader.function));
+  if (view.ir) report["ir"] = linesOf(spirv::listing(shader.function));
   if (view.assembly) report["machine_code"] = machineCode(shader);
   return report;
 }

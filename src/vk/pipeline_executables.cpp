@@ -3,7 +3,7 @@
 
 #include "compiler/cache/entry.hpp"
 #include "compiler/cache/key.hpp"
-#include "compiler/ir/text/text.hpp"
+#include "compiler/spirv/listing.hpp"
 #include "rasterizer/compute/compute_program.hpp"
 #include "util/deep_stack.hpp"
 #include "util/error.hpp"
@@ -83,7 +83,7 @@ VkResult api::getPipelineExecutableInternalRepresentations(Device& /*device*/, c
                                                            VkPipelineExecutableInternalRepresentationKHR* texts) {
   const Pipeline& pipeline = *from(info->pipeline);
   std::vector<Item<std::string>> items{
-      {"IR", "One invocation, optimised", ir::print(pipeline.shaders.at(info->executableIndex)->shader.function)}};
+      {"IR", "One invocation, optimised", spirv::listing(pipeline.shaders.at(info->executableIndex)->shader.function)}};
   if (std::string assembly = pipeline.compute ? describeKernel(pipeline).assembly : ""; !assembly.empty()) {
     items.push_back({"Assembly", "The machine code of the kernel", std::move(assembly)});
   }

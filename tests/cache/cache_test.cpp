@@ -100,8 +100,8 @@ TEST_F(Cache, EveryDamageToAnEntryIsNoticed) {
 }
 
 TEST_F(Cache, BadIrIsRefusedEvenUnderGoodChecksums) {
-  for (const char* text :
-       {"%a = Add.i32 1 1L", "%b = Buffer.tuple 0 #9", "%r = Call.tuple 4096L 0L", "Demote", "%f = Frame.i64"}) {
+  for (const char* text : {"%a = Add.i32 1 1L", "%b = Buffer.tuple 0 #9", "%r = Call.tuple 4096L 0L", "Demote",
+                           "%f = Frame.i64", "%i = Input.i32 #9999", "%t = ImageRead.tuple 0"}) {
     cache::Entry entry = *run(1).entry;
     entry.shader.function = ir::parse(text);
     EXPECT_THROW(cache::decode(encode(entry)), Error) << text;

@@ -8,3 +8,5 @@ test(
   ),
   protocol: 'gtest',
 )
+
+test('compiler-layers', python, args: [files('check_layers.py'), meson.project_source_root() / 'src' / 'compiler'])

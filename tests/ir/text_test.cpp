@@ -1,5 +1,6 @@
 #include <random>
 
+#include "compiler/spirv/listing.hpp"
 #include "compiler/spirv/slots.hpp"
 #include "outline.hpp"
 #include "support.hpp"
@@ -44,7 +45,7 @@ TEST(IrText, PrintsThePatternsOfLinearIr) {
 TEST(IrText, NamesSlots) {
   const std::string text =
       concat("%0 = Input.i32 #9  ; location 2.y\nOutput %0 #", spirv::slot::kPosition + 3U, "  ; Position.w\n");
-  EXPECT_EQ(ir::print(ir::parse(text)), text);
+  EXPECT_EQ(spirv::listing(ir::parse(text)), text);
 }
 
 TEST(IrText, MakesConstantsOfLiterals) {
@@ -73,7 +74,6 @@ TEST(Validate, RejectsEachKindOfFault) {
            {"%a = PopCount.i64 1L", "wrong types"},
            {"%a = Load.i64 0L 0 [4]", "wrong types"},
            {"%t = Tuple.tuple 1\n%a = Result.i32 %t #1", "bad immediate"},
-           {"%a = Input.i32 #9999", "bad immediate"},
            {"%v = Var.i32\n%a = Not.i32 %v", "confuses a variable"},
            {"Block global\nEnd", "no variable"},
            {"%a = Fence\n%b = Not.vec %a", "has no value"},

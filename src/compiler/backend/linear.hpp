@@ -1,5 +1,5 @@
 // Linear IR: what the JIT and the interpreter both run. Its only branches are on scalars, and divergence has
-// become masks. linear_opcodes.def lists the opcodes that it adds.
+// become masks. ir/linear_opcodes.def lists the opcodes that it adds.
 #pragma once
 
 #include <bit>

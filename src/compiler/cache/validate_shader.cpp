@@ -35,6 +35,7 @@ bool isValid(const spirv::Shader& shader, spirv::ImageOp op) {
 
 bool belongs(const spirv::Shader& shader, const ir::Inst& inst) {
   const spirv::Interface& interface = shader.interface;
+  if (ir::takesSlot(inst.op) && inst.imm >= spirv::slot::kCount) return false;
   switch (inst.op) {
     case Op::Constants:
     case Op::Work:
@@ -54,7 +55,8 @@ bool belongs(const spirv::Shader& shader, const ir::Inst& inst) {
     case Op::Tables: return shader.tables.size() * sizeof(uint32_t) > size_t{2} * ir::kOverread;
     case Op::Buffer: return namesBuffer(shader, inst.imm);
     case Op::ImageRead:
-    case Op::ImageWrite: return isValid(shader, spirv::ImageOp::decode(inst.imm));
+    case Op::ImageWrite:
+      return inst.argCount == spirv::kImageOperandCount && isValid(shader, spirv::ImageOp::decode(inst.imm));
     default: return true;
   }
 }

@@ -196,6 +196,9 @@ inline Sum splitConstant(const Function& function, Value value) {
   return {function.arg(value, 0), static_cast<uint32_t>(function[function.arg(value, 1)].imm)};
 }
 
+/// Whether the immediate is a slot of the stage's interface.
+constexpr bool takesSlot(Op op) { return op >= Op::Input && op <= Op::ReadOutput; }
+
 constexpr bool opensConstruct(Op op) { return op == Op::Block || op == Op::Loop || op == Op::If; }
 
 /// Whether the instruction is a function of its operands alone, wherever it stands.

@@ -23,6 +23,7 @@ compiler_sources += files(
   'images.cpp',
   'integers.cpp',
   'limits.cpp',
+  'listing.cpp',
   'math.cpp',
   'memory.cpp',
   'module.cpp',

@@ -1,1 +1,1 @@
-compiler_sources += files('parser.cpp', 'printer.cpp', 'slot_names.cpp', 'type_rules.cpp', 'validate.cpp')
+compiler_sources += files('parser.cpp', 'printer.cpp', 'type_rules.cpp', 'validate.cpp')

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "compiler/ir/text/slot_names.hpp"
 #include "compiler/ir/text/text.hpp"
 #include "compiler/ir/text/words.hpp"
 #include "util/error.hpp"
@@ -70,38 +69,28 @@ std::string immediate(const Function& function, const Inst& inst) {
   return inst.imm != 0 || inst.op == Op::Const || inst.op == Op::Result ? " #" + number(inst.imm) : "";
 }
 
-std::string comment(const Inst& inst) {
-  switch (inst.op) {
-    case Op::Input:
-    case Op::InputAtCentroid:
-    case Op::InputAtSample:
-    case Op::InputAtOffset:
-    case Op::Output:
-    case Op::ReadOutput: return "  ; " + nameOfSlot(static_cast<uint32_t>(inst.imm));
-    default: return {};
-  }
-}
-
 }  // namespace
 
-std::string print(const Function& function, Value value) {
+std::string print(const Function& function, Value value, PrintOptions options) {
   const Inst& inst = function[value];
   std::string text;
   if (inst.type != Type::Void || inst.op == Op::Block || inst.op == Op::Array) text = concat('%', value, " = ");
   text += info(inst.op).name;
   if (inst.type != Type::Void) text += concat('.', kTypeWords[static_cast<size_t>(inst.type)]);
   for (const Value arg : function.args(value)) text += ' ' + operand(function, arg, inst.op);
-  return text + immediate(function, inst) + flagWords(inst.flags, kInstFlagWords) + comment(inst);
+  text += immediate(function, inst) + flagWords(inst.flags, kInstFlagWords);
+  const std::string comment = options.comment != nullptr ? options.comment(inst) : "";
+  return comment.empty() ? text : text + "  ; " + comment;
 }
 
-std::string print(const Function& function) {
+std::string print(const Function& function, PrintOptions options) {
   std::string text;
   size_t depth = 0;
   for (Value value = 0; value < function.size(); ++value) {
     const Op op = function[value].op;
     if ((op == Op::Else || op == Op::End) && depth != 0) --depth;
     text.append(2 * std::min(depth, kMaxIndent), ' ');
-    text += print(function, value) + '\n';
+    text += print(function, value, options) + '\n';
     if (opensConstruct(op) || op == Op::Else) ++depth;
   }
   return text;

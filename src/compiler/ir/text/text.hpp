@@ -16,9 +16,14 @@
 
 namespace pumice::ir {
 
-std::string print(const Function& function);
+struct PrintOptions {
+  /// Gives a comment for an instruction, or an empty string.
+  std::string (*comment)(const Inst&) = nullptr;
+};
+
+std::string print(const Function& function, PrintOptions options = {});
 /// One line, without indentation or newline.
-std::string print(const Function& function, Value value);
+std::string print(const Function& function, Value value, PrintOptions options = {});
 
 /// Reads what `print` writes, without simplifying it. Throws an Error that names the line.
 Function parse(std::string_view text);

@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <initializer_list>
 
-#include "compiler/spirv/image_op.hpp"
-#include "compiler/spirv/slots.hpp"
-
 namespace pumice::ir {
 namespace {
 
@@ -120,14 +117,13 @@ class TypeRules {
 
   bool intrinsic() const {
     const Type type = inst_.type;
-    const bool slot = inst_.imm < spirv::slot::kCount;
     switch (inst_.op) {
       case Op::Input:
-      case Op::ReadOutput: return slot && type == Type::I32 && takesWords(0, 1);
+      case Op::ReadOutput: return type == Type::I32 && takesWords(0, 1);
       case Op::InputAtCentroid:
       case Op::InputAtSample:
-      case Op::InputAtOffset: return slot && type == Type::I32 && wordsFrom(0);
-      case Op::Output: return slot && type == Type::Void && takesWords(1, 2);
+      case Op::InputAtOffset: return type == Type::I32 && wordsFrom(0);
+      case Op::Output: return type == Type::Void && takesWords(1, 2);
       case Op::IsHelper:
       case Op::FarAddresses: return type == Type::Bool;
       case Op::Buffer: return is(Type::Tuple, {Type::I32});
@@ -136,9 +132,7 @@ class TypeRules {
       case Op::SharedMemory:
       case Op::Clock: return type == Type::I64;
       case Op::ImageRead:
-      case Op::ImageWrite:
-        return (type == Type::Tuple || type == Type::Void) &&
-               takesWords(spirv::kImageOperandCount, spirv::kImageOperandCount);
+      case Op::ImageWrite: return (type == Type::Tuple || type == Type::Void) && wordsFrom(0);
       default: return allFrom(0, isScalar);
     }
   }
