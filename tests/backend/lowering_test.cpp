@@ -106,6 +106,15 @@ TEST_F(Lowering, DoesNotInterleaveFibersThatMayPartAroundABarrier) {
   EXPECT_FALSE(backend::interleaveFibers(linear(), kLanes, 4));
 }
 
+TEST_F(Lowering, GivesABarrierAFenceOnlyIfItOrdersThreads) {
+  const ir::MemoryOrder wide(ir::Scope::Device, ir::Ordering::AcquireRelease, ir::kBufferMemory);
+  const ir::MemoryOrder narrow(ir::Scope::Workgroup, ir::Ordering::AcquireRelease, ir::kBufferMemory);
+  for (const ir::MemoryOrder order : {wide, narrow}) b.emit(Op::Barrier, ir::Type::Void, {}, order.encode());
+  EXPECT_EQ(count(Op::Barrier), 2U);
+  ASSERT_EQ(count(Op::Fence), 1U);
+  EXPECT_EQ(linear().function[0].imm, wide.encode());
+}
+
 TEST_F(Lowering, MovesWorkOnConstantsToThePreamble) {
   const auto constant = ir::load<ir::F32>(b, {constantsPointer(b), 0, ir::kInvariant});
   keep(U32(sqrt(constant) * toFloat(lane)));

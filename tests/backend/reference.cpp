@@ -247,7 +247,7 @@ class Fiber {
 
   Bits access(Value value, uint32_t lane, uint32_t pointerOperand, Memory::Use use) {
     const ir::Inst& inst = function_[value];
-    const auto [bytes, flags, atomic, unused] = ir::Access::decode(inst.imm);
+    const auto [bytes, flags, atomic, order] = ir::Access::decode(inst.imm);
     const auto operand = [&](uint32_t index) { return defined(arg(value, index, lane)); };
     const uint64_t offset = operand(pointerOperand + 1);
     if (inst.argCount == pointerOperand + 3 && offset + bytes > operand(pointerOperand + 2)) {

@@ -28,6 +28,9 @@ End
 %17 = Atomic.i64 -1L -1L %0 4 [8 umax]
 %18 = Array #3
 StoreArray %18 %3 %17
+Fence [device release buffer-memory image-memory]
+Store %3 %0 4 [4 volatile subgroup relaxed]
+Barrier [workgroup acquire-release workgroup-memory]
 )";
 
 TEST(IrText, RoundTrips) {
@@ -58,6 +61,7 @@ TEST(IrText, NamesTheLineOfAnError) {
            {"Fence\nFrob", "line 2: unknown opcode 'Frob'"},
            {"%a = Not.i32 %b", "line 1: %b is not defined"},
            {"%a = Work.i64\n%a = Work.i64", "line 2: %a is defined twice"},
+           {"Fence [device soon]", "unknown memory order 'soon'"},
            {"%a = Not.i33 1", "unknown type"},
            {"%a = Not.i32 0x100000000", "needs the suffix L"},
            {"%a = Load.i32 0L 0 [4", "not closed"},

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "compiler/ir/memory_access.hpp"
+
 namespace pumice::backend {
 
 using namespace ir;
@@ -20,10 +22,9 @@ constexpr size_t kMaxOpenGroups = 16;
 constexpr size_t kMaxMembers = 64;
 
 AccessGroup describe(const Function& function, Value value) {
-  const std::span<const Value> args = function.args(value).subspan(function[value].op == Op::Store ? 1 : 0);
-  const Sum offset = splitConstant(function, args[1]);
-  return {args[0],         offset.root, args.size() == 3 ? args[2] : kNoValue, Access::decode(function[value].imm),
-          offset.constant, value};
+  const MemoryAccess memory = MemoryAccess::of(function, value);
+  const Sum offset = splitConstant(function, memory.offset);
+  return {memory.pointer, offset.root, memory.size, memory.access, offset.constant, value};
 }
 
 bool tryJoin(AccessGroup& group, const AccessGroup& single, bool isStore) {

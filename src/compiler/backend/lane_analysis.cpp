@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "compiler/ir/evaluate.hpp"
+#include "compiler/ir/memory_access.hpp"
 
 namespace pumice::backend {
 
@@ -164,7 +165,7 @@ Shape LaneAnalysis::transfer(Value value) {
     case Op::Shuffle: return isUniform(args[0]) ? shapes_[args[0]] : isUniform(args[1]) ? uniform() : kVarying;
     case Op::Load: {
       const Shape shape = transferOpaque(value);
-      return isUniform(shape) || ignoresMask(function_, value) ? shape : kVarying;
+      return isUniform(shape) || MemoryAccess::of(inst, args).isSafeInAnyLane() ? shape : kVarying;
     }
     default: break;
   }

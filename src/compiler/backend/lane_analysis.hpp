@@ -78,10 +78,4 @@ class LaneAnalysis {
   Shape laneIds_;
 };
 
-/// Whether the access gives the same in a lane whether or not that lane is active.
-inline bool ignoresMask(const ir::Function& function, ir::Value load) {
-  constexpr uint8_t kSafe = ir::kAnyLane | ir::kShared | ir::kInvariant;
-  return function[load].argCount == 3 || (ir::Access::decode(function[load].imm).flags & kSafe) != 0;
-}
-
 }  // namespace pumice::backend

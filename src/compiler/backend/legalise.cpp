@@ -6,6 +6,7 @@
 
 #include "compiler/backend/access_groups.hpp"
 #include "compiler/backend/emulation.hpp"
+#include "compiler/ir/memory_access.hpp"
 #include "util/error.hpp"
 
 namespace pumice::backend {
@@ -33,9 +34,11 @@ class Legaliser {
       case Op::PopCount:
       case Op::Clz:
       case Op::Ctz: return !shapes.isUniform(value);
-      case Op::Store:
-        if (Access::decode(inst.imm).bytes == 8 && !shapes.isUniform(function.arg(value, 2))) return true;
+      case Op::Store: {
+        const MemoryAccess store = MemoryAccess::of(function, value);
+        if (store.access.bytes == 8 && !shapes.isUniform(store.offset)) return true;
         break;
+      }
       default: break;
     }
     const std::span<const Value> args = function.args(value);
@@ -58,8 +61,7 @@ class Legaliser {
         copier_.copy(value);
         continue;
       }
-      fetchArgs(value);
-      const Operand result = rewrite(value);
+      const Operand result = accessesMemory(inst.op) ? access(value) : rewrite(value);
       if (result.type != Type::Void) copier_[value] = result.in(b_);
     }
     return b_.finish();
@@ -68,6 +70,8 @@ class Legaliser {
  private:
   Operand rewrite(Value value) {
     const Inst& inst = function_[value];
+    args_.clear();
+    for (const Value arg : function_.args(value)) args_.push_back(copyOf(arg));
     const auto second = [&] { return second_[function_.arg(value, 0)]; };
     switch (inst.op) {
       case Op::Var: second_[value] = b_.declare(Type::I32); return U32(b_, b_.declare(Type::I32));
@@ -90,9 +94,6 @@ class Legaliser {
         if (isWide) put(second(), high32(U64(args_[2])));
         return {};
       }
-      case Op::Load:
-      case Op::Store:
-      case Op::Atomic: return access(value);
       case Op::Shuffle: return readLane(args_[0], U32(args_[1]));
       default: break;
     }
@@ -104,20 +105,14 @@ class Legaliser {
     return isWide ? emulateWide(b_, inst.op, args_) : emulateNarrow(inst.op, args_);
   }
 
-  static uint32_t pointerIndex(Op op) { return op == Op::Load ? 0 : op == Op::Store ? 1 : 2; }
-
-  void fetchArgs(Value value) {
-    args_.clear();
-    for (const Value arg : function_.args(value)) args_.push_back({&b_, copier_[arg], function_[arg].type});
-  }
+  Operand copyOf(Value old) { return {&b_, copier_[old], function_[old].type}; }
 
   Operand access(Value value) {
-    const Op op = function_[value].op;
-    const uint32_t first = pointerIndex(op);
-    const Value offset = function_.arg(value, first + 1);
-    Address address{Pointer(args_[first]), U32(args_[first + 1]), Access::decode(function_[value].imm).flags};
-    if (args_.size() == first + 3) address.size = U32(args_[first + 2]);
-    if (shapes_.isUniform(function_.arg(value, first))) return accessAt(value, address, shapes_.isUniform(offset));
+    const MemoryAccess memory = MemoryAccess::of(function_, value);
+    const Op op = memory.op;
+    Address address{Pointer(copyOf(memory.pointer)), U32(copyOf(memory.offset)), memory.access.flags};
+    if (memory.isChecked()) address.size = U32(copyOf(memory.size));
+    if (shapes_.isUniform(memory.pointer)) return accessAt(memory, address, shapes_.isUniform(memory.offset));
 
     if (op == Op::Atomic) {
       accessByPointer(address, std::array{AccessGroup::Member{value, 0}});
@@ -126,7 +121,7 @@ class Legaliser {
     if (!groups_) groups_.emplace(function_);
     const AccessGroup& group = groups_->of(value);
     if (op == Op::Load ? copier_[value] == kNoValue : value == group.last) {
-      address.offset = (group.root == kNoValue ? U32(0) : U32(b_, copier_[group.root])) + group.lowest;
+      address.offset = (group.root == kNoValue ? U32(0) : U32(copyOf(group.root))) + group.lowest;
       accessByPointer(address, group.members);
     }
     return {};
@@ -159,8 +154,7 @@ class Legaliser {
       when(follows, [&] {
         for (size_t i = 0; i < members.size(); ++i) {
           const Value member = members[i].inst;
-          if (function_[member].op != Op::Load) fetchArgs(member);
-          const Operand result = accessAt(member, address + members[i].at, false);
+          const Operand result = accessAt(MemoryAccess::of(function_, member), address + members[i].at, false);
           if (result.type != Type::Void) results[i].set(result);
         }
         exit.take();
@@ -169,44 +163,46 @@ class Legaliser {
     for (size_t i = 0; i < members.size(); ++i) copier_[members[i].inst] = results[i].get().in(b_);
   }
 
-  Operand accessAt(Value value, const Address& address, bool offsetIsUniform) {
-    const Op op = function_[value].op;
-    const Access access = Access::decode(function_[value].imm);
-    if (op == Op::Atomic) {
+  /// Makes the access at `address`, whose pointer is uniform, instead of at its own.
+  Operand accessAt(const MemoryAccess& memory, const Address& address, bool offsetIsUniform) {
+    const Access access = memory.access;
+    if (memory.op == Op::Atomic) {
       const auto perform = [&] {
-        return emulateAtomic(b_, access.atomic, address, offsetIsUniform, args_[0], args_[1]);
+        return emulateAtomic(b_, access.atomic, address, offsetIsUniform, copyOf(memory.value),
+                             copyOf(memory.comparator));
       };
-      if ((access.flags & (kShared | kOwned)) == 0) return perform();
+      if (!access.has(kShared | kOwned)) return perform();
       // These are plain loads and stores, which another fiber must not come between.
-      const AnyWidthVariable result(b_, args_[0].type);
+      const AnyWidthVariable result(b_, memory.elementType());
       inTurn(b_, [&] { result.set(perform()); });
       return result.get();
     }
-    if (access.bytes == 8 && (access.flags & kVolatile) != 0) return accessUntorn(op, address);
-    if (op == Op::Load) {
+    if (access.bytes == 8 && access.has(kVolatile)) return accessUntorn(memory, address);
+    if (memory.op == Op::Load) {
       if (access.bytes != 8) return loadBytes(b_, address, access.bytes);
       const U32 low = load<U32>(b_, address);
       return pack64(low, load<U32>(b_, address + 4));
     }
+    const Operand stored = copyOf(memory.value);
     if (access.bytes == 8) {
-      store(b_, address, low32(U64(args_[0])));
-      store(b_, address + 4, high32(U64(args_[0])));
+      store(b_, address, low32(U64(stored)));
+      store(b_, address + 4, high32(U64(stored)));
     } else {
-      store(b_, address, args_[0], access.bytes);
+      store(b_, address, stored, access.bytes);
     }
     return {};
   }
 
   /// Another thread may be watching, so the two halves go as one.
-  Operand accessUntorn(Op op, const Address& address) {
+  Operand accessUntorn(const MemoryAccess& memory, const Address& address) {
     const Operand result = forEachLane(b_, true, Type::I64, [&](U32 lane) -> Operand {
       Address own{address.pointer, shuffle(address.offset, lane), address.flags};
       if (address.size) own.size = shuffle(*address.size, lane);
-      if (op == Op::Load) return load<U64>(b_, own);
-      store(b_, own, readLane(args_[0], lane));
+      if (memory.op == Op::Load) return load<U64>(b_, own);
+      store(b_, own, readLane(copyOf(memory.value), lane));
       return U64(0);
     });
-    return op == Op::Load ? result : Operand{};
+    return memory.op == Op::Load ? result : Operand{};
   }
 
   const Function& function_;

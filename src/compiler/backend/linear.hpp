@@ -40,6 +40,7 @@ struct ChunkPlace {
 // zero-extended, and a true comparison gives all ones.
 //
 // Call takes the callable and its context; its slots are in the frame, at the displacement in its LinearAccess.
+// A Fence needs an instruction only if MemoryOrder::ordersThreads, and a Barrier only switches fibers.
 // Shifts of a Vec need counts below 32.
 
 struct LinearFunction {

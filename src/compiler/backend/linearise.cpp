@@ -80,6 +80,8 @@ class Lineariser {
       case Op::Call:
       case Op::Result: return lowerPrivate(l_, value);
       case Op::Barrier:
+        // Fibers share a thread, so only other threads need the processor to order anything.
+        if (MemoryOrder::decode(in_[value].imm).ordersThreads()) out_.emit(Op::Fence, Type::Void, {}, in_[value].imm);
         if (hasFibers_) out_.emit(op, Type::Void);
         return;
       default: return lowerOperation(l_, value);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/backend/access_groups.hpp"
+#include "compiler/ir/memory_access.hpp"
 #include "compiler/ir/values.hpp"
 #include "util/bits.hpp"
 
@@ -42,7 +43,7 @@ class StoreLowering {
   }
 
  private:
-  Value valueOf(const AccessGroup::Member& member) const { return l_.in.arg(member.inst, 0); }
+  Value valueOf(const AccessGroup::Member& member) const { return MemoryAccess::of(l_.in, member.inst).value; }
   LinearAccess accessAt(const Layout& layout, int32_t at, uint32_t lanes = 0) const {
     return {static_cast<uint16_t>(bytes_), static_cast<uint16_t>(lanes), address_.displacement(layout, at)};
   }

@@ -12,13 +12,11 @@ namespace {
 constexpr size_t kFirstTableSize = 512;
 
 bool isNumbered(Op op, uint64_t imm) {
-  return has(op, kPure) || (op == Op::Load && (Access::decode(imm).flags & kVolatile) == 0);
+  return has(op, kPure) || (op == Op::Load && !Access::decode(imm).has(kVolatile));
 }
 
 /// Whether a write can change what the instruction gives.
-bool readsWritable(Op op, uint64_t imm) {
-  return op == Op::Load && (Access::decode(imm).flags & (kReadOnly | kInvariant)) == 0;
-}
+bool readsWritable(Op op, uint64_t imm) { return op == Op::Load && !Access::decode(imm).has(kReadOnly | kInvariant); }
 
 /// Whether memory may differ from here on. A loop's body also runs after whatever it writes further down.
 bool mayChangeMemory(Op op) { return op == Op::Loop || (has(op, kEffect) && op != Op::Prefetch); }

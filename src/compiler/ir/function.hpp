@@ -12,6 +12,8 @@
 #include <string_view>
 #include <vector>
 
+#include "compiler/ir/access.hpp"
+
 namespace pumice::ir {
 
 /// Types say only how wide a value is; opcodes say whether it is an integer or a float. Values of 8 and 16 bits
@@ -97,53 +99,6 @@ struct Inst {
   uint64_t imm = 0;
 };
 
-/// Loads may read, and ignore, this many bytes before and after what they are allowed to reach. Memory that
-/// kernels read in vectors is padded by as much.
-inline constexpr uint32_t kOverread = 1024;
-/// A kShared pointer has this many bytes on either side, in which stray accesses land harmlessly.
-inline constexpr uint32_t kSharedWindow = 384 * 1024;
-
-enum AccessFlag : uint8_t {
-  kReadOnly = 1 << 0,   ///< Does not change during Kernel::run, so equal loads merge even across writes.
-  kInvariant = 1 << 1,  ///< Does not change after Kernel::prepare, and may be read even where control never goes.
-  kVolatile = 1 << 2,   ///< Another thread may write it: never merged or grouped.
-  kRobust = 1 << 3,     ///< A load out of bounds gives zero. Without this it gives anything, harmlessly.
-  kAnyLane = 1 << 4,    ///< No size is given, but the address is valid in inactive lanes too, and they get their value.
-  kShared = 1 << 5,     ///< Workgroup memory of at most 64 KiB: takes no size, and no other thread touches it.
-  kHuge = 1 << 6,       ///< The size may exceed kLargeRange. Such accesses go lane by lane.
-  kOwned = 1 << 7,      ///< Of an atomic: no other thread touches this memory.
-};
-
-/// Neighbouring accesses share one 32-bit offset, which must not wrap between two that are both in bounds.
-inline constexpr uint32_t kLargeRange = UINT32_MAX - 64 * 1024;
-
-enum class AtomicOp : uint8_t {
-  Add,
-  And,
-  Or,
-  Xor,
-  UMin,
-  UMax,
-  SMin,
-  SMax,
-  FAdd,
-  FMin,
-  FMax,
-  Exchange,
-  CompareExchange
-};
-
-/// The immediate of Load, Store and Atomic.
-struct Access {
-  uint8_t bytes = 4;  ///< 1, 2 or 4 for an I32, zero-extended when loaded; 8 for an I64.
-  uint8_t flags = 0;
-  AtomicOp atomic = AtomicOp::Add;
-  uint8_t unused = 0;
-
-  constexpr uint64_t encode() const { return std::bit_cast<uint32_t>(*this); }
-  static constexpr Access decode(uint64_t imm) { return std::bit_cast<Access>(static_cast<uint32_t>(imm)); }
-};
-
 /// The narrowest and the widest vector that a target may have.
 inline constexpr uint32_t kMinLanes = 8;
 inline constexpr uint32_t kMaxLanes = 16;
@@ -203,7 +158,7 @@ constexpr bool opensConstruct(Op op) { return op == Op::Block || op == Op::Loop 
 
 /// Whether the instruction is a function of its operands alone, wherever it stands.
 constexpr bool isPure(const Inst& inst) {
-  return has(inst.op, kPure) || (inst.op == Op::Load && (Access::decode(inst.imm).flags & kInvariant) != 0);
+  return has(inst.op, kPure) || (inst.op == Op::Load && Access::decode(inst.imm).has(kInvariant));
 }
 
 }  // namespace pumice::ir

@@ -1,26 +1,21 @@
 #include "compiler/ir/values.hpp"
 
 #include "compiler/ir/evaluate.hpp"
+#include "compiler/ir/memory_access.hpp"
 #include "util/error.hpp"
 
 namespace pumice::ir {
 namespace {
 
-/// The operands of a memory opcode.
-class AccessArgs {
- public:
-  AccessArgs(Builder& b, std::initializer_list<Operand> values, const Address& address) {
-    for (const Operand& value : values) args_[count_++] = value.in(b);
-    args_[count_++] = address.pointer.in(b);
-    args_[count_++] = address.offset.in(b);
-    if (address.size) args_[count_++] = address.size->in(b);
-  }
-  operator std::span<const Value>() const { return std::span(args_).first(count_); }
-
- private:
-  std::array<Value, 5> args_{};
-  size_t count_ = 0;
-};
+/// `access` has what is particular to its opcode.
+Value emitAt(Builder& b, MemoryAccess access, const Address& address) {
+  access.access.flags = address.flags;
+  access.access.order = address.order;
+  access.pointer = address.pointer.in(b);
+  access.offset = address.offset.in(b);
+  if (address.size) access.size = address.size->in(b);
+  return access.emit(b);
+}
 
 uint8_t bytesOf(Type type) { return type == Type::I64 ? 8 : 4; }
 
@@ -90,20 +85,21 @@ F32 polynomial(F32 x, std::initializer_list<float> coefficients) {
 }
 
 Operand loadBytes(Builder& b, const Address& address, uint32_t bytes) {
-  const Type type = bytes == 8 ? Type::I64 : Type::I32;
-  const Access access{.bytes = static_cast<uint8_t>(bytes), .flags = address.flags};
-  return {&b, b.emit(Op::Load, type, AccessArgs(b, {}, address), access.encode()), type};
+  const MemoryAccess load{.op = Op::Load, .access = {.bytes = static_cast<uint8_t>(bytes)}};
+  return {&b, emitAt(b, load, address), load.elementType()};
 }
 
 void store(Builder& b, const Address& address, Operand value, uint32_t bytes) {
-  const Access access{.bytes = bytes != 0 ? static_cast<uint8_t>(bytes) : bytesOf(value.type), .flags = address.flags};
-  b.emit(Op::Store, Type::Void, AccessArgs(b, {value}, address), access.encode());
+  const Access access{.bytes = bytes != 0 ? static_cast<uint8_t>(bytes) : bytesOf(value.type)};
+  emitAt(b, {.op = Op::Store, .access = access, .value = value.in(b)}, address);
 }
 
 Operand atomic(Builder& b, AtomicOp op, const Address& address, Operand value, std::optional<Operand> comparator) {
-  const Access access{.bytes = bytesOf(value.type), .flags = address.flags, .atomic = op};
-  const AccessArgs args(b, {value, comparator.value_or(value)}, address);
-  return {&b, b.emit(Op::Atomic, value.type, args, access.encode()), value.type};
+  const MemoryAccess update{.op = Op::Atomic,
+                            .access = {.bytes = bytesOf(value.type), .atomic = op},
+                            .value = value.in(b),
+                            .comparator = comparator.value_or(value).in(b)};
+  return {&b, emitAt(b, update, address), value.type};
 }
 
 void call(Builder& b, Pointer callable, Pointer context, std::span<const Operand> args, std::span<U32> results) {

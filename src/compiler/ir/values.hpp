@@ -166,8 +166,9 @@ struct Address {
   U32 offset;
   uint8_t flags = 0;  ///< AccessFlag
   std::optional<U32> size;
+  MemoryOrder order;
 
-  Address operator+(U32 bytes) const { return {pointer, offset + bytes, flags, size}; }
+  Address operator+(U32 bytes) const { return {pointer, offset + bytes, flags, size, order}; }
 };
 
 Operand loadBytes(Builder& b, const Address& address, uint32_t bytes);

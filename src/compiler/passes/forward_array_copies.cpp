@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "compiler/ir/memory_access.hpp"
 #include "compiler/ir/values.hpp"
 #include "compiler/passes/filled_arrays.hpp"
 #include "compiler/passes/passes.hpp"
@@ -16,8 +17,10 @@ using namespace ir;
 
 namespace {
 
-/// A Load has its offset, and a LoadArray its slot, as the second operand.
-constexpr uint32_t kPosition = 1;
+/// Where a read goes: the offset of a Load, or the slot of a LoadArray.
+Value positionOf(const Function& function, Value read) {
+  return function[read].op == Op::Load ? MemoryAccess::of(function, read).offset : function.arg(read, 1);
+}
 
 /// An Array whose slot n was read from `root + distances[n]` of its original.
 struct Copy {
@@ -34,18 +37,19 @@ struct Copy {
 };
 
 bool readsAlike(const Function& function, Value a, Value b) {
-  const std::span<const Value> first = function.args(a);
-  const std::span<const Value> second = function.args(b);
-  return function[a].op == function[b].op && function[a].type == function[b].type &&
-         function[a].imm == function[b].imm && first[0] == second[0] &&
-         std::ranges::equal(first.subspan(kPosition + 1), second.subspan(kPosition + 1));
+  if (function[a].op != function[b].op || function[a].type != function[b].type || function[a].imm != function[b].imm)
+    return false;
+  if (function[a].op == Op::LoadArray) return function.arg(a, 0) == function.arg(b, 0);
+  const MemoryAccess first = MemoryAccess::of(function, a);
+  const MemoryAccess second = MemoryAccess::of(function, b);
+  return first.pointer == second.pointer && first.size == second.size;
 }
 
 bool mayChangeOriginal(const Function& function, Value source, Value value) {
   const Op op = function[value].op;
   if (function[source].op == Op::LoadArray)
     return op == Op::StoreArray && function.arg(value, 0) == function.arg(source, 0);
-  return has(op, kEffect) && (Access::decode(function[source].imm).flags & kReadOnly) == 0;
+  return has(op, kEffect) && !Access::decode(function[source].imm).has(kReadOnly);
 }
 
 bool originalStays(const Function& function, const FilledArray& array) {
@@ -61,12 +65,12 @@ bool originalStays(const Function& function, const FilledArray& array) {
 std::optional<Copy> asCopy(const Function& function, const FilledArray& array) {
   const Value source = array.contents[0];
   const Inst& read = function[source];
-  const bool isPlainLoad = read.op == Op::Load && (Access::decode(read.imm).flags & kVolatile) == 0;
+  const bool isPlainLoad = read.op == Op::Load && !Access::decode(read.imm).has(kVolatile);
   if (!isPlainLoad && read.op != Op::LoadArray) return std::nullopt;
-  Copy copy{source, splitConstant(function, function.arg(source, kPosition)).root};
+  Copy copy{source, splitConstant(function, positionOf(function, source)).root};
   for (const Value value : array.contents) {
     if (!readsAlike(function, value, source)) return std::nullopt;
-    const Sum position = splitConstant(function, function.arg(value, kPosition));
+    const Sum position = splitConstant(function, positionOf(function, value));
     if (position.root != copy.root) return std::nullopt;
     copy.distances.push_back(position.constant);
   }
@@ -90,9 +94,10 @@ Value readOriginal(Builder& b, Copier& copier, const Copy& copy, const Inst& rea
                      : slot * copy.stride() + copy.distances[0];
   if (copy.root != kNoValue) position += U32(b, copier[copy.root]);
   const std::span<const Value> copied = copier.args(copy.source);
-  std::vector<Value> args(copied.begin(), copied.end());
-  args[kPosition] = position.in(b);
-  return b.emit(read.op, read.type, args, read.imm, read.flags);
+  if (read.op == Op::LoadArray) return b.emit(read.op, read.type, {copied[0], position.in(b)});
+  MemoryAccess load = MemoryAccess::of(read, copied);
+  load.offset = position.in(b);
+  return load.emit(b);
 }
 
 }  // namespace

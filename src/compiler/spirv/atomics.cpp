@@ -2,6 +2,7 @@
 #include "compiler/spirv/images.hpp"
 #include "compiler/spirv/integers.hpp"
 #include "compiler/spirv/memory.hpp"
+#include "compiler/spirv/memory_order.hpp"
 #include "compiler/spirv/translate.hpp"
 
 namespace pumice::spirv {
@@ -46,8 +47,9 @@ Operand update(Context& c, Instruction inst, const Place& place) {
   const Operand value = valueOf(c, inst, leavesOf(c, *place.type)[0]);
   const Operand comparator = op == AtomicOp::CompareExchange ? c.object(inst[8])[0] : value;
   if (comparator.type != value.type) fail("the comparator does not fit the pointer");
-  if (place.space == Space::Texel) return accessTexel(c, *place.texel, ImageAction::Atomic, op, value, comparator);
-  const ir::Address address = addressOf(c, place);
+  if (place.space == Space::Texel) return accessTexel(c, place, ImageAction::Atomic, op, value, comparator);
+  ir::Address address = addressOf(c, place);
+  address.order = place.order;
   if ((address.flags & ir::kReadOnly) != 0) fail("it writes read-only memory");
   return atomic(c.b, op, address, value, comparator);
 }
@@ -57,7 +59,7 @@ Item perform(Context& c, Instruction inst, const Place& place) {
   if (inst.op() == spv::OpAtomicStore) {
     const Object value = c.object(inst[4]);
     if (isTexel) {
-      accessTexel(c, *place.texel, ImageAction::Write, AtomicOp::Add, value[0], value[0]);
+      accessTexel(c, place, ImageAction::Write, AtomicOp::Add, value[0], value[0]);
     } else {
       storeTo(c, place, value);
     }
@@ -65,25 +67,24 @@ Item perform(Context& c, Instruction inst, const Place& place) {
   }
   if (inst.op() != spv::OpAtomicLoad) return generate(c, *place.type, [&](uint32_t) { return update(c, inst, place); });
   if (!isTexel) return loadFrom(c, place);
-  return generate(c, *place.type, [&](uint32_t) {
-    return accessTexel(c, *place.texel, ImageAction::Read, AtomicOp::Add, U32(), U32());
-  });
+  return generate(c, *place.type,
+                  [&](uint32_t) { return accessTexel(c, place, ImageAction::Read, AtomicOp::Add, U32(), U32()); });
 }
 
 }  // namespace
 
 Item translateAtomic(Context& c, Instruction inst) {
-  constexpr uint32_t kOrdering = uint32_t{spv::MemorySemanticsAcquireMask} | spv::MemorySemanticsReleaseMask |
-                                 spv::MemorySemanticsAcquireReleaseMask |
-                                 spv::MemorySemanticsSequentiallyConsistentMask;
   const uint32_t first = inst.grammar().firstOperand();
   Place place = placeOf(c, inst[first]);
   if (!place.type->isScalar()) fail("atomics work on scalars");
   place.isCoherent = true;
-  const bool orders = (c.object(inst[first + 2])[0].constant().value_or(kOrdering) & kOrdering) != 0;
-  if (orders) c.b.emit(ir::Op::Fence, ir::Type::Void);
+  const ir::MemoryOrder order = place.order = memoryOrderOf(c, inst[first + 1], inst[first + 2]);
+  const auto fence = [&](ir::Ordering ordering) {
+    c.b.emit(ir::Op::Fence, ir::Type::Void, {}, ir::MemoryOrder(order.scope(), ordering, order.storage()).encode());
+  };
+  if (order.releases()) fence(ir::Ordering::Release);
   const Item result = perform(c, inst, place);
-  if (orders) c.b.emit(ir::Op::Fence, ir::Type::Void);
+  if (order.acquires()) fence(ir::Ordering::Acquire);
   return result;
 }
 

@@ -68,7 +68,7 @@ struct ImageOp {
   bool hasOffset : 1 = false;
   bool hasMinLod : 1 = false;
   bool wide : 1 = false;  ///< One 64-bit channel, as two words with the low one first, in kTexel and in the results.
-  uint8_t unused = 0;
+  ir::MemoryOrder order;  ///< Of an atomic instruction, which may also be a Read or a Write.
 
   uint64_t encode() const { return std::bit_cast<uint64_t>(*this); }
   static ImageOp decode(uint64_t imm) { return std::bit_cast<ImageOp>(imm); }

@@ -323,10 +323,12 @@ Item texelPointer(Context& c, Instruction inst) {
           &c.scratch.make<Place>({.space = Space::Texel, .type = &pointeeOf(c, type), .texel = &texel})};
 }
 
-Operand accessTexel(Context& c, const TexelPointer& texel, ImageAction action, ir::AtomicOp atomic,
-                    const Operand& value, const Operand& comparator) {
+Operand accessTexel(Context& c, const Place& place, ImageAction action, ir::AtomicOp atomic, const Operand& value,
+                    const Operand& comparator) {
+  const TexelPointer& texel = *place.texel;
   Access access(c, c.object(texel.image), action);
   access.op().atomic = atomic;
+  access.op().order = place.order;
   access.op().isVolatile = true;
   access.setCoordinate(c.object(texel.coordinate));
   if (access.op().multisampled) access.set(kSample, asIndex(c.object(texel.sample)));

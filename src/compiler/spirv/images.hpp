@@ -6,11 +6,9 @@
 
 namespace pumice::spirv {
 
-struct TexelPointer;
-
 Item texelPointer(Context& c, Instruction inst);
 /// Reads, writes or updates the texel's one channel, and gives what it held.
-Operand accessTexel(Context& c, const TexelPointer& texel, ImageAction action, ir::AtomicOp atomic,
-                    const Operand& value, const Operand& comparator);
+Operand accessTexel(Context& c, const Place& place, ImageAction action, ir::AtomicOp atomic, const Operand& value,
+                    const Operand& comparator);
 
 }  // namespace pumice::spirv

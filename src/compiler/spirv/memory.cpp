@@ -33,6 +33,7 @@ void forEachScalar(Context& c, const Place& place, FunctionRef<void(const Place&
     forEachPart(element, isScalar, [&](const Place& part) {
       if (!part.type->isScalar() && !part.type->isPhysicalPointer()) fail("memory cannot hold this type");
       ir::Address address = start + (part.offset - element.offset);
+      address.order = part.order;
       if (part.isCoherent && (address.flags & (ir::kShared | ir::kReadOnly)) == 0) address.flags |= ir::kVolatile;
       const auto size = address.size ? address.size->constant() : std::nullopt;
       if (size && address.offset.constant().value_or(*size) + part.type->bytes <= *size) address.size.reset();

@@ -26,6 +26,7 @@ compiler_sources += files(
   'listing.cpp',
   'math.cpp',
   'memory.cpp',
+  'memory_order.cpp',
   'module.cpp',
   'module_index.cpp',
   'numbers.cpp',

@@ -12,6 +12,7 @@ struct Place {
   Space space = Space::Memory;
   bool needsElement = false;  ///< The next index picks a descriptor or a vertex.
   bool isCoherent = false;
+  ir::MemoryOrder order;  ///< While an atomic instruction uses it.
   const Type* type = nullptr;
   Variable* variable = nullptr;  ///< Null for a pointer that was made from scalars.
   U32 element;

@@ -98,7 +98,7 @@ void reflectInstruction(const ir::Inst& inst, Interface& to) {
     case Op::PushConstants: to.usesPushConstants = true; break;
     case Op::Barrier: to.usesBarriers = true; break;
     case Op::Store:
-    case Op::Atomic: to.usesStores |= (ir::Access::decode(inst.imm).flags & ir::kShared) == 0; break;
+    case Op::Atomic: to.usesStores |= !ir::Access::decode(inst.imm).has(ir::kShared); break;
     case Op::ImageWrite: to.usesStores = true; break;
     case Op::ImageRead: {
       const ImageOp op = ImageOp::decode(inst.imm);
@@ -112,7 +112,7 @@ void reflectInstruction(const ir::Inst& inst, Interface& to) {
 bool seesOtherThreads(const ir::Inst& inst) {
   switch (inst.op) {
     case Op::Atomic: return true;
-    case Op::Load: return (ir::Access::decode(inst.imm).flags & ir::kVolatile) != 0;
+    case Op::Load: return ir::Access::decode(inst.imm).has(ir::kVolatile);
     case Op::ImageRead: return ImageOp::decode(inst.imm).isVolatile;
     case Op::ImageWrite: return ImageOp::decode(inst.imm).action == ImageAction::Atomic;
     default: return false;

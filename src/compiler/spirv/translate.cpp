@@ -1,5 +1,6 @@
 #include "compiler/spirv/translate.hpp"
 
+#include "compiler/spirv/memory_order.hpp"
 #include "compiler/spirv/stage_io.hpp"
 
 namespace pumice::spirv {
@@ -38,15 +39,17 @@ Item translateOther(Context& c, Instruction inst) {
       if (set != IdKind::IgnoredSet) fail("its instruction set is not supported");
       break;
     }
-    case spv::OpControlBarrier:
-      if (c.constantValue(inst[1]) == spv::ScopeWorkgroup) {
-        c.b.emit(ir::Op::Barrier, ir::Type::Void);
-        break;
-      }
+    case spv::OpControlBarrier: {
       // The lanes of a vector are always in step, so a subgroup's barrier has nothing to wait for.
-      c.shader.interface.observes.subgroup = true;
-      [[fallthrough]];
-    case spv::OpMemoryBarrier: c.b.emit(ir::Op::Fence, ir::Type::Void); break;
+      const bool waits = c.constantValue(inst[1]) == spv::ScopeWorkgroup;
+      c.shader.interface.observes.subgroup |= !waits;
+      c.b.emit(waits ? ir::Op::Barrier : ir::Op::Fence, ir::Type::Void, {},
+               memoryOrderOf(c, inst[2], inst[3]).encode());
+      break;
+    }
+    case spv::OpMemoryBarrier:
+      c.b.emit(ir::Op::Fence, ir::Type::Void, {}, memoryOrderOf(c, inst[1], inst[2]).encode());
+      break;
     case spv::OpEmitVertex:
     case spv::OpEmitStreamVertex: {
       const uint32_t stream = streamOf(c, inst);

@@ -2,6 +2,7 @@
 
 #include "compiler/spirv/globals_to_locals.hpp"
 #include "compiler/spirv/memory.hpp"
+#include "compiler/spirv/memory_order.hpp"
 #include "compiler/spirv/stage_io.hpp"
 #include "util/bits.hpp"
 
@@ -103,7 +104,8 @@ Item pointTo(Context& c, Instruction inst, Variable& variable, uint32_t offset =
                                               .offset = offset});
   if (hasInitialiser(inst) && variable.space != Space::Memory) {
     storeTo(c, place, c.object(inst[4]));
-    if (variable.space == Space::ControlOutput) c.b.emit(ir::Op::Barrier, ir::Type::Void);
+    if (variable.space == Space::ControlOutput)
+      c.b.emit(ir::Op::Barrier, ir::Type::Void, {}, kWorkgroupBarrier.encode());
   }
   return {&c.type(inst[1]), nullptr, &place};
 }
@@ -171,7 +173,7 @@ void initialiseSharedMemory(Context& c) {
     const U32 offset = round + first;
     when(offset < c.shader.interface.sharedBytes, [&] { store(c.b, {shared, offset, ir::kShared}, U32(0)); });
   });
-  c.b.emit(ir::Op::Barrier, ir::Type::Void);
+  c.b.emit(ir::Op::Barrier, ir::Type::Void, {}, kWorkgroupBarrier.encode());
 }
 
 }  // namespace pumice::spirv

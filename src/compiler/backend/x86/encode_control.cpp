@@ -123,6 +123,7 @@ void Encoder::encodeRange(uint32_t first, uint32_t limit) {
       case Op::Block:
       case Op::Set:
       case Op::Get:
+      // x86 orders every load as an acquire and every store as a release.
       case Op::Fence: break;
       case Op::If: position = encodeIf(position); break;
       case Op::Loop: as_.bind(labelAt(position)); break;

@@ -56,6 +56,25 @@ Inst opcodeAndType(std::string_view word) {
   return {.op = static_cast<Op>(row - std::begin(kOpInfo)), .type = static_cast<Type>(*type)};
 }
 
+/// Gives false if the word is no part of a MemoryOrder.
+bool addToOrder(std::string_view word, MemoryOrder& order) {
+  const auto scope = indexOf(word, kScopeWords);
+  const auto ordering = indexOf(word, kOrderingWords);
+  const auto storage = indexOf(word, kStorageWords);
+  order = {scope ? static_cast<Scope>(*scope) : order.scope(),
+           ordering ? static_cast<Ordering>(*ordering) : order.ordering(),
+           static_cast<uint8_t>(order.storage() | (storage ? 1 << *storage : 0))};
+  return scope || ordering || storage;
+}
+
+uint64_t memoryOrder(Words words) {
+  MemoryOrder order;
+  for (const std::string_view word : words) {
+    if (!addToOrder(word, order)) fail("unknown memory order '", printable(word), "'");
+  }
+  return order.encode();
+}
+
 uint64_t access(Words words) {
   if (words.empty() || number(words[0]) > 8) fail("an access starts with its bytes");
   Access result{.bytes = static_cast<uint8_t>(number(words[0]))};
@@ -64,7 +83,7 @@ uint64_t access(Words words) {
       result.flags |= 1 << *bit;
     } else if (const auto atomic = indexOf(word, kAtomicWords)) {
       result.atomic = static_cast<AtomicOp>(*atomic);
-    } else {
+    } else if (!addToOrder(word, result.order)) {
       fail("unknown access '", printable(word), "'");
     }
   }
@@ -116,8 +135,10 @@ class Parser {
         args.push_back(operand(word));
       }
     }
-    if (hasAccess(inst.op)) {
+    if (accessesMemory(inst.op)) {
       inst.imm = access(bracketed);
+    } else if (isFence(inst.op)) {
+      inst.imm = memoryOrder(bracketed);
     } else if (hasPattern(inst.op)) {
       inst.imm = pattern(bracketed);
     } else if (!bracketed.empty()) {

@@ -52,15 +52,22 @@ std::string flagWords(uint8_t flags, std::span<const std::string_view> words) {
   return text;
 }
 
+std::string orderWords(MemoryOrder order) {
+  return concat(kScopeWords[static_cast<size_t>(order.scope())], ' ',
+                kOrderingWords[static_cast<size_t>(order.ordering())], flagWords(order.storage(), kStorageWords));
+}
+
 std::string immediate(const Function& function, const Inst& inst) {
   if (inst.op == Op::Break) return concat(" %", inst.imm);
   if (has(inst.op, kControl)) return {};
-  if (hasAccess(inst.op)) {
+  if (accessesMemory(inst.op)) {
     const Access access = Access::decode(inst.imm);
     const auto atomic = static_cast<size_t>(access.atomic);
     return concat(" [", access.bytes, flagWords(access.flags, kAccessFlagWords),
-                  inst.op == Op::Atomic && atomic < kAtomicWords.size() ? concat(' ', kAtomicWords[atomic]) : "", ']');
+                  inst.op == Op::Atomic && atomic < kAtomicWords.size() ? concat(' ', kAtomicWords[atomic]) : "",
+                  access.order != MemoryOrder() ? ' ' + orderWords(access.order) : "", ']');
   }
+  if (isFence(inst.op)) return inst.imm != 0 ? concat(" [", orderWords(MemoryOrder::decode(inst.imm)), ']') : "";
   if (hasPattern(inst.op) && inst.imm < function.patterns.size()) {
     std::string text;
     for (const uint32_t lane : function.patterns[inst.imm]) text += (text.empty() ? " [" : " ") + number(lane);

@@ -3,6 +3,7 @@
 //   %3 = LaneId.i32                         a name if it has a result or is a label; the opcode; the type
 //   %5 = FMul.i32 %4 0.5f contract          operands, then flags; a constant stands as 7, 0xff, -1L, 0.5f, 0.5 or true
 //   %6 = Load.i32 %0 %5 [4 read-only]       an Access: its bytes, its flags and what an atomic does
+//   Fence [device release buffer-memory]    a MemoryOrder, with which an Access may end too
 //   %7 = Result.i32 %2 #1                   any other immediate
 //   %exit = Block                           names are free, and `;` starts a comment
 //     Break %exit

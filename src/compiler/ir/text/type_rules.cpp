@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <initializer_list>
 
+#include "compiler/ir/memory_access.hpp"
+
 namespace pumice::ir {
 namespace {
 
@@ -37,9 +39,11 @@ class TypeRules {
       case Op::Array: return inst_.imm != 0 && inst_.imm <= UINT32_MAX;
       case Op::LoadArray: return arraySlot() && isScalar(type);
       case Op::StoreArray: return arraySlot() && type == Type::Void && isScalar(typeOf(2));
-      case Op::Load: return address(0, type);
-      case Op::Store: return address(1, typeOf(0)) && type == Type::Void;
-      case Op::Atomic: return address(2, type) && typeOf(0) == type && typeOf(1) == type;
+      case Op::Load:
+      case Op::Store:
+      case Op::Atomic: return memoryAccess();
+      case Op::Fence:
+      case Op::Barrier: return type == Type::Void && inst_.imm <= UINT8_MAX && MemoryOrder::decode(inst_.imm).isValid();
       case Op::Prefetch: return is(Type::Void, {Type::I64, Type::I32});
       case Op::Call: return call();
       case Op::Any: return is(Type::Bool, {Type::Bool});
@@ -101,13 +105,18 @@ class TypeRules {
 
   bool arraySlot() const { return function_[args_[0]].op == Op::Array && typeOf(1) == Type::I32; }
 
-  bool address(size_t first, Type element) const {
-    const Access access = Access::decode(inst_.imm);
-    const bool sized = args_.size() == first + 3;
-    const bool narrow = inst_.op != Op::Atomic && (access.bytes == 1 || access.bytes == 2);
-    return (sized || args_.size() == first + 2) && typeOf(first) == Type::I64 && wordsFrom(first + 1) &&
-           access.atomic <= AtomicOp::CompareExchange && !(sized && (access.flags & kShared) != 0) &&
-           (element == Type::I64 ? access.bytes == 8 : element == Type::I32 && (access.bytes == 4 || narrow));
+  bool memoryAccess() const {
+    if (!MemoryAccess::takes(inst_.op, args_.size())) return false;
+    const MemoryAccess memory = MemoryAccess::of(inst_, args_);
+    const Access access = memory.access;
+    const auto isAbsentOr = [&](Value arg, Type type) { return arg == kNoValue || function_[arg].type == type; };
+    const Type element = memory.elementType();
+    const bool isNarrow = inst_.op != Op::Atomic && (access.bytes == 1 || access.bytes == 2);
+    return inst_.type == (inst_.op == Op::Store ? Type::Void : element) && isAbsentOr(memory.pointer, Type::I64) &&
+           isAbsentOr(memory.offset, Type::I32) && isAbsentOr(memory.size, Type::I32) &&
+           isAbsentOr(memory.value, element) && isAbsentOr(memory.comparator, element) &&
+           (access.bytes == 4 || access.bytes == 8 || isNarrow) && access.atomic <= AtomicOp::CompareExchange &&
+           access.order.isValid() && !(memory.isChecked() && access.has(kShared));
   }
 
   bool call() const {

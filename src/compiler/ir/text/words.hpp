@@ -4,7 +4,7 @@
 #include <array>
 #include <string_view>
 
-#include "compiler/ir/function.hpp"
+#include "compiler/ir/memory_access.hpp"
 
 namespace pumice::ir {
 
@@ -18,7 +18,13 @@ inline constexpr auto kAtomicWords =
     std::to_array<std::string_view>({"add", "and", "or", "xor", "umin", "umax", "smin", "smax", "fadd", "fmin", "fmax",
                                      "exchange", "compare-exchange"});
 
-constexpr bool hasAccess(Op op) { return op == Op::Load || op == Op::Store || op == Op::Atomic; }
+inline constexpr auto kScopeWords = std::to_array<std::string_view>({"device", "workgroup", "subgroup", "invocation"});
+inline constexpr auto kOrderingWords = std::to_array<std::string_view>(
+    {"unordered", "relaxed", "acquire", "release", "acquire-release", "ordering5", "ordering6", "ordering7"});
+inline constexpr auto kStorageWords =
+    std::to_array<std::string_view>({"buffer-memory", "workgroup-memory", "image-memory"});
+
+constexpr bool isFence(Op op) { return op == Op::Fence || op == Op::Barrier; }
 constexpr bool hasPattern(Op op) { return op == Op::Pattern || op == Op::Permute; }
 constexpr bool takesFloats(Op op) {
   return has(op, kFloat) && op != Op::SToF && op != Op::UToF && op != Op::SToDouble && op != Op::HalfToF;
