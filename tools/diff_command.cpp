@@ -93,8 +93,11 @@ int diff(const CommonOptions& common, const std::string& firstKey, const std::st
   const cache::Entry first = loadNamed(store, firstItem);
   const cache::Entry second = loadNamed(store, secondItem);
   const Json fields = differingFields(entryReport(first, {}), entryReport(second, {}));
-  const Json lines =
-      changedLines(linesOf(spirv::listing(first.shader.function)), linesOf(spirv::listing(second.shader.function)));
+  // An edit moves every later line of the source, which is no difference in the code.
+  const auto codeOf = [](const cache::Entry& entry) {
+    return linesOf(ir::print(entry.shader.function, {.comment = spirv::describeSlot, .locations = false}));
+  };
+  const Json lines = changedLines(codeOf(first), codeOf(second));
   print({{"first", firstItem.key}, {"second", secondItem.key}, {"differences", fields}, {"ir_differences", lines}},
         common.json);
   return fields.empty() && lines.empty() ? kAllWell : kFinding;

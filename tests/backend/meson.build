@@ -9,7 +9,7 @@ test(
   'backend',
   executable(
     'backend_test',
-    files('backend_test.cpp', 'lowering_test.cpp'),
+    files('backend_test.cpp', 'lowering_test.cpp', 'source_map_test.cpp'),
     dependencies: [testbed_dep, test_support_dep],
     override_options: ['optimization=0'],
   ),

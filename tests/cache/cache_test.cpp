@@ -119,6 +119,32 @@ TEST_F(Cache, BadReflectionIsRefusedEvenUnderGoodChecksums) {
   }
 }
 
+TEST_F(Cache, BadSourceLocationsAreRefusedEvenUnderGoodChecksums) {
+  using Damage = void (*)(ir::SourceMap&, ir::SourceTable&);
+  for (const Damage damage : std::initializer_list<Damage>{
+           [](ir::SourceMap&map, ir::SourceTable&table) { map.runs[0].location = table.locations.size(); },
+           [](ir::SourceMap&map, ir::SourceTable&) { map.runs[0].first = 1 << 20; },
+           [](ir::SourceMap&map, ir::SourceTable&) { map.table = nullptr; },
+           [](ir::SourceMap&, ir::SourceTable&table) { table.locations[1].caller = 1; },
+           [](ir::SourceMap&, ir::SourceTable&table) { table.names.pop_back(); }}) {
+    cache::Entry entry = *run(1).entry;
+    ir::SourceMap& map = entry.shader.function.sources;
+    const auto table = std::make_shared<ir::SourceTable>(*map.table);
+    map.table = table;
+    damage(map, *table);
+    EXPECT_THROW(cache::decode(encode(entry)), Error);
+  }
+}
+
+TEST_F(Cache, AnotherBuildsEntryForAnUnknownStageIsStale) {
+  cache::Entry entry = *run(1).entry;
+  entry.summary.stageBit = 30;
+  EXPECT_THROW(cache::decode(encode(entry)), Error);
+  ++entry.summary.build.low;
+  EXPECT_THROW(cache::decode(encode(entry)), cache::StaleEntry);
+  EXPECT_STREQ(cache::stageName(cache::decodeSummary(encode(entry)).stage()), "unknown");
+}
+
 TEST_F(Cache, ADamagedStaleOrMisfiledEntryIsAMissAndIsReplaced) {
   const cache::Found good = run(1);
   cache::Entry stale = *good.entry;

@@ -6,6 +6,11 @@ foreach name : ['blur.comp', 'textured.frag', 'unused_clock.frag']
     command: [find_program('glslangValidator'), '--quiet', '--target-env', 'vulkan1.1', '-g', '@INPUT@', '-o', '@OUTPUT@'],
   )
 endforeach
+cache_shaders += custom_target(
+  input: 'blur.comp',
+  output: 'blur-debug-info.comp.spv',
+  command: [find_program('glslangValidator'), '--quiet', '--target-env', 'vulkan1.1', '-gV', '@INPUT@', '-o', '@OUTPUT@'],
+)
 
 test(
   'cache',

@@ -87,6 +87,18 @@ TEST_F(Tool, ShowsAnEntryByAPrefixOfItsKey) {
 }
 
 #if defined(__x86_64__)
+TEST_F(Tool, ShowsTheSourceLinesOfAStoredEntry) {
+  const std::string listing = tool("show --ir " + keyOf(run(3))).out;
+  for (const char* location : {"blur.comp:17 in main", "blur.comp:11 in weight, from ", "blur.comp:21 in main"})
+    EXPECT_TRUE(contains(listing, location));
+}
+
+TEST_F(Tool, ReadsLinesFromNonSemanticDebugInformation) {
+  const std::string listing = tool("compile --ir " + shaderPath("blur-debug-info.comp")).out;
+  for (const char* location : {":17 in main", ":11 in weight, from ", ":21 in main"})
+    EXPECT_TRUE(contains(listing, location));
+}
+
 TEST_F(Tool, ShowsMachineCodeForEveryStage) {
   for (const char* name : {"blur.comp", "textured.frag"}) {
     const json code = answer(compile(readFile(shaderPath(name))) + "--asm")["machine_code"];

@@ -8,6 +8,7 @@ test(
       'module_test.cpp',
       'optimisations_test.cpp',
       'reflection_test.cpp',
+      'side_information_test.cpp',
       'support.cpp',
       'translation_test.cpp',
     ),

@@ -137,6 +137,7 @@ class Interleaver {
   Function run() {
     for (Value value = 0; value < in_.size(); ++value) {
       const Op op = in_[value].op;
+      out_.locate(value);
       if (opensConstruct(op) && twins_.runsInTurn(value)) {
         Value last = in_.endOf(value);
         while (last + 1 < in_.size() && in_[last + 1].op == Op::Get) ++last;
@@ -168,6 +169,7 @@ class Interleaver {
   Value copyFor(uint32_t twin, Value value) {
     const Inst& inst = in_[value];
     Copier& copier = copiers_[twin];
+    out_.locate(value);
     if (inst.op == Op::Fiber) {
       const Value pair = isOnlyPair_ ? out_.constant(Type::I32, 0) : copier.copy(value);
       return out_.alu(Op::Add, {out_.alu(Op::Add, {pair, pair}), out_.constant(Type::I32, twin)});

@@ -18,6 +18,8 @@ LinearProgram lower(ir::Function function, const Settings& settings, const Kerne
     if (settings.debug(Debug::Validate)) validate(shown);
   };
   const TargetInfo& target = targetOf(settings.backend);
+  // From here on only a listing shows source locations, so no other kernel pays to carry them.
+  if (!settings.debug(Debug::Ir)) function.sources = {};
   LinearProgram program;
   function = passes::optimise(std::move(function), settings);
   show("optimised", function, ir::validate);

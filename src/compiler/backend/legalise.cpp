@@ -61,6 +61,7 @@ class Legaliser {
         copier_.copy(value);
         continue;
       }
+      b_.locate(value);
       const Operand result = accessesMemory(inst.op) ? access(value) : rewrite(value);
       if (result.type != Type::Void) copier_[value] = result.in(b_);
     }

@@ -47,6 +47,7 @@ class Lineariser {
     checkStack();
     for (Value value = range.first; value < range.limit; ++value) {
       const Op op = in_[value].op;
+      out_.locate(value);
       switch (op) {
         case Op::Block: lowerBlock(value); break;
         case Op::If: lowerIf(value); break;
@@ -189,6 +190,7 @@ class Lineariser {
       return out_.end();
     }
     for (Value value = arm.first; value < arm.limit; ++value) {
+      out_.locate(value);
       if (in_[value].op == Op::Break) return arrive(value);
       lowerPlain(value);
     }

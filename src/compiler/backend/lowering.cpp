@@ -13,6 +13,7 @@ using namespace ir;
 Lowering::Lowering(const Function& function, const LaneAnalysis& analysis, const TargetInfo& targetInfo)
     : in(function), shapes(analysis), target(targetInfo), lanes(target.lanes), out(lanes), forms_(function.size()) {
   out.reserve(2 * function.size());
+  out.followSources(function);
   mask_ = out.declare(Type::Mask);
   setMask(out.constant(Type::Mask, 1));
 }

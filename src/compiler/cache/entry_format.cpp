@@ -46,6 +46,12 @@ void fields(Archive& archive, T& value) {
   } else if constexpr (std::is_same_v<Struct, spirv::Shader>) {
     auto& [function, interface, descriptors, feedback, variables, statistics, tables] = value;
     archive(function, interface, descriptors, feedback, variables, statistics, tables);
+  } else if constexpr (std::is_same_v<Struct, ir::Function>) {
+    auto& [insts, operands, patterns, sources] = value;
+    archive(insts, operands, patterns, sources);
+  } else if constexpr (std::is_same_v<Struct, ir::SourceMap> || std::is_same_v<Struct, ir::SourceTable>) {
+    auto& [first, second] = value;
+    archive(first, second);
   } else {
     auto& [first, second, third] = value;
     archive(first, second, third);
@@ -63,6 +69,12 @@ class Writer {
 
  private:
   void append(std::span<const std::byte> data) { bytes_.insert(bytes_.end(), data.begin(), data.end()); }
+
+  template <typename T>
+  void write(const std::shared_ptr<const T>& pointer) {
+    write(pointer != nullptr);
+    if (pointer) write(*pointer);
+  }
 
   template <typename T>
   void write(const T& value) {
@@ -108,6 +120,16 @@ class Reader {
     need(into.size());
     std::copy_n(rest_.begin(), into.size(), into.begin());
     rest_ = rest_.subspan(into.size());
+  }
+
+  template <typename T>
+  void read(std::shared_ptr<const T>& pointer) {
+    bool isThere = false;
+    read(isThere);
+    if (!isThere) return;
+    T value;
+    read(value);
+    pointer = std::make_shared<const T>(std::move(value));
   }
 
   template <typename T>

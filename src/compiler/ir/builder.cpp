@@ -72,6 +72,27 @@ uint32_t Builder::addPattern(const Pattern& pattern) {
   return index;
 }
 
+void Builder::followSources(const Function& from) {
+  followed_ = {};
+  if (from.sources.runs.empty()) return;
+  followed_ = {.map = &from.sources, .extent = {.count = 0}};
+  function_.sources.runs.reserve(from.sources.runs.size());
+  std::shared_ptr<const SourceTable>& table = function_.sources.table;
+  if (table && table != from.sources.table) {
+    auto both = std::make_shared<SourceTable>(*table);
+    followed_.firstId = both->append(*from.sources.table);
+    table = std::move(both);
+  } else {
+    table = from.sources.table;
+  }
+}
+
+void Builder::relocate(Value old) {
+  followed_.extent = followed_.map->extentAt(old);
+  const LocationId location = followed_.extent.location;
+  setLocation(location != kNoLocation ? followed_.firstId + location : kNoLocation);
+}
+
 Value Builder::append(Op op, Type type, std::span<const Value> args, uint64_t imm, uint8_t flags) {
   const Value value = function_.size();
   if (value == kMaxInstructions) fail("the shader is too large: over ", kMaxInstructions, " instructions once inlined");
@@ -204,6 +225,8 @@ void Builder::breakIf(Value condition, Value block) {
 }
 
 void Builder::inlineFunction(const Function& body, Expander expand) {
+  const Followed outer = followed_;
+  const LocationId outerLocation = function_.sources.at(function_.size());
   Copier copier(body, *this);
   for (Value value = 0; value < body.size(); ++value) {
     const Inst& inst = body[value];
@@ -212,9 +235,12 @@ void Builder::inlineFunction(const Function& body, Expander expand) {
       copier.copy(value, args);
       continue;
     }
+    locate(value);
     const Value expanded = expand(inst, args);
     copier[value] = expanded != kNoValue ? expanded : emit(inst.op, inst.type, args, inst.imm, inst.flags & ~kContract);
   }
+  followed_ = outer;
+  setLocation(outerLocation);
 }
 
 std::span<const Value> Copier::args(Value old) {
@@ -225,6 +251,7 @@ std::span<const Value> Copier::args(Value old) {
 
 Value Copier::copy(Value old, std::span<const Value> args) {
   const Inst& inst = from_[old];
+  to_.locate(old);
   switch (inst.op) {
     case Op::Block: map_[old] = to_.beginBlock(); break;
     case Op::Loop: to_.beginLoop(inst.flags); break;

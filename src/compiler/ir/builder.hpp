@@ -63,6 +63,16 @@ class Builder {
   /// Whether `value` may be used here in SSA form: its construct, and arm, are still open.
   bool inScope(Value value) const { return scopeIsOpen_[facts_[value].scope] != 0; }
 
+  /// Gives a source location to what is emitted from now on. A value that is found again keeps its first.
+  void setLocation(LocationId location) { function_.sources.mark(function_.size(), location); }
+  /// Prepares to copy from `from`, which must outlive the calls of `locate`.
+  void followSources(const Function& from);
+  /// Gives what is emitted from now on the location of `old`, in the function that is followed.
+  void locate(Value old) {
+    if (!followed_.extent.contains(old)) [[unlikely]]
+      relocate(old);
+  }
+
   /// Offered each instruction of an inlined function, but for control flow, with its operands already copied.
   /// Gives the value to use for it (any, if it has no result), or kNoValue to have it copied.
   using Expander = FunctionRef<Value(const Inst& inst, std::span<const Value> args)>;
@@ -82,6 +92,13 @@ class Builder {
     uint32_t upperBound;
   };
 
+  struct Followed {
+    const SourceMap* map = nullptr;
+    LocationId firstId = 0;    ///< Where its table starts in ours.
+    SourceMap::Extent extent;  ///< That of the instruction that was located last.
+  };
+
+  void relocate(Value old);
   Value append(Op op, Type type, std::span<const Value> args, uint64_t imm, uint8_t flags);
   Value intern(Op op, Type type, std::span<const Value> args, uint64_t imm, uint8_t flags);
   void rehash(size_t slots);
@@ -92,6 +109,7 @@ class Builder {
 
   Function function_;
   uint32_t lanes_;
+  Followed followed_;
   bool reachable_ = true;
   Value lastMemoryChange_ = 0;
   std::vector<Construct> constructs_;
@@ -107,10 +125,13 @@ class Builder {
   size_t numberedCount_ = 0;
 };
 
-/// Copies instructions from one function to a builder, and remembers what each value became.
+/// Copies instructions from one function to a builder, and remembers what each value became. A copy keeps its
+/// source location; call Builder::locate before emitting something else in its stead.
 class Copier {
  public:
-  Copier(const Function& from, Builder& to) : from_(from), to_(to), map_(from.size(), kNoValue) {}
+  Copier(const Function& from, Builder& to) : from_(from), to_(to), map_(from.size(), kNoValue) {
+    to.followSources(from);
+  }
 
   Value& operator[](Value old) { return map_[old]; }
   /// The copied operands of `old`, valid until the next call.

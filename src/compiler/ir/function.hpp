@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "compiler/ir/access.hpp"
+#include "compiler/ir/source_map.hpp"
 
 namespace pumice::ir {
 
@@ -118,6 +119,7 @@ struct Function {
   std::vector<Inst> insts;
   std::vector<Value> operands;
   std::vector<Pattern> patterns;  ///< Per-lane constants of linear IR.
+  SourceMap sources;
 
   Value size() const { return static_cast<Value>(insts.size()); }
   const Inst& operator[](Value value) const { return insts[value]; }

@@ -1,6 +1,23 @@
 #include "compiler/ir/reorder.hpp"
 
 namespace pumice::ir {
+namespace {
+
+SourceMap reorderSources(const Function& function, std::span<const Value> order) {
+  if (function.sources.runs.empty()) return {};
+  SourceMap result{function.sources.table};
+  result.runs.reserve(function.sources.runs.size());
+  SourceMap::Extent extent{.count = 0};
+  for (Value now = 0; now < order.size(); ++now) {
+    // A constant serves many lines, so it joins whatever run it stands in.
+    if (extent.contains(order[now]) || has(function[order[now]].op, kFloating)) continue;
+    extent = function.sources.extentAt(order[now]);
+    result.mark(now, extent.location);
+  }
+  return result;
+}
+
+}  // namespace
 
 Function reorder(const Function& function, std::span<const Value> order) {
   std::vector<Value> renamed(function.size(), kNoValue);
@@ -8,6 +25,7 @@ Function reorder(const Function& function, std::span<const Value> order) {
 
   Function result;
   result.patterns = function.patterns;
+  result.sources = reorderSources(function, order);
   result.insts.resize(order.size());
   result.operands.resize(function.operands.size());
   uint32_t operandCount = 0;

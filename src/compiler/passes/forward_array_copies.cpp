@@ -122,6 +122,7 @@ bool forwardArrayCopies(Function& function) {
       copier.copy(value);
     } else {
       const Copy& copy = found->second;
+      b.locate(value);
       copier[value] = readOriginal(b, copier, copy, function[copy.source], U32(b, copier[function.arg(value, 1)]));
     }
   }

@@ -26,6 +26,7 @@ class Promoter {
         trips_(function, summary_),
         current_(function.size(), kNoValue) {
     out_.reserve(function.size() + function.size() / 4);
+    out_.followSources(function);
     for (const Pattern& pattern : function.patterns) out_.addPattern(pattern);
   }
 
@@ -68,6 +69,7 @@ class Promoter {
     checkStack();
     for (Value value = first; value < limit && out_.reachable(); ++value) {
       const Op op = function_[value].op;
+      out_.locate(value);
       switch (op) {
         case Op::Block: copyBlock(value); break;
         case Op::Loop: copyLoop(value); break;
@@ -186,6 +188,7 @@ class Promoter {
         copyRange(opener + 1, end);
       if (!out_.reachable()) return;
     }
+    out_.locate(opener);
     const Merge merge = listChanged(opener, opener);
     declare(merge, opener);
     addEdge(merge);
@@ -213,7 +216,7 @@ class Promoter {
     const Merge merge = listChanged(opener, opener);
     if (endsInJump(then)) return copyGuard(condition, inst.flags, then, otherwise, merge);
     if (endsInJump(otherwise)) return copyGuard(out_.alu(Op::Not, {condition}), 0, otherwise, then, merge);
-    if (shouldSpeculate(opener, condition)) return copyAsSelects(condition, then, otherwise, merge);
+    if (shouldSpeculate(opener, condition)) return copyAsSelects(opener, condition, then, otherwise, merge);
 
     declare(merge, end);
     out_.beginIf(condition, inst.flags);
@@ -245,11 +248,12 @@ class Promoter {
     return (function_[opener].flags & kCold) == 0 && out[tested].op != Op::Any;
   }
 
-  void copyAsSelects(Value condition, Range then, Range otherwise, Merge merge) {
+  void copyAsSelects(Value opener, Value condition, Range then, Range otherwise, Merge merge) {
     copyRange(then);
     for (Phi& phi : phisOf(merge)) phi.common = valueOf(phi.variable);
     restore(merge);
     copyRange(otherwise);
+    out_.locate(opener);
     for (const Phi& phi : phisOf(merge)) {
       current_[phi.variable] = out_.alu(Op::Select, {condition, phi.common, valueOf(phi.variable)});
     }

@@ -58,6 +58,7 @@ bool splitArrays(Function& function) {
   Copier copier(function, out);
   for (Value value = 0; value < function.size(); ++value) {
     if (splittable[value]) continue;
+    out.locate(value);
     if (!isSplit(value)) {
       copier.copy(value);
     } else if (function[value].op == Op::LoadArray) {

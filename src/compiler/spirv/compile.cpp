@@ -24,6 +24,7 @@ ir::Function translateEntryPoint(Context& c) {
   declareLiveVariables(c, usage);
   initialiseSharedMemory(c);
   c.isInBody = true;
+  c.sources.start(usage.functions > 1);
   c.exit = c.b.beginBlock();
   inlineCall(c, function, {});
   c.b.end();
@@ -31,6 +32,7 @@ ir::Function translateEntryPoint(Context& c) {
   if (!c.stageHas(kEmitsVertices) && c.b.reachable()) emitOutputs(c, 0);
 
   ir::Function translated = c.b.finish();
+  c.sources.finish(translated);
   if (c.stageHas(kEmitsVertices)) removeUnwrittenOutputs(c, translated);
   // Types are checked on the way, but not that each definition dominates its uses.
   if (c.shader.statistics.blocksEmitted > 1) ir::validate(translated);

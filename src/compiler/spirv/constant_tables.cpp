@@ -59,6 +59,7 @@ void extractConstantTables(ir::Function& function, std::vector<uint32_t>& tables
       copier.copy(value);
       continue;
     }
+    b.locate(value);
     const ir::Pointer first = ir::Pointer(b, b.emit(Op::Tables, ir::Type::I64)) + table->second.offset;
     const ir::U32 slot(b, copier[function.arg(value, 1)]);
     const ir::Address address{first, slot * 4, ir::kReadOnly | ir::kInvariant, table->second.bytes};

@@ -13,6 +13,7 @@
 #include "compiler/spirv/compile.hpp"
 #include "compiler/spirv/module_index.hpp"
 #include "compiler/spirv/scratch.hpp"
+#include "compiler/spirv/source_tracker.hpp"
 #include "compiler/spirv/types.hpp"
 
 namespace pumice::spirv {
@@ -106,6 +107,7 @@ class Context {
   const EntryPoint& entry;
   Scratch scratch;
   ir::Builder b;
+  SourceTracker sources{module, entry, b};
   Shader shader;
   Frame frame;
   Instruction current;  ///< For error messages.

@@ -147,6 +147,7 @@ class Inliner {
     Instruction inst = forEachPhi(block, [&](Instruction phi, size_t n) {
       if (!state.phis.empty()) c_.bind(phi[2], getCells(c_, state.phis[n], c_.type(phi[1])));
     });
+    c_.sources.see(blocks_[block].first, inst);
     for (; inst != blocks_[block].terminator; inst = inst.next()) {
       c_.current = inst;
       const Item result = inst.op() == spv::OpFunctionCall
@@ -243,6 +244,7 @@ class Inliner {
     const Instruction inst = c_.current = blocks_[header].merge;
     const uint32_t merge = indexOf(inst[1]);
     const uint32_t continueTarget = indexOf(inst[2]);
+    c_.sources.see(blocks_[header].first, blocks_[header].terminator);
     const bool ownsMerge = expect(merge);
     b_.beginLoop((inst[3] & spv::LoopControlDontUnrollMask) != 0 ? ir::kRolled : 0);
     const ir::Value outerStart = std::exchange(c_.loopStart, b_.function().size());
@@ -364,7 +366,9 @@ Item inlineCall(Context& c, uint32_t function, std::span<const Id> arguments) {
     callee.locals[c.module.info(inst[2]).index] = c.item(arguments[count++]);
   }
   const Frame caller = std::exchange(c.frame, callee);
+  const ir::LocationId call = c.sources.enter(c.module.functions()[function].definition[2]);
   const Item result = Inliner(c, function).run();
+  c.sources.leave(call);
   c.frame = caller;
   return result;
 }

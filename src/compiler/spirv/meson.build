@@ -34,6 +34,7 @@ compiler_sources += files(
   'reachability.cpp',
   'reflection.cpp',
   'slot_assignment.cpp',
+  'source_tracker.cpp',
   'stage_io.cpp',
   'subgroups.cpp',
   'translate.cpp',

@@ -98,6 +98,7 @@ class Indexer {
 
   static IdKind kindOfSet(std::string_view name) {
     if (name == "GLSL.std.450") return IdKind::GlslSet;
+    if (name == "NonSemantic.Shader.DebugInfo.100") return IdKind::DebugSet;
     return name.starts_with("NonSemantic.") || name.ends_with("DebugInfo.100") ? IdKind::IgnoredSet : IdKind::Other;
   }
 
@@ -106,6 +107,8 @@ class Indexer {
       case spv::OpName: inst.string(2); return addNote(inst[1], {Note::kName, kNone, inst, 2});
       case spv::OpExtension: inst.string(1); return index_.declarations_.push_back(inst);
       case spv::OpCapability: inst[1]; return index_.declarations_.push_back(inst);
+      // Every line names its file by one of these.
+      case spv::OpString: index_.hasLines_ = true; break;
       case spv::OpSource:
         if (!index_.source_) index_.source_ = inst;
         return;
@@ -165,7 +168,7 @@ class Indexer {
   void addToBlock(Instruction inst, Block& block) {
     const spv::Op op = inst.op();
     if (op == spv::OpExtInst) {
-      if (slot(inst[3]).kind != IdKind::IgnoredSet) addReferences(inst.from(5));
+      if (!isNonSemantic(slot(inst[3]).kind)) addReferences(inst.from(5));
     } else {
       addReferences(op == spv::OpVariable ? inst.from(4) : inst.leadingIds());
     }

@@ -15,7 +15,10 @@ namespace pumice::spirv {
 
 inline constexpr uint32_t kNone = ~uint32_t{0};
 
-enum class IdKind : uint8_t { Other, Type, Constant, Variable, Function, Label, Local, GlslSet, IgnoredSet };
+enum class IdKind : uint8_t { Other, Type, Constant, Variable, Function, Label, Local, GlslSet, DebugSet, IgnoredSet };
+
+/// Whether it is a set of extended instructions that compute nothing.
+constexpr bool isNonSemantic(IdKind kind) { return kind == IdKind::DebugSet || kind == IdKind::IgnoredSet; }
 
 enum IdFlag : uint8_t { kNoContraction = 1 };
 
@@ -130,6 +133,8 @@ class ModuleIndex {
   Instruction source() const { return source_; }
   std::span<const Instruction> specIds() const { return specIds_; }
   bool seesSubgroups() const { return seesSubgroups_; }
+  /// Whether any instruction may give a line of the source.
+  bool hasLines() const { return hasLines_; }
   std::span<const uint32_t> words() const { return words_; }
 
   /// Puts the capabilities that we lack, and the name and place of an instruction, before an error's message.
@@ -153,6 +158,7 @@ class ModuleIndex {
   std::vector<Instruction> specIds_;
   std::vector<Instruction> declarations_;  ///< Each OpCapability and OpExtension.
   bool seesSubgroups_ = false;
+  bool hasLines_ = false;
 };
 
 }  // namespace pumice::spirv

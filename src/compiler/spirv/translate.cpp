@@ -24,9 +24,9 @@ Item readClock(Context& c, Instruction inst) {
 
 Item translateOther(Context& c, Instruction inst) {
   switch (static_cast<uint32_t>(inst.op())) {
-    case spv::OpNop:
     case spv::OpLine:
-    case spv::OpNoLine:
+    case spv::OpNoLine: c.sources.see(inst); break;
+    case spv::OpNop:
     case spv::OpSelectionMerge:
     case spv::OpLoopMerge:
     case spv::OpAssumeTrueKHR:
@@ -36,7 +36,8 @@ Item translateOther(Context& c, Instruction inst) {
     case spv::OpExtInst: {
       const IdKind set = c.module.info(inst[3]).kind;
       if (set == IdKind::GlslSet) return translateGlsl(c, inst);
-      if (set != IdKind::IgnoredSet) fail("its instruction set is not supported");
+      if (!isNonSemantic(set)) fail("its instruction set is not supported");
+      c.sources.see(inst);
       break;
     }
     case spv::OpControlBarrier: {

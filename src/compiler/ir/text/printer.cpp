@@ -93,11 +93,18 @@ std::string print(const Function& function, Value value, PrintOptions options) {
 std::string print(const Function& function, PrintOptions options) {
   std::string text;
   size_t depth = 0;
+  LocationId shown = kNoLocation;
   for (Value value = 0; value < function.size(); ++value) {
     const Op op = function[value].op;
     if ((op == Op::Else || op == Op::End) && depth != 0) --depth;
     text.append(2 * std::min(depth, kMaxIndent), ' ');
-    text += print(function, value, options) + '\n';
+    text += print(function, value, options);
+    const bool doesWork = !has(op, kFloating) && op != Op::Var && op != Op::Block && op != Op::Else && op != Op::End;
+    if (const LocationId location = function.sources.at(value); options.locations && doesWork && location != shown) {
+      text += "  ; " + (location != kNoLocation ? function.sources.table->describe(location) : "no source");
+      shown = location;
+    }
+    text += '\n';
     if (opensConstruct(op) || op == Op::Else) ++depth;
   }
   return text;

@@ -20,6 +20,8 @@ namespace pumice::ir {
 struct PrintOptions {
   /// Gives a comment for an instruction, or an empty string.
   std::string (*comment)(const Inst&) = nullptr;
+  /// Whether a function's listing has a comment wherever the source location changes. `parse` does not read these.
+  bool locations = true;
 };
 
 std::string print(const Function& function, PrintOptions options = {});

@@ -62,6 +62,7 @@ class DominatorTree {
 /// What must hold before an instruction can even be printed.
 void checkEncoding(const Function& function) {
   if (function.insts.size() > kMaxInstructions) fail("invalid IR: more than ", kMaxInstructions, " instructions");
+  if (!function.sources.isValid()) fail("invalid IR: its source locations are malformed");
   for (Value value = 0; value < function.size(); ++value) {
     const Inst& inst = function[value];
     if (static_cast<size_t>(inst.op) >= std::size(kOpInfo) || inst.type > Type::Vec ||
