@@ -115,7 +115,7 @@ std::string aluProgram(Op op, Type type, std::string_view shapes, uint32_t lanes
     body += "%bits = And.i32 %r 0x7fff\n%nan = ULt.bool 0x7c00 %bits\n%out = Select.i32 %nan 1 %r\n";
   } else {
     // The bits of a NaN are not defined.
-    const bool isFloat = has(op, ir::kFloat) && op != Op::FToS && op != Op::FRoundToS;
+    const bool isFloat = ir::givesFloat(op);
     body += format("%nan = {}.bool %r %r\n%out = Select.{} %nan {} %r\n", isFloat ? "FNe" : "Ne", word(result),
                    result == Type::I64 ? "1L" : "1");
   }

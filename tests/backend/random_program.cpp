@@ -267,7 +267,7 @@ class Generator {
   }
 
   static Kind resultKind(Op op, Kind operand) {
-    const bool isFloat = has(op, ir::kFloat) && op != Op::FToS && op != Op::FRoundToS && op != Op::FToHalf;
+    const bool isFloat = ir::givesFloat(op);
     switch (info(op).result) {
       case ir::ResultRule::Bool: return Kind::Bool;
       case ir::ResultRule::I32: return isFloat ? Kind::Float : Kind::Word;

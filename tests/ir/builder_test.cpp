@@ -117,7 +117,12 @@ TEST(Evaluate, DefinesWhatHardwareLeavesOpen) {
                                                    {Op::FToHalf, bits(1.0F + 1.0F / 2048), 0, 0x3c00},
                                                    {Op::HalfToF, 1, 0, bits(0x1p-24F)},
                                                    {Op::MulQ15, 0x4000c000, 0x40004000, 0x2000e000},
-                                                   {Op::AddSat8, 0xf001, 0x2002, 0xff03}}) {
+                                                   {Op::FToSSat, bits(NAN), 0, 0},
+                                                   {Op::FToSSat, bits(3e9F), 0, 0x7fffffff},
+                                                   {Op::FToSSat, bits(-3e9F), 0, 0x80000000},
+                                                   {Op::FToUSat, bits(3e9F), 0, 3000000000},
+                                                   {Op::FToUSat, bits(5e9F), 0, 0xffffffff},
+                                                   {Op::FToUSat, bits(-1.5F), 0, 0}}) {
     EXPECT_EQ(evaluate(row.op, Type::I32, row.a, row.b, 0, 0), row.expected) << info(row.op).name;
   }
 }

@@ -36,10 +36,30 @@ void lowerDouble(Lowering& l, Value value) {
   if (inst.type == Type::I64) l[value].high = l.out.emit(Op::Unzip, Type::Vec, results, 1);
 }
 
+Value emulateSaturation(Lowering& l, Op op, Value x) {
+  const auto alu = [&](Op step, auto... args) { return l.out.alu(step, {args...}); };
+  const auto number = [&](float value) { return l.splat(std::bit_cast<uint32_t>(value)); };
+  if (op == Op::FToSSat) {
+    // FToS is right for all that is below 2^31, however far. NaN is neither below nor above.
+    const Value tooLarge = alu(Op::Select, alu(Op::FLe, number(0x1p31f), x), l.splat(INT32_MAX), l.splat(0));
+    const Value converted = alu(Op::FToS, x);
+    return alu(Op::Select, alu(Op::FLt, x, number(0x1p31f)), converted, tooLarge);
+  }
+  // From 2^31 up the first conversion gives just the top bit, and the second the rest: 3e9 is 2^31 | (3e9 - 2^31).
+  const Value positive = alu(Op::FMax, x, number(0));
+  const Value low = alu(Op::FToS, positive);
+  const Value isHigh = alu(Op::AShr, low, l.splat(31));
+  const Value rest = alu(Op::And, alu(Op::FToS, alu(Op::FSub, positive, number(0x1p31f))), isHigh);
+  const Value converted = alu(Op::Or, low, rest);
+  return alu(Op::Select, alu(Op::FLe, number(0x1p32f), x), l.splat(UINT32_MAX), converted);
+}
+
 Value lowerVectorAlu(Lowering& l, Value value) {
   const Inst& inst = l.in[value];
   std::array<Value, 3> args{};
   for (uint32_t i = 0; i < inst.argCount; ++i) args[i] = l.vectorOf(l.in.arg(value, i));
+  if ((inst.op == Op::FToSSat || inst.op == Op::FToUSat) && !l.target.hasSaturatingConversions)
+    return emulateSaturation(l, inst.op, args[0]);
   if (has(inst.op, kShift)) args[1] = l.out.alu(Op::And, {args[1], l.splat(31)});
   return l.out.alu(inst.op, std::span(args).first(inst.argCount), inst.imm);
 }

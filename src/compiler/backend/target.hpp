@@ -32,6 +32,8 @@ struct TargetInfo {
   bool lockstepPays = false;
   /// The sizes of chunk, ORed together, for which a Scatter takes a mask. For the others it stores every lane.
   uint32_t maskedScatterBytes = 0;
+  /// Whether it has FToSSat and FToUSat. If not, they are made of FToS and comparisons.
+  bool hasSaturatingConversions = false;
   TargetCosts costs;
   const JitTarget* jit = nullptr;  ///< Null if kernels are interpreted.
 

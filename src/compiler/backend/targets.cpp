@@ -7,8 +7,10 @@ namespace pumice::backend {
 namespace {
 
 /// Each step costs a jump, so its vectors are as wide as can be.
-constexpr TargetInfo kInterpreter{
-    .name = "interpreter", .lanes = ir::kMaxLanes, .maskedScatterBytes = 1 | 2 | 4 | 8 | 16};
+constexpr TargetInfo kInterpreter{.name = "interpreter",
+                                  .lanes = ir::kMaxLanes,
+                                  .maskedScatterBytes = 1 | 2 | 4 | 8 | 16,
+                                  .hasSaturatingConversions = true};
 
 }  // namespace
 

@@ -40,6 +40,14 @@ int32_t toInt32(Float x) {
   return static_cast<int32_t>(fits ? x : Float{-0x1p31});
 }
 
+template <typename Integer>
+Integer saturate(float x) {
+  using Limits = std::numeric_limits<Integer>;
+  constexpr float kTooLarge = Limits::is_signed ? 0x1p31f : 0x1p32f;
+  if (x >= kTooLarge) return Limits::max();
+  return std::isnan(x) ? 0 : static_cast<Integer>(std::max(x, static_cast<float>(Limits::min())));
+}
+
 inline uint32_t halfToFloat(uint64_t bits) {
   const uint32_t magnitude = bits & 0x7fff;
   const uint32_t sign = (bits & 0x8000) << 16;
@@ -71,17 +79,6 @@ inline uint32_t dot16(uint32_t a, uint32_t b) {
     return static_cast<uint32_t>(static_cast<int16_t>(a >> shift) * static_cast<int16_t>(b >> shift));
   };
   return product(0) + product(16);
-}
-
-inline int dot8(uint16_t a, uint16_t b) {
-  return std::clamp((a & 0xff) * static_cast<int8_t>(b) + (a >> 8) * static_cast<int8_t>(b >> 8), -0x8000, 0x7fff);
-}
-
-inline uint32_t addSaturatedBytes(uint32_t a, uint32_t b) {
-  uint32_t sum = 0;
-  for (int shift = 0; shift < 32; shift += 8)
-    sum |= std::min((a >> shift & 0xff) + (b >> shift & 0xff), 0xffu) << shift;
-  return sum;
 }
 
 inline uint32_t pickBytes(uint32_t a, uint32_t picks) {

@@ -71,12 +71,6 @@ Operand divide(Operand a, Operand b, bool isSigned) {
   return a.type == Type::I64 ? divideSigned<I64, U64>(I64(a), I64(b)) : divideSigned<I32, U32>(I32(a), I32(b));
 }
 
-U32 truncateToUnsigned(F32 x) {
-  // From 2^31 up the first conversion gives just the top bit, and the second the rest.
-  const I32 low = truncateToInt(x);
-  return U32(low | (truncateToInt(x - 0x1p31f) & (low >> 31)));
-}
-
 F32 polynomial(F32 x, std::initializer_list<float> coefficients) {
   auto coefficient = std::rbegin(coefficients);
   F32 sum = *coefficient;

@@ -123,13 +123,15 @@ using U64 = Scalar<uint64_t>;
 using F64 = Scalar<double>;
 using Pointer = U64;
 
-// Conversions of value. To keep the bits instead, construct: U32(someFloat).
+// Conversions of value. To keep the bits instead, construct: U32(someFloat). A float that is truncated or rounded
+// to an integer should fit it.
 inline F32 toFloat(I32 x) { return F32::make(Op::SToF, {x}); }
 inline F32 toFloat(U32 x) { return F32::make(Op::UToF, {x}); }
 inline F64 toDouble(U32 x) { return F64::make(Op::SToDouble, {x ^ 0x80000000}) + 0x1p31; }
 inline I32 truncateToInt(F32 x) { return I32::make(Op::FToS, {x}); }
 inline I32 roundToInt(F32 x) { return I32::make(Op::FRoundToS, {x}); }
-U32 truncateToUnsigned(F32 x);
+inline I32 saturateToInt(F32 x) { return I32::make(Op::FToSSat, {x}); }
+inline U32 saturateToUnsigned(F32 x) { return U32::make(Op::FToUSat, {x}); }
 inline F32 halfToFloat(U32 x) { return F32::make(Op::HalfToF, {x}); }
 inline U32 floatToHalf(F32 x) { return U32::make(Op::FToHalf, {x}); }
 inline U64 pack64(U32 low, U32 high) { return U64::make(Op::Pack64, {low, high}); }

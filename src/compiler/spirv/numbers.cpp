@@ -34,8 +34,7 @@ F32 wideToSingle(U64 value, bool isSigned) {
 }
 
 /// FToS gives the least integer for all that does not fit, which is right only far below zero.
-template <typename F>
-I32 saturateToWord(F value) {
+I32 saturateToWord(F64 value) {
   const I32 tooLarge = select(value >= kTwoTo31, I32(INT32_MAX), I32(0));
   return select(value < kTwoTo31, I32::make(Op::FToS, {value}), tooLarge);
 }
@@ -112,14 +111,13 @@ Operand integerToFloat(const Operand& value, uint32_t fromWidth, uint32_t toWidt
 Operand floatToInteger(const Operand& value, uint32_t toWidth, bool isSigned) {
   if (toWidth == 64) return saturateToWide(widenFloat(value), isSigned);
   if (isSigned || toWidth < 32) {
-    const I32 word = isWide(value) ? saturateToWord(F64(value)) : saturateToWord(as<F32>(value));
+    const I32 word = isWide(value) ? saturateToWord(F64(value)) : saturateToInt(as<F32>(value));
     if (toWidth == 32) return word;
     const I32 greatest = lowBits(isSigned ? toWidth - 1 : toWidth);
     return convertInteger(clamp(word, isSigned ? ~greatest : I32(0), greatest), 32, toWidth, false);
   }
   if (isWide(value)) return wholeDoubleToUnsigned(trunc(clamp(F64(value), F64(0), F64(UINT32_MAX))));
-  const F32 single = as<F32>(value);
-  return select(single >= kTwoTo32, U32(UINT32_MAX), truncateToUnsigned(max(single, F32(0))));
+  return saturateToUnsigned(as<F32>(value));
 }
 
 const Type& floatResultType(Context& c, Instruction inst) {

@@ -61,8 +61,6 @@ constexpr Row kRows[] = {
     {Op::UMulHi16, X::kIdVpmulhuw},
     {Op::MulQ15, X::kIdVpmulhrsw},
     {Op::Dot16, X::kIdVpmaddwd},
-    {Op::Dot8, X::kIdVpmaddubsw},
-    {Op::AddSat8, X::kIdVpaddusb},
     {Op::SubSat16, X::kIdVpsubusw},
 };
 

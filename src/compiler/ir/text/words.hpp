@@ -29,5 +29,10 @@ constexpr bool hasPattern(Op op) { return op == Op::Pattern || op == Op::Permute
 constexpr bool takesFloats(Op op) {
   return has(op, kFloat) && op != Op::SToF && op != Op::UToF && op != Op::SToDouble && op != Op::HalfToF;
 }
+/// Whether a result that is not a boolean is a float.
+constexpr bool givesFloat(Op op) {
+  return has(op, kFloat) && op != Op::FToS && op != Op::FRoundToS && op != Op::FToSSat && op != Op::FToUSat &&
+         op != Op::FToHalf;
+}
 
 }  // namespace pumice::ir
