@@ -1,106 +1,64 @@
-// Finds the loads, and the stores, that lie at one offset plus different constants, so that they can share a bounds
-// check and move as whole vectors.
+// Groups the loads, and the stores, that differ only by a constant in their offset.
+//
+// The IR is scalar, so reading `positions[i].xyz` is three loads, at `16 * i`, `16 * i + 4` and `16 * i + 8`. Taken as
+// a group they share one bounds check, and move as whole vectors or as one chunk for each lane. This file finds the
+// groups; group_address.hpp addresses one; lower_loads.cpp and lower_stores.cpp choose the instructions.
+//
+// A group's loads may all be made at its first, and its stores are all made at its last. That is exact because:
+// - no control flow, fence or other effect lies between two members, nor a store between loads;
+// - no other access at all lies between two stores, and no two of them overlap;
+// - no member is volatile, so no other thread can tell in which order they were made.
 #pragma once
 
-#include <optional>
 #include <vector>
 
-#include "compiler/backend/lowering.hpp"
+#include "compiler/ir/memory_access.hpp"
 
 namespace pumice::backend {
 
+// How far the elements that share an anchor may lie apart, in bytes. A load may begin that far outside its buffer and
+// read a whole vector from there, so the members' span, the lanes' span and a vector add up to the padding.
+inline constexpr int32_t kMaxPaddedSpan = ir::kOverread - 4 * ir::kMaxLanes;
+inline constexpr int32_t kMaxLaneSpan = 512;
+inline constexpr int32_t kMaxMemberSpan = kMaxPaddedSpan - kMaxLaneSpan;
+/// The limit of each span where no padding is relied on.
+inline constexpr int32_t kMaxWideSpan = 32 * 1024;
+
+/// Member m is at `pointer + root + lowest + m.at`.
 struct AccessGroup {
   struct Member {
     ir::Value inst;
     int32_t at;  ///< Bytes from the lowest member.
   };
 
-  ir::Value pointer;
-  ir::Value root;  ///< The offset less its constant, or kNoValue if it is all constant.
-  ir::Value size;  ///< Or kNoValue.
-  ir::Access access;
+  /// The member that comes first in the function. All share its opcode, Access, pointer and size.
+  ir::MemoryAccess common;
+  ir::Value root;               ///< The offset less its constant, or kNoValue if it is all constant.
   uint32_t lowest;              ///< The constant of the lowest member.
   ir::Value last;               ///< The member that comes last in the function.
   std::vector<Member> members;  ///< Lowest first.
 
+  /// From the lowest member to the highest.
   int32_t span() const { return members.back().at; }
-  bool isChecked() const { return size != ir::kNoValue; }
-  bool has(uint8_t flags) const { return (access.flags & flags) != 0; }
+  int32_t elementBytes() const { return common.access.bytes; }
+  bool isLoad() const { return common.op == ir::Op::Load; }
+  bool isChecked() const { return common.isChecked(); }
+  bool has(uint8_t anyOf) const { return common.access.has(anyOf); }
 };
 
 class AccessGroups {
  public:
   explicit AccessGroups(const ir::Function& function);
 
+  /// Of a Load or Store. One without neighbours has a group to itself.
   const AccessGroup& of(ir::Value access) const { return groups_[groupOf_[access]]; }
 
  private:
+  /// Puts the access in one of the groups from `firstCandidate` on, or in a new one. Gives the group's index.
+  size_t add(ir::Value inst, const ir::MemoryAccess& access, ir::Sum offset, size_t firstCandidate);
+
   std::vector<AccessGroup> groups_;
   std::vector<uint32_t> groupOf_;
 };
-
-/// Addressing for one group. Every access is a negative displacement from an anchor, the offset of the group's
-/// highest element. So an offset that has wrapped below zero in some lanes or members still serves the others,
-/// and clamping the anchor alone keeps all of a load within the padding around its buffer.
-class GroupAddress {
- public:
-  /// How far apart the lanes of one vector access may lie.
-  static constexpr int32_t kMaxLaneSpan = 512;
-
-  /// `shapes` gives the shape that the group's root is known to have here.
-  GroupAddress(Lowering& lowering, const AccessGroup& group, const LaneAnalysis& shapes);
-
-  const AccessGroup& group() const { return group_; }
-  ir::Value pointer() const { return pointer_; }
-  /// How many lanes share an unknown base.
-  uint32_t laneGroup() const { return laneGroup_; }
-  bool isUniform() const { return laneGroup_ == l_.lanes && isFlat_; }
-
-  /// The lanes' offsets within each aligned run of `run` lanes, counted from the lowest of any run.
-  struct Layout {
-    uint32_t run;
-    std::array<int32_t, ir::kMaxLanes> at;
-    int32_t span;
-    int32_t stride;  ///< The least distance between two lanes of a run that differ, or INT32_MAX.
-    int32_t origin;  ///< What a run's base needs added to become `at` 0.
-    bool isContiguous(int32_t bytes, uint32_t lanes) const;
-  };
-  /// Nothing if the lanes lie too far apart. `run` is at most `laneGroup()`.
-  std::optional<Layout> layout(uint32_t run) const;
-
-  /// A scalar if the layout's run is all lanes, or else a vector that is meant at the first lane of each run.
-  ir::Value anchor(const Layout& layout, bool isLoad);
-  /// From the last anchor to the element `at` bytes above the lowest one.
-  int32_t displacement(const Layout& layout, int32_t at) const { return at - group_.span() - layout.span + bias_; }
-  /// Whether an element at `offset`, a scalar or a vector, lies inside the buffer.
-  ir::Value inBounds(ir::Value offset);
-  /// The offset of the element `at` bytes above the lowest one: as a scalar base, or in every lane.
-  ir::Value scalarOffset(int32_t at);
-  ir::Value vectorOffset(int32_t at);
-
-  /// How many members, from `first` on, fit in `bytes` without an element straddling two words.
-  size_t clusterSize(size_t first, int32_t bytes) const;
-
- private:
-  ir::Value sizeAs(ir::Type type, FunctionRef<ir::Value(ir::Value)> adjust);
-
-  Lowering& l_;
-  const AccessGroup& group_;
-  ir::Value pointer_;
-  uint32_t laneGroup_;
-  int32_t bias_ = 0;
-  bool isFlat_ = true;
-  ir::Value scalarRoot_ = ir::kNoValue;
-  ir::Pattern pattern_{};
-};
-
-/// Whether the group's offsets probably have a better shape than can be proved, as after clamping or wrapping.
-bool hasBetterGuess(const Lowering& lowering, const AccessGroup& group);
-/// Emits an access by `lower`: for the proved shape and, behind a test at run time, for a better guess.
-void withBestShape(Lowering& lowering, const AccessGroup& group, FunctionRef<void(const LaneAnalysis&)> lower);
-
-/// Each is called for every member of a group, in order.
-void lowerLoad(Lowering& lowering, const AccessGroup& group, ir::Value load);
-void lowerStore(Lowering& lowering, const AccessGroup& group, ir::Value store);
 
 }  // namespace pumice::backend

@@ -3,7 +3,7 @@
 // empty, control jumps to the nearest place where lanes may be waiting, so nothing runs without an active lane.
 //
 // The mask and the partly written phis are ordinary variables here, and promotion makes SSA values of them.
-#include "compiler/backend/access_groups.hpp"
+#include "compiler/backend/group_address.hpp"
 #include "compiler/backend/legalise.hpp"
 #include "compiler/passes/passes.hpp"
 #include "util/deep_stack.hpp"

@@ -1,8 +1,9 @@
 // Loads without gathers. In order of preference: one broadcast; whole vectors and permutations; a chunk for each
-// run of lanes; and a chunk of up to four words for each lane, transposed.
+// run of lanes; and a chunk of up to four words for each lane, transposed. group_address.hpp says why
+// what is read beyond the elements is harmless.
 #include <algorithm>
 
-#include "compiler/backend/access_groups.hpp"
+#include "compiler/backend/group_address.hpp"
 #include "util/bits.hpp"
 
 namespace pumice::backend {
@@ -11,7 +12,6 @@ using namespace ir;
 
 namespace {
 
-using Layout = GroupAddress::Layout;
 using Members = std::span<const AccessGroup::Member>;
 
 constexpr int32_t kMaxClusterBytes = 16;
@@ -19,34 +19,31 @@ constexpr int32_t kMaxClusterBytes = 16;
 class LoadLowering {
  public:
   LoadLowering(Lowering& lowering, const AccessGroup& group, const LaneAnalysis& shapes)
-      : l_(lowering), group_(group), address_(lowering, group, shapes), bytes_(group.access.bytes) {}
+      : l_(lowering), group_(group), address_(lowering, group, shapes), bytes_(group.elementBytes()) {}
 
   void run(Value load) {
     const auto isThis = [&](const AccessGroup::Member& member) { return member.inst == load; };
     const size_t index = std::find_if(group_.members.begin(), group_.members.end(), isThis) - group_.members.begin();
     if (address_.isUniform()) return loadUniform(group_.members[index]);
-    for (uint32_t run = address_.laneGroup();; run /= 2) {
-      const std::optional<Layout> layout = address_.layout(run);
+    for (uint32_t run = address_.longestRun();; run /= 2) {
+      const std::optional<RunLayout> layout = address_.layout(run);
       if (layout && tryLayout(*layout, index)) return;
     }
   }
 
  private:
-  uint64_t accessAt(const Layout& layout, int32_t at, uint32_t bytes, uint32_t lanes = 0) const {
-    return LinearAccess{static_cast<uint16_t>(bytes), static_cast<uint16_t>(lanes), address_.displacement(layout, at)}
-        .encode();
-  }
-  Value emit(Op op, Type type, Value anchor, uint64_t access) {
-    const bool isSafe = group_.isChecked() || group_.has(kAnyLane | kShared | kInvariant);
-    return l_.out.emit(op, type, {address_.pointer(), anchor}, access, isSafe ? 0 : kNeedsLane);
+  /// Loads `bytes` bytes from `at` above the lowest element.
+  Value emit(Op op, Type type, Anchor anchor, int32_t at, uint32_t bytes, uint32_t lanes = 0) {
+    return l_.out.emit(op, type, {address_.pointer(), anchor.offset}, anchor.access(at, bytes, lanes).encode(),
+                       group_.common.isSafeInAnyLane() ? 0 : kNeedsLane);
   }
   bool isRobust() const { return group_.isChecked() && group_.has(kRobust); }
 
   void loadUniform(const AccessGroup::Member& member) {
-    const Layout layout = *address_.layout(l_.lanes);
-    const Value anchor = address_.anchor(layout, true);
+    const RunLayout layout = *address_.layout(l_.lanes);
+    const Anchor anchor = address_.loadAnchor(layout);
     const auto load = [&](Type type) {
-      const Value loaded = emit(Op::LoadScalar, type, anchor, accessAt(layout, member.at, bytes_));
+      const Value loaded = emit(Op::LoadScalar, type, anchor, member.at, bytes_);
       if (!isRobust()) return loaded;
       const Value inBounds = address_.inBounds(address_.scalarOffset(member.at));
       return l_.out.alu(Op::Select,
@@ -57,12 +54,12 @@ class LoadLowering {
     if (bytes_ == 4 && !group_.has(kVolatile)) l_[member.inst].vector = load(Type::Vec);
   }
 
-  bool tryLayout(const Layout& layout, size_t index) {
+  /// Loads member `index`, and with it the rest of its cluster: the neighbours that fit in 16 bytes of one lane.
+  bool tryLayout(const RunLayout& layout, size_t index) {
     const bool isWhole = layout.run == l_.lanes;
     if (isWhole && layout.isContiguous(bytes_, l_.lanes)) {
       const AccessGroup::Member& member = group_.members[index];
-      finish(member,
-             emit(Op::LoadVector, Type::Vec, address_.anchor(layout, true), accessAt(layout, member.at, bytes_)));
+      finish(member, emit(Op::LoadVector, Type::Vec, address_.loadAnchor(layout), member.at, bytes_));
       return true;
     }
     const auto isAligned = [&](int32_t at) { return at % bytes_ == 0; };
@@ -73,13 +70,24 @@ class LoadLowering {
     Members cluster;
     for (size_t first = 0; first <= index; first += cluster.size()) {
       const bool wordsLineUp = std::all_of(layout.at.begin(), layout.at.end(), [](int32_t at) { return at % 4 == 0; });
-      cluster = Members(group_.members).subspan(first, wordsLineUp ? address_.clusterSize(first, clusterBytes) : 1);
+      cluster = Members(group_.members).subspan(first, wordsLineUp ? clusterSize(first, clusterBytes) : 1);
     }
     if (isWhole) return loadWhole(layout, cluster);
     return layout.run > 1 ? loadRuns(layout, cluster) : loadLanes(layout, cluster);
   }
 
-  bool loadWhole(const Layout& layout, Members cluster) {
+  /// How many members, from `first` on, fit in `bytes` without an element straddling two words.
+  size_t clusterSize(size_t first, int32_t bytes) const {
+    size_t limit = first + 1;
+    for (; limit < group_.members.size(); ++limit) {
+      const int32_t at = group_.members[limit].at - group_.members[first].at;
+      if (at + bytes_ > bytes || at % 4 + bytes_ > 4) break;
+    }
+    return limit - first;
+  }
+
+  /// Covers the lanes' elements with as few whole vectors as can be, and permutes them into place.
+  bool loadWhole(const RunLayout& layout, Members cluster) {
     const auto vectorBytes = static_cast<int32_t>(4 * l_.lanes);
     const int32_t width = widthOf(cluster);
     std::array<int32_t, kMaxLanes> sorted = layout.at;
@@ -92,10 +100,10 @@ class LoadLowering {
       starts[count++] = sorted[lane];
     }
 
-    const Value anchor = address_.anchor(layout, true);
+    const Anchor anchor = address_.loadAnchor(layout);
     std::array<Value, kMaxLanes> vectors{};
     for (size_t i = 0; i < count; ++i) {
-      vectors[i] = emit(Op::LoadVector, Type::Vec, anchor, accessAt(layout, cluster[0].at + starts[i], 4));
+      vectors[i] = emit(Op::LoadVector, Type::Vec, anchor, cluster[0].at + starts[i], 4);
     }
     distribute(cluster, vectors, [&](uint32_t lane) {
       const auto vector = static_cast<int32_t>(
@@ -105,19 +113,19 @@ class LoadLowering {
     return true;
   }
 
-  bool loadRuns(const Layout& layout, Members cluster) {
+  /// Loads one chunk for each run, several to a vector, and permutes them into place.
+  bool loadRuns(const RunLayout& layout, Members cluster) {
     const uint32_t vectorBytes = 4 * l_.lanes;
     const uint32_t chunkBytes = std::max(std::bit_ceil<uint32_t>(layout.span + widthOf(cluster)), 4 * layout.run);
     if (chunkBytes > std::min(vectorBytes, kMaxClusterBytes * layout.run)) return false;
 
-    const Value anchor = address_.anchor(layout, true);
+    const Anchor anchor = address_.loadAnchor(layout);
     const uint32_t lanesPerVector = vectorBytes / chunkBytes * layout.run;
     std::array<Value, kMaxLanes> vectors{};
     for (uint32_t first = 0; first < l_.lanes; first += lanesPerVector) {
       uint32_t lanes = 0;
       for (uint32_t lane = first; lane < first + lanesPerVector; lane += layout.run) lanes |= 1u << lane;
-      vectors[first / lanesPerVector] =
-          emit(Op::LoadChunks, Type::Vec, anchor, accessAt(layout, cluster[0].at, chunkBytes, lanes));
+      vectors[first / lanesPerVector] = emit(Op::LoadChunks, Type::Vec, anchor, cluster[0].at, chunkBytes, lanes);
     }
     distribute(cluster, vectors,
                [&](uint32_t lane) { return static_cast<int32_t>(lane / layout.run * chunkBytes) + layout.at[lane]; });
@@ -125,13 +133,14 @@ class LoadLowering {
   }
 
   // The chunks are laid out so that Unzip, which works within four lanes, transposes them.
-  bool loadLanes(const Layout& layout, Members cluster) {
+  bool loadLanes(const RunLayout& layout, Members cluster) {
     const uint32_t words = std::bit_ceil(divideRoundingUp<uint32_t>(widthOf(cluster), 4));
-    const Value anchor = address_.anchor(layout, true);
+    const Anchor anchor = address_.loadAnchor(layout);
     std::array<Value, 4> vectors{};
     for (uint32_t i = 0; i < words; ++i) {
+      // Vector i takes its share of every four lanes: with two words a lane, 0x3333 and then 0xcccc.
       const uint32_t lanes = (lowBits(4 / words) << i * (4 / words)) * 0x1111 & lowBits(l_.lanes);
-      vectors[i] = emit(Op::LoadChunks, Type::Vec, anchor, accessAt(layout, cluster[0].at, 4 * words, lanes));
+      vectors[i] = emit(Op::LoadChunks, Type::Vec, anchor, cluster[0].at, 4 * words, lanes);
     }
     const auto unzip = [&](Value a, Value b, uint32_t odd) { return l_.out.emit(Op::Unzip, Type::Vec, {a, b}, odd); };
     for (const AccessGroup::Member& member : cluster) {
@@ -149,7 +158,7 @@ class LoadLowering {
   /// `byteOf(lane)` is where in `vectors` that lane's first member lies.
   void distribute(Members cluster, std::span<const Value> vectors, FunctionRef<int32_t(uint32_t)> byteOf) {
     for (const AccessGroup::Member& member : cluster) {
-      Lowering::Sources sources{};
+      Lowering::LaneSources sources{};
       Pattern shifts{};
       for (uint32_t lane = 0; lane < l_.lanes; ++lane) {
         const int32_t at = byteOf(lane) + member.at - cluster[0].at;

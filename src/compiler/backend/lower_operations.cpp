@@ -109,7 +109,7 @@ void lowerShuffle(Lowering& l, Value value) {
   Value result = kNoValue;
   if (l.shapes[index].known) {
     const Pattern indices = l.shapes.knownLanes(l.shapes[index]);
-    Lowering::Sources sources{};
+    Lowering::LaneSources sources{};
     for (uint32_t lane = 0; lane < l.lanes; ++lane)
       sources[lane] = static_cast<int32_t>(indices[lane] % (count * l.lanes));
     result = l.assemble(vectors, sources);

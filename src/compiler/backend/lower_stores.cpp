@@ -2,8 +2,7 @@
 // Unlike a load, a store never touches a byte that it was not asked to.
 #include <algorithm>
 
-#include "compiler/backend/access_groups.hpp"
-#include "compiler/ir/memory_access.hpp"
+#include "compiler/backend/group_address.hpp"
 #include "compiler/ir/values.hpp"
 #include "util/bits.hpp"
 
@@ -13,7 +12,6 @@ using namespace ir;
 
 namespace {
 
-using Layout = GroupAddress::Layout;
 using Members = std::span<const AccessGroup::Member>;
 
 constexpr size_t kMaxCluster = 4;
@@ -22,14 +20,14 @@ constexpr uint32_t kShortestRun = 4;
 class StoreLowering {
  public:
   StoreLowering(Lowering& lowering, const AccessGroup& group, const LaneAnalysis& shapes)
-      : l_(lowering), group_(group), address_(lowering, group, shapes), bytes_(group.access.bytes) {}
+      : l_(lowering), group_(group), address_(lowering, group, shapes), bytes_(group.elementBytes()) {}
 
   void run() {
     if (address_.isUniform()) {
       for (const AccessGroup::Member& member : group_.members) storeUniform(member);
       return;
     }
-    const std::optional<Layout> layout = address_.layout(address_.laneGroup());
+    const std::optional<RunLayout> layout = address_.layout(address_.longestRun());
     if (layout && layout->run >= kShortestRun && layout->isContiguous(bytes_, l_.lanes)) {
       for (const AccessGroup::Member& member : group_.members) storeRuns(*layout, member);
       return;
@@ -44,16 +42,14 @@ class StoreLowering {
 
  private:
   Value valueOf(const AccessGroup::Member& member) const { return MemoryAccess::of(l_.in, member.inst).value; }
-  LinearAccess accessAt(const Layout& layout, int32_t at, uint32_t lanes = 0) const {
-    return {static_cast<uint16_t>(bytes_), static_cast<uint16_t>(lanes), address_.displacement(layout, at)};
-  }
   Value both(Value a, Value b) { return l_.out.alu(Op::And, {a, b}); }
   Value maskFor(const AccessGroup::Member& member) {
     return group_.isChecked() ? both(l_.mask(), address_.inBounds(address_.vectorOffset(member.at))) : l_.mask();
   }
 
+  /// It takes no mask, so it may run only where some lane is active.
   void storeUniform(const AccessGroup::Member& member) {
-    const Layout layout = *address_.layout(l_.lanes);
+    const RunLayout layout = *address_.layout(l_.lanes);
     const Value old = valueOf(member);
     Value value = kNoValue;
     if (!l_.shapes.isUniform(old)) {
@@ -61,25 +57,26 @@ class StoreLowering {
     } else {
       value = bytes_ == 4 && l_.shapes[old].inVector ? l_.vectorOf(old) : l_.scalarOf(old);
     }
-    const Value anchor = address_.anchor(layout, false);
+    const Anchor anchor = address_.storeAnchor(layout);
     if (group_.isChecked()) l_.out.beginIf(address_.inBounds(address_.scalarOffset(member.at)));
-    l_.out.emit(Op::StoreScalar, Type::Void, {address_.pointer(), anchor, value}, accessAt(layout, member.at).encode());
+    l_.out.emit(Op::StoreScalar, Type::Void, {address_.pointer(), anchor.offset, value},
+                anchor.access(member.at, bytes_).encode());
     if (group_.isChecked()) l_.out.end();
   }
 
-  void storeRuns(const Layout& layout, const AccessGroup::Member& member) {
-    const Value anchors = address_.anchor(layout, false);
+  void storeRuns(const RunLayout& layout, const AccessGroup::Member& member) {
+    const Anchor anchor = address_.storeAnchor(layout);
     const Value mask = maskFor(member);
     for (uint32_t first = 0; first < l_.lanes; first += layout.run) {
       const bool isWhole = layout.run == l_.lanes;
-      const Value anchor = isWhole ? anchors : l_.extract(anchors, l_.word(first));
-      l_.out.emit(Op::StoreVector, Type::Void, {address_.pointer(), anchor, l_.vectorOf(valueOf(member)), mask},
-                  accessAt(layout, member.at, isWhole ? 0 : lowBits(layout.run) << first).encode());
+      const Value offset = isWhole ? anchor.offset : l_.extract(anchor.offset, l_.word(first));
+      l_.out.emit(Op::StoreVector, Type::Void, {address_.pointer(), offset, l_.vectorOf(valueOf(member)), mask},
+                  anchor.access(member.at, bytes_, isWhole ? 0 : lowBits(layout.run) << first).encode());
     }
   }
 
   /// Permutes the members into the order that they have in memory.
-  bool storeWhole(const Layout& layout, Members cluster) {
+  bool storeWhole(const RunLayout& layout, Members cluster) {
     const auto isAligned = [](int32_t at) { return at % 4 == 0; };
     if (layout.run != l_.lanes || bytes_ != 4 || !std::all_of(layout.at.begin(), layout.at.end(), isAligned))
       return false;
@@ -97,7 +94,7 @@ class StoreLowering {
 
     struct Piece {
       int32_t at;
-      Lowering::Sources sources;
+      Lowering::LaneSources sources;
     };
     std::vector<Piece> pieces;
     for (const Word word : words) {
@@ -111,16 +108,17 @@ class StoreLowering {
     }
 
     for (size_t i = 0; i < cluster.size(); ++i) values[i] = l_.vectorOf(valueOf(cluster[i]));
+    const Anchor anchor = address_.storeAnchor(layout);
     for (const Piece& piece : pieces) {
       l_.out.emit(Op::StoreVector, Type::Void,
-                  {address_.pointer(), address_.anchor(layout, false), l_.assemble(values, piece.sources),
+                  {address_.pointer(), anchor.offset, l_.assemble(values, piece.sources),
                    permutedMask(layout, piece.at, piece.sources)},
-                  accessAt(layout, piece.at).encode());
+                  anchor.access(piece.at, bytes_).encode());
     }
     return true;
   }
 
-  Value permutedMask(const Layout& layout, int32_t at, Lowering::Sources sources) {
+  Value permutedMask(const RunLayout& layout, int32_t at, Lowering::LaneSources sources) {
     uint32_t written = 0;
     Pattern offsets{};
     for (uint32_t word = 0; word < l_.lanes; ++word) {
@@ -141,14 +139,14 @@ class StoreLowering {
       scatter(cluster.first(cluster.size() - 1));
       return scatter(cluster.last(1));
     }
-    const Layout layout = *address_.layout(1);
-    const Value anchors = address_.anchor(layout, false);
-    if (group_.has(kVolatile)) return storeLaneByLane(layout, anchors, cluster[0]);
+    const RunLayout layout = *address_.layout(1);
+    const Anchor anchor = address_.storeAnchor(layout);
+    if (group_.has(kVolatile)) return storeLaneByLane(anchor, cluster[0]);
     const auto emit = [&](Members members, Value mask) {
       std::array<Value, kMaxCluster> values{};
       for (size_t i = 0; i < members.size(); ++i) values[i] = l_.vectorOf(valueOf(members[i]));
-      l_.scatter(address_.pointer(), anchors, mask, std::span(values).first(members.size()),
-                 accessAt(layout, members[0].at));
+      l_.scatter(address_.pointer(), anchor.offset, mask, std::span(values).first(members.size()),
+                 anchor.access(members[0].at, bytes_));
     };
     const Value whole = both(maskFor(cluster.front()), maskFor(cluster.back()));
     emit(cluster, whole);
@@ -162,7 +160,7 @@ class StoreLowering {
 
   /// A scatter may write a lane twice. If another thread wrote in between, as one does that takes a lock which this
   /// store has just released, its write would be lost.
-  void storeLaneByLane(const Layout& layout, Value anchors, const AccessGroup::Member& member) {
+  void storeLaneByLane(Anchor anchor, const AccessGroup::Member& member) {
     Builder& out = l_.out;
     l_.needsPromotion = true;
     const Value values = l_.vectorOf(valueOf(member));
@@ -171,8 +169,9 @@ class StoreLowering {
       const U32 lanes = left.get();
       exit.takeIf(lanes == 0);
       const Value lane = countTrailingZeros(lanes).in(out);
-      out.emit(Op::StoreScalar, Type::Void, {address_.pointer(), l_.extract(anchors, lane), l_.extract(values, lane)},
-               accessAt(layout, member.at).encode());
+      out.emit(Op::StoreScalar, Type::Void,
+               {address_.pointer(), l_.extract(anchor.offset, lane), l_.extract(values, lane)},
+               anchor.access(member.at, bytes_).encode());
       left.set(lanes & (lanes - 1));
     });
   }

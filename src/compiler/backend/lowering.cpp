@@ -112,7 +112,7 @@ void Lowering::scatter(Value pointer, Value offsets, Value lanesMask, std::span<
   if (repeats) out.end();
 }
 
-Value Lowering::assemble(std::span<const Value> vectors, const Sources& sources) {
+Value Lowering::assemble(std::span<const Value> vectors, const LaneSources& sources) {
   uint32_t pending = 0;
   for (uint32_t l = 0; l < lanes; ++l) pending |= sources[l] != kAnyWord ? 1u << l : 0;
   Pattern indices{};

@@ -19,7 +19,7 @@ class Lowering {
     ir::Value high = ir::kNoValue;
   };
   /// For each lane, a word of some list of vectors: vector * lanes + word, or kAnyWord.
-  using Sources = std::array<int32_t, ir::kMaxLanes>;
+  using LaneSources = std::array<int32_t, ir::kMaxLanes>;
   static constexpr int32_t kAnyWord = -1;
 
   Lowering(const ir::Function& function, const LaneAnalysis& analysis, const TargetInfo& targetInfo);
@@ -34,11 +34,11 @@ class Lowering {
   const LaneAnalysis& guesses() const;
 
   /// A vector of offsets, root plus constant, that has been valid in every lane.
-  struct Anchor {
+  struct KnownOffsets {
     ir::Value offsets = ir::kNoValue;
     uint32_t constant = 0;
   };
-  Anchor& anchorOf(ir::Value root) { return anchors_[root]; }
+  KnownOffsets& knownOffsetsOf(ir::Value root) { return knownOffsets_[root]; }
 
   Forms& operator[](ir::Value old) { return forms_[old]; }
   ir::Value scalarOf(ir::Value old);
@@ -70,7 +70,7 @@ class Lowering {
   /// A mask that holds at the first lane of each aligned run of `run` lanes in which any lane is active.
   ir::Value activeRuns(uint32_t run);
   /// Gathers lanes from several vectors by constant permutations.
-  ir::Value assemble(std::span<const ir::Value> vectors, const Sources& sources);
+  ir::Value assemble(std::span<const ir::Value> vectors, const LaneSources& sources);
   /// Stores one, two or four neighbouring elements for each lane of `lanesMask`.
   void scatter(ir::Value pointer, ir::Value offsets, ir::Value lanesMask, std::span<const ir::Value> values,
                LinearAccess access);
@@ -87,7 +87,7 @@ class Lowering {
  private:
   std::vector<Forms> forms_;
   mutable std::optional<LaneAnalysis> guesses_;
-  std::unordered_map<ir::Value, Anchor> anchors_;
+  std::unordered_map<ir::Value, KnownOffsets> knownOffsets_;
   ir::Value mask_;
   uint32_t privateBytes_ = 0;
 };

@@ -2,6 +2,7 @@ compiler_sources += files(
   'access_groups.cpp',
   'emulation.cpp',
   'frame.cpp',
+  'group_address.cpp',
   'interleave.cpp',
   'interpreter.cpp',
   'interpreter_steps.cpp',
