@@ -43,7 +43,7 @@ struct Array {
 };
 
 /// An invocation's own bytes.
-struct Place {
+struct OwnBytes {
   Term pointer;
   Term offset;
   uint32_t bytes;
@@ -65,7 +65,7 @@ class Generator {
     while (budget_ > 0) statement();
     for (const Term& variable : scope_.variables) scope_.values.push_back(get(variable));
     observe(0, chance(3) ? 1 : 4);
-    store(places_[0].pointer, places_[0].offset, get(checksum_), "[4]");
+    store(ownBytes_[0].pointer, ownBytes_[0].offset, get(checksum_), "[4]");
     return {ir::parse(text_), fibers_, fibers_ > 1 && !chance(3)};
   }
 
@@ -160,8 +160,8 @@ class Generator {
     lane_ = with(emit("LaneId", Kind::Word, {}), Spread::Pattern);
     id_ = integer("Add", {integer("Mul", {emit("Fiber", Kind::Word, {}), word(lanes_)}), lane_});
     isElected_ = emit("Eq", Kind::Bool, {id_, word(below(invocations()))});
-    places_.push_back({region(1), integer("Mul", {id_, word(4)}), 4});
-    for (uint32_t index = 2; index <= kOwnRegions; ++index) places_.push_back(newPlace(index));
+    ownBytes_.push_back({region(1), integer("Mul", {id_, word(4)}), 4});
+    for (uint32_t index = 2; index <= kOwnRegions; ++index) ownBytes_.push_back(newOwnBytes(index));
     scope_.values = {lane_, id_, uniformWord(), uniformWord()};
     for (const Kind kind : {Kind::Word, Kind::Word, Kind::Long, Kind::Float, Kind::Double}) {
       const bool wide = kind == Kind::Long || kind == Kind::Double;
@@ -192,17 +192,17 @@ class Generator {
     }
   }
 
-  Place newPlace(uint32_t index) {
+  OwnBytes newOwnBytes(uint32_t index) {
     const uint32_t bytes = oneOf(std::array{1, 2, 4, 4, 4, 8, 12, 16, 16, 32});
-    Place place{region(index), integer("Mul", {arrangement(), word(bytes)}), bytes};
+    OwnBytes own{region(index), integer("Mul", {arrangement(), word(bytes)}), bytes};
     if (chance(8)) {
-      place.pointer = emit("Add", Kind::Long, {place.pointer, emit("Pack64", Kind::Long, {place.offset, word(0)})});
-      place.offset = word(0);
+      own.pointer = emit("Add", Kind::Long, {own.pointer, emit("Pack64", Kind::Long, {own.offset, word(0)})});
+      own.offset = word(0);
     } else if (chance(2)) {
-      if (chance(4)) place.offset = integer("Sub", {place.offset, word(bytes * below(20))});
-      place.size = anySize(bytes * invocations());
+      if (chance(4)) own.offset = integer("Sub", {own.offset, word(bytes * below(20))});
+      own.size = anySize(bytes * invocations());
     }
-    return place;
+    return own;
   }
 
   Term anySize(uint32_t typical) {
@@ -386,25 +386,25 @@ class Generator {
   }
 
   void accessOwn() {
-    const Place place = places_[1 + below(places_.size() - 1)];
-    const uint32_t bytes = place.bytes % 8 == 0 && chance(4) ? 8 : std::min(place.bytes, chance(8) ? 2U : 4U);
-    const uint32_t elements = place.bytes / bytes;
+    const OwnBytes own = ownBytes_[1 + below(ownBytes_.size() - 1)];
+    const uint32_t bytes = own.bytes % 8 == 0 && chance(4) ? 8 : std::min(own.bytes, chance(8) ? 2U : 4U);
+    const uint32_t elements = own.bytes / bytes;
     const Kind kind = bytes == 8 ? Kind::Long : Kind::Word;
-    const Term size = place.size.value_or(Term{});
+    const Term size = own.size.value_or(Term{});
     const uint32_t action = below(8);
     for (uint32_t element = below(elements); element < elements; element += 1 + below(8) / 7) {
       const Term index = chance(8) ? integer("UMin", {pick(Kind::Word), word(elements - 1)}) : word(element);
-      const Term offset = integer("Add", {place.offset, integer("Mul", {index, word(bytes)})});
+      const Term offset = integer("Add", {own.offset, integer("Mul", {index, word(bytes)})});
       if (action < 2) {
-        const Term value = emit("Load", kind, {place.pointer, offset, size}, concat('[', bytes, " robust]"));
+        const Term value = emit("Load", kind, {own.pointer, offset, size}, concat('[', bytes, " robust]"));
         scope_.values.push_back(with(value, Spread::Varying));
       } else if (action == 2 && bytes >= 4) {
         const char* op = oneOf(std::array{"add", "xor", "umin", "smax", "exchange", "compare-exchange"});
-        const Term old = emit("Atomic", kind, {pick(kind), pick(kind), place.pointer, offset, size},
-                              concat('[', bytes, ' ', op, ']'));
-        if (!place.size) scope_.values.push_back(with(old, Spread::Varying));
+        const Term old =
+            emit("Atomic", kind, {pick(kind), pick(kind), own.pointer, offset, size}, concat('[', bytes, ' ', op, ']'));
+        if (!own.size) scope_.values.push_back(with(old, Spread::Varying));
       } else {
-        store(place.pointer, offset, pick(kind), concat(size.name, " [", bytes, ']'));
+        store(own.pointer, offset, pick(kind), concat(size.name, " [", bytes, ']'));
       }
     }
   }
@@ -547,7 +547,7 @@ class Generator {
   uint32_t nextName_ = 0;
   std::string text_;
   Scope scope_;
-  std::vector<Place> places_;
+  std::vector<OwnBytes> ownBytes_;
   Term work_;
   Term constants_;
   Term lane_;

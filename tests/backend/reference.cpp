@@ -120,7 +120,7 @@ class Fiber {
         followControl(value);
       } else if (op == Op::Barrier && active_ != 0) {
         return value;
-      } else if (has(op, ir::kFloating) || active_ != 0) {
+      } else if (has(op, ir::kUnscoped) || active_ != 0) {
         execute(value);
       }
     }
@@ -166,7 +166,7 @@ class Fiber {
     const bool everyLane = has(op, ir::kPure) || op == Op::Active;
     for (uint32_t lane = 0; lane < launch_.lanes; ++lane) {
       latest_[value][lane] = everyLane ? compute(value, lane) : isActive(lane) ? perform(value, lane) : Bits();
-      if (isActive(lane) || has(op, ir::kFloating)) own_[value][lane] = latest_[value][lane];
+      if (isActive(lane) || has(op, ir::kUnscoped)) own_[value][lane] = latest_[value][lane];
     }
   }
 

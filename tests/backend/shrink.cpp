@@ -24,7 +24,7 @@ Function without(const Function& from, std::vector<bool> removed) {
   std::vector<Value> map(from.size(), ir::kNoValue);
   Value count = 0;
   for (Value value = 0; value < from.size(); ++value) {
-    if (!removed[value] || (has(from[value].op, ir::kFloating) && used[value])) map[value] = count++;
+    if (!removed[value] || (has(from[value].op, ir::kUnscoped) && used[value])) map[value] = count++;
   }
   Function to;
   for (Value value = 0; value < from.size(); ++value) {

@@ -13,7 +13,7 @@ inline std::string outline(const ir::Function& function) {
   ir::validate(function);
   std::string text;
   for (const ir::Inst& inst : function.insts) {
-    if (has(inst.op, ir::kFloating) || inst.op == ir::Op::Array) continue;
+    if (has(inst.op, ir::kUnscoped) || inst.op == ir::Op::Array) continue;
     text += concat(text.empty() ? "" : " ", info(inst.op).name);
   }
   return text;

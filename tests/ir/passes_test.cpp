@@ -66,7 +66,7 @@ TEST(Promotion, KeepsABranchThatIsColdOrHasAnEffect) {
 }
 
 TEST(Promotion, LeavesAGlobalVariableInMemory) {
-  EXPECT_EQ(stored(optimised("%v = Var.i32 global\nSet %v %x\n%r = Get.i32 %v\nStore %r %w 0 [4]")),
+  EXPECT_EQ(stored(optimised("%v = Var.i32 in-memory\nSet %v %x\n%r = Get.i32 %v\nStore %r %w 0 [4]")),
             "LoadArray(Array 0)");
 }
 

@@ -79,7 +79,7 @@ TEST(Validate, RejectsEachKindOfFault) {
            {"%a = Load.i64 0L 0 [4]", "wrong types"},
            {"%t = Tuple.tuple 1\n%a = Result.i32 %t #1", "bad immediate"},
            {"%v = Var.i32\n%a = Not.i32 %v", "confuses a variable"},
-           {"Block global\nEnd", "no variable"},
+           {"Block in-memory\nEnd", "no variable"},
            {"%a = Fence\n%b = Not.vec %a", "has no value"},
            {"%b = Block\nEnd\nBreak %b", "enclosing Block"},
            {"Block\nElse\nEnd", "does not follow an If"},

@@ -62,7 +62,7 @@ class TwinAnalysis {
       const std::span<const Value> args = function_.args(value);
       const bool isOwn = inst.op == Op::Fiber || inst.op == Op::Frame || inst.op == Op::Call ||
                          inst.op == Op::FetchAdd || inst.op == Op::CompareSwap ||
-                         (value < inTurnUntil && !has(inst.op, kFloating));
+                         (value < inTurnUntil && !has(inst.op, kUnscoped));
       facts_[value].differs |= isOwn || std::any_of(args.begin(), args.end(), [&](Value arg) { return differs(arg); });
       barrierInTurn_ |= inst.op == Op::Barrier && value < inTurnUntil;
 

@@ -1,5 +1,5 @@
 // Runs linear IR without generating code. Each instruction becomes a step that calls a handler for a whole vector;
-// each value has a slot in the frame, which is reused once the value is dead.
+// each value has a register in the frame, which is reused once the value is dead.
 #include <algorithm>
 #include <numeric>
 #include <utility>
@@ -14,11 +14,11 @@ using namespace ir;
 
 namespace {
 
-/// A floating value may be used where its instruction has not run, so they all run at the start.
-Function floatingFirst(const Function& function) {
+/// An unscoped value may be used where its instruction has not run, so they all run at the start.
+Function unscopedFirst(const Function& function) {
   std::vector<Value> order(function.size());
   std::iota(order.begin(), order.end(), 0);
-  std::stable_partition(order.begin(), order.end(), [&](Value value) { return has(function[value].op, kFloating); });
+  std::stable_partition(order.begin(), order.end(), [&](Value value) { return has(function[value].op, kUnscoped); });
   return reorder(function, order);
 }
 
@@ -26,12 +26,12 @@ class Routine {
  public:
   Routine(const LinearFunction& linear, uint32_t lanes, uint32_t fibers, const volatile uint32_t* cancel)
       : patterns_(linear.function.patterns), privateBytes_(linear.privateBytes), fibers_(fibers), cancel_(cancel) {
-    translate(floatingFirst(linear.function), lanes);
+    translate(unscopedFirst(linear.function), lanes);
   }
 
   void run(const void* table, void* work) const {
-    // Each fiber has its private memory, then its state, then its slots.
-    const size_t stride = size_t{privateBytes_} + FiberState::offsetOf(slotCount_);
+    // Each fiber has its private memory, then its state, then its registers.
+    const size_t stride = size_t{privateBytes_} + FiberState::offsetOf(registerCount_);
     withFrame(stride * fibers_, [&](std::byte* memory) {
       const auto stateOf = [&](uint32_t fiber) {
         return reinterpret_cast<FiberState*>(memory + fiber * stride + privateBytes_);
@@ -68,26 +68,26 @@ class Routine {
     return ends;
   }
 
-  std::vector<uint32_t> assignSlots(const Function& function) {
+  std::vector<uint32_t> assignRegisters(const Function& function) {
     const std::vector<Value> ends = findEnds(function);
-    std::vector<uint32_t> slots(function.size());
+    std::vector<uint32_t> registers(function.size());
     std::vector<Value> firstEnding(function.size(), kNoValue);
     std::vector<Value> nextEnding(function.size());
     std::vector<uint32_t> free;
     for (Value value = 0; value < function.size(); ++value) {
       if (function[value].type != Type::Void) {
-        if (free.empty()) free.push_back(FiberState::offsetOf(slotCount_++));
-        slots[value] = free.back();
+        if (free.empty()) free.push_back(FiberState::offsetOf(registerCount_++));
+        registers[value] = free.back();
         free.pop_back();
         nextEnding[value] = std::exchange(firstEnding[ends[value]], value);
       }
-      for (Value dead = firstEnding[value]; dead != kNoValue; dead = nextEnding[dead]) free.push_back(slots[dead]);
+      for (Value dead = firstEnding[value]; dead != kNoValue; dead = nextEnding[dead]) free.push_back(registers[dead]);
     }
-    return slots;
+    return registers;
   }
 
   void translate(const Function& function, uint32_t lanes) {
-    const std::vector<uint32_t> slots = assignSlots(function);
+    const std::vector<uint32_t> registers = assignRegisters(function);
     std::vector<uint32_t> stepAfter(function.size());
     std::vector<std::pair<size_t, Value>> jumps;
     for (Value value = 0; value < function.size(); ++value) {
@@ -96,9 +96,11 @@ class Routine {
       const bool isJump = closesLoop || inst.op == Op::If || inst.op == Op::Else || inst.op == Op::Break;
       if (isJump ||
           !(has(inst.op, kControl) || inst.op == Op::Var || inst.op == Op::Undef || inst.op == Op::Prefetch)) {
-        Step step{
-            .run = handlerFor(function, value, lanes), .imm = inst.imm, .result = slots[value], .count = inst.argCount};
-        for (uint32_t i = 0; i < inst.argCount; ++i) step.args[i] = slots[function.arg(value, i)];
+        Step step{.run = handlerFor(function, value, lanes),
+                  .imm = inst.imm,
+                  .result = registers[value],
+                  .count = inst.argCount};
+        for (uint32_t i = 0; i < inst.argCount; ++i) step.args[i] = registers[function.arg(value, i)];
         if (isJump) jumps.emplace_back(steps_.size(), inst.op == Op::Break ? function.endOf(inst.imm) : inst.imm);
         steps_.push_back(step);
         // Where handlers do not jump to each other but call, as in a debug build, this bounds the stack.
@@ -112,7 +114,7 @@ class Routine {
 
   std::vector<Step> steps_;
   std::vector<Pattern> patterns_;
-  uint32_t slotCount_ = 0;
+  uint32_t registerCount_ = 0;
   uint32_t privateBytes_;
   uint32_t fibers_;
   const volatile uint32_t* cancel_;

@@ -26,13 +26,13 @@ struct Context {
   const Step& step;
   FiberState& state;
 
-  const Pattern& lanes(uint32_t arg) const { return state.slot(step.args[arg]).lanes; }
-  uint64_t scalar(uint32_t arg) const { return state.slot(step.args[arg]).scalar; }
-  void give(uint64_t value) const { state.slot(step.result).scalar = value; }
+  const Pattern& lanes(uint32_t arg) const { return state.reg(step.args[arg]).lanes; }
+  uint64_t scalar(uint32_t arg) const { return state.reg(step.args[arg]).scalar; }
+  void give(uint64_t value) const { state.reg(step.result).scalar = value; }
   template <typename Lane>
   void giveLanes(Lane lane) const {
-    Pattern& result = state.slot(step.result).lanes;
-    // A result never shares a slot with an operand.
+    Pattern& result = state.reg(step.result).lanes;
+    // A result never shares a register with an operand.
 #if defined(__clang__)
 #pragma clang loop vectorize(assume_safety)
 #else
@@ -40,7 +40,7 @@ struct Context {
 #endif
     for (uint32_t l = 0; l < kMaxLanes; ++l) result[l] = static_cast<uint32_t>(lane(l));
   }
-  void copy(uint32_t to, const Slot& from) const {
+  void copy(uint32_t to, const Register& from) const {
     Context{{.result = to}, state}.giveLanes([&](uint32_t l) { return from.lanes[l]; });
   }
   void broadcast(uint32_t value) const {
@@ -134,7 +134,7 @@ Quad quadOf(const Pattern& lanes, uint32_t first) {
 
 template <typename Make>
 void giveQuads(Context c, Make make) {
-  Pattern& result = c.state.slot(c.step.result).lanes;
+  Pattern& result = c.state.reg(c.step.result).lanes;
 #pragma GCC unroll 2
   for (uint32_t first = 0; first < kMaxLanes; first += 8) {
     // In one store, from which the next handler's load can be forwarded.
@@ -175,7 +175,7 @@ void shuffleFrom(Context c, const Pattern& indices) {
 #endif
       result = wanted / 8 == from / 8 ? part : result;
     }
-    std::memcpy(&c.state.slot(c.step.result).lanes[first], &result, sizeof result);
+    std::memcpy(&c.state.reg(c.step.result).lanes[first], &result, sizeof result);
   }
 }
 
@@ -215,8 +215,8 @@ struct Across {
   template <size_t bytes>
   static void scatter(Context c) {
     for (const uint32_t lane : SetBits(bitsOf<lanes>(c.lanes(2)))) {
-      const ChunkPlace place = ChunkPlace::of(lane, bytes);
-      std::memcpy(c.address(c.lanes(1)[lane]), &c.lanes(3 + place.vector)[place.word], bytes);
+      const ChunkPosition chunk = ChunkPosition::of(lane, bytes);
+      std::memcpy(c.address(c.lanes(1)[lane]), &c.lanes(3 + chunk.vector)[chunk.word], bytes);
     }
   }
 
@@ -225,7 +225,7 @@ struct Across {
     static void loadScalar(Context c) { c.give(read<Word>(c.address())); }
     static void loadSplat(Context c) { c.broadcast(read<Word>(c.address())); }
     static void loadVector(Context c) {
-      // Loads may read a whole Slot, whatever the width.
+      // Loads may read a whole Register, whatever the width.
       const std::byte* const address = c.address();
       c.giveLanes([&](uint32_t l) { return read<Word>(address + l * sizeof(Word)); });
     }
@@ -306,7 +306,7 @@ const std::byte* tableEntry(Context c) { return static_cast<const std::byte*>(c.
 void scalarConstant(Context c) { c.give(c.step.imm); }
 void vectorConstant(Context c) { c.broadcast(c.step.imm); }
 void maskConstant(Context c) { c.broadcast(maskOf(c.step.imm != 0)); }
-void pattern(Context c) { c.state.slot(c.step.result).lanes = c.state.patterns[c.step.imm]; }
+void pattern(Context c) { c.state.reg(c.step.result).lanes = c.state.patterns[c.step.imm]; }
 void table32(Context c) { c.give(read<uint32_t>(tableEntry(c))); }
 void table64(Context c) { c.give(read<uint64_t>(tableEntry(c))); }
 void tableSplat(Context c) { c.broadcast(read<uint32_t>(tableEntry(c))); }
@@ -314,10 +314,10 @@ void constants(Context c) { c.give(std::bit_cast<uint64_t>(c.state.table)); }
 void work(Context c) { c.give(std::bit_cast<uint64_t>(c.state.work)); }
 void frame(Context c) { c.give(std::bit_cast<uint64_t>(&c.state)); }
 void fiber(Context c) { c.give(c.state.index); }
-void get(Context c) { c.copy(c.step.result, c.state.slot(c.step.args[0])); }
-void set(Context c) { c.copy(c.step.args[0], c.state.slot(c.step.args[1])); }
+void get(Context c) { c.copy(c.step.result, c.state.reg(c.step.args[0])); }
+void set(Context c) { c.copy(c.step.args[0], c.state.reg(c.step.args[1])); }
 void getScalar(Context c) { c.give(c.scalar(0)); }
-void setScalar(Context c) { c.state.slot(c.step.args[0]).scalar = c.scalar(1); }
+void setScalar(Context c) { c.state.reg(c.step.args[0]).scalar = c.scalar(1); }
 void splat(Context c) { c.broadcast(c.scalar(0)); }
 void splatMask(Context c) { c.broadcast(maskOf(c.scalar(0) != 0)); }
 void extract(Context c) { c.give(c.lanes(0)[c.scalar(1) % kMaxLanes]); }
@@ -337,14 +337,14 @@ void pickInQuads(Context c) {
 }
 
 void call(Context c) {
-  std::byte* const slots = reinterpret_cast<std::byte*>(&c.state) + c.access().displacement;
-  std::bit_cast<const Callable*>(c.scalar(0))->run(std::bit_cast<const void*>(c.scalar(1)), slots);
+  std::byte* const io = reinterpret_cast<std::byte*>(&c.state) + c.access().displacement;
+  std::bit_cast<const Callable*>(c.scalar(0))->run(std::bit_cast<const void*>(c.scalar(1)), io);
 }
 
 const Step* jump(const Step* step, FiberState& /*unused*/) { return step + static_cast<int64_t>(step->imm); }
 
 const Step* branch(const Step* step, FiberState& state) {
-  return state.slot(step->args[0]).scalar != 0 ? step + 1 : jump(step, state);
+  return state.reg(step->args[0]).scalar != 0 ? step + 1 : jump(step, state);
 }
 
 const Step* repeat(const Step* step, FiberState& state) {

@@ -5,15 +5,15 @@
 
 namespace pumice::backend {
 
-/// Holds any value. A Mask has all ones or zero in each lane.
-union alignas(64) Slot {
+/// A virtual register, which holds any value. A Mask has all ones or zero in each lane.
+union alignas(64) Register {
   ir::Pattern lanes;
   uint64_t scalar;
 };
 
 struct Step;
 
-/// Stands at the Frame pointer, and the slots follow it.
+/// Stands at the Frame pointer, and the registers follow it.
 struct alignas(64) FiberState {
   const Step* resume;
   const void* table;
@@ -22,9 +22,9 @@ struct alignas(64) FiberState {
   const volatile uint32_t* cancel;
   uint32_t index;
 
-  /// Steps name slots by their offsets from here.
-  Slot& slot(uint32_t offset) { return *reinterpret_cast<Slot*>(reinterpret_cast<std::byte*>(this) + offset); }
-  static constexpr uint32_t offsetOf(uint32_t slot) { return sizeof(FiberState) + slot * sizeof(Slot); }
+  /// Steps name registers by their offsets from here.
+  Register& reg(uint32_t offset) { return *reinterpret_cast<Register*>(reinterpret_cast<std::byte*>(this) + offset); }
+  static constexpr uint32_t offsetOf(uint32_t number) { return sizeof(FiberState) + number * sizeof(Register); }
 };
 
 struct Step {

@@ -169,7 +169,7 @@ Shape LaneAnalysis::transfer(Value value) {
     }
     default: break;
   }
-  if (has(inst.op, kFloating)) return uniform();
+  if (has(inst.op, kUnscoped)) return uniform();
   if (!has(inst.op, kAlu)) return kVarying;
 
   if (const std::optional<Shape> likely = guesses_ ? guess(value) : std::nullopt) return *likely;

@@ -24,11 +24,11 @@ struct LinearAccess {
 
 /// Chunks of 8 or 16 bytes, one for each lane, fill two or four vectors in the order that Zip leaves them in: each
 /// vector has its share of every four lanes. Smaller chunks stay in their lanes.
-struct ChunkPlace {
+struct ChunkPosition {
   uint32_t vector;
   uint32_t word;
 
-  static constexpr ChunkPlace of(uint32_t lane, uint32_t bytes) {
+  static constexpr ChunkPosition of(uint32_t lane, uint32_t bytes) {
     const uint32_t words = (bytes + 3) / 4;
     return {lane % 4 * words / 4, (lane & ~3u) + lane * words % 4};
   }

@@ -39,7 +39,7 @@ class Lineariser {
       const Value var = in_.arg(value, 0);
       const Value incoming = in_.arg(value, 1);
       const Op op = in_[incoming].op;
-      if (op != Op::Undef && (incoming < var || has(op, kFloating))) defaults_.try_emplace(var, incoming);
+      if (op != Op::Undef && (incoming < var || has(op, kUnscoped))) defaults_.try_emplace(var, incoming);
     }
   }
 
@@ -58,7 +58,7 @@ class Lineariser {
           break;
         case Op::Break:
           arrive(value);
-          out_.breakTo(shapes_.isDivergent(in_[value].imm) ? waitingPlaces_.back() : l_[in_[value].imm].scalar);
+          out_.breakTo(shapes_.isDivergent(in_[value].imm) ? reconvergencePoints_.back() : l_[in_[value].imm].scalar);
           break;
         default: lowerPlain(value);
       }
@@ -68,7 +68,7 @@ class Lineariser {
 
   void lowerPlain(Value value) {
     const Op op = in_[value].op;
-    if (has(op, kFloating)) return;
+    if (has(op, kUnscoped)) return;
     switch (op) {
       case Op::Var: return declare(value);
       case Op::Get: return get(value);
@@ -133,10 +133,10 @@ class Lineariser {
 
   /// Runs `range`, and adds the lanes that reach its end to `arrived`.
   void lowerUntilEmpty(Range range, Value arrived) {
-    waitingPlaces_.push_back(out_.beginBlock());
+    reconvergencePoints_.push_back(out_.beginBlock());
     lowerRange(range);
     addActiveLanes(arrived);
-    waitingPlaces_.pop_back();
+    reconvergencePoints_.pop_back();
     out_.end();
   }
 
@@ -146,7 +146,7 @@ class Lineariser {
     if (!shapes_.losesLanes(opener)) return l_.setMask(entered);
     const Value remaining = out_.get(arrived);
     l_.setMask(remaining);
-    out_.breakIf(out_.alu(Op::Not, {l_.any(remaining, AnyKind::Guard)}), waitingPlaces_.back());
+    out_.breakIf(out_.alu(Op::Not, {l_.any(remaining, AnyKind::Guard)}), reconvergencePoints_.back());
   }
 
   void lowerBlock(Value opener) {
@@ -208,7 +208,7 @@ class Lineariser {
     uint32_t cost = 0;
     for (Value value = arm.first; value < arm.limit && cost <= costs.maxUnguardedInstructions; ++value) {
       const Inst& inst = in_[value];
-      if (has(inst.op, kFloating) || inst.op == Op::Set || inst.op == Op::Break) continue;
+      if (has(inst.op, kUnscoped) || inst.op == Op::Set || inst.op == Op::Break) continue;
       const bool isMaskedStore = inst.op == Op::Store && !mayBeScalar(groups_.of(value));
       if (!isMaskedStore && !has(inst.op, kPure)) return false;
       cost += isMaskedStore ? costs.maskedStoreInstructions : 1;
@@ -222,7 +222,7 @@ class Lineariser {
   Builder& out_ = l_.out;
   AccessGroups groups_;
   bool hasFibers_;
-  std::vector<Value> waitingPlaces_;
+  std::vector<Value> reconvergencePoints_;
   std::unordered_map<Value, Value> defaults_;
 };
 

@@ -31,7 +31,7 @@ Value Lowering::scalarOf(Value old) {
   if (inst.op == Op::Table && inst.type == Type::Bool) {
     return out.alu(Op::Ne, {out.emit(Op::Table, Type::I32, {}, inst.imm), word(0)});
   }
-  if (has(inst.op, kFloating)) return out.emit(inst.op, inst.type, {}, inst.imm);
+  if (has(inst.op, kUnscoped)) return out.emit(inst.op, inst.type, {}, inst.imm);
   if (inst.type == Type::Bool) return any(forms.vector);
   const Value low = extract(forms.vector, word(0));
   if (inst.type == Type::I64) return out.alu(Op::Pack64, {low, extract(forms.high, word(0))});

@@ -30,7 +30,7 @@ if host_machine.cpu_family() == 'x86_64'
     'x86/encode_control.cpp',
     'x86/encode_lanes.cpp',
     'x86/encode_memory.cpp',
-    'x86/encode_places.cpp',
+    'x86/encode_operands.cpp',
     'x86/encode_scalar.cpp',
     'x86/encode_vector.cpp',
     'x86/select.cpp',

@@ -40,7 +40,7 @@ void Builder::reserve(size_t instructions) {
 }
 
 Value Builder::emit(Op op, Type type, std::span<const Value> args, uint64_t imm, uint8_t flags) {
-  if (has(op, kFloating)) return intern(op, type, args, imm, flags);
+  if (has(op, kUnscoped)) return intern(op, type, args, imm, flags);
   if (!reachable_) return undef(type);
   if (!isNumbered(op, imm)) return append(op, type, args, imm, flags);
 
@@ -99,7 +99,7 @@ Value Builder::append(Op op, Type type, std::span<const Value> args, uint64_t im
   const Inst inst{op, type, flags, static_cast<uint8_t>(args.size()), static_cast<uint32_t>(function_.operands.size()),
                   imm};
   const bool isWord = type == Type::I32 || type == Type::Vec;
-  facts_.push_back({has(op, kFloating) || op == Op::Array ? 0 : openScopes_.back(),
+  facts_.push_back({has(op, kUnscoped) || op == Op::Array ? 0 : openScopes_.back(),
                     isWord ? findUpperBound(*this, inst, args) : UINT32_MAX});
   if (mayChangeMemory(op)) lastMemoryChange_ = value;
   function_.insts.push_back(inst);
@@ -112,32 +112,32 @@ Value Builder::intern(Op op, Type type, std::span<const Value> args, uint64_t im
   const uint32_t hash = hashOf(op, type, args, imm);
   const size_t mask = numbered_.size() - 1;
   for (size_t index = hash & mask;; index = (index + 1) & mask) {
-    Slot& slot = numbered_[index];
-    if (slot.value == kNoValue) {
+    Bucket& bucket = numbered_[index];
+    if (bucket.value == kNoValue) {
       ++numberedCount_;
     } else {
-      if (slot.hash != hash) continue;
-      const Inst& other = function_[slot.value];
+      if (bucket.hash != hash) continue;
+      const Inst& other = function_[bucket.value];
       if (other.op != op || other.type != type || other.imm != imm || other.flags != flags) continue;
-      const std::span<const Value> otherArgs = function_.args(slot.value);
+      const std::span<const Value> otherArgs = function_.args(bucket.value);
       if (!std::equal(args.begin(), args.end(), otherArgs.begin(), otherArgs.end())) continue;
       // Any two pointers may alias, so a load is reused only if no write, fence or barrier has come between.
-      const bool isStale = readsWritable(op, imm) && slot.value < lastMemoryChange_;
-      if (inScope(slot.value) && !isStale) return slot.value;
+      const bool isStale = readsWritable(op, imm) && bucket.value < lastMemoryChange_;
+      if (inScope(bucket.value) && !isStale) return bucket.value;
     }
-    slot = {hash, append(op, type, args, imm, flags)};
-    return slot.value;
+    bucket = {hash, append(op, type, args, imm, flags)};
+    return bucket.value;
   }
 }
 
-void Builder::rehash(size_t slots) {
-  std::vector<Slot> old(slots);
+void Builder::rehash(size_t buckets) {
+  std::vector<Bucket> old(buckets);
   old.swap(numbered_);
-  for (const Slot& slot : old) {
-    if (slot.value == kNoValue) continue;
-    size_t index = slot.hash & (slots - 1);
-    while (numbered_[index].value != kNoValue) index = (index + 1) & (slots - 1);
-    numbered_[index] = slot;
+  for (const Bucket& bucket : old) {
+    if (bucket.value == kNoValue) continue;
+    size_t index = bucket.hash & (buckets - 1);
+    while (numbered_[index].value != kNoValue) index = (index + 1) & (buckets - 1);
+    numbered_[index] = bucket;
   }
 }
 
@@ -181,7 +181,7 @@ bool Builder::dissolve(Construct& block) {
   const Inst nothing{.op = Op::Undef};
   if (!reachable_) {
     Value last = function_.size() - 1;
-    while (has(function_[last].op, kFloating)) --last;
+    while (has(function_[last].op, kUnscoped)) --last;
     if (function_[last].op == Op::Break && function_[last].imm == block.opener) {
       function_.insts[last] = nothing;
       --block.entries;

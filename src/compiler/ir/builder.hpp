@@ -101,7 +101,7 @@ class Builder {
   void relocate(Value old);
   Value append(Op op, Type type, std::span<const Value> args, uint64_t imm, uint8_t flags);
   Value intern(Op op, Type type, std::span<const Value> args, uint64_t imm, uint8_t flags);
-  void rehash(size_t slots);
+  void rehash(size_t buckets);
   Value open(Op op, std::span<const Value> args, uint8_t flags);
   void enterScope();
   void closeScopes(uint32_t first);
@@ -117,11 +117,11 @@ class Builder {
   std::vector<uint32_t> openScopes_;
   std::vector<uint8_t> scopeIsOpen_;
 
-  struct Slot {
+  struct Bucket {
     uint32_t hash = 0;
     Value value = kNoValue;
   };
-  std::vector<Slot> numbered_;
+  std::vector<Bucket> numbered_;  ///< For value numbering: a hash table with linear probing.
   size_t numberedCount_ = 0;
 };
 

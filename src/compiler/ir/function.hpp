@@ -31,21 +31,21 @@ enum class Op : uint8_t {
 
 enum OpFlag : uint32_t {
   kPure = 1 << 0,      ///< A function of its operands: may be merged, moved and run speculatively.
-  kFloating = 1 << 1,  ///< Belongs to no construct.
+  kUnscoped = 1 << 1,  ///< A leaf that belongs to no construct, and is rematerialised wherever it is needed.
   kReads = 1 << 2,     ///< Stays in place, but goes if unused.
   kWrites = 1 << 3,    ///< Writes the Var or Array that is its first operand, and goes if nothing reads that.
   kEffect = 1 << 4,    ///< Always stays.
   kControl = 1 << 5,
-  kIntrinsic = 1 << 6,  ///< Must be expanded before the back end.
-  kLinear = 1 << 7,
-  kAlu = 1 << 8,
+  kIntrinsic = 1 << 6,    ///< Must be expanded before the back end.
+  kLinear = 1 << 7,       ///< Occurs in linear IR alone.
+  kAlu = 1 << 8,          ///< Computed lane by lane, as its row in opcodes.def says.
   kCommutative = 1 << 9,  ///< In its first two operands.
   k64 = 1 << 10,
   kOnly64 = 1 << 11,
   kBool = 1 << 12,
-  kShift = 1 << 13,  ///< The second operand is an I32 whatever the first is.
-  kFloat = 1 << 14,
-  kPacked = 1 << 15,
+  kShift = 1 << 13,   ///< The second operand is an I32 whatever the first is.
+  kFloat = 1 << 14,   ///< Takes or gives floating-point numbers.
+  kPacked = 1 << 15,  ///< Works on the halves or bytes of a lane.
 };
 
 /// The type of an ALU opcode's result. `Given` is for all other opcodes.
@@ -79,7 +79,7 @@ enum InstFlag : uint8_t {
   kContract = 1 << 0,   ///< FAdd, FSub, FMul: may fuse with a neighbour that has the flag too.
   kCold = 1 << 1,       ///< If: the first arm is rarely taken.
   kRolled = 1 << 2,     ///< Loop: never unroll.
-  kGlobal = 1 << 3,     ///< Var, Array: stays in memory; `promoteToSsa` leaves it alone.
+  kInMemory = 1 << 3,   ///< Var, Array: stays in memory; `promoteToSsa` leaves it alone.
   kNeedsLane = 1 << 4,  ///< A linear access: its address is valid only if some lane is active.
   kBounded = 1 << 5,    ///< Loop: is sure to end, so it need not look out for cancellation.
 };
@@ -103,6 +103,7 @@ struct Inst {
 /// The narrowest and the widest vector that a target may have.
 inline constexpr uint32_t kMinLanes = 8;
 inline constexpr uint32_t kMaxLanes = 16;
+/// One constant for each lane.
 using Pattern = std::array<uint32_t, kMaxLanes>;
 
 /// Constructs nest at most this deep, and a function has at most this many instructions.

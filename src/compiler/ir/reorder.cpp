@@ -10,7 +10,7 @@ SourceMap reorderSources(const Function& function, std::span<const Value> order)
   SourceMap::Extent extent{.count = 0};
   for (Value now = 0; now < order.size(); ++now) {
     // A constant serves many lines, so it joins whatever run it stands in.
-    if (extent.contains(order[now]) || has(function[order[now]].op, kFloating)) continue;
+    if (extent.contains(order[now]) || has(function[order[now]].op, kUnscoped)) continue;
     extent = function.sources.extentAt(order[now]);
     result.mark(now, extent.location);
   }

@@ -37,7 +37,7 @@ class Simplifier {
     if (a.isConstant() && (count_ < 2 || b.isConstant()) && (count_ < 3 || c.isConstant())) {
       return constant(evaluate(inst_.op, type_, a.imm, b.imm, c.imm, inst_.imm));
     }
-    if (has(inst_.op, kFloat)) return floating();
+    if (has(inst_.op, kFloat)) return floatingPoint();
     switch (inst_.op) {
       case Op::Select: return select();
       case Op::Add: return add();
@@ -299,7 +299,7 @@ class Simplifier {
     return b.op == Op::FNeg ? builder_.alu(Op::FAdd, {a, operand(b, 0)}) : b.is(0) ? a : kNoValue;
   }
 
-  Value floating() {
+  Value floatingPoint() {
     switch (inst_.op) {
       case Op::FAdd: return floatSum();
       case Op::FSub: return floatDifference();

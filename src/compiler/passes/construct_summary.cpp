@@ -22,7 +22,7 @@ uint32_t costToSpeculate(const Function& function, Value value) {
     default: break;
   }
   if (!isPure(inst) || inst.type == Type::Tuple) return ConstructSummary::kNotSpeculable;
-  return has(inst.op, kFloating) ? 0 : has(inst.op, kAlu) ? 1 : 2;
+  return has(inst.op, kUnscoped) ? 0 : has(inst.op, kAlu) ? 1 : 2;
 }
 
 }  // namespace
@@ -37,7 +37,7 @@ bool ConstructSummary::jumps(Value value) const {
   for (Value next = value + 1;; ++next) {
     if (function_[next].op == Op::Else) next = static_cast<Value>(function_[next].imm);
     const Inst& inst = function_[next];
-    if (has(inst.op, kFloating)) continue;
+    if (has(inst.op, kUnscoped)) continue;
     if (inst.op != Op::End || function_[inst.imm].op == Op::Loop) return true;
     if (inst.imm == function_[value].imm) return false;
   }
@@ -56,7 +56,7 @@ void ConstructSummary::findVariables() {
       }
     }
     if (inst.op == Op::Else || inst.op == Op::End) arm = armOf[arm];
-    const bool keepsNoScope = has(inst.op, kFloating) || inst.op == Op::Array || (inst.flags & kGlobal) != 0;
+    const bool keepsNoScope = has(inst.op, kUnscoped) || inst.op == Op::Array || (inst.flags & kInMemory) != 0;
     if (!keepsNoScope) armOf[value] = arm;
     if (opensConstruct(inst.op) || inst.op == Op::Else) arm = value;
     if (isPromotable(inst)) facts_[value].declaredAt = value;

@@ -57,6 +57,6 @@ class ConstructSummary {
   std::vector<Link> links_;
 };
 
-inline bool isPromotable(const ir::Inst& inst) { return inst.op == ir::Op::Var && (inst.flags & ir::kGlobal) == 0; }
+inline bool isPromotable(const ir::Inst& inst) { return inst.op == ir::Op::Var && (inst.flags & ir::kInMemory) == 0; }
 
 }  // namespace pumice::passes

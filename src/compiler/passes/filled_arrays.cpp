@@ -12,12 +12,12 @@ namespace {
 
 /// What is known of an Array, as the walk through the function goes on.
 struct Candidate {
-  struct Slot {
+  struct LastStore {
     Value value = kNoValue;
     Value arm = kNoValue;  ///< Where it was last written.
     uint32_t era = 0;
   };
-  std::vector<Slot> slots;
+  std::vector<LastStore> slots;
   std::vector<Value> loads;
   uint32_t era = 0;  ///< Counts the stores whose slot is not known.
   bool holds = true;
@@ -34,7 +34,7 @@ class Finder {
       const Inst& inst = function_[value];
       if (inst.op == Op::Else || inst.op == Op::End) leave();
       if (inst.op == Op::Else || opensConstruct(inst.op)) enter(value + 1);
-      if (inst.op == Op::Array && (inst.flags & kGlobal) == 0) arrays_[value].slots.resize(inst.imm);
+      if (inst.op == Op::Array && (inst.flags & kInMemory) == 0) arrays_[value].slots.resize(inst.imm);
       if (inst.op != Op::StoreArray && inst.op != Op::LoadArray) continue;
       if (const auto found = arrays_.find(function_.arg(value, 0)); found != arrays_.end())
         inst.op == Op::StoreArray ? store(found->second, value) : load(found->second, value);
@@ -68,7 +68,7 @@ class Finder {
 
   void load(Candidate& array, Value load) {
     if (array.loads.empty()) {
-      for (const Candidate::Slot& slot : array.slots) {
+      for (const Candidate::LastStore& slot : array.slots) {
         array.holds &= slot.arm != kNoValue && slot.era == array.era && isOpen_[slot.arm];
         array.innermostArm = std::max(array.innermostArm, slot.arm);
       }
@@ -92,7 +92,7 @@ std::map<Value, FilledArray> findFilledArrays(const Function& function) {
     if (!array.holds || array.loads.empty()) continue;
     FilledArray& result = filled[value];
     result.loads = std::move(array.loads);
-    for (const Candidate::Slot& slot : array.slots) result.contents.push_back(slot.value);
+    for (const Candidate::LastStore& slot : array.slots) result.contents.push_back(slot.value);
   }
   return filled;
 }

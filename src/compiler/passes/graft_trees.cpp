@@ -66,13 +66,13 @@ class Grafter {
     const Inst& inst = function_[value];
     Node& node = nodes_[value];
     const bool isLoad = has(inst.op, kReads) && inst.op != Op::Get;
-    if (node.uses != 1 || has(inst.op, kFloating) || !(isPure(inst) || isLoad)) return;
+    if (node.uses != 1 || has(inst.op, kUnscoped) || !(isPure(inst) || isLoad)) return;
     if (function_[node.lastUse].op == Op::Set) return;
     node.deadline = isPure(inst) ? node.stretchEnd : std::min(node.stretchEnd, node.nextWrite);
 
     for (const Value arg : function_.args(value)) {
       const Node& operand = nodes_[arg];
-      if (has(function_[arg].op, kFloating)) continue;
+      if (has(function_[arg].op, kUnscoped)) continue;
       if (operand.moves) {
         node.deadline = std::min(node.deadline, operand.deadline);
         node.height = std::max<uint8_t>(node.height, operand.height + 1);

@@ -10,21 +10,21 @@ namespace pumice::passes {
 using namespace ir;
 
 Function hoistInvariants(const Function& function) {
-  // Each instruction goes just before its place, which is itself unless it moves.
-  std::vector<Value> placeOf(function.size());
+  // Each instruction goes just before its destination, which is itself unless it moves.
+  std::vector<Value> destinationOf(function.size());
   std::vector<uint32_t> firstAt(function.size() + 1);
   std::vector<Value> loops;
   std::vector<Value> coldArms;
   for (Value value = 0; value < function.size(); ++value) {
     const Inst& inst = function[value];
-    Value place = value;
-    if (has(inst.op, kFloating)) {
-      place = 0;
+    Value destination = value;
+    if (has(inst.op, kUnscoped)) {
+      destination = 0;
     } else if (isPure(inst) && !loops.empty()) {
       Value earliest = coldArms.empty() ? 0 : coldArms.back();
-      for (const Value arg : function.args(value)) earliest = std::max(earliest, placeOf[arg]);
+      for (const Value arg : function.args(value)) earliest = std::max(earliest, destinationOf[arg]);
       const auto loop = std::lower_bound(loops.begin(), loops.end(), earliest);
-      if (loop != loops.end()) place = *loop;
+      if (loop != loops.end()) destination = *loop;
     } else if (inst.op == Op::Loop) {
       loops.push_back(value);
     } else if (inst.op == Op::If && (inst.flags & kCold) != 0) {
@@ -34,19 +34,20 @@ Function hoistInvariants(const Function& function) {
     } else if (!coldArms.empty() && value == function[coldArms.back()].imm) {
       coldArms.pop_back();
     }
-    placeOf[value] = place;
-    ++firstAt[place + 1];
+    destinationOf[value] = destination;
+    ++firstAt[destination + 1];
   }
 
-  for (Value place = 0; place < function.size(); ++place) firstAt[place + 1] += firstAt[place];
+  for (Value destination = 0; destination < function.size(); ++destination)
+    firstAt[destination + 1] += firstAt[destination];
   std::vector<Value> order(function.size());
   for (Value value = 0; value < function.size(); ++value) {
-    if (placeOf[value] == value) {
+    if (destinationOf[value] == value) {
       order[firstAt[value + 1] - 1] = value;
     }
   }
   for (Value value = 0; value < function.size(); ++value) {
-    if (placeOf[value] != value) order[firstAt[placeOf[value]]++] = value;
+    if (destinationOf[value] != value) order[firstAt[destinationOf[value]]++] = value;
   }
   return reorder(function, order);
 }

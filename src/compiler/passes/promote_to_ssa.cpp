@@ -58,9 +58,9 @@ class Promoter {
     Value& now = current_[old];
     if (now != kNoValue) return now;
     // These belong to no construct, so they may stand in code that was left out.
-    if (has(inst.op, kFloating) || inst.op == Op::Array)
+    if (has(inst.op, kUnscoped) || inst.op == Op::Array)
       return now = out_.emit(inst.op, inst.type, {}, inst.imm, inst.flags);
-    if (inst.op == Op::Var && !isPromotable(inst)) return now = out_.emit(Op::Array, Type::Void, {}, 1, kGlobal);
+    if (inst.op == Op::Var && !isPromotable(inst)) return now = out_.emit(Op::Array, Type::Void, {}, 1, kInMemory);
     return out_.undef(inst.type);
   }
 
@@ -81,7 +81,7 @@ class Promoter {
         case Op::Get:
         case Op::Set: copyVariableAccess(value); break;
         default:
-          if (!has(op, kFloating) && op != Op::Array) copyPlain(value);
+          if (!has(op, kUnscoped) && op != Op::Array) copyPlain(value);
       }
       if (opensConstruct(op)) value = function_.endOf(value);
     }
@@ -201,7 +201,7 @@ class Promoter {
   }
 
   bool endsInJump(Range arm) const {
-    while (arm.limit > arm.first && has(function_[arm.limit - 1].op, kFloating)) --arm.limit;
+    while (arm.limit > arm.first && has(function_[arm.limit - 1].op, kUnscoped)) --arm.limit;
     return arm.limit > arm.first && summary_.jumps(arm.limit - 1);
   }
 

@@ -31,7 +31,7 @@ Function removeDeadCode(const Function& function) {
     const Inst& inst = function[value];
     if (inst.op == Op::End) {
       arm = nodes[inst.imm].arm;
-    } else if (!has(inst.op, kFloating) && inst.op != Op::Array) {
+    } else if (!has(inst.op, kUnscoped) && inst.op != Op::Array) {
       nodes[value].arm = arm;
     }
     if (opensConstruct(inst.op) || inst.op == Op::Else) arm = value;

@@ -17,7 +17,7 @@ std::vector<bool> findSplittable(const Function& function, bool& found) {
   uint32_t count = 0;
   for (Value value = 0; value < function.size(); ++value) {
     const Inst& inst = function[value];
-    if (inst.op == Op::Array && (inst.flags & kGlobal) == 0) {
+    if (inst.op == Op::Array && (inst.flags & kInMemory) == 0) {
       splittable[value] = true;
       ++count;
     } else if (accessesArray(inst.op) && function[function.arg(value, 1)].op != Op::Const) {

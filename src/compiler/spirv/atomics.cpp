@@ -41,49 +41,49 @@ Operand valueOf(Context& c, Instruction inst, ir::Type type) {
   return inst.op() == spv::OpAtomicISub ? integerOperation(spv::OpSNegate, object.type().bits, value, value) : value;
 }
 
-Operand update(Context& c, Instruction inst, const Place& place) {
-  if (place.type->bits < 32 || place.type->kind == Kind::Bool) fail("atomics take 32 or 64 bits");
+Operand update(Context& c, Instruction inst, const Deref& deref) {
+  if (deref.type->bits < 32 || deref.type->kind == Kind::Bool) fail("atomics take 32 or 64 bits");
   const AtomicOp op = operationOf(inst.op());
-  const Operand value = valueOf(c, inst, leavesOf(c, *place.type)[0]);
+  const Operand value = valueOf(c, inst, leavesOf(c, *deref.type)[0]);
   const Operand comparator = op == AtomicOp::CompareExchange ? c.object(inst[8])[0] : value;
   if (comparator.type != value.type) fail("the comparator does not fit the pointer");
-  if (place.space == Space::Texel) return accessTexel(c, place, ImageAction::Atomic, op, value, comparator);
-  ir::Address address = addressOf(c, place);
-  address.order = place.order;
+  if (deref.space == Space::Texel) return accessTexel(c, deref, ImageAction::Atomic, op, value, comparator);
+  ir::Address address = addressOf(c, deref);
+  address.order = deref.order;
   if ((address.flags & ir::kReadOnly) != 0) fail("it writes read-only memory");
   return atomic(c.b, op, address, value, comparator);
 }
 
-Item perform(Context& c, Instruction inst, const Place& place) {
-  const bool isTexel = place.space == Space::Texel;
+Item perform(Context& c, Instruction inst, const Deref& deref) {
+  const bool isTexel = deref.space == Space::Texel;
   if (inst.op() == spv::OpAtomicStore) {
     const Object value = c.object(inst[4]);
     if (isTexel) {
-      accessTexel(c, place, ImageAction::Write, AtomicOp::Add, value[0], value[0]);
+      accessTexel(c, deref, ImageAction::Write, AtomicOp::Add, value[0], value[0]);
     } else {
-      storeTo(c, place, value);
+      storeTo(c, deref, value);
     }
     return {};
   }
-  if (inst.op() != spv::OpAtomicLoad) return generate(c, *place.type, [&](uint32_t) { return update(c, inst, place); });
-  if (!isTexel) return loadFrom(c, place);
-  return generate(c, *place.type,
-                  [&](uint32_t) { return accessTexel(c, place, ImageAction::Read, AtomicOp::Add, U32(), U32()); });
+  if (inst.op() != spv::OpAtomicLoad) return generate(c, *deref.type, [&](uint32_t) { return update(c, inst, deref); });
+  if (!isTexel) return loadFrom(c, deref);
+  return generate(c, *deref.type,
+                  [&](uint32_t) { return accessTexel(c, deref, ImageAction::Read, AtomicOp::Add, U32(), U32()); });
 }
 
 }  // namespace
 
 Item translateAtomic(Context& c, Instruction inst) {
   const uint32_t first = inst.grammar().firstOperand();
-  Place place = placeOf(c, inst[first]);
-  if (!place.type->isScalar()) fail("atomics work on scalars");
-  place.isCoherent = true;
-  const ir::MemoryOrder order = place.order = memoryOrderOf(c, inst[first + 1], inst[first + 2]);
+  Deref deref = derefOf(c, inst[first]);
+  if (!deref.type->isScalar()) fail("atomics work on scalars");
+  deref.isCoherent = true;
+  const ir::MemoryOrder order = deref.order = memoryOrderOf(c, inst[first + 1], inst[first + 2]);
   const auto fence = [&](ir::Ordering ordering) {
     c.b.emit(ir::Op::Fence, ir::Type::Void, {}, ir::MemoryOrder(order.scope(), ordering, order.storage()).encode());
   };
   if (order.releases()) fence(ir::Ordering::Release);
-  const Item result = perform(c, inst, place);
+  const Item result = perform(c, inst, deref);
   if (order.acquires()) fence(ir::Ordering::Acquire);
   return result;
 }

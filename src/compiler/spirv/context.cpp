@@ -61,7 +61,7 @@ const Item& Context::item(Id id) {
 }
 
 Object Context::object(const Item& item) {
-  return {b, *item.type, item.place != nullptr ? pointerAsScalars(*this, item).scalars : item.scalars};
+  return {b, *item.type, item.deref != nullptr ? pointerAsScalars(*this, item).scalars : item.scalars};
 }
 
 Object Context::roundHalves(const Object& value) {

@@ -1,6 +1,6 @@
 // The state of one translation, which every family of instructions shares, and what a SPIR-V id stands for in it.
 //
-// Every value is a flat list of IR scalars. A pointer is a Place, known while translating, until a phi, a select or a
+// Every value is a flat list of IR scalars. A pointer is a Deref, known while translating, until a phi, a select or a
 // store needs it as scalars. Integers of 8 and 16 bits are zero-extended. A 16-bit float is held as a 32-bit one, and
 // a chain of contractible sums and products is rounded to 16 bits only where something else looks at it.
 #pragma once
@@ -27,14 +27,14 @@ using ir::Operand;
 using ir::U32;
 using ir::U64;
 
-struct Place;
+struct Deref;
 struct Variable;
 
 /// What an id stands for.
 struct Item {
   const Type* type = nullptr;
-  const ir::Value* scalars = nullptr;  ///< Null for a Place.
-  const Place* place = nullptr;
+  const ir::Value* scalars = nullptr;  ///< Null for a Deref.
+  const Deref* deref = nullptr;
 };
 
 /// The operand as a T, if it is that wide.

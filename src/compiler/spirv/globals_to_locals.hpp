@@ -10,6 +10,6 @@
 namespace pumice::spirv {
 
 /// The flags of the Vars, or the Array, of a variable that each invocation has to itself.
-inline uint8_t storageFlags(const Settings& settings) { return settings.debug(Debug::NoPromotion) ? ir::kGlobal : 0; }
+inline uint8_t storageFlags(const Settings& settings) { return settings.debug(Debug::NoPromotion) ? ir::kInMemory : 0; }
 
 }  // namespace pumice::spirv

@@ -202,9 +202,9 @@ class FloatCall {
       if (type.length != 2) fail("its result must have two members");
       return generate(c_, type, [&](uint32_t i) { return splitPart(i / size, i % size, type.child(1).bits); });
     }
-    const Place place = placeOf(c_, call_.inst[6]);
-    storeTo(c_, place,
-            c_.object(generate(c_, *place.type, [&](uint32_t i) { return splitPart(1, i, place.type->bits); })));
+    const Deref deref = derefOf(c_, call_.inst[6]);
+    storeTo(c_, deref,
+            c_.object(generate(c_, *deref.type, [&](uint32_t i) { return splitPart(1, i, deref.type->bits); })));
     return generate(c_, type, [&](uint32_t i) { return splitPart(0, i, 0); });
   }
 

@@ -57,9 +57,9 @@ bool isPlainlyUniform(const Context& c, const Operand& value) {
 }
 
 /// One operation on an image, as it is put together.
-class Access {
+class ImageAccess {
  public:
-  Access(Context& c, const Object& image, ImageAction action) : c_(c) {
+  ImageAccess(Context& c, const Object& image, ImageAction action) : c_(c) {
     const bool hasSampler = image.type().kind == Kind::SampledImage;
     const Type& type = hasSampler ? *image.type().element : image.type();
     if (type.kind != Kind::Image || (samples(action) && !hasSampler))
@@ -256,7 +256,7 @@ class Access {
 enum SampleForm : uint8_t { kImplicit = 1, kCompare = 2, kProjective = 4 };
 
 Item sample(Context& c, Instruction inst, uint32_t form) {
-  Access access(c, c.object(inst[3]), ImageAction::Sample);
+  ImageAccess access(c, c.object(inst[3]), ImageAction::Sample);
   if ((form & kImplicit) != 0 && c.stageHas(kHasDerivatives)) access.op().lod = LodMode::Implicit;
   access.op().compare = (form & kCompare) != 0;
   if (access.op().compare) access.set(kReference, inst[5]);
@@ -266,7 +266,7 @@ Item sample(Context& c, Instruction inst, uint32_t form) {
 }
 
 Item gatherTexels(Context& c, Instruction inst) {
-  Access access(c, c.object(inst[3]), ImageAction::Gather);
+  ImageAccess access(c, c.object(inst[3]), ImageAction::Gather);
   access.op().compare = inst.op() == spv::OpImageDrefGather;
   if (access.op().compare) {
     access.set(kReference, inst[5]);
@@ -279,7 +279,7 @@ Item gatherTexels(Context& c, Instruction inst) {
 }
 
 Item read(Context& c, Instruction inst, ImageAction action) {
-  Access access(c, c.object(inst[3]), action);
+  ImageAccess access(c, c.object(inst[3]), action);
   if (action == ImageAction::QueryLod) {
     c.require(kHasDerivatives);
     access.op().lod = LodMode::Implicit;
@@ -290,7 +290,7 @@ Item read(Context& c, Instruction inst, ImageAction action) {
 }
 
 Item write(Context& c, Instruction inst) {
-  Access access(c, c.object(inst[1]), ImageAction::Write);
+  ImageAccess access(c, c.object(inst[1]), ImageAction::Write);
   access.setCoordinate(c.object(inst[2]));
   access.setOptions(inst.from(4));
   access.setTexel(c.object(inst[3]));
@@ -299,7 +299,7 @@ Item write(Context& c, Instruction inst) {
 }
 
 Item query(Context& c, Instruction inst, ImageAction action) {
-  Access access(c, c.object(inst[3]), action);
+  ImageAccess access(c, c.object(inst[3]), action);
   if (inst.op() == spv::OpImageQuerySizeLod) access.set(kLod, inst[4]);
   const Texel answer = access.run();
   const uint32_t bits = c.type(inst[1]).bits;
@@ -317,18 +317,18 @@ Item combine(Context& c, Instruction inst) {
 
 Item texelPointer(Context& c, Instruction inst) {
   const TexelPointer& texel =
-      c.scratch.make<TexelPointer>({loadFrom(c, placeOf(c, inst[3])), c.item(inst[4]), c.item(inst[5])});
+      c.scratch.make<TexelPointer>({loadFrom(c, derefOf(c, inst[3])), c.item(inst[4]), c.item(inst[5])});
   const Type& type = c.type(inst[1]);
   return {&type, nullptr,
-          &c.scratch.make<Place>({.space = Space::Texel, .type = &pointeeOf(c, type), .texel = &texel})};
+          &c.scratch.make<Deref>({.space = Space::Texel, .type = &pointeeOf(c, type), .texel = &texel})};
 }
 
-Operand accessTexel(Context& c, const Place& place, ImageAction action, ir::AtomicOp atomic, const Operand& value,
+Operand accessTexel(Context& c, const Deref& deref, ImageAction action, ir::AtomicOp atomic, const Operand& value,
                     const Operand& comparator) {
-  const TexelPointer& texel = *place.texel;
-  Access access(c, c.object(texel.image), action);
+  const TexelPointer& texel = *deref.texel;
+  ImageAccess access(c, c.object(texel.image), action);
   access.op().atomic = atomic;
-  access.op().order = place.order;
+  access.op().order = deref.order;
   access.op().isVolatile = true;
   access.setCoordinate(c.object(texel.coordinate));
   if (access.op().multisampled) access.set(kSample, asIndex(c.object(texel.sample)));

@@ -8,7 +8,7 @@ namespace pumice::spirv {
 
 Item texelPointer(Context& c, Instruction inst);
 /// Reads, writes or updates the texel's one channel, and gives what it held.
-Operand accessTexel(Context& c, const Place& place, ImageAction action, ir::AtomicOp atomic, const Operand& value,
+Operand accessTexel(Context& c, const Deref& deref, ImageAction action, ir::AtomicOp atomic, const Operand& value,
                     const Operand& comparator);
 
 }  // namespace pumice::spirv

@@ -10,27 +10,27 @@ namespace {
 
 using ir::Op;
 
-/// Visits the places that a composite consists of, down to those that `isLeaf` accepts.
-void forEachPart(const Place& place, FunctionRef<bool(const Place&)> isLeaf, FunctionRef<void(const Place&)> visit) {
-  if (isLeaf(place)) return visit(place);
-  for (uint32_t i = 0; i < place.type->length; ++i) {
-    Place part = place;
+/// Visits the derefs that a composite consists of, down to those that `isLeaf` accepts.
+void forEachPart(const Deref& deref, FunctionRef<bool(const Deref&)> isLeaf, FunctionRef<void(const Deref&)> visit) {
+  if (isLeaf(deref)) return visit(deref);
+  for (uint32_t i = 0; i < deref.type->length; ++i) {
+    Deref part = deref;
     enter(part, i);
     forEachPart(part, isLeaf, visit);
   }
 }
 
-void forEachElement(const Place& place, FunctionRef<void(const Place&)> visit) {
+void forEachElement(const Deref& deref, FunctionRef<void(const Deref&)> visit) {
   forEachPart(
-      place, [](const Place& part) { return !part.needsElement; }, visit);
+      deref, [](const Deref& part) { return !part.needsElement; }, visit);
 }
 
 /// Visits each scalar in memory, in the order in which a value holds them.
-void forEachScalar(Context& c, const Place& place, FunctionRef<void(const Place&, const ir::Address&)> visit) {
-  forEachElement(place, [&](const Place& element) {
+void forEachScalar(Context& c, const Deref& deref, FunctionRef<void(const Deref&, const ir::Address&)> visit) {
+  forEachElement(deref, [&](const Deref& element) {
     const ir::Address start = addressOf(c, element);
-    const auto isScalar = [](const Place& part) { return !part.type->isComposite(); };
-    forEachPart(element, isScalar, [&](const Place& part) {
+    const auto isScalar = [](const Deref& part) { return !part.type->isComposite(); };
+    forEachPart(element, isScalar, [&](const Deref& part) {
       if (!part.type->isScalar() && !part.type->isPhysicalPointer()) fail("memory cannot hold this type");
       ir::Address address = start + (part.offset - element.offset);
       address.order = part.order;
@@ -42,36 +42,36 @@ void forEachScalar(Context& c, const Place& place, FunctionRef<void(const Place&
   });
 }
 
-/// Visits each position that scalar `index` of a place outside memory may have, with the condition for it.
-void forEachCandidate(Context& c, const Place& place, uint32_t index, FunctionRef<void(uint32_t, Bool)> visit) {
-  const Variable& variable = *place.variable;
+/// Visits each position that scalar `index` of a deref outside memory may have, with the condition for it.
+void forEachCandidate(Context& c, const Deref& deref, uint32_t index, FunctionRef<void(uint32_t, Bool)> visit) {
+  const Variable& variable = *deref.variable;
   const auto leaves = leavesOf(c, variable.isPerVertex ? *variable.type->element : *variable.type);
-  const ir::Type type = leavesOf(c, *place.type)[index];
-  for (uint32_t distance = 0; distance <= place.reach; distance += std::max(place.step, 1u)) {
-    const uint32_t position = place.offset + index + distance;
-    if (leaves[position] == type) visit(position, place.step == 0 ? Bool(true) : place.dynamic == distance);
+  const ir::Type type = leavesOf(c, *deref.type)[index];
+  for (uint32_t distance = 0; distance <= deref.reach; distance += std::max(deref.step, 1u)) {
+    const uint32_t position = deref.offset + index + distance;
+    if (leaves[position] == type) visit(position, deref.step == 0 ? Bool(true) : deref.dynamic == distance);
   }
 }
 
-ir::Value slotOf(Context& c, const Place& place, uint32_t index) {
-  return (place.dynamic + (place.offset + index)).in(c.b);
+ir::Value slotOf(Context& c, const Deref& deref, uint32_t index) {
+  return (deref.dynamic + (deref.offset + index)).in(c.b);
 }
 
-Operand readScalar(Context& c, const Place& place, uint32_t position) {
-  Variable& variable = *place.variable;
-  if (place.space != Space::Cells) return readIo(c, variable, position, place.element);
+Operand readScalar(Context& c, const Deref& deref, uint32_t position) {
+  Variable& variable = *deref.variable;
+  if (deref.space != Space::Cells) return readIo(c, variable, position, deref.element);
   if (c.settings.debug(Debug::NoPromotion)) variable.cells[position].forget();
   return c.operand(variable.cells[position].get(c));
 }
 
-void writeScalar(Context& c, const Place& place, uint32_t position, Bool condition, const Operand& value) {
-  Variable& variable = *place.variable;
+void writeScalar(Context& c, const Deref& deref, uint32_t position, Bool condition, const Operand& value) {
+  Variable& variable = *deref.variable;
   if (!variable.io.empty()) variable.io[position].isWritten = true;
-  if (place.space == Space::ControlOutput) {
-    when(condition, [&] { writeIo(c, variable, position, place.element, value); });
+  if (deref.space == Space::ControlOutput) {
+    when(condition, [&] { writeIo(c, variable, position, deref.element, value); });
   } else {
     const bool isCertain = condition.constant() == 1;
-    const Operand merged = isCertain ? value : choose(condition, value, readScalar(c, place, position));
+    const Operand merged = isCertain ? value : choose(condition, value, readScalar(c, deref, position));
     variable.cells[position].set(c, merged.in(c.b));
   }
 }
@@ -82,44 +82,44 @@ bool isOrdered(std::span<const uint32_t> memoryOperands) {
   return !memoryOperands.empty() && (memoryOperands[0] & kOrdered) != 0;
 }
 
-Place accessed(Context& c, Id pointer, bool isVolatile) {
-  Place place = placeOf(c, pointer);
-  place.isCoherent |= isVolatile;
-  return place;
+Deref accessed(Context& c, Id pointer, bool isVolatile) {
+  Deref deref = derefOf(c, pointer);
+  deref.isCoherent |= isVolatile;
+  return deref;
 }
 
 }  // namespace
 
-Item gather(Context& c, const Place& place, FunctionRef<Operand(uint32_t)> read) {
-  return generate(c, *place.type, [&](uint32_t index) {
-    if (place.step == 0) return read(place.offset + index);
-    Operand value{nullptr, 0, leavesOf(c, *place.type)[index]};
-    forEachCandidate(c, place, index,
+Item readByPosition(Context& c, const Deref& deref, FunctionRef<Operand(uint32_t)> read) {
+  return generate(c, *deref.type, [&](uint32_t index) {
+    if (deref.step == 0) return read(deref.offset + index);
+    Operand value{nullptr, 0, leavesOf(c, *deref.type)[index]};
+    forEachCandidate(c, deref, index,
                      [&](uint32_t position, Bool isHere) { value = choose(isHere, read(position), value); });
     return value;
   });
 }
 
-Item loadFrom(Context& c, const Place& place) {
-  if (!place.needsElement && place.space != Space::Array && place.space < Space::Handles) {
-    return gather(c, place, [&](uint32_t position) { return readScalar(c, place, position); });
+Item loadFrom(Context& c, const Deref& deref) {
+  if (!deref.needsElement && deref.space != Space::Array && deref.space < Space::Handles) {
+    return readByPosition(c, deref, [&](uint32_t position) { return readScalar(c, deref, position); });
   }
-  Result result(c, *place.type);
-  if (place.space == Space::Memory) {
-    forEachScalar(c, place, [&](const Place& part, const ir::Address& address) {
+  Result result(c, *deref.type);
+  if (deref.space == Space::Memory) {
+    forEachScalar(c, deref, [&](const Deref& part, const ir::Address& address) {
       result.add(fromBits(*part.type, loadBytes(c.b, address, part.type->bytes)));
     });
-  } else if (place.needsElement) {
-    forEachElement(place, [&](const Place& element) { result.add(c.object(loadFrom(c, element)).scalars()); });
-  } else if (place.space == Space::Array) {
-    const auto leaves = leavesOf(c, *place.type);
+  } else if (deref.needsElement) {
+    forEachElement(deref, [&](const Deref& element) { result.add(c.object(loadFrom(c, element)).scalars()); });
+  } else if (deref.space == Space::Array) {
+    const auto leaves = leavesOf(c, *deref.type);
     for (uint32_t i = 0; i < leaves.size(); ++i) {
-      result.add(c.b.emit(Op::LoadArray, leaves[i], {place.variable->array, slotOf(c, place, i)}));
+      result.add(c.b.emit(Op::LoadArray, leaves[i], {deref.variable->array, slotOf(c, deref, i)}));
     }
-  } else if (place.space == Space::Handles) {
+  } else if (deref.space == Space::Handles) {
     for (uint32_t i = 0; i < result.size(); i += 2) {
-      result.add(U32(place.variable->descriptor));
-      result.add(place.element);
+      result.add(U32(deref.variable->descriptor));
+      result.add(deref.element);
     }
   } else {
     fail("only atomics can use a texel's pointer");
@@ -127,22 +127,22 @@ Item loadFrom(Context& c, const Place& place) {
   return result.finish();
 }
 
-void storeTo(Context& c, const Place& place, const Object& value) {
-  const auto leaves = leavesOf(c, *place.type);
+void storeTo(Context& c, const Deref& deref, const Object& value) {
+  const auto leaves = leavesOf(c, *deref.type);
   const auto given = leavesOf(c, value.type());
   if (!std::equal(leaves.begin(), leaves.end(), given.begin(), given.end())) fail("the value does not fit the pointer");
   uint32_t next = 0;
-  if (place.space == Space::Memory) {
-    forEachScalar(c, place, [&](const Place& part, const ir::Address& address) {
+  if (deref.space == Space::Memory) {
+    forEachScalar(c, deref, [&](const Deref& part, const ir::Address& address) {
       if ((address.flags & ir::kReadOnly) != 0) fail("it writes read-only memory");
       store(c.b, address, toBits(*part.type, value[next++]), part.type->bytes);
     });
-  } else if (place.space == Space::Array) {
+  } else if (deref.space == Space::Array) {
     for (const ir::Value scalar : value.scalars()) {
-      c.b.emit(Op::StoreArray, ir::Type::Void, {place.variable->array, slotOf(c, place, next++), scalar});
+      c.b.emit(Op::StoreArray, ir::Type::Void, {deref.variable->array, slotOf(c, deref, next++), scalar});
     }
-  } else if (place.space == Space::Cells || place.space == Space::ControlOutput) {
-    forEachElement(place, [&](const Place& element) {
+  } else if (deref.space == Space::Cells || deref.space == Space::ControlOutput) {
+    forEachElement(deref, [&](const Deref& element) {
       for (uint32_t i = 0; i < element.type->scalars; ++i, ++next) {
         forEachCandidate(c, element, i, [&](uint32_t position, Bool isHere) {
           writeScalar(c, element, position, isHere, value[next]);

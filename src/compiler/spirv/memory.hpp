@@ -5,9 +5,9 @@
 
 namespace pumice::spirv {
 
-Item loadFrom(Context& c, const Place& place);
-void storeTo(Context& c, const Place& place, const Object& value);
-/// Loads from a place outside memory, given how to read the scalar at a constant position.
-Item gather(Context& c, const Place& place, FunctionRef<Operand(uint32_t)> read);
+Item loadFrom(Context& c, const Deref& deref);
+void storeTo(Context& c, const Deref& deref, const Object& value);
+/// Loads from a deref outside memory, given how to read the scalar at a constant position.
+Item readByPosition(Context& c, const Deref& deref, FunctionRef<Operand(uint32_t)> read);
 
 }  // namespace pumice::spirv

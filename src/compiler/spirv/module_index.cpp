@@ -59,13 +59,13 @@ class Indexer {
     for (const Id id : index_.references_) requireDefined(id);
   }
 
-  IdInfo& slot(Id id) {
+  IdInfo& infoOf(Id id) {
     if (id == 0 || id >= index_.ids_.size()) fail("%", id, " lies outside the module's bound");
     return index_.ids_[id];
   }
 
   void define(Id id, IdKind kind, size_t index) {
-    IdInfo& info = slot(id);
+    IdInfo& info = infoOf(id);
     if (info.definition != 0) fail("%", id, " is defined twice");
     info.definition = static_cast<uint32_t>(current_.data() - index_.words_.data());
     info.kind = kind;
@@ -73,25 +73,25 @@ class Indexer {
     if (inFunction_) info.function = static_cast<uint32_t>(index_.functions_.size() - 1);
   }
 
-  void addNote(Id target, Note note) {
-    if (index_.notes_.size() > 4 * index_.words_.size()) fail("decoration groups expand too far");
-    IdInfo& info = slot(target);
-    if (note.decoration == spv::DecorationNoContraction) info.flags |= kNoContraction;
-    if (note.decoration == spv::DecorationBuiltIn) {
-      if (note.operand() == spv::BuiltInWorkgroupSize) index_.workgroupSize_ = target;
+  void addAnnotation(Id target, Annotation annotation) {
+    if (index_.annotations_.size() > 4 * index_.words_.size()) fail("decoration groups expand too far");
+    IdInfo& info = infoOf(target);
+    if (annotation.decoration == spv::DecorationNoContraction) info.flags |= kNoContraction;
+    if (annotation.decoration == spv::DecorationBuiltIn) {
+      if (annotation.operand() == spv::BuiltInWorkgroupSize) index_.workgroupSize_ = target;
       index_.seesSubgroups_ |=
-          std::string_view(nameOfBuiltIn(note.operand())).find("Subgroup") != std::string_view::npos;
+          std::string_view(nameOfBuiltIn(annotation.operand())).find("Subgroup") != std::string_view::npos;
     }
-    note.next = std::exchange(info.firstNote, static_cast<uint32_t>(index_.notes_.size()));
-    index_.notes_.push_back(note);
+    annotation.next = std::exchange(info.firstAnnotation, static_cast<uint32_t>(index_.annotations_.size()));
+    index_.annotations_.push_back(annotation);
   }
 
   void applyGroup(Instruction inst, uint32_t step) {
     for (uint32_t word = 2; word < inst.size(); word += step) {
-      for (uint32_t at = slot(inst[1]).firstNote; at != kNone; at = index_.notes_[at].next) {
-        Note note = index_.notes_[at];
-        if (step == 2) note.member = inst[word + 1];
-        if (note.decoration != Note::kName) addNote(inst[word], note);
+      for (uint32_t at = infoOf(inst[1]).firstAnnotation; at != kNone; at = index_.annotations_[at].next) {
+        Annotation annotation = index_.annotations_[at];
+        if (step == 2) annotation.member = inst[word + 1];
+        if (annotation.decoration != Annotation::kName) addAnnotation(inst[word], annotation);
       }
     }
   }
@@ -104,7 +104,7 @@ class Indexer {
 
   void addToModule(Instruction inst) {
     switch (inst.op()) {
-      case spv::OpName: inst.string(2); return addNote(inst[1], {Note::kName, kNone, inst, 2});
+      case spv::OpName: inst.string(2); return addAnnotation(inst[1], {Annotation::kName, kNone, inst, 2});
       case spv::OpExtension: inst.string(1); return index_.declarations_.push_back(inst);
       case spv::OpCapability: inst[1]; return index_.declarations_.push_back(inst);
       // Every line names its file by one of these.
@@ -115,12 +115,12 @@ class Indexer {
       case spv::OpDecorate:
         if (inst[2] == spv::DecorationSpecId) index_.specIds_.push_back(inst);
         [[fallthrough]];
-      case spv::OpDecorateId: return addNote(inst[1], {inst[2], kNone, inst, 3});
-      case spv::OpMemberDecorate: return addNote(inst[1], {inst[3], inst[2], inst, 4});
+      case spv::OpDecorateId: return addAnnotation(inst[1], {inst[2], kNone, inst, 3});
+      case spv::OpMemberDecorate: return addAnnotation(inst[1], {inst[3], inst[2], inst, 4});
       case spv::OpGroupDecorate: return applyGroup(inst, 1);
       case spv::OpGroupMemberDecorate: return applyGroup(inst, 2);
       case spv::OpExecutionMode:
-      case spv::OpExecutionModeId: return addNote(inst[1], {Note::kExecutionMode, kNone, inst, 2});
+      case spv::OpExecutionModeId: return addAnnotation(inst[1], {Annotation::kExecutionMode, kNone, inst, 2});
       case spv::OpExtInstImport: return define(inst[1], kindOfSet(inst.string(2)), 0);
       case spv::OpEntryPoint: {
         const std::string_view name = inst.string(3);
@@ -168,7 +168,7 @@ class Indexer {
   void addToBlock(Instruction inst, Block& block) {
     const spv::Op op = inst.op();
     if (op == spv::OpExtInst) {
-      if (!isNonSemantic(slot(inst[3]).kind)) addReferences(inst.from(5));
+      if (!isNonSemantic(infoOf(inst[3]).kind)) addReferences(inst.from(5));
     } else {
       addReferences(op == spv::OpVariable ? inst.from(4) : inst.leadingIds());
     }
@@ -184,7 +184,7 @@ class Indexer {
 
   void addReferences(std::span<const Id> operands) {
     for (const Id id : operands) {
-      if (slot(id).kind == IdKind::Variable) index_.references_.push_back(id);
+      if (infoOf(id).kind == IdKind::Variable) index_.references_.push_back(id);
     }
   }
 
@@ -210,7 +210,7 @@ class Indexer {
   const Block& lastOutermostBlock(std::span<const Block> blocks) {
     const Block* block = blocks.data();
     for (size_t step = 0; step < blocks.size() && (block->merge || block->terminator.op() == spv::OpBranch); ++step) {
-      block = &blocks[slot(block->merge ? block->merge[1] : block->terminator[1]).index];
+      block = &blocks[infoOf(block->merge ? block->merge[1] : block->terminator[1]).index];
     }
     return *block;
   }
@@ -231,22 +231,22 @@ ModuleIndex::ModuleIndex(std::vector<uint32_t> words) : words_(std::move(words))
   Indexer(*this).run();
 }
 
-const Note* ModuleIndex::findNote(Id id, uint32_t decoration) const {
-  const Note* found = nullptr;
-  forEachNote(id, [&](const Note& note) {
-    if (note.decoration == decoration && note.member == kNone) found = &note;
+const Annotation* ModuleIndex::findAnnotation(Id id, uint32_t decoration) const {
+  const Annotation* found = nullptr;
+  forEachAnnotation(id, [&](const Annotation& annotation) {
+    if (annotation.decoration == decoration && annotation.member == kNone) found = &annotation;
   });
   return found;
 }
 
 std::optional<uint32_t> ModuleIndex::decoration(Id id, spv::Decoration decoration) const {
-  const Note* note = findNote(id, decoration);
-  return note != nullptr ? std::optional(note->operand()) : std::nullopt;
+  const Annotation* annotation = findAnnotation(id, decoration);
+  return annotation != nullptr ? std::optional(annotation->operand()) : std::nullopt;
 }
 
 std::string_view ModuleIndex::nameOf(Id id) const {
-  const Note* note = findNote(id, Note::kName);
-  return note != nullptr ? note->instruction.string(note->firstOperand) : std::string_view();
+  const Annotation* annotation = findAnnotation(id, Annotation::kName);
+  return annotation != nullptr ? annotation->instruction.string(annotation->firstOperand) : std::string_view();
 }
 
 const EntryPoint* ModuleIndex::findEntryPoint(std::string_view name, uint32_t model) const {

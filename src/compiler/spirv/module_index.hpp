@@ -27,13 +27,13 @@ struct IdInfo {
   /// Its place among the types, the constants and variables, the functions, or its function's blocks or locals.
   uint32_t index = 0;
   uint32_t function = kNone;  ///< Of a label or a local.
-  uint32_t firstNote = kNone;
+  uint32_t firstAnnotation = kNone;
   IdKind kind = IdKind::Other;
   uint8_t flags = 0;
 };
 
 /// A decoration of an id or of one of its members, its name, or an execution mode.
-struct Note {
+struct Annotation {
   static constexpr uint32_t kName = kNone;
   static constexpr uint32_t kExecutionMode = kNone - 1;
 
@@ -84,11 +84,11 @@ class ModuleIndex {
   Instruction definition(Id id) const { return Instruction(&words_[info(id).definition]); }
 
   template <typename Visit>
-  void forEachNote(Id id, const Visit& visit) const {
-    for (uint32_t at = info(id).firstNote; at != kNone; at = notes_[at].next) visit(notes_[at]);
+  void forEachAnnotation(Id id, const Visit& visit) const {
+    for (uint32_t at = info(id).firstAnnotation; at != kNone; at = annotations_[at].next) visit(annotations_[at]);
   }
-  const Note* findNote(Id id, uint32_t decoration) const;
-  bool isDecorated(Id id, spv::Decoration decoration) const { return findNote(id, decoration) != nullptr; }
+  const Annotation* findAnnotation(Id id, uint32_t decoration) const;
+  bool isDecorated(Id id, spv::Decoration decoration) const { return findAnnotation(id, decoration) != nullptr; }
   std::optional<uint32_t> decoration(Id id, spv::Decoration decoration) const;
   /// Empty without an OpName.
   std::string_view nameOf(Id id) const;
@@ -145,7 +145,7 @@ class ModuleIndex {
 
   std::vector<uint32_t> words_;
   std::vector<IdInfo> ids_;
-  std::vector<Note> notes_;
+  std::vector<Annotation> annotations_;
   std::vector<EntryPoint> entryPoints_;  ///< Sorted by name and model.
   std::vector<FunctionInfo> functions_;
   std::vector<Block> blocks_;

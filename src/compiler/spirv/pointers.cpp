@@ -17,9 +17,9 @@ uint8_t robustness(const Context& c) { return c.options.robustBuffers ? ir::kRob
 
 /// The element may differ by lane, with or without NonUniform: a vector can hold several workgroups, and programs often
 /// leave the decoration out.
-ir::Address bufferAddress(Context& c, const Place& place, U32 offset) {
-  const Descriptor& descriptor = c.shader.descriptors[place.variable->descriptor];
-  const ir::Value buffer = c.b.emit(Op::Buffer, ir::Type::Tuple, {place.element.in(c.b)}, place.variable->descriptor);
+ir::Address bufferAddress(Context& c, const Deref& deref, U32 offset) {
+  const Descriptor& descriptor = c.shader.descriptors[deref.variable->descriptor];
+  const ir::Value buffer = c.b.emit(Op::Buffer, ir::Type::Tuple, {deref.element.in(c.b)}, deref.variable->descriptor);
   uint8_t flags = robustness(c);
   if (descriptor.kind == DescriptorKind::UniformBuffer) {
     flags |= descriptor.isArray ? ir::kReadOnly : ir::kReadOnly | ir::kInvariant;
@@ -28,42 +28,42 @@ ir::Address bufferAddress(Context& c, const Place& place, U32 offset) {
   return {base, offset, flags, U32(c.b, c.b.emit(Op::Result, ir::Type::I32, {buffer}, 1))};
 }
 
-Place placeFromScalars(Context& c, const Item& pointer) {
-  Place place{.type = &pointeeOf(c, *pointer.type), .storage = pointer.type->storage(), .base = pointer.scalars[0]};
-  if (pointer.type->isPhysicalPointer()) return place;
-  if (place.storage != spv::StorageClassStorageBuffer && place.storage != spv::StorageClassWorkgroup) {
-    fail("a pointer of the storage class ", nameOfStorageClass(place.storage), " cannot be variable");
+Deref derefFromScalars(Context& c, const Item& pointer) {
+  Deref deref{.type = &pointeeOf(c, *pointer.type), .storage = pointer.type->storage(), .base = pointer.scalars[0]};
+  if (pointer.type->isPhysicalPointer()) return deref;
+  if (deref.storage != spv::StorageClassStorageBuffer && deref.storage != spv::StorageClassWorkgroup) {
+    fail("a pointer of the storage class ", nameOfStorageClass(deref.storage), " cannot be variable");
   }
-  place.size = pointer.scalars[1];
-  place.dynamic = U32(c.b, pointer.scalars[2]);
-  return place;
+  deref.size = pointer.scalars[1];
+  deref.dynamic = U32(c.b, pointer.scalars[2]);
+  return deref;
 }
 
-void advance(Place& place, U32 index, uint32_t stride) {
-  if (const auto known = index.constant(); known && (place.space == Space::Memory || *known < place.type->length)) {
-    place.offset += static_cast<uint32_t>(*known) * stride;
+void advance(Deref& deref, U32 index, uint32_t stride) {
+  if (const auto known = index.constant(); known && (deref.space == Space::Memory || *known < deref.type->length)) {
+    deref.offset += static_cast<uint32_t>(*known) * stride;
     return;
   }
-  place.dynamic += index * stride;
-  place.step = std::gcd(place.step, stride);
-  place.reach += (place.type->length - 1) * stride;
+  deref.dynamic += index * stride;
+  deref.step = std::gcd(deref.step, stride);
+  deref.reach += (deref.type->length - 1) * stride;
 }
 
-uint32_t bytesBetweenChildren(const Place& place) {
-  const Type& type = *place.type;
-  if (type.kind == Kind::Vector && place.componentStride != 0) return place.componentStride;
-  if (type.kind != Kind::Matrix || place.matrix.stride == 0) return type.stride;
-  return place.matrix.rowMajor ? type.bits / 8 : place.matrix.stride;
+uint32_t bytesBetweenChildren(const Deref& deref) {
+  const Type& type = *deref.type;
+  if (type.kind == Kind::Vector && deref.componentStride != 0) return deref.componentStride;
+  if (type.kind != Kind::Matrix || deref.matrix.stride == 0) return type.stride;
+  return deref.matrix.rowMajor ? type.bits / 8 : deref.matrix.stride;
 }
 
-void enterMember(Place& place, U32 index) {
+void enterMember(Deref& deref, U32 index) {
   const auto known = index.constant();
-  if (!known || *known >= place.type->length) fail("a member's index is not a constant in range");
-  const Member& member = place.type->members[*known];
-  place.offset += place.space == Space::Memory ? member.offset : member.firstScalar;
-  place.matrix = member.matrix;
-  place.isCoherent |= member.isCoherent;
-  place.type = member.type;
+  if (!known || *known >= deref.type->length) fail("a member's index is not a constant in range");
+  const Member& member = deref.type->members[*known];
+  deref.offset += deref.space == Space::Memory ? member.offset : member.firstScalar;
+  deref.matrix = member.matrix;
+  deref.isCoherent |= member.isCoherent;
+  deref.type = member.type;
 }
 
 /// Indices are signed, and addresses are 64 bits wide.
@@ -71,58 +71,58 @@ U64 bytesOfSteps(const Object& index, uint32_t stride) {
   return U64(convertInteger(index[0], index.type().bits, 64, true)) * stride;
 }
 
-void moveBase(Context& c, Place& place, U64 bytes) { place.base = (U64(c.b, place.base) + bytes).in(c.b); }
+void moveBase(Context& c, Deref& deref, U64 bytes) { deref.base = (U64(c.b, deref.base) + bytes).in(c.b); }
 
 /// `enter`, for a device address. A 32-bit offset from a base is much faster than a 64-bit sum in each lane. It is
 /// exact if all buffers are small: the base of an access chain and its result lie in one buffer. The kernel's key
 /// decides.
-void enterPhysical(Context& c, Place& place, const Object& index) {
-  if (place.type->kind != Kind::Array) {
-    enter(place, asIndex(index));
+void enterPhysical(Context& c, Deref& deref, const Object& index) {
+  if (deref.type->kind != Kind::Array) {
+    enter(deref, asIndex(index));
   } else {
-    const U64 bytes = bytesOfSteps(index, place.type->stride);
+    const U64 bytes = bytesOfSteps(index, deref.type->stride);
     Bool isFar = index.type().bits == 64;
     if (const auto known = bytes.constant()) {
       isFar = *known >= kMaxConstantOffset;
     } else {
       isFar |= Bool(c.b, c.b.emit(Op::FarAddresses, ir::Type::Bool));
     }
-    moveBase(c, place, select(isFar, bytes, U64(0)));
-    enter(place, select(isFar, U32(0), asIndex(index)));
+    moveBase(c, deref, select(isFar, bytes, U64(0)));
+    enter(deref, select(isFar, U32(0), asIndex(index)));
   }
-  if (place.offset >= kMaxConstantOffset) moveBase(c, place, std::exchange(place.offset, 0));
+  if (deref.offset >= kMaxConstantOffset) moveBase(c, deref, std::exchange(deref.offset, 0));
 }
 
 /// The first index of OpPtrAccessChain, which steps over whole objects.
-void stepOver(Context& c, Place& place, const Type& pointer, const Object& index) {
+void stepOver(Context& c, Deref& deref, const Type& pointer, const Object& index) {
   if (index[0].constant() == 0) return;
-  if (place.space != Space::Memory) fail("only pointers into memory have neighbours");
-  uint32_t stride = pointer.stride != 0 ? pointer.stride : place.type->bytes;
+  if (deref.space != Space::Memory) fail("only pointers into memory have neighbours");
+  uint32_t stride = pointer.stride != 0 ? pointer.stride : deref.type->bytes;
   // The layout of workgroup memory is ours to choose, whatever a pointer's type claims.
-  if (pointer.storage() == spv::StorageClassWorkgroup && place.neighbourStride != 0) stride = place.neighbourStride;
-  const Variable* variable = place.variable;
+  if (pointer.storage() == spv::StorageClassWorkgroup && deref.neighbourStride != 0) stride = deref.neighbourStride;
+  const Variable* variable = deref.variable;
   if (pointer.isPhysicalPointer()) {
-    moveBase(c, place, bytesOfSteps(index, stride));
-  } else if (variable != nullptr && variable->descriptor != kNone && place.type == &variable->type->innermost()) {
-    place.element += asIndex(index);
+    moveBase(c, deref, bytesOfSteps(index, stride));
+  } else if (variable != nullptr && variable->descriptor != kNone && deref.type == &variable->type->innermost()) {
+    deref.element += asIndex(index);
   } else {
-    place.dynamic += asIndex(index) * stride;
+    deref.dynamic += asIndex(index) * stride;
   }
 }
 
 }  // namespace
 
-Place placeOf(Context& c, Id pointer) {
+Deref derefOf(Context& c, Id pointer) {
   const Item& item = c.item(pointer);
-  Place place = item.place != nullptr ? *item.place : placeFromScalars(c, item);
-  if (place.variable != nullptr) place.variable->isAccessed = true;
-  return place;
+  Deref deref = item.deref != nullptr ? *item.deref : derefFromScalars(c, item);
+  if (deref.variable != nullptr) deref.variable->isAccessed = true;
+  return deref;
 }
 
-ir::Address addressOf(Context& c, const Place& place) {
-  if (place.space != Space::Memory || place.needsElement) fail("the pointer does not point into memory");
-  const U32 offset = place.dynamic + place.offset;
-  const uint32_t storage = place.variable != nullptr ? place.variable->storage : place.storage;
+ir::Address addressOf(Context& c, const Deref& deref) {
+  if (deref.space != Space::Memory || deref.needsElement) fail("the pointer does not point into memory");
+  const U32 offset = deref.dynamic + deref.offset;
+  const uint32_t storage = deref.variable != nullptr ? deref.variable->storage : deref.storage;
   if (storage == spv::StorageClassWorkgroup) {
     return {{c.b, c.b.emit(Op::SharedMemory, ir::Type::I64)}, offset, ir::kShared};
   }
@@ -130,22 +130,22 @@ ir::Address addressOf(Context& c, const Place& place) {
     return {
         {c.b, c.b.emit(Op::PushConstants, ir::Type::I64)}, offset, ir::kReadOnly | ir::kInvariant, kPushConstantBytes};
   }
-  if (place.variable != nullptr) return bufferAddress(c, place, offset);
-  if (place.size == ir::kNoValue) {
+  if (deref.variable != nullptr) return bufferAddress(c, deref, offset);
+  if (deref.size == ir::kNoValue) {
     // Offsets are unsigned and indices are not, so the base moves down by half their range.
     const uint32_t bias = offset.constant() ? 0 : 1u << 31;
-    return {ir::Pointer(c.b, place.base) - bias, offset + bias};
+    return {ir::Pointer(c.b, deref.base) - bias, offset + bias};
   }
   // Even a load that is out of bounds reads at its base, which a null pointer lacks.
-  const U32 size(c.b, place.size);
+  const U32 size(c.b, deref.size);
   const ir::Pointer harmless(c.b, c.b.emit(Op::PushConstants, ir::Type::I64));
-  return {select(size == 0, harmless, ir::Pointer(c.b, place.base)), offset, robustness(c), size};
+  return {select(size == 0, harmless, ir::Pointer(c.b, deref.base)), offset, robustness(c), size};
 }
 
 Item pointerAsScalars(Context& c, const Item& pointer) {
-  const Place& place = *pointer.place;
-  if (place.variable != nullptr) place.variable->isAccessed = true;
-  const ir::Address address = addressOf(c, place);
+  const Deref& deref = *pointer.deref;
+  if (deref.variable != nullptr) deref.variable->isAccessed = true;
+  const ir::Address address = addressOf(c, deref);
   Result result(c, *pointer.type);
   if (pointer.type->isPhysicalPointer()) {
     result.add(address.pointer + widen(address.offset));
@@ -157,40 +157,40 @@ Item pointerAsScalars(Context& c, const Item& pointer) {
   return result.finish();
 }
 
-void enter(Place& place, U32 index) {
-  const Type& type = *place.type;
+void enter(Deref& deref, U32 index) {
+  const Type& type = *deref.type;
   if (!type.isComposite()) fail("it indexes what is not a composite");
-  place.neighbourStride = type.stride;
-  if (type.kind == Kind::Struct) return enterMember(place, index);
-  if (place.needsElement) {
-    place.element = place.element * type.length + index;
-    place.needsElement = type.element->kind == Kind::Array && !place.variable->isPerVertex;
+  deref.neighbourStride = type.stride;
+  if (type.kind == Kind::Struct) return enterMember(deref, index);
+  if (deref.needsElement) {
+    deref.element = deref.element * type.length + index;
+    deref.needsElement = type.element->kind == Kind::Array && !deref.variable->isPerVertex;
   } else {
-    advance(place, index, place.space == Space::Memory ? bytesBetweenChildren(place) : type.element->scalars);
-    if (type.kind == Kind::Matrix && place.matrix.rowMajor) place.componentStride = place.matrix.stride;
+    advance(deref, index, deref.space == Space::Memory ? bytesBetweenChildren(deref) : type.element->scalars);
+    if (type.kind == Kind::Matrix && deref.matrix.rowMajor) deref.componentStride = deref.matrix.stride;
   }
-  place.type = type.element;
+  deref.type = type.element;
 }
 
 Item accessChain(Context& c, Instruction inst) {
-  Place& place = c.scratch.make(placeOf(c, inst[3]));
+  Deref& deref = c.scratch.make(derefOf(c, inst[3]));
   const Type& pointer = *c.item(inst[3]).type;
   auto indices = inst.from(4);
   if (inst.op() == spv::OpPtrAccessChain || inst.op() == spv::OpInBoundsPtrAccessChain) {
-    stepOver(c, place, pointer, c.object(inst[4]));
+    stepOver(c, deref, pointer, c.object(inst[4]));
     indices = inst.from(5);
   }
   for (const Id id : indices) {
     const Object index = c.object(id);
     if (pointer.isPhysicalPointer()) {
-      enterPhysical(c, place, index);
+      enterPhysical(c, deref, index);
     } else {
-      enter(place, asIndex(index));
+      enter(deref, asIndex(index));
     }
   }
   const Type& type = c.type(inst[1]);
   if (type.kind != Kind::Pointer) fail("its result is not a pointer");
-  return {&type, nullptr, &place};
+  return {&type, nullptr, &deref};
 }
 
 Item comparePointers(Context& c, Instruction inst) {
@@ -208,11 +208,11 @@ Item comparePointers(Context& c, Instruction inst) {
 }
 
 Item arrayLength(Context& c, Instruction inst) {
-  Place place = placeOf(c, inst[3]);
-  enter(place, inst[4]);
-  const ir::Address address = addressOf(c, place);
-  if (!address.size || place.type->stride == 0) fail("the array's length cannot be known");
-  const U32 length = (max(*address.size, address.offset) - address.offset) / place.type->stride;
+  Deref deref = derefOf(c, inst[3]);
+  enter(deref, inst[4]);
+  const ir::Address address = addressOf(c, deref);
+  if (!address.size || deref.type->stride == 0) fail("the array's length cannot be known");
+  const U32 length = (max(*address.size, address.offset) - address.offset) / deref.type->stride;
   return generate(c, inst, [&](uint32_t) { return convertInteger(length, 32, c.type(inst[1]).bits, false); });
 }
 

@@ -8,7 +8,8 @@ namespace pumice::spirv {
 
 struct TexelPointer;
 
-struct Place {
+/// What a pointer refers to, as NIR calls it: a variable or a base address, and the way to a part of it.
+struct Deref {
   Space space = Space::Memory;
   bool needsElement = false;  ///< The next index picks a descriptor or a vertex.
   bool isCoherent = false;
@@ -17,7 +18,7 @@ struct Place {
   Variable* variable = nullptr;  ///< Null for a pointer that was made from scalars.
   U32 element;
 
-  /// The place is `offset + dynamic` bytes into memory, or that many scalars into any other space.
+  /// It lies `offset + dynamic` bytes into memory, or that many scalars into any other space.
   uint32_t offset = 0;
   U32 dynamic;
   /// Outside memory, a valid `dynamic` is a multiple of `step` and at most `reach`.
@@ -37,13 +38,13 @@ struct Place {
 };
 
 /// What a pointer points to. Its variable counts as accessed from now on.
-Place placeOf(Context& c, Id pointer);
+Deref derefOf(Context& c, Id pointer);
 Item pointerAsScalars(Context& c, const Item& pointer);
-/// Of a place in memory.
-ir::Address addressOf(Context& c, const Place& place);
+/// Of a deref in memory.
+ir::Address addressOf(Context& c, const Deref& deref);
 
-/// Moves a place to a member, element, column or component.
-void enter(Place& place, U32 index);
+/// Moves a deref to a member, element, column or component.
+void enter(Deref& deref, U32 index);
 
 Item accessChain(Context& c, Instruction inst);
 Item comparePointers(Context& c, Instruction inst);

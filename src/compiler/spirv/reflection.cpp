@@ -11,27 +11,29 @@ namespace {
 
 using ir::Op;
 
-void forEachMode(const Context& c, FunctionRef<void(const Note&)> visit) {
-  c.module.forEachNote(c.entry.function, [&](const Note& note) {
-    if (note.decoration == Note::kExecutionMode) visit(note);
+void forEachMode(const Context& c, FunctionRef<void(const Annotation&)> visit) {
+  c.module.forEachAnnotation(c.entry.function, [&](const Annotation& annotation) {
+    if (annotation.decoration == Annotation::kExecutionMode) visit(annotation);
   });
 }
 
-void applyMode(Context& c, const Note& note) {
+void applyMode(Context& c, const Annotation& annotation) {
   Interface& to = c.shader.interface;
-  const uint32_t mode = note.operand();
+  const uint32_t mode = annotation.operand();
   switch (mode) {
-    case spv::ExecutionModeLocalSize: to.workgroupSize = {note.operand(1), note.operand(2), note.operand(3)}; break;
+    case spv::ExecutionModeLocalSize:
+      to.workgroupSize = {annotation.operand(1), annotation.operand(2), annotation.operand(3)};
+      break;
     case spv::ExecutionModeLocalSizeId:
-      for (uint32_t axis = 0; axis < 3; ++axis) to.workgroupSize[axis] = c.constantValue(note.operand(1 + axis));
+      for (uint32_t axis = 0; axis < 3; ++axis) to.workgroupSize[axis] = c.constantValue(annotation.operand(1 + axis));
       break;
     case spv::ExecutionModeEarlyFragmentTests: to.earlyFragmentTests = true; break;
     case spv::ExecutionModePostDepthCoverage: to.postDepthCoverage = true; break;
     case spv::ExecutionModeDepthGreater: to.depthPromise = DepthPromise::Greater; break;
     case spv::ExecutionModeDepthLess: to.depthPromise = DepthPromise::Less; break;
     case spv::ExecutionModeDepthUnchanged: to.depthPromise = DepthPromise::Unchanged; break;
-    case spv::ExecutionModeInvocations: to.invocations = note.operand(1); break;
-    case spv::ExecutionModeOutputVertices: to.outputVertices = note.operand(1); break;
+    case spv::ExecutionModeInvocations: to.invocations = annotation.operand(1); break;
+    case spv::ExecutionModeOutputVertices: to.outputVertices = annotation.operand(1); break;
     case spv::ExecutionModeInputPoints: to.inputPrimitive = Primitive::Points; break;
     case spv::ExecutionModeIsolines:
     case spv::ExecutionModeInputLines: to.inputPrimitive = Primitive::Lines; break;
@@ -49,7 +51,7 @@ void applyMode(Context& c, const Note& note) {
     case spv::ExecutionModeVertexOrderCcw: to.winding = Winding::CounterClockwise; break;
     case spv::ExecutionModePointMode: to.pointMode = true; break;
     case spv::ExecutionModeDenormPreserve:
-      if (note.operand(1) != 16) fail("only 16-bit floats keep their denormals");
+      if (annotation.operand(1) != 16) fail("only 16-bit floats keep their denormals");
       break;
     case spv::ExecutionModeSignedZeroInfNanPreserve: c.isStrict = true; break;
     case spv::ExecutionModeRoundingModeRTE:
@@ -75,13 +77,13 @@ bool asksForSampleShading(Context& c, Id variable) {
   const Instruction definition = c.module.definition(variable);
   if (definition[3] != spv::StorageClassInput) return false;
   bool asks = false;
-  const auto check = [&](const Note& note) {
-    const uint32_t builtIn = note.decoration == spv::DecorationBuiltIn ? note.operand() : kNone;
-    asks |= note.decoration == spv::DecorationSample || builtIn == spv::BuiltInSampleId ||
+  const auto check = [&](const Annotation& annotation) {
+    const uint32_t builtIn = annotation.decoration == spv::DecorationBuiltIn ? annotation.operand() : kNone;
+    asks |= annotation.decoration == spv::DecorationSample || builtIn == spv::BuiltInSampleId ||
             builtIn == spv::BuiltInSamplePosition;
   };
-  c.module.forEachNote(variable, check);
-  c.module.forEachNote(pointeeOf(c, c.type(definition[1])).innermost().id(), check);
+  c.module.forEachAnnotation(variable, check);
+  c.module.forEachAnnotation(pointeeOf(c, c.type(definition[1])).innermost().id(), check);
   return asks;
 }
 
@@ -146,9 +148,9 @@ void reflectDeclarations(Context& c) {
   Interface& interface = c.shader.interface;
   interface.stage = c.options.stage;
   if (c.module.seesSubgroups()) interface.subgroupSize = static_cast<uint8_t>(c.options.subgroupSize);
-  forEachMode(c, [&](const Note& note) {
-    c.current = note.instruction;
-    applyMode(c, note);
+  forEachMode(c, [&](const Annotation& annotation) {
+    c.current = annotation.instruction;
+    applyMode(c, annotation);
   });
   c.current = {};
   if (c.stageHas(kHasWorkgroups)) {

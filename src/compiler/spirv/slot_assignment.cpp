@@ -79,27 +79,27 @@ class SlotAssigner {
  private:
   void apply(Id id, uint32_t member, Decorations& to) {
     std::optional<uint32_t> stride;
-    c_.module.forEachNote(id, [&](const Note& note) {
-      if (note.member != member) return;
-      switch (note.decoration) {
-        case spv::DecorationLocation: location_ = note.operand(); break;
-        case spv::DecorationComponent: to.component = note.operand() % 4; break;
+    c_.module.forEachAnnotation(id, [&](const Annotation& annotation) {
+      if (annotation.member != member) return;
+      switch (annotation.decoration) {
+        case spv::DecorationLocation: location_ = annotation.operand(); break;
+        case spv::DecorationComponent: to.component = annotation.operand() % 4; break;
         case spv::DecorationBuiltIn:
-          to.builtIn = note.operand();
+          to.builtIn = annotation.operand();
           builtInWord_ = 0;
           break;
-        case spv::DecorationIndex: to.isSecondColor = note.operand() == 1; break;
+        case spv::DecorationIndex: to.isSecondColor = annotation.operand() == 1; break;
         case spv::DecorationPatch: to.isPatch = true; break;
         case spv::DecorationFlat: to.interpolation |= kFlat; break;
         case spv::DecorationNoPerspective: to.interpolation |= kNoPerspective; break;
         case spv::DecorationCentroid: to.interpolation |= kCentroid; break;
         case spv::DecorationSample: to.interpolation |= kPerSample; break;
-        case spv::DecorationStream: to.stream = note.operand() % kMaxStreams; break;
-        case spv::DecorationXfbBuffer: to.feedbackBuffer = note.operand() % kMaxFeedbackBuffers; break;
-        case spv::DecorationXfbStride: stride = note.operand(); break;
+        case spv::DecorationStream: to.stream = annotation.operand() % kMaxStreams; break;
+        case spv::DecorationXfbBuffer: to.feedbackBuffer = annotation.operand() % kMaxFeedbackBuffers; break;
+        case spv::DecorationXfbStride: stride = annotation.operand(); break;
         case spv::DecorationOffset:
           // The members of a structure that is captured as a whole follow each other.
-          if (!to.isCaptured || isBlock(id)) feedbackOffset_ = note.operand();
+          if (!to.isCaptured || isBlock(id)) feedbackOffset_ = annotation.operand();
           to.isCaptured |= member == kNone || isBlock(id);
           break;
         default: break;
@@ -116,8 +116,9 @@ class SlotAssigner {
     if (!hasVertices || decorations.isPatch) return false;
     if (decorations.builtIn != kNone) return slotsOf(decorations.builtIn).first < slot::kLayer;
     bool hasPatchMember = false;
-    c_.module.forEachNote(variable_.type->innermost().id(),
-                          [&](const Note& note) { hasPatchMember |= note.decoration == spv::DecorationPatch; });
+    c_.module.forEachAnnotation(variable_.type->innermost().id(), [&](const Annotation& annotation) {
+      hasPatchMember |= annotation.decoration == spv::DecorationPatch;
+    });
     return !hasPatchMember;
   }
 

@@ -96,12 +96,12 @@ void writeIo(Context& c, const Variable& variable, uint32_t position, U32 vertex
 
 Item interpolate(Context& c, Id pointer, ir::Op op, std::span<const ir::Value> where) {
   c.require(kShadesFragments);
-  const Place place = placeOf(c, pointer);
-  if (place.space != Space::Input) fail("only an input can be interpolated");
-  return gather(c, place, [&](uint32_t position) {
-    const IoScalar& io = place.variable->io[position];
+  const Deref deref = derefOf(c, pointer);
+  if (deref.space != Space::Input) fail("only an input can be interpolated");
+  return readByPosition(c, deref, [&](uint32_t position) {
+    const IoScalar& io = deref.variable->io[position];
     const bool isVarying = io.builtIn == kNone || (io.slot >= slot::kClipDistance && io.slot < slot::kLayer);
-    if (!isVarying) return readIo(c, *place.variable, position, 0);
+    if (!isVarying) return readIo(c, *deref.variable, position, 0);
     return fromWords(io, [&](uint32_t word) { return U32(c.b, c.b.emit(op, ir::Type::I32, where, io.slot + word)); });
   });
 }

@@ -76,13 +76,13 @@ void makeStruct(Context& c, Type& type) {
   const auto ids = type.definition.from(2);
   const std::span members = c.scratch.array<Member>(ids.size());
   for (Member& member : members) member.offset = kNone;
-  c.module.forEachNote(type.id(), [&](const Note& note) {
-    if (note.member >= members.size()) return;
-    Member& member = members[note.member];
-    if (note.decoration == spv::DecorationOffset) member.offset = note.operand();
-    if (note.decoration == spv::DecorationMatrixStride) member.matrix.stride = note.operand();
-    if (note.decoration == spv::DecorationRowMajor) member.matrix.rowMajor = true;
-    member.isCoherent |= makesCoherent(note.decoration);
+  c.module.forEachAnnotation(type.id(), [&](const Annotation& annotation) {
+    if (annotation.member >= members.size()) return;
+    Member& member = members[annotation.member];
+    if (annotation.decoration == spv::DecorationOffset) member.offset = annotation.operand();
+    if (annotation.decoration == spv::DecorationMatrixStride) member.matrix.stride = annotation.operand();
+    if (annotation.decoration == spv::DecorationRowMajor) member.matrix.rowMajor = true;
+    member.isCoherent |= makesCoherent(annotation.decoration);
   });
   for (size_t i = 0; i < members.size(); ++i) {
     Member& member = members[i];

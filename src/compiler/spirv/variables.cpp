@@ -64,11 +64,11 @@ DescriptorKind kindOfBlock(const Context& c, const Variable& variable) {
 
 void addDescriptor(Context& c, Variable& variable, DescriptorKind kind) {
   Descriptor descriptor{.kind = kind, .isArray = variable.type->kind == Kind::Array};
-  c.module.forEachNote(variable.id, [&](const Note& note) {
-    if (note.decoration == spv::DecorationDescriptorSet) descriptor.set = note.operand();
-    if (note.decoration == spv::DecorationBinding) descriptor.binding = note.operand();
-    if (note.decoration == spv::DecorationInputAttachmentIndex) descriptor.attachment = note.operand();
-    variable.isCoherent |= makesCoherent(note.decoration);
+  c.module.forEachAnnotation(variable.id, [&](const Annotation& annotation) {
+    if (annotation.decoration == spv::DecorationDescriptorSet) descriptor.set = annotation.operand();
+    if (annotation.decoration == spv::DecorationBinding) descriptor.binding = annotation.operand();
+    if (annotation.decoration == spv::DecorationInputAttachmentIndex) descriptor.attachment = annotation.operand();
+    variable.isCoherent |= makesCoherent(annotation.decoration);
   });
   const Type* type = variable.type;
   for (; type->kind == Kind::Array; type = type->element) descriptor.count *= type->length;
@@ -96,18 +96,18 @@ Variable& newVariable(Context& c, Instruction inst) {
 
 Item pointTo(Context& c, Instruction inst, Variable& variable, uint32_t offset = 0) {
   const bool isArray = variable.descriptor != kNone && variable.type->kind == Kind::Array;
-  const Place& place = c.scratch.make<Place>({.space = variable.space,
+  const Deref& deref = c.scratch.make<Deref>({.space = variable.space,
                                               .needsElement = isArray || variable.isPerVertex,
                                               .isCoherent = variable.isCoherent,
                                               .type = variable.type,
                                               .variable = &variable,
                                               .offset = offset});
   if (hasInitialiser(inst) && variable.space != Space::Memory) {
-    storeTo(c, place, c.object(inst[4]));
+    storeTo(c, deref, c.object(inst[4]));
     if (variable.space == Space::ControlOutput)
       c.b.emit(ir::Op::Barrier, ir::Type::Void, {}, kWorkgroupBarrier.encode());
   }
-  return {&c.type(inst[1]), nullptr, &place};
+  return {&c.type(inst[1]), nullptr, &deref};
 }
 
 void requireOutermost(const Context& c) {

@@ -32,12 +32,12 @@ struct RegisterFile {
     occupied |= bit(reg);
     holder[reg] = value;
   }
-  Place find(Value value) const {
-    Place place{value};
+  Allocation find(Value value) const {
+    Allocation where{value};
     forEach(occupied, [&](int8_t reg) {
-      if (holder[reg] == value) place.reg = reg;
+      if (holder[reg] == value) where.reg = reg;
     });
-    return place;
+    return where;
   }
 };
 
@@ -63,7 +63,7 @@ class Allocator {
         insts_(function.insts),
         target_(target),
         liveness_(function, target),
-        values_(function.source->size()) {}
+        values_(function.linear->size()) {}
 
   void run() {
     for (const MachineInst& inst : insts_) {
@@ -93,8 +93,8 @@ class Allocator {
  private:
   struct ValueInfo {
     Value flowsTo = kNoValue;  ///< A phi.
-    int8_t reg = Place::kHome;
-    int8_t preferred = Place::kHome;  ///< Of a phi: its register, or the likely one.
+    int8_t reg = Allocation::kHome;
+    int8_t preferred = Allocation::kHome;  ///< Of a phi: its register, or the likely one.
     bool needsSlot = false;
     uint32_t slotFrom = UINT32_MAX;  ///< Of a phi that lives in its slot: the first and last edge that write it.
     uint32_t slotTo = 0;
@@ -109,7 +109,7 @@ class Allocator {
   }
   void release(int8_t reg) {
     registers_.occupied &= ~bit(reg);
-    values_[registers_.holder[reg]].reg = Place::kHome;
+    values_[registers_.holder[reg]].reg = Allocation::kHome;
   }
   void load(const RegisterFile& file) {
     forEach(registers_.occupied, [&](int8_t reg) { release(reg); });
@@ -117,8 +117,8 @@ class Allocator {
       if (liveness_.endOf(file.holder[reg]) > position_) occupy(reg, file.holder[reg]);
     });
   }
-  void addMove(uint32_t before, Place to, Place from) {
-    if (from.reg == Place::kHome) values_[from.value].needsSlot = true;
+  void addMove(uint32_t before, Allocation to, Allocation from) {
+    if (from.reg == Allocation::kHome) values_[from.value].needsSlot = true;
     function_.moves.push_back({before, to, from});
   }
 
@@ -127,7 +127,7 @@ class Allocator {
     for (int hop = 0; hop < kMaxHops && value != kNoValue; ++hop, value = values_[value].flowsTo) {
       if (values_[value].preferred >= 0) return values_[value].preferred;
     }
-    return Place::kHome;
+    return Allocation::kHome;
   }
 
   int8_t chooseFree(RegisterSet free, Value value) const {
@@ -140,12 +140,12 @@ class Allocator {
   int8_t take(Value value, RegisterSet locked) {
     const RegisterSet candidates = registersFor(value) & ~locked;
     if (const RegisterSet free = candidates & ~registers_.occupied; free != 0) return chooseFree(free, value);
-    int8_t victim = Place::kHome;
+    int8_t victim = Allocation::kHome;
     uint64_t furthest = 0;
     forEach(candidates, [&](int8_t reg) {
       const Value held = registers_.holder[reg];
       // A value that is already at home costs no store.
-      const bool isAtHome = values_[held].needsSlot || function_.isFloating(held);
+      const bool isAtHome = values_[held].needsSlot || function_.isUnscoped(held);
       const uint64_t distance = uint64_t{liveness_.nextUse(held, position_) - position_ + 1} * (isAtHome ? 2 : 1);
       if (distance > furthest) {
         furthest = distance;
@@ -160,7 +160,7 @@ class Allocator {
   bool isWorthLoading(Value value) {
     constexpr uint32_t kSoon = 24;
     constexpr int kSpareRegisters = 4;
-    if (function_.isFloating(value) && target_.classOf(function_.typeOf(value)) == RegisterClass::Scalar) return false;
+    if (function_.isUnscoped(value) && target_.classOf(function_.typeOf(value)) == RegisterClass::Scalar) return false;
     const uint32_t next = liveness_.nextUse(value, position_);
     return next > position_ && next < position_ + kSoon &&
            std::popcount(registersFor(value) & ~registers_.occupied) > kSpareRegisters;
@@ -176,7 +176,7 @@ class Allocator {
     RegisterSet unshared = 0;
     bool homeIsTaken = false;
     for (uint32_t i = inst.count; i-- > 0;) {
-      Place& arg = inst.args[i];
+      Allocation& arg = inst.args[i];
       ValueInfo& info = values_[arg.value];
       const bool staysHome =
           info.reg < 0 && (inst.mayBeHome >> i & 1) != 0 && !homeIsTaken && !isWorthLoading(arg.value);
@@ -285,13 +285,13 @@ class Allocator {
   /// Gives the phis that follow this position their places: where `edge` has their values, if that can be.
   void placePhis(const Edge& edge, RegisterFile& merged, std::array<int, kRegisterClasses> leaveFree) {
     forEachSet({edge.position, edge.firstSet}, [&](Value phi, Value value) {
-      const Place source = edge.registers.find(value);
+      const Allocation source = edge.registers.find(value);
       if (source.inRegister() && (merged.occupied & bit(source.reg)) == 0) values_[phi].preferred = source.reg;
     });
     // Those whose wish can be met go first.
     for (const bool byWish : {true, false}) {
       for (uint32_t position = position_ + 1; position < insts_.size() && insts_[position].op == Op::Get; ++position) {
-        Place& phi = insts_[position].result;
+        Allocation& phi = insts_[position].result;
         const RegisterSet free = registersFor(phi.value) & ~merged.occupied;
         const auto registers = static_cast<size_t>(target_.classOf(function_.typeOf(phi.value)));
         if (phi.inRegister() || std::popcount(free) <= leaveFree[registers]) continue;
@@ -328,7 +328,7 @@ class Allocator {
     if (const std::optional<std::vector<Value>> inputs = inputsOf(end)) {
       for (const Value value : *inputs) keep(value);
       forEach(registers_.occupied, [&](int8_t reg) {
-        if (liveness_.endOf(registers_.holder[reg]) > position_ && !function_.isFloating(registers_.holder[reg]))
+        if (liveness_.endOf(registers_.holder[reg]) > position_ && !function_.isUnscoped(registers_.holder[reg]))
           keep(registers_.holder[reg]);
       });
     }
@@ -357,17 +357,17 @@ class Allocator {
       if (inst.op == Op::If && (inst.flags & kCold) != 0) position = static_cast<uint32_t>(inst.imm);
       for (uint32_t i = 0; i < inst.count && inst.op != Op::Set; ++i) {
         const Value value = inst.args[i].value;
-        const bool isOutside = function_.isFloating(value) || liveness_.definedAt(value) < position_;
+        const bool isOutside = function_.isUnscoped(value) || liveness_.definedAt(value) < position_;
         if (!isOutside || (inst.mustBeHome >> i & 1) != 0) continue;
         const bool mayBeHome = (inst.mayBeHome >> i & 1) != 0;
         const bool isScalar = target_.classOf(function_.typeOf(value)) == RegisterClass::Scalar;
-        if (!(mayBeHome && isScalar && function_.isFloating(value))) (mayBeHome ? optional : inputs).push_back(value);
+        if (!(mayBeHome && isScalar && function_.isUnscoped(value))) (mayBeHome ? optional : inputs).push_back(value);
       }
     }
     inputs.insert(inputs.end(), optional.begin(), optional.end());
     // An inner loop has first call on the registers, and whatever it evicts would be loaded again each time round.
     if (!isInnermost)
-      std::erase_if(inputs, [&](Value value) { return function_.isFloating(value) || values_[value].reg < 0; });
+      std::erase_if(inputs, [&](Value value) { return function_.isUnscoped(value) || values_[value].reg < 0; });
     return inputs;
   }
 
@@ -392,7 +392,9 @@ class Allocator {
     emitParallelMoves(edge.position);
   }
 
-  static bool isSame(Place a, Place b) { return a.reg == b.reg && (a.reg != Place::kHome || a.value == b.value); }
+  static bool isSame(Allocation a, Allocation b) {
+    return a.reg == b.reg && (a.reg != Allocation::kHome || a.value == b.value);
+  }
 
   void emitParallelMoves(uint32_t before) {
     while (!pending_.empty()) {
@@ -407,8 +409,8 @@ class Allocator {
       }
       if (pending_.size() != count) continue;
       // Only cycles are left.
-      const Place blocked = pending_.back().from;
-      const Place spare{blocked.value, Place::kSpare};
+      const Allocation blocked = pending_.back().from;
+      const Allocation spare{blocked.value, Allocation::kSpare};
       addMove(before, spare, blocked);
       for (Move& move : pending_) {
         if (isSame(move.from, blocked)) move.from = spare;
@@ -418,20 +420,20 @@ class Allocator {
 
   /// Stores each value that needs a slot, and shares slots between values whose lives do not overlap.
   void placeSpills() {
-    struct Tenancy {
+    struct SpillRange {
       uint32_t from;
       uint32_t to;
       Value value;
     };
-    std::array<std::vector<Tenancy>, 2> tenancies;
+    std::array<std::vector<SpillRange>, 2> ranges;
     std::vector<Move> moves;
     for (uint32_t position = 0; position < insts_.size(); ++position) {
-      const Place result = insts_[position].result;
+      const Allocation result = insts_[position].result;
       if (result.value == kNoValue || insts_[position].op == Op::Set || !values_[result.value].needsSlot) continue;
       if (result.inRegister()) moves.push_back({position + 1, {result.value}, result});
       const ValueInfo& info = values_[result.value];
       const bool isVector = target_.classOf(function_.typeOf(result.value)) == RegisterClass::Vector;
-      tenancies[isVector ? 1 : 0].push_back(
+      ranges[isVector ? 1 : 0].push_back(
           {std::min(position, info.slotFrom), std::max(liveness_.endOf(result.value), info.slotTo), result.value});
     }
     moves.insert(moves.end(), function_.moves.begin(), function_.moves.end());
@@ -441,21 +443,21 @@ class Allocator {
     function_.slots.resize(values_.size());
     uint32_t bytes = kFrameHeaderBytes;
     for (const uint32_t slotBytes : {8u, target_.vectorBytes}) {
-      std::vector<Tenancy>& list = tenancies[slotBytes == 8 ? 0 : 1];
-      std::sort(list.begin(), list.end(), [](const Tenancy& a, const Tenancy& b) { return a.from < b.from; });
-      const auto endsLater = [](const Tenancy& a, const Tenancy& b) { return a.to > b.to; };
-      std::vector<Tenancy> tenants;
-      for (const Tenancy& tenancy : list) {
-        if (!tenants.empty() && tenants.front().to < tenancy.from) {
-          function_.slots[tenancy.value] = function_.slots[tenants.front().value];
-          std::pop_heap(tenants.begin(), tenants.end(), endsLater);
-          tenants.pop_back();
+      std::vector<SpillRange>& list = ranges[slotBytes == 8 ? 0 : 1];
+      std::sort(list.begin(), list.end(), [](const SpillRange& a, const SpillRange& b) { return a.from < b.from; });
+      const auto endsLater = [](const SpillRange& a, const SpillRange& b) { return a.to > b.to; };
+      std::vector<SpillRange> active;
+      for (const SpillRange& range : list) {
+        if (!active.empty() && active.front().to < range.from) {
+          function_.slots[range.value] = function_.slots[active.front().value];
+          std::pop_heap(active.begin(), active.end(), endsLater);
+          active.pop_back();
         } else {
-          function_.slots[tenancy.value] = bytes;
+          function_.slots[range.value] = bytes;
           bytes += slotBytes;
         }
-        tenants.push_back(tenancy);
-        std::push_heap(tenants.begin(), tenants.end(), endsLater);
+        active.push_back(range);
+        std::push_heap(active.begin(), active.end(), endsLater);
       }
       bytes = alignUp(bytes, 64);
     }

@@ -28,27 +28,27 @@ class Checker {
   }
 
  private:
-  uint32_t locationOf(Place place) const {
-    if (place.inRegister()) return place.reg;
-    if (place.reg == Place::kSpare)
-      return kMaxRegisters + static_cast<uint32_t>(target_.classOf(function_.typeOf(place.value)));
-    return 2 * kMaxRegisters + function_.slots[place.value];
+  uint32_t locationOf(Allocation where) const {
+    if (where.inRegister()) return where.reg;
+    if (where.reg == Allocation::kSpare)
+      return kMaxRegisters + static_cast<uint32_t>(target_.classOf(function_.typeOf(where.value)));
+    return 2 * kMaxRegisters + function_.slots[where.value];
   }
 
-  void expect(Place place) const {
-    if (place.reg == Place::kHome && function_.isFloating(place.value)) return;
-    const auto found = now_->find(locationOf(place));
-    if (found == now_->end() || found->second != place.value) {
-      fail("register allocation: %", place.value, " is not in place ", static_cast<int>(place.reg), " at instruction ",
+  void expect(Allocation where) const {
+    if (where.reg == Allocation::kHome && function_.isUnscoped(where.value)) return;
+    const auto found = now_->find(locationOf(where));
+    if (found == now_->end() || found->second != where.value) {
+      fail("register allocation: %", where.value, " is not in place ", static_cast<int>(where.reg), " at instruction ",
            position_);
     }
   }
 
-  void write(Place place, Value value) {
+  void write(Allocation where, Value value) {
     const RegisterSet allowed = target_.allocatable[static_cast<size_t>(target_.classOf(function_.typeOf(value)))];
-    if (place.inRegister() && (allowed >> place.reg & 1) == 0)
+    if (where.inRegister() && (allowed >> where.reg & 1) == 0)
       fail("register allocation: %", value, " is in a wrong register");
-    (*now_)[locationOf(place)] = value;
+    (*now_)[locationOf(where)] = value;
   }
 
   void execute(const MachineInst& inst) {
@@ -75,9 +75,9 @@ class Checker {
   /// Follows the edge to the merge whose phis come after `mergePoint`. Returns whether less holds there now.
   bool follow(uint32_t mergePoint) {
     if (!now_) return false;
-    std::vector<Place> phis;
+    std::vector<Allocation> phis;
     for (uint32_t position = mergePoint + 1; position < insts_.size() && insts_[position].op == Op::Get; ++position) {
-      const Place phi = insts_[position].result;
+      const Allocation phi = insts_[position].result;
       const auto set = sets_.find(phi.value);
       const auto found = now_->find(locationOf(phi));
       if (set != sets_.end() && (found == now_->end() || found->second != set->second)) {
@@ -85,8 +85,9 @@ class Checker {
       }
       phis.push_back(phi);
     }
-    for (const Place phi : phis) std::erase_if(*now_, [&](const auto& entry) { return entry.second == phi.value; });
-    for (const Place phi : phis) write(phi, phi.value);
+    for (const Allocation phi : phis)
+      std::erase_if(*now_, [&](const auto& entry) { return entry.second == phi.value; });
+    for (const Allocation phi : phis) write(phi, phi.value);
 
     const auto [merged, isFirst] = merges_.try_emplace(mergePoint, *now_);
     return !isFirst && std::erase_if(merged->second, [&](const auto& entry) {

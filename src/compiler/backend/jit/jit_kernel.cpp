@@ -46,8 +46,8 @@ void nameForPerf(const void* address, size_t bytes, const std::string& name) {
 
 void countSpills(const MachineFunction& function, KernelReport& report) {
   for (const Move& move : function.moves) {
-    report.spills += move.to.reg == Place::kHome ? 1 : 0;
-    report.reloads += move.from.reg == Place::kHome && !function.isFloating(move.from.value) ? 1 : 0;
+    report.spills += move.to.reg == Allocation::kHome ? 1 : 0;
+    report.reloads += move.from.reg == Allocation::kHome && !function.isUnscoped(move.from.value) ? 1 : 0;
   }
 }
 

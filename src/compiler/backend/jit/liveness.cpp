@@ -6,7 +6,7 @@ namespace pumice::backend {
 
 using namespace ir;
 
-Liveness::Liveness(const MachineFunction& function, const RegisterInfo& target) : values_(function.source->size()) {
+Liveness::Liveness(const MachineFunction& function, const RegisterInfo& target) : values_(function.linear->size()) {
   findIntervals(function);
   findPressure(function, target);
 }

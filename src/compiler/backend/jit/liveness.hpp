@@ -12,7 +12,7 @@ class Liveness {
  public:
   Liveness(const MachineFunction& function, const RegisterInfo& target);
 
-  /// Where the value is defined. Floating values are there from the start.
+  /// Where the value is defined. Unscoped values are there from the start.
   uint32_t definedAt(ir::Value value) const { return values_[value].definedAt; }
   /// The last position at which it is needed.
   uint32_t endOf(ir::Value value) const { return values_[value].end; }

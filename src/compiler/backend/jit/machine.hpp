@@ -1,4 +1,4 @@
-// Machine instructions: linear IR after selection, with places for the register allocator to fill in.
+// Machine instructions: linear IR after selection, with allocations for the register allocator to fill in.
 // Nothing here names an instruction set; a RegisterInfo says what the registers are.
 #pragma once
 
@@ -30,9 +30,9 @@ struct RegisterInfo {
   }
 };
 
-/// A value and where it is.
-struct Place {
-  /// Its stack slot or, for a floating value, wherever that always is: the table, a constant pool, an immediate.
+/// A value and where it is: in a register, or at *home*.
+struct Allocation {
+  /// Its stack slot or, for an unscoped value, wherever that always is: the table, a constant pool, an immediate.
   static constexpr int8_t kHome = -1;
   /// The register, outside allocation, through which a cycle of moves is broken.
   static constexpr int8_t kSpare = -2;
@@ -72,20 +72,20 @@ struct MachineInst {
   uint8_t mustBeHome = 0;
   uint8_t mayShare = 0;  ///< The result may take the register of one of these.
 
-  Place result;
-  std::array<Place, kMaxArgs> args;
+  Allocation result;
+  std::array<Allocation, kMaxArgs> args;
   uint64_t imm = 0;
   RegisterSet live = 0;  ///< Call: the registers to preserve.
 };
 
 struct Move {
   uint32_t before;  ///< The instruction that it precedes.
-  Place to;
-  Place from;
+  Allocation to;
+  Allocation from;
 };
 
 struct MachineFunction {
-  const ir::Function* source;
+  const ir::Function* linear;  ///< What it was selected from, and whose values it names.
   std::vector<MachineInst> insts;
 
   // From the register allocator.
@@ -93,8 +93,8 @@ struct MachineFunction {
   std::vector<uint32_t> slots;  ///< By value: the offset of its stack slot from the Frame pointer.
   uint32_t frameBytes = 0;
 
-  ir::Type typeOf(ir::Value value) const { return (*source)[value].type; }
-  bool isFloating(ir::Value value) const { return ir::has((*source)[value].op, ir::kFloating); }
+  ir::Type typeOf(ir::Value value) const { return (*linear)[value].type; }
+  bool isUnscoped(ir::Value value) const { return ir::has((*linear)[value].op, ir::kUnscoped); }
 };
 
 /// The first bytes at the Frame pointer, which the encoder keeps for itself.

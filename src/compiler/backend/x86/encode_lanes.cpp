@@ -9,16 +9,16 @@ using namespace x86;
 namespace X = x86::Inst;
 
 /// One lane of a vector that is at home.
-Mem Encoder::laneOf(Place place, uint32_t lane) {
+Mem Encoder::laneOf(Allocation where, uint32_t lane) {
   bool isOneWord = false;
-  const Mem memory = home(place, &isOneWord).cloneResized(4);
+  const Mem memory = home(where, &isOneWord).cloneResized(4);
   return isOneWord ? memory : memory.cloneAdjusted(int64_t{4} * lane);
 }
 
 /// It may use rax, which `lane` must not be.
-Mem Encoder::laneOf(Place place, const Gp& lane) {
+Mem Encoder::laneOf(Allocation where, const Gp& lane) {
   bool isOneWord = false;
-  Mem memory = home(place, &isOneWord).cloneResized(4);
+  Mem memory = home(where, &isOneWord).cloneResized(4);
   if (isOneWord) return memory;
   if (memory.hasBaseLabel()) {
     as_.lea(rax, memory);
@@ -28,7 +28,7 @@ Mem Encoder::laneOf(Place place, const Gp& lane) {
   return memory;
 }
 
-void Encoder::encodeBallot(const Gp& to, Place lanes) {
+void Encoder::encodeBallot(const Gp& to, Allocation lanes) {
   if (!lanes.inRegister()) {
     as_.mov(to, (1u << target_.lanes) - 1);
   } else {
@@ -37,8 +37,8 @@ void Encoder::encodeBallot(const Gp& to, Place lanes) {
 }
 
 void Encoder::encodeAcrossLanes(const MachineInst& inst) {
-  const Place a = inst.args[0];
-  const Place b = inst.args[1];
+  const Allocation a = inst.args[0];
+  const Allocation b = inst.args[1];
   switch (inst.op) {
     case Op::Any:
       as_.set(encodeTest(inst, Op::Any), al);
@@ -51,7 +51,7 @@ void Encoder::encodeAcrossLanes(const MachineInst& inst) {
       if (a.inRegister()) {
         as_.vmovd(gp(inst.result), vector(a).xmm());
       } else {
-        as_.mov(gp(inst.result), b.inRegister() ? laneOf(a, gp(b)) : laneOf(a, source(b).imm));
+        as_.mov(gp(inst.result), b.inRegister() ? laneOf(a, gp(b)) : laneOf(a, instOf(b).imm));
       }
       break;
     case Op::Shuffle: as_.emit(X::kIdVpermd, vector(inst.result), vector(b), vectorOperand(a)); break;
@@ -69,7 +69,7 @@ void Encoder::encodeAcrossLanes(const MachineInst& inst) {
 
 void Encoder::encodeSplat(const MachineInst& inst) {
   Operand word = scalarRegisterOrMemory(inst.args[0], rax);
-  if (inst.op == Op::Splat && source(inst.result).type == Type::Mask) {
+  if (inst.op == Op::Splat && instOf(inst.result).type == Type::Mask) {
     as_.emit(X::kIdImul, eax, word, -1);
     word = eax;
   }
@@ -110,7 +110,7 @@ void Encoder::encodeShuffle2(const MachineInst& inst) {
 
 void Encoder::encodePermute(const MachineInst& inst) {
   const uint32_t lanes = target_.lanes;
-  const Pattern& indices = function_->source->patterns[inst.imm];
+  const Pattern& indices = function_->linear->patterns[inst.imm];
   const Vec result = vector(inst.result);
   const Vec low = vector(inst.args[0]);
 

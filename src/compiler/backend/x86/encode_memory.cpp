@@ -24,9 +24,9 @@ Gp Encoder::pointerOf(const MachineInst& inst) const { return inst.args[0].inReg
 
 Mem Encoder::addressOf(const MachineInst& inst, uint32_t bytes) {
   const int32_t displacement = LinearAccess::decode(inst.imm).displacement;
-  const Place offset = inst.args[1];
+  const Allocation offset = inst.args[1];
   if (offset.inRegister()) return ptr(pointerOf(inst), gp(offset).r64(), 0, displacement, bytes);
-  return ptr(pointerOf(inst), displacement + static_cast<int32_t>(source(offset).imm), bytes);
+  return ptr(pointerOf(inst), displacement + static_cast<int32_t>(instOf(offset).imm), bytes);
 }
 
 void Encoder::encodeAccess(const MachineInst& inst) {
@@ -132,7 +132,7 @@ void Encoder::encodeStoreVector(const MachineInst& inst) {
   const uint32_t first = access.lanes == 0 ? 0 : std::countr_zero(access.lanes);
   const uint32_t count = access.lanes == 0 ? target_.lanes : std::popcount(access.lanes);
   const Mem address = addressOf(inst, bytes * count);
-  const Place lanes = inst.args[3];
+  const Allocation lanes = inst.args[3];
   const Vec value = vector(inst.args[2]);
   if (wide_) {
     const Vec part = partOf(value, first, count);
@@ -193,26 +193,26 @@ void Encoder::encodeScatter(const MachineInst& inst) {
   }
   const Mem address = ptr(pointer, rax, 0, access.displacement, access.bytes);
   Vec four;
-  ChunkPlace extracted{UINT32_MAX, 0};
+  ChunkPosition extracted{UINT32_MAX, 0};
   for (uint32_t lane = 0; lane < target_.lanes; ++lane) {
-    const ChunkPlace place = ChunkPlace::of(lane, access.bytes);
-    const Vec value = vector(inst.args[3 + place.vector]);
+    const ChunkPosition chunk = ChunkPosition::of(lane, access.bytes);
+    const Vec value = vector(inst.args[3 + chunk.vector]);
     as_.mov(eax, laneOf(inst.args[1], lane));
     if (access.bytes == 16) {
       lane < 4 ? as_.vmovups(address, value.xmm())
                : as_.emit(either(X::kIdVextractf32x4, X::kIdVextractf128), address, value, lane / 4);
       continue;
     }
-    if (place.vector != extracted.vector || place.word / 4 != extracted.word / 4)
-      four = partOf(value, place.word & ~3u, 4);
-    extracted = place;
-    storeLane(address, four, place.word % 4);
+    if (chunk.vector != extracted.vector || chunk.word / 4 != extracted.word / 4)
+      four = partOf(value, chunk.word & ~3u, 4);
+    extracted = chunk;
+    storeLane(address, four, chunk.word % 4);
   }
 }
 
 void Encoder::encodePrefetch(const MachineInst& inst) {
   const Id id = inst.imm != 0 ? X::kIdPrefetchw : X::kIdPrefetcht0;
-  const bool isByLane = source(inst.args[1]).type == Type::Vec;
+  const bool isByLane = instOf(inst.args[1]).type == Type::Vec;
   if (!isByLane) as_.emit(id, addressOf(inst, 0));
   for (uint32_t lane = 0; isByLane && lane < target_.lanes; ++lane) {
     as_.mov(eax, laneOf(inst.args[1], lane));

@@ -29,7 +29,7 @@ CondCode conditionOf(Op comparison) {
 
 /// Sets the flags from the leading operands, and gives the condition under which the test holds.
 CondCode Encoder::encodeTest(const MachineInst& inst, Op test) {
-  const Place a = inst.args[0];
+  const Allocation a = inst.args[0];
   CondCode condition = CondCode::kNotZero;
   if (test == Op::Const) {
     as_.test(gp(a), gp(a));
@@ -37,7 +37,7 @@ CondCode Encoder::encodeTest(const MachineInst& inst, Op test) {
     wide_ ? as_.kortestw(mask(a), mask(a)) : as_.vtestps(vector(a), vector(a));
   } else {
     const bool swaps = !a.inRegister() && inst.args[1].inRegister();
-    const Place left = swaps ? inst.args[1] : a;
+    const Allocation left = swaps ? inst.args[1] : a;
     const Operand right = scalarOperand(swaps ? a : inst.args[1], rdx);
     as_.emit(X::kIdCmp, right.isImm() ? scalarRegisterOrMemory(left, rax) : Operand(scalarRegister(left, rax)), right);
     condition = swaps ? reverseCond(conditionOf(test)) : conditionOf(test);
@@ -45,7 +45,7 @@ CondCode Encoder::encodeTest(const MachineInst& inst, Op test) {
   return inst.inverted ? negateCond(condition) : condition;
 }
 
-void Encoder::encodeScalarSelect(const MachineInst& inst, CondCode condition, Place ifTrue, Place ifFalse) {
+void Encoder::encodeScalarSelect(const MachineInst& inst, CondCode condition, Allocation ifTrue, Allocation ifFalse) {
   if (ifTrue.reg == inst.result.reg || (isConstant(ifTrue) && ifFalse.reg != inst.result.reg)) {
     std::swap(ifTrue, ifFalse);
     condition = negateCond(condition);
@@ -57,7 +57,7 @@ void Encoder::encodeScalarSelect(const MachineInst& inst, CondCode condition, Pl
 void Encoder::encodeScalarBinary(const MachineInst& inst, Id id) {
   const Gp result = gp(inst.result);
   const bool swaps = inst.args[1].reg == inst.result.reg && has(inst.op, kCommutative);
-  const Place a = inst.args[swaps ? 1 : 0];
+  const Allocation a = inst.args[swaps ? 1 : 0];
   const Operand b = scalarOperand(inst.args[swaps ? 0 : 1], rax);
   if (inst.op == Op::Add && a.inRegister() && a.reg != inst.result.reg && !b.isMem()) {
     as_.lea(result,
@@ -77,7 +77,7 @@ void Encoder::encodeScalarShift(const MachineInst& inst) {
   };
   if (isConstant(inst.args[1])) {
     loadScalar(result, inst.args[0]);
-    as_.emit(choose(X::kIdShl, X::kIdShr, X::kIdSar), result, source(inst.args[1]).imm % 64);
+    as_.emit(choose(X::kIdShl, X::kIdShr, X::kIdSar), result, instOf(inst.args[1]).imm % 64);
   } else {
     const Gp count = sized(scalarRegister(inst.args[1], rdx), inst.type);
     as_.emit(choose(X::kIdShlx, X::kIdShrx, X::kIdSarx), result, scalarRegisterOrMemory(inst.args[0], rax), count);
@@ -100,8 +100,8 @@ void Encoder::encodeScalarDivide(const MachineInst& inst) {
 
 void Encoder::encodeScalar(const MachineInst& inst) {
   const Gp result = gp(inst.result);
-  const Place a = inst.args[0];
-  const Place b = inst.args[1];
+  const Allocation a = inst.args[0];
+  const Allocation b = inst.args[1];
   switch (inst.op) {
     case Op::Select:
       return encodeScalarSelect(inst, encodeTest(inst, inst.test), inst.args[inst.count - 2],
@@ -142,7 +142,7 @@ void Encoder::encodeScalar(const MachineInst& inst) {
         break;
       }
       loadScalar(result, a);
-      if (isConstant(b) && source(b).imm == 0) break;
+      if (isConstant(b) && instOf(b).imm == 0) break;
       loadScalar(rax, b);
       as_.shl(rax, 32);
       as_.or_(result, rax);

@@ -137,7 +137,7 @@ bool Encoder::encodeVectorSequence(const MachineInst& inst) {
       masked(inst).emit(inst.op == Op::Shl    ? X::kIdVpslld
                         : inst.op == Op::LShr ? X::kIdVpsrld
                                               : X::kIdVpsrad,
-                        result, a, source(inst.args[1]).imm % 32);
+                        result, a, instOf(inst.args[1]).imm % 32);
       break;
     case Op::PickBytes: {
       Pattern picks{};
@@ -195,9 +195,9 @@ void Encoder::encodeFma(const MachineInst& inst) {
                                  {X::kIdVfnmsub231ps, X::kIdVfnmsub213ps, X::kIdVfnmsub132ps}}};
   const Id* const ids = kIds[inst.negatesProduct ? 1 : 0][inst.negatesAddend ? 1 : 0];
   const Vec result = vector(inst.result);
-  Place a = inst.args[0];
-  Place b = inst.args[1];
-  const Place c = inst.args[2];
+  Allocation a = inst.args[0];
+  Allocation b = inst.args[1];
+  const Allocation c = inst.args[2];
   if (b.reg == inst.result.reg || !a.inRegister()) std::swap(a, b);
   if (a.reg != inst.result.reg || c.reg == inst.result.reg || inst.masking != Masking::None) {
     if (inst.masking == Masking::None) loadVector(result, c);

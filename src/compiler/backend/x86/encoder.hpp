@@ -46,38 +46,38 @@ class Encoder {
   void suspendFiber(const Label& resume);
   void later(std::function<void()> coldCode) { coldCode_.push_back(std::move(coldCode)); }
 
-  // encode_places.cpp
-  const ir::Inst& source(Place place) const { return (*function_->source)[place.value]; }
-  bool isConstant(Place place) const { return !place.inRegister() && source(place).op == ir::Op::Const; }
-  RegisterClass classOf(Place place) const { return target_.jit->registers.classOf(source(place).type); }
+  // encode_operands.cpp
+  const ir::Inst& instOf(Allocation where) const { return (*function_->linear)[where.value]; }
+  bool isConstant(Allocation where) const { return !where.inRegister() && instOf(where).op == ir::Op::Const; }
+  RegisterClass classOf(Allocation where) const { return target_.jit->registers.classOf(instOf(where).type); }
   static x86::Gp sized(const x86::Gp& reg, ir::Type type) {
     return type == ir::Type::I64 ? x86::Gp(reg.r64()) : x86::Gp(reg.r32());
   }
-  x86::Gp gp(Place place) const;
+  x86::Gp gp(Allocation where) const;
   x86::Vec vector(uint32_t number) const { return wide_ ? x86::Vec(x86::zmm(number)) : x86::Vec(x86::ymm(number)); }
-  x86::Vec vector(Place place) const { return vector(place.inRegister() ? place.reg - kFirstVector : 1); }
-  static x86::KReg mask(Place place) { return x86::KReg(place.inRegister() ? place.reg - kFirstMask : 0); }
+  x86::Vec vector(Allocation where) const { return vector(where.inRegister() ? where.reg - kFirstVector : 1); }
+  static x86::KReg mask(Allocation where) { return x86::KReg(where.inRegister() ? where.reg - kFirstMask : 0); }
   /// A value that is at home, as memory of its own size; for a vector, all its lanes, or else the one word.
-  x86::Mem home(Place place, bool* isOneWord = nullptr);
+  x86::Mem home(Allocation where, bool* isOneWord = nullptr);
   /// A register, memory or a 32-bit immediate. Anything else is loaded into `scratch`.
-  Operand scalarOperand(Place place, const x86::Gp& scratch);
-  Operand scalarRegisterOrMemory(Place place, const x86::Gp& scratch);
-  x86::Gp scalarRegister(Place place, const x86::Gp& scratch);
+  Operand scalarOperand(Allocation where, const x86::Gp& scratch);
+  Operand scalarRegisterOrMemory(Allocation where, const x86::Gp& scratch);
+  x86::Gp scalarRegister(Allocation where, const x86::Gp& scratch);
   /// A register or memory, with an embedded broadcast if that is allowed. It may use vector 0.
-  Operand vectorOperand(Place place, bool mayBroadcast = true);
+  Operand vectorOperand(Allocation where, bool mayBroadcast = true);
   x86::Mem constant(const ir::Pattern& lanes);
   x86::Mem constantWord(uint32_t bits);
   x86::Mem constantSplat(uint32_t bits, bool mayBroadcast = true);
-  void loadScalar(const x86::Gp& to, Place from);
-  void loadVector(const x86::Vec& to, Place from);
-  void loadMask(const x86::KReg& to, Place from);
-  void encodeMove(Place to, Place from);
+  void loadScalar(const x86::Gp& to, Allocation from);
+  void loadVector(const x86::Vec& to, Allocation from);
+  void loadMask(const x86::KReg& to, Allocation from);
+  void encodeMove(Allocation to, Allocation from);
 
   // encode_scalar.cpp
   Condition encodeTest(const MachineInst& inst, ir::Op test);
   void encodeScalar(const MachineInst& inst);
   void encodeScalarBinary(const MachineInst& inst, Id id);
-  void encodeScalarSelect(const MachineInst& inst, Condition condition, Place ifTrue, Place ifFalse);
+  void encodeScalarSelect(const MachineInst& inst, Condition condition, Allocation ifTrue, Allocation ifFalse);
   void encodeScalarShift(const MachineInst& inst);
   void encodeScalarDivide(const MachineInst& inst);
 
@@ -100,9 +100,9 @@ class Encoder {
   void encodeSplat(const MachineInst& inst);
   void encodePermute(const MachineInst& inst);
   void encodeShuffle2(const MachineInst& inst);
-  void encodeBallot(const x86::Gp& to, Place lanes);
-  x86::Mem laneOf(Place place, uint32_t lane);
-  x86::Mem laneOf(Place place, const x86::Gp& lane);
+  void encodeBallot(const x86::Gp& to, Allocation lanes);
+  x86::Mem laneOf(Allocation where, uint32_t lane);
+  x86::Mem laneOf(Allocation where, const x86::Gp& lane);
 
   // encode_memory.cpp
   x86::Gp pointerOf(const MachineInst& inst) const;

@@ -37,7 +37,7 @@ class Selector {
     out_.reserve(in_.size());
     for (Value value = in_.size(); value-- > 0;) {
       const Inst& inst = in_[value];
-      if (has(inst.op, kFloating) || inst.op == Op::Var) continue;
+      if (has(inst.op, kUnscoped) || inst.op == Op::Var) continue;
       if (inst.op == Op::Set && in_[in_.arg(value, 1)].op == Op::Undef) continue;
       for (const Value arg : in_.args(value)) --uses_[arg];
       if (uses_[value] != 0 || !has(inst.op, kPure | kReads) || inst.op == Op::Get) add(value);
@@ -160,8 +160,8 @@ class Selector {
     for (; in_[condition].op == Op::Not; condition = in_.arg(condition, 0)) m.inverted = !m.inverted;
     const Op op = in_[condition].op;
     const std::span<const Value> args = in_.args(condition);
-    const auto isFloating = [&](Value arg) { return has(in_[arg].op, kFloating); };
-    const bool isCheap = isBeside(condition, user) || std::all_of(args.begin(), args.end(), isFloating);
+    const auto isUnscoped = [&](Value arg) { return has(in_[arg].op, kUnscoped); };
+    const bool isCheap = isBeside(condition, user) || std::all_of(args.begin(), args.end(), isUnscoped);
     if (!isCheap || (op != Op::Any && !isComparison(op))) return use(m, condition, kShare);
     m.test = op;
     for (const Value arg : args) use(m, arg, kShare | (op == Op::Any ? kRegister : kOrHome));

@@ -99,7 +99,7 @@ std::string print(const Function& function, PrintOptions options) {
     if ((op == Op::Else || op == Op::End) && depth != 0) --depth;
     text.append(2 * std::min(depth, kMaxIndent), ' ');
     text += print(function, value, options);
-    const bool doesWork = !has(op, kFloating) && op != Op::Var && op != Op::Block && op != Op::Else && op != Op::End;
+    const bool doesWork = !has(op, kUnscoped) && op != Op::Var && op != Op::Block && op != Op::Else && op != Op::End;
     if (const LocationId location = function.sources.at(value); options.locations && doesWork && location != shown) {
       text += "  ; " + (location != kNoLocation ? function.sources.table->describe(location) : "no source");
       shown = location;

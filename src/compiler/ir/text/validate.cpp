@@ -113,9 +113,10 @@ class Validator {
     const Inst& inst = function_[value_];
     const int operands = info(inst.op).operands;
     require(operands == kAny || operands == inst.argCount, "has the wrong number of operands");
-    require((inst.flags & kGlobal) == 0 || inst.op == Op::Var || inst.op == Op::Array, "is global, but no variable");
+    require((inst.flags & kInMemory) == 0 || inst.op == Op::Var || inst.op == Op::Array,
+            "is in memory, but no variable");
     require(!hasPattern(inst.op) || inst.imm < function_.patterns.size(), "names no pattern");
-    if (!has(inst.op, kFloating) && inst.op != Op::Array) {
+    if (!has(inst.op, kUnscoped) && inst.op != Op::Array) {
       require(here_ != DominatorTree::kUnreachable || inst.op == Op::Else || inst.op == Op::End, "is unreachable");
       facts_[value_].node = here_;
       facts_[value_].arm = open_.empty() ? kNoValue : open_.back().arm;
@@ -142,7 +143,7 @@ class Validator {
 
   void checkPhi() {
     const Op op = function_[value_].op;
-    if (op == Op::Get && (function_[function_.arg(value_, 0)].flags & kGlobal) == 0) {
+    if (op == Op::Get && (function_[function_.arg(value_, 0)].flags & kInMemory) == 0) {
       require(!std::exchange(facts_[function_.arg(value_, 0)].isRead, true), "reads a phi a second time");
       require(atMerge_, "reads a phi away from its merge");
     } else if (!isPure(function_[value_]) && op != Op::Var && op != Op::Array) {

@@ -7,7 +7,7 @@ namespace pumice::backend {
 using namespace ir;
 using namespace x86;
 
-Gp Encoder::gp(Place place) const { return sized(place.inRegister() ? gpq(place.reg) : rdx, source(place).type); }
+Gp Encoder::gp(Allocation where) const { return sized(where.inRegister() ? gpq(where.reg) : rdx, instOf(where).type); }
 
 Mem Encoder::constant(const Pattern& lanes) {
   const uint32_t bytes = 4 * target_.lanes;
@@ -40,26 +40,26 @@ void Encoder::finish() {
   as_.embed(words.data(), 4 * words.size());
 }
 
-Mem Encoder::home(Place place, bool* isOneWord) {
-  const ir::Inst& inst = source(place);
-  const bool isVector = classOf(place) == RegisterClass::Vector;
+Mem Encoder::home(Allocation where, bool* isOneWord) {
+  const ir::Inst& inst = instOf(where);
+  const bool isVector = classOf(where) == RegisterClass::Vector;
   const uint32_t wordBytes = inst.type == Type::I64 ? 8 : 4;
   if (isOneWord != nullptr) *isOneWord = inst.op == Op::Table || inst.op == Op::Const || inst.op == Op::Undef;
   switch (inst.op) {
     case Op::Undef:
     case Op::Const: return constantWord(inst.type == Type::Mask ? -inst.imm : inst.imm);
-    case Op::Pattern: return constant(function_->source->patterns[inst.imm]);
+    case Op::Pattern: return constant(function_->linear->patterns[inst.imm]);
     case Op::Table: return ptr(rbx, static_cast<int32_t>(inst.imm), wordBytes);
     case Op::Work: return qword_ptr(rsp, kWorkSlot);
     case Op::Fiber: return dword_ptr(rbp, kFiberSlot);
     default:
-      return ptr(rbp, static_cast<int32_t>(function_->slots[place.value]), isVector ? 4 * target_.lanes : wordBytes);
+      return ptr(rbp, static_cast<int32_t>(function_->slots[where.value]), isVector ? 4 * target_.lanes : wordBytes);
   }
 }
 
-asmjit::Operand Encoder::scalarOperand(Place place, const Gp& scratch) {
-  if (place.reg != Place::kHome) return gp(place);
-  const ir::Inst& inst = source(place);
+asmjit::Operand Encoder::scalarOperand(Allocation where, const Gp& scratch) {
+  if (where.reg != Allocation::kHome) return gp(where);
+  const ir::Inst& inst = instOf(where);
   switch (inst.op) {
     case Op::Constants: return rbx;
     case Op::Frame: return rbp;
@@ -70,62 +70,62 @@ asmjit::Operand Encoder::scalarOperand(Place place, const Gp& scratch) {
       as_.mov(scratch.r64(), inst.imm);
       return scratch.r64();
     }
-    default: return home(place);
+    default: return home(where);
   }
 }
 
-asmjit::Operand Encoder::scalarRegisterOrMemory(Place place, const Gp& scratch) {
-  const bool isImmediate = isConstant(place) || source(place).op == Op::Undef;
-  return isImmediate ? Operand(scalarRegister(place, scratch)) : scalarOperand(place, scratch);
+asmjit::Operand Encoder::scalarRegisterOrMemory(Allocation where, const Gp& scratch) {
+  const bool isImmediate = isConstant(where) || instOf(where).op == Op::Undef;
+  return isImmediate ? Operand(scalarRegister(where, scratch)) : scalarOperand(where, scratch);
 }
 
-Gp Encoder::scalarRegister(Place place, const Gp& scratch) {
-  if (place.inRegister()) return gp(place);
-  loadScalar(scratch, place);
-  return sized(scratch, source(place).type);
+Gp Encoder::scalarRegister(Allocation where, const Gp& scratch) {
+  if (where.inRegister()) return gp(where);
+  loadScalar(scratch, where);
+  return sized(scratch, instOf(where).type);
 }
 
 // This leaves the flags alone.
-void Encoder::loadScalar(const Gp& to, Place from) {
-  const Gp reg = sized(to, source(from).type);
+void Encoder::loadScalar(const Gp& to, Allocation from) {
+  const Gp reg = sized(to, instOf(from).type);
   const Operand operand = scalarOperand(from, to);
   if (operand != reg) as_.emit(x86::Inst::kIdMov, reg, operand);
 }
 
-asmjit::Operand Encoder::vectorOperand(Place place, bool mayBroadcast) {
-  if (place.reg != Place::kHome) return vector(place);
-  const ir::Inst& inst = source(place);
+asmjit::Operand Encoder::vectorOperand(Allocation where, bool mayBroadcast) {
+  if (where.reg != Allocation::kHome) return vector(where);
+  const ir::Inst& inst = instOf(where);
   if (inst.op == Op::Const || inst.op == Op::Undef)
     return constantSplat(inst.type == Type::Mask ? -inst.imm : inst.imm, mayBroadcast);
-  if (inst.op != Op::Table) return home(place);
-  if (wide_ && mayBroadcast) return home(place)._1to16();
-  loadVector(vector(0), place);
+  if (inst.op != Op::Table) return home(where);
+  if (wide_ && mayBroadcast) return home(where)._1to16();
+  loadVector(vector(0), where);
   return vector(0);
 }
 
-void Encoder::loadVector(const Vec& to, Place from) {
-  if (from.reg != Place::kHome) {
+void Encoder::loadVector(const Vec& to, Allocation from) {
+  if (from.reg != Allocation::kHome) {
     if (vector(from) != to) as_.vmovaps(to, vector(from));
-  } else if (isConstant(from) && source(from).imm == 0) {
+  } else if (isConstant(from) && instOf(from).imm == 0) {
     as_.vxorps(to.xmm(), to.xmm(), to.xmm());
-  } else if (source(from).op != Op::Undef) {
+  } else if (instOf(from).op != Op::Undef) {
     bool isOneWord = false;
     const Mem memory = home(from, &isOneWord);
     as_.emit(isOneWord ? x86::Inst::kIdVbroadcastss : x86::Inst::kIdVmovaps, to, memory);
   }
 }
 
-void Encoder::loadMask(const KReg& to, Place from) {
-  if (from.reg != Place::kHome) {
+void Encoder::loadMask(const KReg& to, Allocation from) {
+  if (from.reg != Allocation::kHome) {
     as_.kmovw(to, mask(from));
   } else {
     as_.kmovw(to, home(from).cloneResized(2));
   }
 }
 
-void Encoder::encodeMove(Place to, Place from) {
-  const bool fromRegister = from.reg != Place::kHome;
-  const bool toRegister = to.reg != Place::kHome;
+void Encoder::encodeMove(Allocation to, Allocation from) {
+  const bool fromRegister = from.reg != Allocation::kHome;
+  const bool toRegister = to.reg != Allocation::kHome;
   switch (classOf(to)) {
     case RegisterClass::Scalar:
       if (toRegister) return loadScalar(gp(to), from);
