@@ -1,3 +1,4 @@
+// `pumice-cache compile`: compiles a SPIR-V file as the driver would, and reports on it as `show` does.
 #include <algorithm>
 
 #include "compiler/backend/kernel.hpp"

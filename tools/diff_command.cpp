@@ -1,3 +1,4 @@
+// `pumice-cache diff`: compares two entries, field by field and line by line.
 #include <algorithm>
 #include <dtl/dtl.hpp>
 #include <set>

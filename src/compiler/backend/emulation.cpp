@@ -20,6 +20,7 @@ Bool wideLess(const Halves& a, const Halves& b, bool isSigned) {
   return highIsLess | ((a.high == b.high) & (a.low < b.low));
 }
 
+// Shifts count modulo 32, so `(low >> 1) >> ~count` is `low >> (32 - count)`, but also gives zero for a count of 0.
 U64 wideShift(Op op, const Halves& a, U32 count) {
   const Bool crosses = (count & 32) != 0;
   if (op == Op::Shl) {
@@ -40,7 +41,8 @@ Operand selectAny(Bool condition, Operand a, Operand b) {
 }
 
 U32 leadingZeros(U32 x) {
-  // Clearing the bit below each set one keeps the conversion from rounding up to the next power of two.
+  // Clearing the bit below each set one keeps the conversion from rounding up to the next power of two. The
+  // exponent of 2^31 is 158, and that of 5 is 129, which gives 29.
   return min(158 - (U32(toFloat(x & ~(x >> 1))) >> 23), U32(32));
 }
 
@@ -116,6 +118,7 @@ Operand forEachLane(Builder& b, Bool wanted, Type type, FunctionRef<Operand(U32)
     const U32 bits = left.get();
     exit.takeIf(bits == 0);
     const Operand own = body(countTrailingZeros(bits));
+    // Of 0b0110, `bits & -bits` is this lane, 0b0010, and `bits & (bits - 1)` the rest, 0b0100.
     result.set(selectAny(laneBit(b, bits & -bits), own, result.get()));
     left.set(bits & (bits - 1));
   });
@@ -158,12 +161,15 @@ U32 emulateNarrow(Op op, std::span<const Operand> args) {
   switch (op) {
     case Op::UDiv: {
       const U32 divisor(args[1]);
+      // A double holds the quotient closely enough to truncate. It moves into the signed range to be converted.
       const U32 quotient = U32::make(Op::FToS, {trunc(toDouble(x) / toDouble(divisor)) - 0x1p31}) ^ 0x80000000;
       return select(divisor == 0, U32(UINT32_MAX), quotient);
     }
     case Op::Clz: return leadingZeros(x);
+    // `~x & (x - 1)` has just the trailing zeros set: 0b1100 gives 0b0011.
     case Op::Ctz: return 32 - leadingZeros(~x & (x - 1));
     default:
+      // Counts in fields of 2, 4 and 8 bits. The product sums the four bytes in the top one.
       x -= x >> 1 & 0x55555555;
       x = (x & 0x33333333) + (x >> 2 & 0x33333333);
       return ((x + (x >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24;

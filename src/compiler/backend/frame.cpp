@@ -1,3 +1,4 @@
+// The memory that a kernel runs in: its spills, private arrays and fibers.
 #include <utility>
 
 #include "compiler/backend/program.hpp"

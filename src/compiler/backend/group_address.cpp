@@ -25,6 +25,7 @@ bool RunLayout::isContiguous(int32_t bytes, uint32_t lanes) const {
 
 GroupAddress::GroupAddress(Lowering& lowering, const AccessGroup& group, const LaneAnalysis& shapes)
     : l_(lowering), group_(group), pointer_(lowering.scalarOf(group.common.pointer)), longestRun_(lowering.lanes) {
+  assert(l_.shapes.isUniform(group.common.pointer));
   if (group.root != kNoValue) {
     const Shape& shape = shapes[group.root];
     longestRun_ = shape.group;

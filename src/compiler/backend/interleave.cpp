@@ -5,6 +5,7 @@
 // common, or is an inexact Any, which then asks about both. So a twin may run with an empty mask. A construct in
 // which that could do harm, or in which the twins may part, is run whole by one and then by the other.
 #include <algorithm>
+#include <cassert>
 
 #include "compiler/backend/linear.hpp"
 #include "compiler/ir/builder.hpp"
@@ -192,6 +193,7 @@ class Interleaver {
 }  // namespace
 
 bool interleaveFibers(LinearFunction& linear, uint32_t lanes, uint32_t fibers) {
+  assert(fibers % 2 == 0);
   const TwinAnalysis twins(linear.function);
   if (twins.hasBarrierInTurn()) return false;
   linear = {Interleaver(linear, twins, lanes, fibers).run(), 2 * linear.privateBytes};

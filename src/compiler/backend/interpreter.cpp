@@ -1,6 +1,7 @@
 // Runs linear IR without generating code. Each instruction becomes a step that calls a handler for a whole vector;
 // each value has a register in the frame, which is reused once the value is dead.
 #include <algorithm>
+#include <cassert>
 #include <numeric>
 #include <utility>
 
@@ -100,6 +101,7 @@ class Routine {
                   .imm = inst.imm,
                   .result = registers[value],
                   .count = inst.argCount};
+        assert(inst.argCount <= step.args.size());
         for (uint32_t i = 0; i < inst.argCount; ++i) step.args[i] = registers[function.arg(value, i)];
         if (isJump) jumps.emplace_back(steps_.size(), inst.op == Op::Break ? function.endOf(inst.imm) : inst.imm);
         steps_.push_back(step);

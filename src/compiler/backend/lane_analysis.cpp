@@ -3,6 +3,7 @@
 #include "compiler/backend/lane_analysis.hpp"
 
 #include <algorithm>
+#include <cassert>
 #include <numeric>
 
 #include "compiler/ir/evaluate.hpp"
@@ -33,6 +34,7 @@ LaneAnalysis::LaneAnalysis(const Function& function, uint32_t lanes, Mode mode)
       guesses_(mode == Mode::Guess),
       shapes_(function.size()),
       control_(function.size()) {
+  assert(std::has_single_bit(lanes) && lanes >= kMinLanes && lanes <= kMaxLanes);
   patterns_.push_back({{}, 0, lanes_});
   Pattern ids{};
   std::iota(ids.begin(), ids.end(), 0);
@@ -43,6 +45,7 @@ LaneAnalysis::LaneAnalysis(const Function& function, uint32_t lanes, Mode mode)
 }
 
 Pattern LaneAnalysis::knownLanes(const Shape& shape) const {
+  assert(shape.known);
   Pattern values = pattern(shape.pattern);
   for (uint32_t l = 0; l < lanes_; ++l) values[l] += shape.base;
   return values;
@@ -128,6 +131,7 @@ Shape LaneAnalysis::make(uint32_t group, uint32_t zeros, Pattern values) {
   uint32_t flat = lanes_ / 2;
   for (uint32_t l = 0; l < lanes_; ++l) {
     bits |= values[l];
+    // A change between lanes 5 and 6 (0b110) lies on a boundary of groups of at most 2, its lowest set bit.
     if (l > 0 && values[l] != values[l - 1]) flat = std::min(flat, l & -l);
   }
   if (patterns_.size() >= kMaxPatterns) return kVarying;
@@ -224,7 +228,7 @@ std::optional<Shape> LaneAnalysis::guess(Value value) {
   }
 }
 
-// If so, all lanes are on the same side of the bound as their base.
+// If so, all lanes are on the same side of the bound as their base: `16 * i + lane < 64 * n` is `16 * i < 64 * n`.
 bool LaneAnalysis::liesBetweenMultiples(const Shape& value, const Shape& bound) const {
   const uint32_t width = std::bit_width(patterns_[value.pattern].bits);
   return value.group == lanes_ && value.pattern != 0 && isUniform(bound) &&
@@ -292,7 +296,7 @@ std::optional<Shape> LaneAnalysis::transferAffine(Op op, const Shape& a, const S
 }
 
 // Where a pattern lies wholly in the zero bits of its base, "base + pattern" is "base | pattern", and bitwise
-// operations work on the two apart.
+// operations work on the two apart: `(16 * i + lane) >> 2` is `4 * i + (lane >> 2)`.
 std::optional<Shape> LaneAnalysis::transferBitwise(Op op, const Shape& a, const Shape& b) {
   const auto fitsIn = [&](const Shape& shape, uint32_t zeros) {
     return static_cast<uint32_t>(std::bit_width(patterns_[shape.pattern].bits)) <= zeros;

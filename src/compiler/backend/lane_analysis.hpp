@@ -1,4 +1,5 @@
 // Finds how each value differs between lanes, and which constructs the lanes may leave at different times.
+// It is a divergence analysis that also tracks strides, since those decide how memory is reached.
 #pragma once
 
 #include <optional>
@@ -9,7 +10,11 @@
 namespace pumice::backend {
 
 /// Lane l of a value is `base(l / group) + pattern[l]`: one unknown for each aligned group of lanes, and
-/// differences within it that are known at compile time. A group of 1 says nothing.
+/// differences within it that are known at compile time. A group of 1 says nothing. `i + lane` has one group and
+/// the pattern 0 1 2 ...; `pitch * (lane / 4) + lane % 4` has groups of four.
+///
+/// A shape holds in every lane, active or not. So any lane of a group gives its base, but only an active lane
+/// promises that an address is valid.
 struct Shape {
   uint8_t group = 0;      ///< 0 for a variable that nothing has set yet.
   uint8_t zeros = 0;      ///< If the group is all lanes: how many low bits of the base are zero.

@@ -1,3 +1,4 @@
+// Legalisation: the step before linearising, which leaves only operations that a vector unit can do.
 #pragma once
 
 #include "compiler/backend/lane_analysis.hpp"

@@ -10,6 +10,8 @@
 
 namespace pumice::backend {
 
+static_assert(ir::kMaxLanes <= 16, "LinearAccess::lanes has a bit for each lane");
+
 /// The immediate of the linear memory opcodes.
 struct LinearAccess {
   uint16_t bytes = 4;  ///< Of one element or chunk.
@@ -23,7 +25,8 @@ struct LinearAccess {
 };
 
 /// Chunks of 8 or 16 bytes, one for each lane, fill two or four vectors in the order that Zip leaves them in: each
-/// vector has its share of every four lanes. Smaller chunks stay in their lanes.
+/// vector has its share of every four lanes. Smaller chunks stay in their lanes. With 8 bytes, lanes 0, 1, 4 and 5
+/// are in vector 0, at words 0, 2, 4 and 6.
 struct ChunkPosition {
   uint32_t vector;
   uint32_t word;

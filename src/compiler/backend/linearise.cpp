@@ -3,6 +3,8 @@
 // empty, control jumps to the nearest place where lanes may be waiting, so nothing runs without an active lane.
 //
 // The mask and the partly written phis are ordinary variables here, and promotion makes SSA values of them.
+#include <cassert>
+
 #include "compiler/backend/group_address.hpp"
 #include "compiler/backend/legalise.hpp"
 #include "compiler/passes/passes.hpp"
@@ -26,6 +28,7 @@ class Lineariser {
   LinearFunction run() {
     findDefaults();
     lowerRange({0, in_.size()});
+    assert(l_.divergence == 0 && reconvergencePoints_.empty());
     const Function linear = l_.out.finish();
     return {l_.needsPromotion ? toSsa(linear) : passes::removeDeadCode(linear), l_.privateBytes()};
   }
@@ -146,6 +149,7 @@ class Lineariser {
     if (!shapes_.losesLanes(opener)) return l_.setMask(entered);
     const Value remaining = out_.get(arrived);
     l_.setMask(remaining);
+    assert(!reconvergencePoints_.empty());
     out_.breakIf(out_.alu(Op::Not, {l_.any(remaining, AnyKind::Guard)}), reconvergencePoints_.back());
   }
 

@@ -1,6 +1,7 @@
 #include "compiler/backend/lowering.hpp"
 
 #include <algorithm>
+#include <cassert>
 #include <numeric>
 
 #include "util/bits.hpp"
@@ -32,6 +33,8 @@ Value Lowering::scalarOf(Value old) {
     return out.alu(Op::Ne, {out.emit(Op::Table, Type::I32, {}, inst.imm), word(0)});
   }
   if (has(inst.op, kUnscoped)) return out.emit(inst.op, inst.type, {}, inst.imm);
+  // Lane 0 may be inactive, which does no harm only if the shape says what every lane holds.
+  assert(shapes.hasScalarBase(old) && forms.vector != kNoValue);
   if (inst.type == Type::Bool) return any(forms.vector);
   const Value low = extract(forms.vector, word(0));
   if (inst.type == Type::I64) return out.alu(Op::Pack64, {low, extract(forms.high, word(0))});
@@ -83,6 +86,7 @@ Value Lowering::activeRuns(uint32_t run) {
 
 void Lowering::scatter(Value pointer, Value offsets, Value lanesMask, std::span<const Value> values,
                        LinearAccess access) {
+  assert(std::has_single_bit(values.size()) && values.size() <= 4);
   std::array<Value, 7> args{pointer, offsets, lanesMask};
   const std::span<Value> chunks = std::span(args).subspan(3, values.size());
   std::copy(values.begin(), values.end(), chunks.begin());
@@ -129,6 +133,7 @@ Value Lowering::assemble(std::span<const Value> vectors, const LaneSources& sour
     return vectors[vector];
   };
 
+  assert(pending != 0);
   Value result = takeNext(0);
   while (pending != 0 || indices != identity) {
     const Value other = pending != 0 ? takeNext(lanes) : result;

@@ -41,8 +41,10 @@ class Lowering {
   KnownOffsets& knownOffsetsOf(ir::Value root) { return knownOffsets_[root]; }
 
   Forms& operator[](ir::Value old) { return forms_[old]; }
+  /// The base of a value that has one for all lanes.
   ir::Value scalarOf(ir::Value old);
   ir::Value vectorOf(ir::Value old);
+  /// The high words of a 64-bit value.
   ir::Value highOf(ir::Value old);
 
   ir::Value mask() { return divergence == 0 ? out.constant(ir::Type::Mask, 1) : out.get(mask_); }
@@ -66,6 +68,7 @@ class Lowering {
   ir::Value firstOf(ir::Value lanesMask) {
     return out.alu(ir::Op::Ctz, {out.emit(ir::Op::Ballot, ir::Type::I32, {lanesMask})});
   }
+  /// Some lane must be active.
   ir::Value firstActive(ir::Value vector) { return extract(vector, firstOf(mask())); }
   /// A mask that holds at the first lane of each aligned run of `run` lanes in which any lane is active.
   ir::Value activeRuns(uint32_t run);

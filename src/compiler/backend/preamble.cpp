@@ -1,5 +1,8 @@
 // Splits off the work that is the same for a whole draw or dispatch. The kernel then finds each result in a table,
 // from where it costs no register and no instruction: it is a broadcast memory operand.
+//
+// Moving an instruction there is exact if it is pure, or is a kInvariant load: that memory does not change after
+// Kernel::prepare, and is safe to read even where the kernel would not have got to it.
 #include "compiler/backend/linear.hpp"
 #include "compiler/ir/builder.hpp"
 #include "compiler/ir/reorder.hpp"

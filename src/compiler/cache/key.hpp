@@ -1,3 +1,5 @@
+// What an entry is filed under. A hit is exact because the key covers all that the front end reads: the module, each
+// option, the switches that change IR, and the compiler's own sources.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,4 @@
+// A VkPipelineCache's contents: encoded entries by key, which are saved one after another behind Vulkan's header.
 #pragma once
 
 #include <cstddef>

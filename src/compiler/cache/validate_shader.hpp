@@ -1,3 +1,4 @@
+// A shader that was read from a cache is checked as the front end would have made it, before any code relies on it.
 #pragma once
 
 #include "compiler/spirv/shader.hpp"

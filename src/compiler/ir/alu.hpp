@@ -48,6 +48,8 @@ Integer saturate(float x) {
   return std::isnan(x) ? 0 : static_cast<Integer>(std::max(x, static_cast<float>(Limits::min())));
 }
 
+/// The exponent's bias goes from 15 to 127, so a normal number moves up 13 bits and gains 112 in its exponent: 0x3c00
+/// gives 0x07800000 + 0x38000000, which is 1.0. A NaN is made quiet.
 inline uint32_t halfToFloat(uint64_t bits) {
   const uint32_t magnitude = bits & 0x7fff;
   const uint32_t sign = (bits & 0x8000) << 16;
@@ -63,6 +65,7 @@ inline uint32_t floatToHalf(uint64_t bits) {
   if (magnitude >= 143u << 23) return sign | 0x7c00;
   // Adding one half leaves a unit in the last place of 2^-24, so the hardware rounds to a half denormal.
   if (magnitude < 113u << 23) return sign | (std::bit_cast<uint32_t>(f(magnitude) + 0.5f) & 0x7ff);
+  // To nearest even: just under half a unit is added, and one more if the bit that stays lowest is odd.
   return sign | (magnitude - (112 << 23) + 0xfff + (magnitude >> 13 & 1)) >> 13;
 }
 
@@ -81,6 +84,7 @@ inline uint32_t dot16(uint32_t a, uint32_t b) {
   return product(0) + product(16);
 }
 
+/// Picks of 0x80018000 turn 0xddccbbaa into 0x00bb00aa.
 inline uint32_t pickBytes(uint32_t a, uint32_t picks) {
   const auto at = [&](int shift) {
     return (a >> (picks >> shift & 3) * 8 & ((picks >> (shift + 7) & 1) - 1) & 0xff) << shift;

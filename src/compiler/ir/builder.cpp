@@ -1,6 +1,7 @@
 #include "compiler/ir/builder.hpp"
 
 #include <algorithm>
+#include <cassert>
 
 #include "compiler/ir/evaluate.hpp"
 #include "compiler/ir/simplify.hpp"
@@ -40,8 +41,11 @@ void Builder::reserve(size_t instructions) {
 }
 
 Value Builder::emit(Op op, Type type, std::span<const Value> args, uint64_t imm, uint8_t flags) {
+  assert(!has(op, kControl) && args.size() <= UINT8_MAX);
+  assert(info(op).operands == kAny || static_cast<size_t>(info(op).operands) == args.size());
   if (has(op, kUnscoped)) return intern(op, type, args, imm, flags);
   if (!reachable_) return undef(type);
+  assert(std::ranges::all_of(args, [&](Value arg) { return arg < function_.size(); }));
   if (!isNumbered(op, imm)) return append(op, type, args, imm, flags);
 
   // The operands may lie in this function, which simplifying can grow.
@@ -121,7 +125,8 @@ Value Builder::intern(Op op, Type type, std::span<const Value> args, uint64_t im
       if (other.op != op || other.type != type || other.imm != imm || other.flags != flags) continue;
       const std::span<const Value> otherArgs = function_.args(bucket.value);
       if (!std::equal(args.begin(), args.end(), otherArgs.begin(), otherArgs.end())) continue;
-      // Any two pointers may alias, so a load is reused only if no write, fence or barrier has come between.
+      // Reusing a load is exact if it is not volatile, and either no write, fence, barrier or loop has come between, or
+      // its memory is one that no shader writes. Any two pointers may alias, so any write counts.
       const bool isStale = readsWritable(op, imm) && bucket.value < lastMemoryChange_;
       if (inScope(bucket.value) && !isStale) return bucket.value;
     }
@@ -166,8 +171,10 @@ void Builder::beginLoop(uint8_t flags) { open(Op::Loop, {}, flags); }
 void Builder::beginIf(Value condition, uint8_t flags) { open(Op::If, {&condition, 1}, flags); }
 
 void Builder::beginElse() {
+  assert(!constructs_.empty());
   Construct& construct = constructs_.back();
   if (construct.opener == kNoValue) return;
+  assert(function_[construct.lastMarker].op == Op::If);
   if (reachable_) ++construct.entries;
   closeScopes(construct.firstScope);
   construct.lastMarker = append(Op::Else, Type::Void, {}, 0, 0);
@@ -194,6 +201,7 @@ bool Builder::dissolve(Construct& block) {
 }
 
 void Builder::end() {
+  assert(!constructs_.empty());
   Construct construct = constructs_.back();
   constructs_.pop_back();
   if (construct.opener == kNoValue) return closeScopes(construct.firstScope);
@@ -209,6 +217,7 @@ void Builder::end() {
 
 void Builder::breakTo(Value block) {
   if (!reachable_) return;
+  assert(function_[block].imm < constructs_.size() && constructs_[function_[block].imm].opener == block);
   ++constructs_[function_[block].imm].entries;
   append(Op::Break, Type::Void, {}, block, 0);
   reachable_ = false;

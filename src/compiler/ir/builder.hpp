@@ -2,6 +2,7 @@
 // arithmetic use it through the typed values of values.hpp.
 #pragma once
 
+#include <cassert>
 #include <initializer_list>
 #include <optional>
 #include <span>
@@ -19,7 +20,10 @@ class Builder {
 
   uint32_t lanes() const { return lanes_; }
   const Function& function() const { return function_; }
-  Function finish() { return std::move(function_); }
+  Function finish() {
+    assert(constructs_.empty());
+    return std::move(function_);
+  }
   void reserve(size_t instructions);
 
   /// Adds any instruction but control flow, or finds a value that equals it. Where control cannot reach, it adds

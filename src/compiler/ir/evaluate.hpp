@@ -1,3 +1,4 @@
+// The types and values of ALU opcodes, for code that computes them while compiling.
 #pragma once
 
 #include <cstdint>

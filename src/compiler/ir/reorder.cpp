@@ -1,5 +1,7 @@
 #include "compiler/ir/reorder.hpp"
 
+#include <cassert>
+
 namespace pumice::ir {
 namespace {
 
@@ -33,7 +35,10 @@ Function reorder(const Function& function, std::span<const Value> order) {
     const Value old = order[now];
     Inst& inst = result.insts[now] = function[old];
     inst.firstArg = operandCount;
-    for (const Value arg : function.args(old)) result.operands[operandCount++] = renamed[arg];
+    for (const Value arg : function.args(old)) {
+      assert(renamed[arg] < now);
+      result.operands[operandCount++] = renamed[arg];
+    }
     if (!has(inst.op, kControl)) continue;
     const bool lostItsElse = inst.op == Op::If && renamed[inst.imm] == kNoValue;
     inst.imm = renamed[lostItsElse ? function.endOf(old) : inst.imm];

@@ -1,3 +1,4 @@
+// The cheap way to write a pass that only moves or drops instructions: it lists those that stay, in their new order.
 #pragma once
 
 #include <span>

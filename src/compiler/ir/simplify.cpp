@@ -1,5 +1,6 @@
-// Folding and algebraic simplification, applied to each instruction as it is emitted. Every rule is exact, except
-// where kContract allows otherwise. Constant addends move outwards, so that addresses end as "root + constant".
+// Folding and algebraic simplification, applied to each instruction as it is emitted. Every rule holds for every bit
+// pattern, except where kContract allows otherwise; only `x * 1` and the like may keep a denormal that the operation
+// would have flushed. Constant addends move outwards, so that addresses end as "root + constant".
 #include "compiler/ir/simplify.hpp"
 
 #include <algorithm>
@@ -154,7 +155,7 @@ class Simplifier {
       if (a.isConstant()) return make(Op::Sub, constant(a.imm - *inner), operand(b, 0));
       return plus(make(Op::Sub, a, operand(b, 0)), -*inner);
     }
-    // What is left of a remainder by a power of two.
+    // What is left of a remainder by a power of two: x - (x >> 3 << 3) is x & 7.
     if (const auto left = constantIn(b, Op::Shl)) {
       const Term quotient = operand(b, 0);
       if (constantIn(quotient, Op::LShr) == left && operand(quotient, 0) == a) {
@@ -185,6 +186,7 @@ class Simplifier {
     return make(Op::LShr, sum, count(log - 1));
   }
 
+  // A value that is at most 5 can have only the bits 0b111, so `& 8` gives zero and `& 15` changes nothing.
   Value bitAnd() {
     if (a == b) return a;
     if (b.op == Op::Not) return make(Op::AndNot, a, operand(b, 0));
@@ -315,6 +317,7 @@ class Simplifier {
     }
   }
 
+  /// Whether it is a power of two whose reciprocal is a normal number too: no mantissa, and an exponent off the ends.
   bool hasExactReciprocal(Term x) const {
     const uint64_t exponent = x.imm >> 23 & 0xff;
     return isWord() && x.isConstant() && (x.imm & lowBits(23)) == 0 && exponent > 1 && exponent < 253;

@@ -1,3 +1,4 @@
+// The peephole rules and range analysis that the builder applies to each instruction as it is emitted.
 #pragma once
 
 #include <span>

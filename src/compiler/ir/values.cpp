@@ -1,5 +1,7 @@
 #include "compiler/ir/values.hpp"
 
+#include <cassert>
+
 #include "compiler/ir/evaluate.hpp"
 #include "compiler/ir/memory_access.hpp"
 #include "util/error.hpp"
@@ -9,6 +11,7 @@ namespace {
 
 /// `access` has what is particular to its opcode.
 Value emitAt(Builder& b, MemoryAccess access, const Address& address) {
+  assert(std::has_single_bit(access.access.bytes) && access.access.bytes <= 8);
   access.access.flags = address.flags;
   access.access.order = address.order;
   access.pointer = address.pointer.in(b);
@@ -24,8 +27,10 @@ Operand divideSigned(Signed a, Signed b) {
   constexpr uint32_t kTopBit = Signed::kType == Type::I64 ? 63 : 31;
   const std::optional<uint64_t> divisor = b.constant();
   if (divisor && std::has_single_bit(*divisor) && *divisor >> kTopBit == 0) {
+    // A shift rounds down, so a negative number is first raised by b - 1: -5 / 4 is (-5 + 3) >> 2.
     return (a + ((a >> kTopBit) & (b - 1))) >> std::countr_zero(*divisor);
   }
+  // With a sign of -1, `(q ^ sign) - sign` is -q.
   const Signed sign = (a ^ b) >> kTopBit;
   return (Signed(Unsigned(abs(a)) / Unsigned(abs(b))) ^ sign) - sign;
 }
@@ -52,6 +57,7 @@ Operand apply(Op op, std::initializer_list<Operand> operands, uint64_t imm) {
   const Operand* const list = operands.begin();
   Builder* builder = nullptr;
   for (const Operand& operand : operands) {
+    assert(builder == nullptr || operand.builder == nullptr || operand.builder == builder);
     if (operand.builder != nullptr) builder = operand.builder;
   }
   const Type worksOn = list[typedOperand(op)].type;

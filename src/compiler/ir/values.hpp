@@ -127,6 +127,7 @@ using Pointer = U64;
 // to an integer should fit it.
 inline F32 toFloat(I32 x) { return F32::make(Op::SToF, {x}); }
 inline F32 toFloat(U32 x) { return F32::make(Op::UToF, {x}); }
+/// Flipping the top bit subtracts 2^31, which makes any unsigned number a signed one.
 inline F64 toDouble(U32 x) { return F64::make(Op::SToDouble, {x ^ 0x80000000}) + 0x1p31; }
 inline I32 truncateToInt(F32 x) { return I32::make(Op::FToS, {x}); }
 inline I32 roundToInt(F32 x) { return I32::make(Op::FRoundToS, {x}); }

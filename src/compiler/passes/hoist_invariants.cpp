@@ -1,5 +1,8 @@
 // Loop-invariant code motion. A pure instruction moves to just before the outermost loop that all its operands
 // are defined outside of. Nothing leaves a cold arm, where it may never run.
+//
+// That is exact even if the loop would not have run the instruction: pure opcodes are defined for all operands and
+// ignore the mask, and a kInvariant load reads memory that is constant and safe to read.
 #include <algorithm>
 
 #include "compiler/ir/reorder.hpp"

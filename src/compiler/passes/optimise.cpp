@@ -1,3 +1,4 @@
+// The order of the passes. Each runs a bounded number of times, which keeps compile time linear in a shader's size.
 #include "compiler/ir/text/validate.hpp"
 #include "compiler/passes/passes.hpp"
 #include "util/float_mode.hpp"

@@ -20,6 +20,7 @@ auto byWidth(const Operand& value, const Function& function) {
 template <typename U>
 U reverseBits(U value, uint32_t bits) {
   for (uint32_t step = 1; step < bits; step *= 2) {
+    // 0x5555... for a step of 1, 0x3333... for 2, 0x0f0f... for 4. Neighbouring fields then change places.
     const uint64_t evenFields = ~uint64_t{0} / ((uint64_t{1} << step) + 1);
     value = (value >> step & evenFields) | (value & evenFields) << step;
   }
@@ -86,6 +87,7 @@ std::pair<Operand, Operand> extend(spv::Op op, uint32_t bits, U a, U b) {
     const U product = isSigned ? U(signExtend(a, bits)) * U(signExtend(b, bits)) : a * b;
     return {product, product >> bits};
   }
+  // As unsigned, a negative factor is 2^bits too large, which adds the other factor to the high half.
   const U correction = isSigned ? (U(S(a) >> (bits - 1)) & b) + (U(S(b) >> (bits - 1)) & a) : U(0);
   return {a * b, multiplyHigh(a, b) - correction};
 }
@@ -100,6 +102,7 @@ U addSaturating(U a, U b, uint32_t bits, bool isSigned) {
   using S = Signed<U>;
   if (!isSigned) return select(((a + b) & lowBits(bits)) < b, U(lowBits(bits)), a + b);
   const U sum = a + b;
+  // The sum overflows if its sign differs from both operands'. In 8 bits it is then 127, or 127 + 1 if b is negative.
   const Bool overflows = S(((sum ^ a) & (sum ^ b)) << (kWidth<U> - bits)) < 0;
   return select(overflows, (b >> (bits - 1)) + lowBits(bits - 1), sum);
 }
@@ -108,6 +111,7 @@ U addSaturating(U a, U b, uint32_t bits, bool isSigned) {
 U32 dotOfBytes(U32 a, U32 b, bool aIsSigned, bool bIsSigned) {
   const auto halves = [](U32 word, uint32_t shift, bool isSigned) {
     const U32 bytes = word >> shift & 0x00ff00ff;
+    // Extends the sign: 0xff gives 0x7f - 0x80, which is -1.
     return isSigned ? U32::make(ir::Op::Sub16, {bytes ^ 0x00800080, U32(0x00800080)}) : bytes;
   };
   return U32::make(ir::Op::Dot16, {halves(a, 0, aIsSigned), halves(b, 0, bIsSigned)}) +
@@ -145,6 +149,7 @@ U32 countBits(const Operand& value) {
 }
 
 U32 lowestSetBit(const Operand& value) {
+  // `| 32` adds 32 to a bit's number, and leaves -1 as it is.
   if (value.type == ir::Type::I64) return min(lowestSetBit(low32(U64(value))), lowestSetBit(high32(U64(value))) | 32);
   return select(as<U32>(value) == 0, U32(kNone), countTrailingZeros(U32(value)));
 }

@@ -14,7 +14,7 @@ using ir::U32;
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 constexpr float kPi = std::numbers::pi_v<float>;
-/// Adding this rounds a float to an integer, which then stands in the low bits.
+/// Adding this rounds a float to an integer, which then stands in the low bits: 2.7 gives the bits 0x4b400003.
 constexpr float kRounder = 0x1.8p23f;
 
 /// x + x^3 * polynomial(x^2)

@@ -17,7 +17,7 @@ F64 signedToDouble(U32 value) { return F64::make(Op::SToDouble, {value}); }
 U32 wholeDoubleToUnsigned(F64 value) { return U32::make(Op::FToS, {value - kTwoTo31}) ^ 0x80000000u; }
 
 /// Drops the low bits, but leaves the lowest remaining one set if any was. Rounding once more is then not rounding
-/// twice.
+/// twice. With three dropped, 0b10'001 gives 0b11'000, and 0b10'000 stays.
 U64 roundToOdd(U64 bits, uint32_t dropped) {
   const uint64_t mask = lowBits(dropped);
   return (bits | ((bits & mask) + mask)) & ~mask;

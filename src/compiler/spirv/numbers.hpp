@@ -26,7 +26,8 @@ Operand choose(Bool condition, const Operand& a, const Operand& b);
 
 const Type& floatResultType(Context& c, Instruction inst);
 
-/// Whether a sum or a product may fuse with its neighbours, and so skip the roundings between them.
+/// Whether a sum or a product may fuse with its neighbours, and so skip the roundings between them. SPIR-V allows
+/// that unless the instruction has NoContraction, or the shader has SignedZeroInfNanPreserve.
 class Contraction {
  public:
   Contraction(Context& c, Instruction inst) : c_(c), isAllowed_(!c.hasFlag(inst[2], kNoContraction) && !c.isStrict) {}

@@ -3,6 +3,7 @@
 // stored there once, right after its definition. Where paths meet, the likely path decides where things are, and
 // the others are made to agree by parallel moves.
 #include <algorithm>
+#include <cassert>
 #include <optional>
 
 #include "compiler/backend/jit/liveness.hpp"
@@ -152,6 +153,7 @@ class Allocator {
         victim = reg;
       }
     });
+    assert(victim != Allocation::kHome && "one instruction needs more registers than the target has");
     release(victim);
     return victim;
   }

@@ -1,3 +1,4 @@
+// The pages that generated code runs from, taken from a pool that the whole process shares.
 #pragma once
 
 #include <cstdint>

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cassert>
 #include <cstdio>
 
 #include "compiler/backend/jit/code_generator.hpp"
@@ -21,7 +22,10 @@ class JitKernel final : public Kernel {
 
   const ExecutableMemory& code() const { return code_; }
   uint32_t tableBytes() const override { return tableBytes_; }
-  void prepare(const void* constants, void* table) const override { call(preamble_, constants, table); }
+  void prepare(const void* constants, void* table) const override {
+    assert(reinterpret_cast<uintptr_t>(table) % 8 == 0);
+    call(preamble_, constants, table);
+  }
   void run(const void* context, void* work) const override { call(main_, context, work); }
 
  private:
@@ -56,6 +60,7 @@ void countSpills(const MachineFunction& function, KernelReport& report) {
 std::unique_ptr<Kernel> makeJitKernel(const LinearProgram& program, const Settings& settings,
                                       const KernelOptions& options, KernelReport* report) {
   const TargetInfo& target = targetOf(settings.backend);
+  assert(target.jit != nullptr);
   const JitTarget& jit = *target.jit;
   const Listing listing = settings.debug(Debug::Perf) ? Listing::AssemblyWithBytes : Listing::Assembly;
   const std::unique_ptr<CodeGenerator> generator =

@@ -1,6 +1,7 @@
 #include "compiler/backend/jit/liveness.hpp"
 
 #include <algorithm>
+#include <cassert>
 
 namespace pumice::backend {
 
@@ -13,6 +14,7 @@ Liveness::Liveness(const MachineFunction& function, const RegisterInfo& target) 
 
 uint32_t Liveness::nextUse(Value value, uint32_t position) {
   Interval& interval = values_[value];
+  assert(position >= interval.definedAt);
   while (interval.nextUse < interval.usesEnd && uses_[interval.nextUse] <= position) ++interval.nextUse;
   return interval.nextUse < interval.usesEnd ? uses_[interval.nextUse] : interval.end;
 }

@@ -23,7 +23,7 @@ void callThrough(const Callable* callable, const void* context, void* slots) { c
 Encoder::Encoder(asmjit::CodeHolder& code, const TargetInfo& target)
     : as_(&code),
       target_(target),
-      wide_(target.jit->registers.hasMaskRegisters()),
+      isAvx512_(target.jit->registers.hasMaskRegisters()),
       vectorPool_(as_.newLabel()),
       wordPool_(as_.newLabel()) {}
 

@@ -32,7 +32,7 @@ void Encoder::encodeBallot(const Gp& to, Allocation lanes) {
   if (!lanes.inRegister()) {
     as_.mov(to, (1u << target_.lanes) - 1);
   } else {
-    wide_ ? as_.kmovw(to, mask(lanes)) : as_.vmovmskps(to, vector(lanes));
+    isAvx512_ ? as_.kmovw(to, mask(lanes)) : as_.vmovmskps(to, vector(lanes));
   }
 }
 
@@ -78,7 +78,7 @@ void Encoder::encodeSplat(const MachineInst& inst) {
     return;
   }
   const Vec result = vector(inst.result);
-  if (!wide_ && word.isReg()) {
+  if (!isAvx512_ && word.isReg()) {
     as_.vmovd(result.xmm(), word.as<Gp>());
     word = result.xmm();
   }
@@ -95,9 +95,10 @@ void Encoder::encodeShuffle2(const MachineInst& inst) {
   const Vec low = vector(inst.args[0]);
   const Operand high = vectorOperand(inst.args[1]);
   const Vec indices = vector(inst.args[2]);
-  if (!wide_) {
+  if (!isAvx512_) {
     as_.emit(X::kIdVpermd, vector(0), indices, high);
     as_.vpermd(vector(1), indices, low);
+    // Bit 3 of an index picks the source, and the blend looks at bit 31.
     as_.vpslld(result, indices, 28);
     as_.vblendvps(result, vector(1), vector(0), result);
   } else if (result == low) {
@@ -132,7 +133,7 @@ void Encoder::encodePermute(const MachineInst& inst) {
   if (inst.count == 1) return permuteOne(result, low);
 
   const Operand high = vectorOperand(inst.args[1]);
-  if (wide_) {
+  if (isAvx512_) {
     as_.vmovaps(result == low ? vector(1) : result, constant(indices));
     result == low ? as_.emit(X::kIdVpermt2d, result, vector(1), high) : as_.emit(X::kIdVpermi2d, result, low, high);
     return;

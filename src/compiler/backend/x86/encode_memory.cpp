@@ -1,5 +1,7 @@
 // Loads, stores and atomics. Per-lane accesses read their offsets from the stack and use ordinary instructions,
 // which on current processors beats the gather instructions, and moves several words at a time.
+#include <cassert>
+
 #include "compiler/backend/x86/encoder.hpp"
 #include "util/bits.hpp"
 #include "util/error.hpp"
@@ -134,7 +136,7 @@ void Encoder::encodeStoreVector(const MachineInst& inst) {
   const Mem address = addressOf(inst, bytes * count);
   const Allocation lanes = inst.args[3];
   const Vec value = vector(inst.args[2]);
-  if (wide_) {
+  if (isAvx512_) {
     const Vec part = partOf(value, first, count);
     if (lanes.inRegister() && first != 0) as_.kshiftrw(kScratchMask, mask(lanes), first);
     if (lanes.inRegister()) as_.k(first != 0 ? kScratchMask : mask(lanes));
@@ -191,6 +193,7 @@ void Encoder::encodeScatter(const MachineInst& inst) {
     as_.k(kScratchMask).vscatterdps(ptr(rax, zmm0, 0, access.displacement), vector(inst.args[3]));
     return;
   }
+  assert(isConstant(inst.args[2]) && "this form stores every lane");
   const Mem address = ptr(pointer, rax, 0, access.displacement, access.bytes);
   Vec four;
   ChunkPosition extracted{UINT32_MAX, 0};

@@ -21,7 +21,7 @@ Mem Encoder::constantWord(uint32_t bits) {
 }
 
 Mem Encoder::constantSplat(uint32_t bits, bool mayBroadcast) {
-  if (wide_ && mayBroadcast) return constantWord(bits)._1to16();
+  if (isAvx512_ && mayBroadcast) return constantWord(bits)._1to16();
   Pattern lanes{};
   lanes.fill(bits);
   return constant(lanes);
@@ -98,7 +98,7 @@ asmjit::Operand Encoder::vectorOperand(Allocation where, bool mayBroadcast) {
   if (inst.op == Op::Const || inst.op == Op::Undef)
     return constantSplat(inst.type == Type::Mask ? -inst.imm : inst.imm, mayBroadcast);
   if (inst.op != Op::Table) return home(where);
-  if (wide_ && mayBroadcast) return home(where)._1to16();
+  if (isAvx512_ && mayBroadcast) return home(where)._1to16();
   loadVector(vector(0), where);
   return vector(0);
 }

@@ -34,7 +34,7 @@ CondCode Encoder::encodeTest(const MachineInst& inst, Op test) {
   if (test == Op::Const) {
     as_.test(gp(a), gp(a));
   } else if (test == Op::Any) {
-    wide_ ? as_.kortestw(mask(a), mask(a)) : as_.vtestps(vector(a), vector(a));
+    isAvx512_ ? as_.kortestw(mask(a), mask(a)) : as_.vtestps(vector(a), vector(a));
   } else {
     const bool swaps = !a.inRegister() && inst.args[1].inRegister();
     const Allocation left = swaps ? inst.args[1] : a;
@@ -84,6 +84,7 @@ void Encoder::encodeScalarShift(const MachineInst& inst) {
   }
 }
 
+// It computes the quotient plus one and then takes one away, so that the zero of a skipped division gives all ones.
 void Encoder::encodeScalarDivide(const MachineInst& inst) {
   const Gp result = gp(inst.result);
   const Label done = as_.newLabel();

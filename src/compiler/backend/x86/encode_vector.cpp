@@ -140,6 +140,7 @@ bool Encoder::encodeVectorSequence(const MachineInst& inst) {
                         result, a, instOf(inst.args[1]).imm % 32);
       break;
     case Op::PickBytes: {
+      // vpshufb numbers bytes within 16, so lane 1 adds 4 to each pick. Bit 7 gives zero.
       Pattern picks{};
       for (uint32_t lane = 0; lane < target_.lanes; ++lane)
         picks[lane] = (inst.imm & 0x83838383) + lane % 4 * 0x04040404;
@@ -147,6 +148,7 @@ bool Encoder::encodeVectorSequence(const MachineInst& inst) {
       break;
     }
     case Op::UMulHi: {
+      // vpmuludq multiplies the even lanes. The high words come out as lanes 0 2 1 3, which the last step sorts.
       const Vec b = vector(inst.args[1]);
       as_.vpsrlq(first, a, 32);
       as_.vpsrlq(second, b, 32);
@@ -157,7 +159,8 @@ bool Encoder::encodeVectorSequence(const MachineInst& inst) {
       break;
     }
     case Op::UToF:
-      if (wide_) return false;
+      if (isAvx512_) return false;
+      // Each half converts exactly, so `high * 65536 + low` rounds once.
       as_.vpsrld(first, a, 16);
       as_.vpand(second, a, constantSplat(0xffff));
       as_.vcvtdq2ps(first, first);
@@ -179,7 +182,7 @@ bool Encoder::encodeVectorSequence(const MachineInst& inst) {
 
 /// Packs the low 16 bits of each lane into the low half of `to`.
 void Encoder::truncateToWords(const Vec& to, const Vec& from) {
-  if (wide_) {
+  if (isAvx512_) {
     as_.vpmovdw(to.ymm(), from);
     return;
   }
@@ -232,7 +235,7 @@ void Encoder::encodeBlend(const MachineInst& inst) {
   const Vec result = vector(inst.result);
   const bool zeroes = !inst.args[2].inRegister();
   const Operand chosen = vectorOperand(inst.args[1], !zeroes);
-  if (!wide_) {
+  if (!isAvx512_) {
     const Vec lanes = vector(inst.args[0]);
     zeroes ? as_.emit(X::kIdVpand, result, lanes, chosen)
            : as_.emit(X::kIdVblendvps, result, vector(inst.args[2]), chosen, lanes);
@@ -249,9 +252,9 @@ void Encoder::encodeCompare(const MachineInst& inst) {
   const Vec a = vector(inst.args[swaps ? 1 : 0]);
   const Operand b = vectorOperand(inst.args[swaps ? 0 : 1]);
   const bool isUnsigned = op == Op::ULt || op == Op::ULe;
-  if (wide_ || has(op, kFloat)) {
+  if (isAvx512_ || has(op, kFloat)) {
     const Id id = has(op, kFloat) ? X::kIdVcmpps : isUnsigned ? X::kIdVpcmpud : X::kIdVpcmpd;
-    masked(inst).emit(id, wide_ ? Operand(mask(inst.result)) : Operand(vector(inst.result)), a, b,
+    masked(inst).emit(id, isAvx512_ ? Operand(mask(inst.result)) : Operand(vector(inst.result)), a, b,
                       predicateOf(op, swaps));
     return;
   }
@@ -275,7 +278,7 @@ void Encoder::encodeCompare(const MachineInst& inst) {
 }
 
 void Encoder::encodeMaskLogic(const MachineInst& inst) {
-  if (!wide_) return encodeVector(inst);
+  if (!isAvx512_) return encodeVector(inst);
   const KReg result = mask(inst.result);
   const KReg a = mask(inst.args[0]);
   const KReg b = mask(inst.args[1]);
@@ -300,8 +303,8 @@ void Encoder::encodeDouble(const MachineInst& inst) {
     loadVector(result, inst.args[2]);
     as_.vfmadd231pd(result, a, b);
   } else if (info(op).result == ResultRule::Bool) {
-    as_.emit(X::kIdVcmppd, wide_ ? Operand(k0) : Operand(result), a, b, predicateOf(op, false));
-    if (wide_) as_.vpmovm2q(result, k0);
+    as_.emit(X::kIdVcmppd, isAvx512_ ? Operand(k0) : Operand(result), a, b, predicateOf(op, false));
+    if (isAvx512_) as_.vpmovm2q(result, k0);
   } else if (info(op).result == ResultRule::I32) {
     as_.emit(row.forDoubles, half, a);
     as_.vpmovzxdq(result, half);

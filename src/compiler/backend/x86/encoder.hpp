@@ -54,7 +54,7 @@ class Encoder {
     return type == ir::Type::I64 ? x86::Gp(reg.r64()) : x86::Gp(reg.r32());
   }
   x86::Gp gp(Allocation where) const;
-  x86::Vec vector(uint32_t number) const { return wide_ ? x86::Vec(x86::zmm(number)) : x86::Vec(x86::ymm(number)); }
+  x86::Vec vector(uint32_t number) const { return isAvx512_ ? x86::Vec(x86::zmm(number)) : x86::Vec(x86::ymm(number)); }
   x86::Vec vector(Allocation where) const { return vector(where.inRegister() ? where.reg - kFirstVector : 1); }
   static x86::KReg mask(Allocation where) { return x86::KReg(where.inRegister() ? where.reg - kFirstMask : 0); }
   /// A value that is at home, as memory of its own size; for a vector, all its lanes, or else the one word.
@@ -82,7 +82,7 @@ class Encoder {
   void encodeScalarDivide(const MachineInst& inst);
 
   // encode_vector.cpp
-  Id either(Id avx512, Id avx2) const { return wide_ ? avx512 : avx2; }
+  Id either(Id avx512, Id avx2) const { return isAvx512_ ? avx512 : avx2; }
   x86::Assembler& masked(const MachineInst& inst);
   void encodeVector(const MachineInst& inst);
   bool encodeVectorSequence(const MachineInst& inst);
@@ -93,7 +93,7 @@ class Encoder {
   void encodeMaskLogic(const MachineInst& inst);
   void encodeDouble(const MachineInst& inst);
   void truncateToWords(const x86::Vec& to, const x86::Vec& from);
-  x86::Vec halfOf(const x86::Vec& reg) const { return wide_ ? x86::Vec(reg.ymm()) : x86::Vec(reg.xmm()); }
+  x86::Vec halfOf(const x86::Vec& reg) const { return isAvx512_ ? x86::Vec(reg.ymm()) : x86::Vec(reg.xmm()); }
 
   // encode_lanes.cpp
   void encodeAcrossLanes(const MachineInst& inst);
@@ -127,7 +127,7 @@ class Encoder {
 
   x86::Assembler as_;
   const TargetInfo& target_;
-  bool wide_;
+  bool isAvx512_;
 
   const MachineFunction* function_ = nullptr;
   std::vector<uint32_t> firstMove_;  ///< By position.

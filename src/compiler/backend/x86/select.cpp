@@ -1,6 +1,7 @@
 // Instruction selection for x86. It runs backwards, so that a value is dropped once its users have absorbed it:
 // comparisons fold into branches, selects into masked operations and negations into multiply-adds.
 #include <algorithm>
+#include <cassert>
 
 #include "compiler/backend/linear.hpp"
 #include "compiler/backend/x86/targets.hpp"
@@ -82,6 +83,7 @@ class Selector {
   static constexpr uint32_t kRegister = 0, kOrHome = 1, kHome = 2, kShare = 4;
 
   static void use(MachineInst& m, Value value, uint32_t how) {
+    assert(m.count < MachineInst::kMaxArgs);
     const uint32_t bit = 1u << m.count;
     m.args[m.count++].value = value;
     if ((how & kOrHome) != 0) m.mayBeHome |= bit;
@@ -234,6 +236,7 @@ class Selector {
       const Value inner = in_.arg(value, side);
       if (!isLogic(in_[inner].op) || uses_[inner] != 0 || inner == in_.arg(value, 1 - side) || !isBeside(inner, value))
         continue;
+      // 0xf0, 0xcc and 0xaa are the truth tables of the three operands, so `(a & b) | c` has 0xc0 | 0xaa.
       std::array<uint64_t, 2> tables{};
       tables[side] = evaluate(in_[inner].op, Type::I32, 0xf0, 0xcc, 0, 0);
       tables[1 - side] = 0xaa;

@@ -1,3 +1,4 @@
+// Reads the text form of text.hpp, one line at a time. It checks only the syntax; validate.hpp checks the rest.
 #include <algorithm>
 #include <map>
 #include <optional>

@@ -1,3 +1,4 @@
+// Writes the text form of text.hpp. The validator quotes bad instructions through it, so it trusts no immediate.
 #include <algorithm>
 #include <cmath>
 

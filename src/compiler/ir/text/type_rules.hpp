@@ -1,3 +1,4 @@
+// The part of validation that looks at one instruction alone.
 #pragma once
 
 #include "compiler/ir/function.hpp"
