@@ -79,7 +79,8 @@ class KernelBuilder {
       case ir::Op::Input: return input(static_cast<uint32_t>(inst.imm), ids).in(b_);
       case ir::Op::SharedMemory: return sharedMemory_.in(b_);
       // A workgroup that fits one vector is always in step.
-      case ir::Op::Barrier: return plan_.usesFibers() ? ir::kNoValue : b_.emit(ir::Op::Fence, ir::Type::Void);
+      case ir::Op::Barrier:
+        return plan_.usesFibers() ? ir::kNoValue : b_.emit(ir::Op::Fence, ir::Type::Void, {}, inst.imm);
       case ir::Op::Buffer: return inst.imm == counterBuffer_ ? ownCounters() : expandResource_(inst, args);
       case ir::Op::Atomic: return counterBuffer_ != kNoCounters ? ownAtomic(inst, args) : ir::kNoValue;
       default: return expandResource_(inst, args);

@@ -73,7 +73,8 @@ class ControlBuilder : public PrimitiveReader {
 
  private:
   Value expand(const ir::Inst& inst, std::span<const Value> args) override {
-    if (inst.op == ir::Op::Barrier) return usesFibers_ ? ir::kNoValue : b_.emit(ir::Op::Fence, ir::Type::Void);
+    if (inst.op == ir::Op::Barrier)
+      return usesFibers_ ? ir::kNoValue : b_.emit(ir::Op::Fence, ir::Type::Void, {}, inst.imm);
     if (inst.op != ir::Op::Output && inst.op != ir::Op::ReadOutput) return StageBuilder::expand(inst, args);
 
     const size_t vertexArg = inst.op == ir::Op::Output ? 1 : 0;
