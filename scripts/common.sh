@@ -47,12 +47,13 @@ configure() {
   fi
 }
 
-# configure_sanitized [COMPILER OPTIONS]: sets $build up for Clang, AddressSanitizer and UndefinedBehaviorSanitizer.
+# configure_sanitized [COMPILER OPTIONS]: sets $build up for Clang, with assertions, AddressSanitizer and
+# UndefinedBehaviorSanitizer.
 configure_sanitized() {
   local compiler=clang++
   ! command -v ccache > /dev/null || compiler="ccache $compiler"
-  CXX=$compiler configure "$build" -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1 -Dwerror=true \
-    -Dcpp_args="-gline-tables-only -fno-sanitize-recover=all -fno-sanitize=vptr,function${*:+ $*}"
+  CXX=$compiler configure "$build" -Db_sanitize=address,undefined -Db_lundef=false -Db_ndebug=false -Doptimization=1 \
+    -Dwerror=true -Dcpp_args="-gline-tables-only -fno-sanitize-recover=all -fno-sanitize=vptr,function${*:+ $*}"
 }
 
 # build_targets [NINJA TARGETS]

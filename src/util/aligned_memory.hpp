@@ -1,3 +1,4 @@
+// Blocks of memory with a chosen alignment, and with readable padding around them.
 #pragma once
 
 #include <cstddef>

@@ -1,5 +1,8 @@
+// A bump allocator, for the many small records of a command buffer or a pass.
 #pragma once
 
+#include <bit>
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -20,6 +23,7 @@ class Arena {
 
   /// `alignment` is a power of two up to 64.
   void* allocate(size_t bytes, size_t alignment = alignof(std::max_align_t)) {
+    assert(std::has_single_bit(alignment) && alignment <= 64);
     const size_t start = (used_ + alignment - 1) & ~(alignment - 1);
     if (start + bytes > capacity_) return allocateInNextBlock(bytes);
     used_ = start + bytes;

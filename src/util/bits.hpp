@@ -1,3 +1,4 @@
+// Rounding to multiples, and sets of bits.
 #pragma once
 
 #include <bit>

@@ -1,3 +1,4 @@
+// The one clock that timeouts, timestamps and measurements share.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// Bad input is reported by throwing an Error, whose message is for the user.
 #pragma once
 
 #include <stdexcept>

@@ -1,3 +1,4 @@
+// The floating-point mode that kernels need, set for a scope and then given back to the host.
 #pragma once
 
 #include <cstdint>

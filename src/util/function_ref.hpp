@@ -1,3 +1,4 @@
+// A callable that is passed down without being copied or allocated.
 #pragma once
 
 #include <type_traits>

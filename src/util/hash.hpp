@@ -1,3 +1,4 @@
+// Hashes of bytes, by xxHash.
 #pragma once
 
 #include <compare>

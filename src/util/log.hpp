@@ -1,3 +1,4 @@
+// Messages to the user, on standard error.
 #pragma once
 
 #include <string_view>

@@ -1,3 +1,4 @@
+// Whether two ranges of memory alias.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// Asks for cache lines ahead of their use.
 #pragma once
 
 #include <cstddef>

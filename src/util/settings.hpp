@@ -1,3 +1,4 @@
+// The environment variables, as docs/settings.md describes them.
 #pragma once
 
 #include <array>

@@ -1,3 +1,4 @@
+// Reading what users type, and printing their text safely.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// Threads that behave well in a process that is not ours.
 #pragma once
 
 #include <pthread.h>

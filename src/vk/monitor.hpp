@@ -1,3 +1,4 @@
+// What every wait of the API comes down to: a counter of changes, and a futex to sleep on it.
 #pragma once
 
 #include <atomic>

@@ -1,3 +1,4 @@
+// A dispatch from start to end: choose a kernel for it, cut it into steps, and share those between threads.
 #pragma once
 
 #include <array>

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cassert>
 #include <exception>
 
 #include "compiler/spirv/shader.hpp"
@@ -48,6 +49,7 @@ void Device::fail(const std::exception& cause) noexcept {
 }
 
 void Device::countBuffer(uint64_t bytes, bool hasAddress, int change) {
+  assert(change == 1 || change == -1);
   if (bytes > ir::kLargeRange) hugeBuffers_ += change;
   if (hasAddress && bytes > spirv::kMaxNearBytes) farBuffers_ += change;
 }

@@ -1,3 +1,4 @@
+// How generated code reads the C++ structs that it is given: by offsetof, so that each layout is stated once.
 #pragma once
 
 #include <cstddef>

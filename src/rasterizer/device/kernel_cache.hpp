@@ -1,3 +1,4 @@
+// Compile on first use: a map from a key to its kernel, with a fast path for the key that was used last.
 #pragma once
 
 #include <atomic>

@@ -1,3 +1,4 @@
+// Memory that kernels may read, which must be padded since they read whole vectors past its ends.
 #pragma once
 
 #include <cstddef>

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cassert>
 #include <cstring>
 
 #include "rasterizer/device/job.hpp"
@@ -42,6 +43,7 @@ void PreparedState::prepare(Device& device, const RenderTargets& targets, bool c
 }
 
 const DrawPlans* PreparedState::plansFor(Device& device, const Bindings& bindings, Arena& arena) {
+  assert(drawState_ != nullptr);
   const StageKeys keys = program_->keysFor(bindings, strategy_.coverage.queuesStamps && drawState_->rasterizes);
   if (plans_ != nullptr && keys == keys_) return plans_;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cassert>
 #include <cstring>
 #include <utility>
 
@@ -77,6 +78,7 @@ class RenderPass::Recorder {
   void setFeedback(TransformFeedback* feedback) { feedback_ = feedback; }
 
   void draw(const DrawCall& call) {
+    assert(targets_ && state_ != nullptr);
     if (call.count == 0 || call.instanceCount == 0) return;
     if (mayReadPendingClear() || arena_.usedBytes() + queuedDraws_ * kBytesOfAnyDraw > kMaxQueuedBytes) finish(false);
     if (constants_.state == nullptr || constants_.bindings == nullptr) takeSnapshots();

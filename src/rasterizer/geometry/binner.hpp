@@ -2,6 +2,7 @@
 // bins.hpp then gathers the runs of all jobs.
 #pragma once
 
+#include <cassert>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -75,6 +76,7 @@ class Binner {
   static constexpr uint32_t kMaxPending = 8192;
 
   void push(uint32_t tile, uint32_t triangle) {
+    assert(tile / grid_.tilesPerLayer() < grid_.layers);
     pending_[pendingCount_++] = {tile, {triangle, draw_}};
     if (pendingCount_ == kMaxPending) sortPending();
   }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <atomic>
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
 
@@ -26,6 +27,7 @@ class GeometryHeap {
     return reinterpret_cast<T*>(base() + offset);
   }
   uint32_t offsetOf(const void* data) const {
+    assert(data >= base() && data < base() + memory_.size());
     return static_cast<uint32_t>(static_cast<const std::byte*>(data) - base());
   }
 
@@ -62,7 +64,10 @@ class HeapCursor {
     if (next_ == nullptr || bytes > static_cast<size_t>(end_ - next_)) takeSlab(bytes);
     return next_;
   }
-  void commit(size_t bytes) { next_ += alignUp(bytes, kAlignment); }
+  void commit(size_t bytes) {
+    assert(bytes <= static_cast<size_t>(end_ - next_));
+    next_ += alignUp(bytes, kAlignment);
+  }
   template <typename T>
   T* allocate(size_t count = 1) {
     std::byte* data = reserve(count * sizeof(T));

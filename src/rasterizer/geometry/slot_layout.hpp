@@ -1,6 +1,8 @@
+// Varyings are packed: a vertex record holds only the slots that the next stage reads.
 #pragma once
 
 #include <array>
+#include <cassert>
 #include <cstdint>
 
 #include "compiler/spirv/slots.hpp"
@@ -22,7 +24,10 @@ class SlotLayout {
   }
 
   bool has(uint32_t slot) const { return places_[slot] != 0; }
-  uint32_t offsetOf(uint32_t slot) const { return (places_[slot] - 1U) * 4; }
+  uint32_t offsetOf(uint32_t slot) const {
+    assert(has(slot));
+    return (places_[slot] - 1U) * 4;
+  }
   /// Records are read and written four words at a time.
   uint32_t stride() const { return alignUp(words_, 4) * 4; }
 

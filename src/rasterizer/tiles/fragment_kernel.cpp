@@ -1,5 +1,6 @@
 #include "rasterizer/tiles/fragment_kernel.hpp"
 
+#include <cassert>
 #include <optional>
 #include <vector>
 
@@ -296,6 +297,7 @@ void countTo(ir::Builder& b, U32 limit, uint32_t step, FunctionRef<void(U32)> bo
 
 ir::Function buildFragmentKernel(const spirv::Shader& shader, const ShaderResources& resources,
                                  const SlotLayout& varyings, const FragmentKey& key, uint32_t lanes) {
+  assert(!(key.paired && key.tests.countsSamples));
   ir::Builder b(lanes);
   b.reserve(shader.function.size() + 512);
   const Fields constants = Fields::constants(b);

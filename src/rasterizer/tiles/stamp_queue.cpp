@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cassert>
 #include <span>
 
 #include "rasterizer/device/memory.hpp"
@@ -18,7 +19,7 @@ constexpr size_t kListBytes = (kListStamps + 16) * kLargestStamp;
 template <typename Mask>
 using BlockMasks = std::array<Mask, kTileBlocks>;
 
-/// The pixels of a block that have any sample in the mask.
+/// The pixels of a block that have any sample in the mask. Its halves are ORed together until sixteen bits are left.
 template <typename Mask>
 uint32_t pixelsOf(Mask mask) {
   for (uint32_t bits = sizeof(Mask) * 4; bits >= kBlockPixels; bits /= 2) mask |= mask >> bits;
@@ -157,6 +158,8 @@ StampQueue::StampQueue(uint32_t lanes)
       packed_(allocateForKernels(2 * kListBytes)) {}
 
 void StampQueue::append(const TileDraw& draw, uint32_t limit) {
+  assert(limit >= bytes() && limit <= stamps_.size());
+  assert(lastDraw() == nullptr || lastDraw()->plan->samples == draw.plan->samples);
   if (limit == bytes()) return;
   if (lastDraw() == &draw) {
     spans_.back().limit = limit;

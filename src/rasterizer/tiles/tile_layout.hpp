@@ -28,7 +28,8 @@ inline constexpr uint32_t kAttachmentCount = kStencilAttachment + 1;
 using AttachmentMask = uint32_t;
 inline constexpr AttachmentMask kColorAttachments = (1 << kMaxColorAttachments) - 1;
 
-/// A pixel's place in a plane, and back. These serve C++ and kernels alike.
+/// A pixel's place in a plane, and back. These serve C++ and kernels alike. From the lowest up, its bits are bit 0 of x
+/// and of y, bit 1 of x and of y, the rest of x, and the rest of y. So the pixel (6, 1) is 0b1'01'10, or 22.
 template <typename Int>
 constexpr Int pixelIndex(Int x, Int y) {
   return (y >> 2) * (kBlocksPerRow * kBlockPixels) + (x >> 2) * kBlockPixels + (y & 2) * 4 + (x & 2) * 2 + (y & 1) * 2 +

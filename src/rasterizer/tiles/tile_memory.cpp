@@ -48,6 +48,7 @@ RenderTargets::RenderTargets(Device& device, const PassDescription& description)
 }
 
 void TileMemory::begin(const RenderTargets& targets, uint32_t tile) {
+  assert(targets.grid.layerOf(tile) < targets.grid.layers);
   targets_ = &targets;
   tileBox_ = targets.grid.boxOf(tile);
   area_ = (tileBox_ & targets.grid.area).moved(-tileBox_.minX, -tileBox_.minY);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <cassert>
 #include <cstdint>
 #include <optional>
 
@@ -57,7 +58,10 @@ class TileMemory {
   void acquire(AttachmentMask attachments);
   /// As `acquire`, for attachments whose every sample is about to be overwritten.
   void acquireUndefined(AttachmentMask attachments) { held_ |= attachments; }
-  void markWritten(AttachmentMask attachments) { written_ |= attachments; }
+  void markWritten(AttachmentMask attachments) {
+    assert(holds(attachments));
+    written_ |= attachments;
+  }
   void clear(const AttachmentClear& clear);
 
   void finish(bool endsPass);
