@@ -153,7 +153,7 @@ void GeometryJobs::collect(uint32_t limit, Bins& bins) {
       captured_.push_back(&primitives);
     }
   }
-  bins.gather(device_, runs_);
+  bins.gather(device_, grid_, runs_);
   if (captured_.empty()) return;
   const TraceSpan span("feedback", captured_.size());
   parallelFor(device_, feedbackPace_, static_cast<uint32_t>(captured_.size()),

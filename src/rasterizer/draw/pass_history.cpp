@@ -13,7 +13,7 @@ constexpr double kTasksPerThread = 8;
 constexpr double kLeastTaskTime = 8000;
 constexpr uint32_t kLeastJobPrimitives = 64;
 constexpr uint32_t kLeastTileHeight = 8;
-/// Tile times are not kept for a grid that is larger than this.
+/// A grid that is larger than this is neither timed nor cut more finely.
 constexpr size_t kMaxTimedTiles = 1 << 14;
 
 }  // namespace
@@ -26,7 +26,7 @@ uint32_t PassHistory::jobPrimitives(uint32_t threads) const {
 }
 
 uint32_t PassHistory::tileHeight(const TileGrid& grid, uint32_t threads) const {
-  if (threads == 1) return kTileHeight;
+  if (threads == 1 || grid.tileCount() > kMaxTimedTiles) return kTileHeight;
   const double allRows = static_cast<double>(grid.columns) * grid.layers * (grid.area.maxY - grid.area.minY + 1);
   const double share = tiles.nanosecondsFor(tileRows_ != 0 ? static_cast<double>(tileRows_) : allRows) / threads;
   const double meanRow = tiles.nanosecondsFor(1);
@@ -48,7 +48,7 @@ std::span<const uint32_t> PassHistory::tileTimes(const TileGrid& grid) const {
 std::span<uint32_t> PassHistory::noteTiles(const TileGrid& grid, size_t tileCount, bool isWholePass) {
   tileRows_ = tileCount << grid.heightBits;
   heightBits_ = grid.heightBits;
-  const size_t gridTiles = size_t{grid.tilesPerLayer()} * grid.layers;
+  const size_t gridTiles = grid.tileCount();
   const bool isTimed = isWholePass && gridTiles <= kMaxTimedTiles &&
                        tiles.nanosecondsFor(static_cast<double>(tileRows_)) > 4 * kLeastTaskTime;
   tileTimes_.assign(isTimed ? gridTiles : 0, 0);

@@ -94,11 +94,7 @@ void Binner::sortPending() {
   if (pending.empty()) return;
   sorted_ += pendingCount_;
   pendingCount_ = 0;
-  const size_t tileLimit = size_t{grid_.tilesPerLayer()} * grid_.layers;
-  if (placeOfTile_.size() < tileLimit) {
-    const uint32_t greatest = std::ranges::max(pending, {}, &Pending::tile).tile;
-    if (placeOfTile_.size() <= greatest) placeOfTile_.resize(std::min(tileLimit, 2 * size_t{greatest} + 1024));
-  }
+  placeOfTile_.reserve(grid_.tileCount());
   auto* const entries = cursor_.allocate<BinEntry>(pending.size());
   auto* const runs = reinterpret_cast<BinRun*>(cursor_.reserve(pending.size() * sizeof(BinRun)));
 

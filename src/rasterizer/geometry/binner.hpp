@@ -9,6 +9,7 @@
 
 #include "rasterizer/geometry/heap.hpp"
 #include "rasterizer/geometry/triangle.hpp"
+#include "util/zeroed_array.hpp"
 
 namespace pumice::rast {
 
@@ -25,6 +26,7 @@ struct TileGrid {
   int32_t tileHeight() const { return 1 << heightBits; }
   uint32_t rowOf(uint32_t y) const { return y >> heightBits; }
   uint32_t tilesPerLayer() const { return columns * rows; }
+  size_t tileCount() const { return size_t{tilesPerLayer()} * layers; }
   uint32_t layerOf(uint32_t tile) const { return tile / tilesPerLayer(); }
   /// All of the tile, also beyond the render area.
   PixelBox boxOf(uint32_t tile) const;
@@ -76,7 +78,7 @@ class Binner {
   static constexpr uint32_t kMaxPending = 8192;
 
   void push(uint32_t tile, uint32_t triangle) {
-    assert(tile / grid_.tilesPerLayer() < grid_.layers);
+    assert(tile < grid_.tileCount());
     pending_[pendingCount_++] = {tile, {triangle, draw_}};
     if (pendingCount_ == kMaxPending) sortPending();
   }
@@ -89,7 +91,7 @@ class Binner {
   uint32_t draw_ = 0;
   uint32_t pendingCount_ = 0;
   uint32_t sorted_ = 0;
-  std::vector<uint32_t> placeOfTile_;  ///< All zero between sorts.
+  ZeroedArray<uint32_t> placeOfTile_;  ///< All zero between sorts.
   std::array<uint32_t, kMaxPending> tiles_;
   std::array<Pending, kMaxPending> pending_;
 };

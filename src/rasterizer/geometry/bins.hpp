@@ -30,16 +30,15 @@ class Bins {
       uint32_t entryCount = 0;
     };
 
-    void sort(std::span<const JobRuns* const> jobs);
-    Bin binOf(uint32_t tile) const { return tile < bins_.size() ? bins_[tile] : Bin(); }
+    void sort(const TileGrid& grid, std::span<const JobRuns* const> jobs);
 
-    std::vector<Bin> bins_;
+    ZeroedArray<Bin> bins_;
     std::vector<uint32_t> tiles_;  ///< Those with entries.
     std::vector<BinRun> sorted_;
   };
 
   /// Replaces all that it held. The jobs are in order.
-  void gather(Device& device, std::span<const JobRuns* const> jobs);
+  void gather(Device& device, const TileGrid& grid, std::span<const JobRuns* const> jobs);
 
   std::span<const Part> parts() const { return std::span(parts_).first(partCount_); }
   /// Gives the tiles that have entries, in rising order.

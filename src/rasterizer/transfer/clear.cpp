@@ -27,7 +27,7 @@ class Pattern {
 
   void fill(const Box& box, const Band& band) const {
     for (uint32_t y = band.firstRow; y < band.rowLimit; ++y) {
-      std::byte* row = box.row(band.picture, y);
+      std::byte* row = box.row(band.slice, y);
       if (isOneByte_) {
         std::memset(row, std::to_integer<int>(bytes_[0]), rowBytes_);
         continue;

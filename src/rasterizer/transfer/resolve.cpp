@@ -114,7 +114,7 @@ void resolveImage(Device& device, const Image& source, const Image& target, cons
     const auto y = static_cast<int32_t>(band.firstRow);
     const VkRect2D rect{{region.srcOffset.x, region.srcOffset.y + y},
                         {region.extent.width, band.rowLimit - band.firstRow}};
-    resolver.run(from, band.picture, rect, to, region.dstOffset.z + band.picture,
+    resolver.run(from, band.slice, rect, to, region.dstOffset.z + band.slice,
                  {region.dstOffset.x, region.dstOffset.y + y});
   });
 }

@@ -9,12 +9,12 @@
 
 namespace pumice::rast {
 
-void forEachBand(Device& device, uint32_t pictures, uint32_t rows, uint64_t rowCost,
+void forEachBand(Device& device, uint32_t slices, uint32_t rows, uint64_t rowCost,
                  FunctionRef<void(const Band&)> task) {
   constexpr double kBytesPerNanosecond = 24;
   if (rowCost == 0) return;
   Pace pace(Pace::Kind::Fixed, static_cast<double>(rowCost) / kBytesPerNanosecond);
-  parallelRanges(device, pace, uint64_t{pictures} * rows, [&](uint64_t first, uint64_t limit, uint32_t /*slot*/) {
+  parallelRanges(device, pace, uint64_t{slices} * rows, [&](uint64_t first, uint64_t limit, uint32_t /*slot*/) {
     while (first < limit) {
       const auto firstRow = static_cast<uint32_t>(first % rows);
       const auto count = static_cast<uint32_t>(std::min<uint64_t>(rows - firstRow, limit - first));
@@ -34,12 +34,12 @@ void copyBand(const Box& source, const Box& target, size_t rowBytes, const Band&
   const bool contiguous = source.rowPitch == rowBytes && target.rowPitch == rowBytes;
   const uint32_t rowsAtOnce = contiguous ? band.rowLimit - band.firstRow : 1;
   for (uint32_t y = band.firstRow; y < band.rowLimit; y += rowsAtOnce) {
-    std::memcpy(target.row(band.picture, y), source.row(band.picture, y), rowBytes * rowsAtOnce);
+    std::memcpy(target.row(band.slice, y), source.row(band.slice, y), rowBytes * rowsAtOnce);
   }
 }
 
-void copyBox(Device& device, const Box& source, const Box& target, size_t rowBytes, uint32_t rows, uint32_t pictures) {
-  forEachBand(device, pictures, rows, rowBytes, [&](const Band& band) { copyBand(source, target, rowBytes, band); });
+void copyBox(Device& device, const Box& source, const Box& target, size_t rowBytes, uint32_t rows, uint32_t slices) {
+  forEachBand(device, slices, rows, rowBytes, [&](const Band& band) { copyBand(source, target, rowBytes, band); });
 }
 
 Surface surfaceOf(const Image& image, const VkImageSubresourceLayers& subresource, VkImageAspectFlags aspect) {
@@ -54,11 +54,11 @@ void forEachAspect(VkImageAspectFlags aspects, FunctionRef<void(VkImageAspectFla
 
 void forEachPixel(ir::Builder& b, ir::U32 width, FunctionRef<void(ir::U32, ir::U32, ir::U32)> pixel) {
   const Fields band = Fields::work(b);
-  const ir::U32 picture = band.get(offsetof(Band, picture));
+  const ir::U32 slice = band.get(offsetof(Band, slice));
   forRange(b, band.get(offsetof(Band, firstRow)), band.get(offsetof(Band, rowLimit)), 1, [&](ir::U32 y) {
     forRange(b, 0, width, b.lanes(), [&](ir::U32 first) {
       const ir::U32 x = first + laneId(b);
-      when(x < width, [&] { pixel(x, y, picture); });
+      when(x < width, [&] { pixel(x, y, slice); });
     });
   });
 }

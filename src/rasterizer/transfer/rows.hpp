@@ -12,31 +12,30 @@ namespace pumice::rast {
 
 class Device;
 
-/// Some rows of one picture.
+/// Some rows of one slice.
 struct Band {
-  uint32_t picture;
+  uint32_t slice;
   uint32_t firstRow;
   uint32_t rowLimit;
 };
 
 /// `rowCost` is what a row takes, as the number of bytes that a copy would move in that time.
-void forEachBand(Device& device, uint32_t pictures, uint32_t rows, uint64_t rowCost,
-                 FunctionRef<void(const Band&)> task);
+void forEachBand(Device& device, uint32_t slices, uint32_t rows, uint64_t rowCost, FunctionRef<void(const Band&)> task);
 
-/// Rows of bytes, in pictures.
+/// Rows of bytes, in slices.
 struct Box {
   std::byte* data;
   size_t rowPitch;
-  size_t picturePitch;
+  size_t slicePitch;
 
-  std::byte* row(uint32_t picture, uint32_t y) const { return data + picture * picturePitch + y * rowPitch; }
+  std::byte* row(uint32_t slice, uint32_t y) const { return data + slice * slicePitch + y * rowPitch; }
 };
 
-/// From a texel on, with each sample of each layer as a picture.
+/// From a texel on, with each sample of each layer as a slice.
 Box boxAt(const Surface& surface, VkOffset3D texel);
 
 void copyBand(const Box& source, const Box& target, size_t rowBytes, const Band& band);
-void copyBox(Device& device, const Box& source, const Box& target, size_t rowBytes, uint32_t rows, uint32_t pictures);
+void copyBox(Device& device, const Box& source, const Box& target, size_t rowBytes, uint32_t rows, uint32_t slices);
 
 /// The layers that a region names.
 Surface surfaceOf(const Image& image, const VkImageSubresourceLayers& subresource, VkImageAspectFlags aspect);
@@ -44,6 +43,6 @@ Surface surfaceOf(const Image& image, const VkImageSubresourceLayers& subresourc
 void forEachAspect(VkImageAspectFlags aspects, FunctionRef<void(VkImageAspectFlags)> task);
 
 /// The body of a kernel whose work is a Band: `pixel` runs for each `x` below `width` in each of its rows.
-void forEachPixel(ir::Builder& b, ir::U32 width, FunctionRef<void(ir::U32 x, ir::U32 y, ir::U32 picture)> pixel);
+void forEachPixel(ir::Builder& b, ir::U32 width, FunctionRef<void(ir::U32 x, ir::U32 y, ir::U32 slice)> pixel);
 
 }  // namespace pumice::rast
