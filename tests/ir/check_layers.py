@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-MAY_INCLUDE = {
+MAY_INCLUDE: dict[str, set[str]] = {
     "ir": set(),
     "passes": {"ir"},
     "backend": {"ir", "passes"},
