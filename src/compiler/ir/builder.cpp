@@ -57,7 +57,8 @@ Value Builder::emit(Op op, Type type, std::span<const Value> args, uint64_t imm,
       const auto rank = [&](Value arg) { return function_[arg].op == Op::Const ? kNoValue : arg; };
       if (rank(ordered[0]) > rank(ordered[1])) std::swap(ordered[0], ordered[1]);
     }
-    const Value simpler = simplify(*this, {.op = op, .type = type, .flags = flags, .imm = imm}, args);
+    const Value simpler =
+        op == Op::Load ? kNoValue : simplify(*this, {.op = op, .type = type, .flags = flags, .imm = imm}, args);
     if (simpler != kNoValue) return simpler;
   }
   return intern(op, type, args, imm, flags);

@@ -66,10 +66,17 @@ void ConstructSummary::findVariables() {
 void ConstructSummary::findChanges() {
   std::vector<Value> constructs;
   std::vector<Value> loops;
+  // Whether the innermost construct is an If that may yet be speculated. Most code stands in none.
+  bool isCounting = false;
+  const auto mayBeSpeculated = [&] {
+    return !constructs.empty() && function_[constructs.back()].op == Op::If &&
+           facts_[constructs.back()].cost < kNotSpeculable;
+  };
   const auto addCost = [&](uint32_t cost) {
-    if (constructs.empty() || function_[constructs.back()].op != Op::If) return;
+    if (!isCounting) return;
     uint32_t& total = facts_[constructs.back()].cost;
     total = std::min(total + cost, kNotSpeculable);
+    isCounting = total < kNotSpeculable;
   };
   for (Value value = 0; value < function_.size(); ++value) {
     const Inst& inst = function_[value];
@@ -86,17 +93,20 @@ void ConstructSummary::findChanges() {
       const Op opener = function_[inst.imm].op;
       if (opener == Op::Loop) loops.pop_back();
       constructs.pop_back();
+      isCounting = mayBeSpeculated();
       addCost(opener == Op::If ? facts_[inst.imm].cost + 1 : kNotSpeculable);
       continue;
     }
     if (inst.op != Op::Var && facts_[value].declaredAt != kNoValue) noteWrite(value, value, constructs);
-    if (jumps(value)) {
+    if (inst.op == Op::Break && jumps(value)) {
       facts_[inst.imm].cost = kNotSpeculable;
       addCost(kNotSpeculable);
-    } else if (inst.op != Op::Break) {
+    } else if (isCounting && inst.op != Op::Break) {
       addCost(costToSpeculate(function_, value));
     }
-    if (opensConstruct(inst.op)) constructs.push_back(value);
+    if (!opensConstruct(inst.op)) continue;
+    constructs.push_back(value);
+    isCounting = mayBeSpeculated();
     if (inst.op == Op::Loop) loops.push_back(value);
   }
 }

@@ -48,10 +48,13 @@ Function removeDeadCode(const Function& function) {
     for (Value next = nodes[value].firstDependant; next != kNoValue; next = nodes[next].nextDependant) mark(next);
   }
 
+  work.resize(function.size());
+  size_t live = 0;
   for (Value value = 0; value < function.size(); ++value) {
-    if (nodes[value].live) work.push_back(value);
+    work[live] = value;
+    live += nodes[value].live ? 1 : 0;
   }
-  return reorder(function, work);
+  return live == function.size() ? function : reorder(function, std::span(work).first(live));
 }
 
 }  // namespace pumice::passes
