@@ -6,6 +6,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <ctime>
 #include <fstream>
@@ -34,19 +35,16 @@ struct Options {
   bool list = false;
 };
 
-std::vector<Scene> allScenes() {
-  std::vector<Scene> scenes;
-  for (const auto& group : {meshScenes(), multipassScenes(), screenScenes(), effectScenes(), appliedKernels(),
-                            numericKernels(), integerKernels(), imageKernels(), transferScenes(), latencyScenes(),
-                            overheadScenes(), compilerScenes(), demoScenes()}) {
-    scenes.insert(scenes.end(), group.begin(), group.end());
-  }
-  return scenes;
-}
+// A table is built only when the search reaches it, so the long last one adds nothing to the time of start-up.
+constexpr std::array kTables{meshScenes,     multipassScenes, screenScenes, effectScenes,   appliedKernels,
+                             numericKernels, integerKernels,  imageKernels, transferScenes, latencyScenes,
+                             overheadScenes, compilerScenes,  demoScenes,   wideScenes};
 
 Scene findScene(const std::string& name) {
-  for (const Scene& scene : allScenes()) {
-    if (scene.name == name || scene.name.ends_with("/" + name)) return scene;
+  for (const auto table : kTables) {
+    for (const Scene& scene : table()) {
+      if (scene.name == name || scene.name.ends_with("/" + name)) return scene;
+    }
   }
   throw std::runtime_error("there is no scene '" + name + "'; --list names them");
 }
@@ -89,7 +87,7 @@ std::vector<double> timeSteps(const Workload& workload, const Options& options) 
 nlohmann::json measure(const Options& options, Clock::time_point processStart) {
   const Scene scene = findScene(options.scene);
   const Instance instance(options.validate ? stopOnValidationMessage : nullptr);
-  Context context(instance, options.size.first, options.size.second);
+  Context context(instance, options.size.first, options.size.second, scene.needs);
   const Workload workload = scene.setUp(context);
   workload.step(0);
   nlohmann::json result{{"scene", scene.name},
@@ -105,6 +103,7 @@ nlohmann::json measure(const Options& options, Clock::time_point processStart) {
     workload.step(0);  // What is checked comes after what was timed.
   }
   result["peak_mib"] = peakMebibytes();
+  if (workload.readBack) workload.readBack();
   result["hash"] = fmt::format("{:016x}", XXH3_64bits(workload.output.mapped, workload.output.size));
   if (workload.verify) workload.verify();
   result["picture"] = workload.picture.width != 0;
@@ -156,7 +155,9 @@ int runProgram(int argc, char** argv) {
   }
 
   if (options.list) {
-    for (const Scene& scene : allScenes()) fmt::print("{}\n", scene.name);
+    for (const auto table : kTables) {
+      for (const Scene& scene : table()) fmt::print("{}\n", scene.name);
+    }
   } else if (options.json) {
     fmt::print("{}\n", measure(options, processStart).dump());
   } else {

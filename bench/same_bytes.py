@@ -8,20 +8,27 @@ from driver import Driver, add_common_arguments, choose_cases, existing_file
 
 BACKENDS = ["avx512", "avx2", "interpreter"]
 THREADS = ["1", "2", "7"]
+# Without a choice of scenes, --quick takes one in so many of the wide group.
+WIDE_STRIDE = 5
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add_common_arguments(parser, sizes="333x217")
-    parser.add_argument("--quick", action="store_true", help="give each back end one thread count instead of all")
+    parser.add_argument("--quick", action="store_true",
+                        help="give each back end one thread count instead of all, and take a sample of the wide group")
     parser.add_argument("--other", nargs=2, type=existing_file, metavar=("PROGRAM", "MANIFEST"),
                         help="also compare another build, such as one for another CPU behind an emulator's script")
     arguments = parser.parse_intermixed_args()
     pairs = zip(BACKENDS, THREADS) if arguments.quick else ((b, t) for b in BACKENDS for t in THREADS)
     drivers = [Driver(f"{backend}/{threads}", arguments.icd, {"PUMICE_BACKEND": backend, "PUMICE_THREADS": threads})
                for backend, threads in pairs]
+    cases = choose_cases(parser, arguments)
+    if arguments.quick and not arguments.patterns:
+        wide = [case for case in cases if case.group == "wide"]
+        cases = [case for case in cases if case not in wide] + wide[::WIDE_STRIDE]
     failures = 0
-    for case in choose_cases(parser, arguments):
+    for case in cases:
         results = {driver.name: driver.measure(arguments.program, case, "--seconds", "0") for driver in drivers}
         if arguments.other:
             program, manifest = arguments.other

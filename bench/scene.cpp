@@ -2,14 +2,45 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 #include <filesystem>
 #include <fstream>
 
 namespace bench {
+namespace {
 
-Context::Context(const Instance& instance, uint32_t width, uint32_t height)
-    : Device(instance), width(width), height(height) {
+bool hasExtension(const Instance& instance, std::string_view name) {
+  uint32_t count = 0;
+  vkEnumerateDeviceExtensionProperties(instance.physical, nullptr, &count, nullptr);
+  std::vector<VkExtensionProperties> extensions(count);
+  vkEnumerateDeviceExtensionProperties(instance.physical, nullptr, &count, extensions.data());
+  return std::any_of(extensions.begin(), extensions.end(), [&](const auto& one) { return one.extensionName == name; });
+}
+
+// Device options that enable all that the driver offers of the needed extension.
+struct OptionsFor : DeviceOptions {
+  OptionsFor(const Instance& instance, const Needs& needs) : DeviceOptions{.robust = needs.robust} {
+    if (!needs.extension) return;
+    require(hasExtension(instance, needs.extension), needs.extension);
+    offered.header.sType = needs.features;
+    VkPhysicalDeviceFeatures2 query{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &offered};
+    vkGetPhysicalDeviceFeatures2(instance.physical, &query);
+    require(offered.members[(needs.featureOffset - sizeof(offered.header)) / sizeof(VkBool32)], needs.extension);
+    extensions = {needs.extension};
+    features = &offered;
+  }
+
+  struct {
+    VkBaseOutStructure header;
+    VkBool32 members[64];
+  } offered{};  // Has the layout of any feature structure.
+};
+
+}  // namespace
+
+Context::Context(const Instance& instance, uint32_t width, uint32_t height, const Needs& needs)
+    : Device(instance, OptionsFor(instance, needs)), width(width), height(height) {
   vkGetPhysicalDeviceFeatures2(instance.physical, &features);
 }
 

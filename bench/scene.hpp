@@ -20,9 +20,17 @@ struct Unsupported : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// What a scene asks of the device beyond Vulkan 1.3.
+struct Needs {
+  const char* extension = nullptr;
+  VkStructureType features{};  // The extension's feature structure,
+  size_t featureOffset = 0;    // and the member of it that must be true.
+  bool robust = false;
+};
+
 class Context : public Device {
  public:
-  Context(const Instance& instance, uint32_t width, uint32_t height);
+  Context(const Instance& instance, uint32_t width, uint32_t height, const Needs& needs);
 
   // By the name of a file in shaders/.
   static Spirv code(const std::string& name);
@@ -36,7 +44,9 @@ class Context : public Device {
 
   uint32_t width;  // Of the picture.
   uint32_t height;
-  VkPhysicalDeviceVulkan12Features features12{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES};
+  bool optimisedShaders = false;  // Whether the wide group's shaders come through spirv-opt.
+  VkPhysicalDeviceVulkan11Features features11{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES};
+  VkPhysicalDeviceVulkan12Features features12{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, &features11};
   VkPhysicalDeviceFeatures2 features{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &features12};
 
  private:
@@ -50,11 +60,13 @@ struct Workload {
   std::function<void()> verify;  // Throws if the output of frame 0 is wrong. Pictures are compared instead.
   VkExtent2D picture{};          // If the output is RGBA8 pixels.
   uint32_t maxSteps = std::numeric_limits<uint32_t>::max();
+  std::function<void()> readBack;  // Fills the output after the last step, where that is no part of the timed work.
 };
 
 struct Scene {
   std::string name;  // "group/name"
   std::function<Workload(Context&)> setUp;
+  Needs needs;
 };
 
 std::vector<Scene> meshScenes();
@@ -70,6 +82,7 @@ std::vector<Scene> latencyScenes();
 std::vector<Scene> overheadScenes();
 std::vector<Scene> compilerScenes();
 std::vector<Scene> demoScenes();
+std::vector<Scene> wideScenes();
 
 void require(bool supported, const char* feature);
 void expectNear(double actual, double expected, double tolerance, size_t index);

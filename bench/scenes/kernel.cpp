@@ -3,7 +3,10 @@
 namespace bench {
 
 Kernel::Kernel(Context& context, const std::string& shader, const std::vector<Binding>& bindings)
-    : set(makeSet(context, bindings)), pipeline(makePipeline(context, ComputeInfo{context.shader(shader), {set}})) {}
+    : Kernel(context, context.shader(shader), bindings) {}
+
+Kernel::Kernel(Context& context, VkShaderModule shader, const std::vector<Binding>& bindings)
+    : set(makeSet(context, bindings)), pipeline(makePipeline(context, ComputeInfo{shader, {set}})) {}
 
 Step repeat(Context& context, const std::function<void(Commands&)>& record) {
   return [&context, record](uint32_t /*frame*/) { run(context, record); };

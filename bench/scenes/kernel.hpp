@@ -7,6 +7,7 @@ namespace bench {
 
 struct Kernel {
   Kernel(Context& context, const std::string& shader, const std::vector<Binding>& bindings);
+  Kernel(Context& context, VkShaderModule shader, const std::vector<Binding>& bindings);
 
   // Later dispatches see its writes.
   template <class Pushed = uint32_t>

@@ -73,3 +73,5 @@ foreach name : [
     ],
   )
 endforeach
+
+subdir('wide')
