@@ -59,7 +59,7 @@ void addArithmetic(Scenes& scenes) {
               {"int16-divide", {FUNCTION(divide16), 128}},
               {"int32-hash", {FUNCTION(hashes), 256}},
               {"int32-bits", {FUNCTION(bits), 128}},
-              {"int32-divide-uniform", {FUNCTION(divideUniform), 256}},
+              {"int32-divide-uniform", {FUNCTION(divideUniform), 512}},
               {"int32-divide-varying", {FUNCTION(divideVarying), 256}},
               {"int32-multiply-high", {FUNCTION(philox), 256}},
               {"int64-hash", {FUNCTION(hashes64), 256}},
@@ -71,7 +71,7 @@ void addArithmetic(Scenes& scenes) {
           });
   addRows(scenes, apply<float>,
           {
-              {"half-polynomial", {FUNCTION(halves), 128, 0.03}},
+              {"half-polynomial", {FUNCTION(halves), 256, 0.03}},
               {"half-functions", {FUNCTION(halfFunctions), 128, 0.02}},
               {"float-polynomial", {FUNCTION(polynomial), 512, 1e-4}},
               {"float-trigonometry", {FUNCTION(trigonometry), 256, 5e-3}},
@@ -80,7 +80,7 @@ void addArithmetic(Scenes& scenes) {
               {"float-roots", {FUNCTION(roots), 256, 1e-3}},
               {"float-matrices", {FUNCTION(matrices), 256, 1e-3}},
               {"float-packing", {FUNCTION(packing), 512, 5e-3}},
-              {"float-subnormals", {FUNCTION(subnormals), 256, 1e-4}},
+              {"float-subnormals", {FUNCTION(subnormals), 512, 1e-4}},
               {"double-orbit", {FUNCTION(doubles), 128, 1e-6}},
               {"double-roots", {FUNCTION(doubleRoots), 128, 1e-6}},
           });

@@ -143,19 +143,24 @@ void addMemory(Scenes& scenes) {
   const Row records{"memory.structures.comp", 128 * kKilo, moveRecord, 64, 896 * kKilo, 896 * kKilo};
   addRows(scenes, compute,
           {
-              {"memory-vectors", {"memory.vectors.comp", 256 * kKilo, rotate, 64, kMega, kMega}},
+              {"memory-vectors", {"memory.vectors.comp", 512 * kKilo, rotate, 64, 2 * kMega, 2 * kMega}},
               {"memory-structures", records},
-              {"memory-bytes", {"memory.bytes.comp", kMega, toGrey, 64, kMega, kMega / 4}},
+              {"memory-bytes", {"memory.bytes.comp", 2 * kMega, toGrey, 64, 2 * kMega, kMega / 2}},
               {"memory-shorts", {"memory.shorts.comp", 2 * kMega, smooth, 64, kMega + 1, kMega}},
               {"memory-gather", gathers},
               {"memory-scatter", {"memory.scatter.comp", 512 * kKilo, scatter}},
               {"memory-rows", {"memory.rows.comp", 4 * kKilo, sumRow, 64, kMega}},
               {"memory-tree", {"memory.tree.comp", 64 * kKilo, descend}},
-              {"memory-uniform-array", {"memory.palette.comp", 256 * kKilo, mixPalette}},
+              {"memory-uniform-array", {"memory.palette.comp", 512 * kKilo, mixPalette}},
               {"group-lookup", {"memory.lookup.comp", 256 * kKilo, lookUp, 256}},
               {"group-transpose", {"memory.transpose.comp", kMega, transpose, 256}},
-              {"group-barriers", {"memory.barriers.comp", 128 * kKilo, scan, 1024}},
-              {"group-of-one", {"memory.single.comp", 60 * kKilo, scale, 1}},
+              {"group-barriers", {"memory.barriers.comp", 256 * kKilo, scan, 1024}},
+              {"group-of-one",
+               {.shader = "memory.single.comp",
+                .invocations = 60 * kKilo,
+                .model = scale,
+                .groupSize = 1,
+                .dispatches = 8}},
               {"dispatch-tiny",
                {.shader = "memory.accumulate.comp",
                 .invocations = 512,
@@ -169,7 +174,7 @@ void addMemory(Scenes& scenes) {
                 .accumulates = true,
                 .dispatches = 100,
                 .indirect = true}},
-              {"address-array", {"memory.addresses.comp", kMega, scale}},
+              {"address-array", {"memory.addresses.comp", 2 * kMega, scale}},
               {"address-list",
                {.shader = "memory.list.comp",
                 .invocations = 64 * kKilo,
@@ -221,8 +226,8 @@ void addAtomics(Scenes& scenes) {
   };
   addRows(scenes, compute,
           {
-              {"atomic-one-counter", atomics("atomics.add.comp", 256 * kKilo, 1, add)},
-              {"atomic-few-counters", atomics("atomics.add.comp", 128 * kKilo, 64, add)},
+              {"atomic-one-counter", atomics("atomics.add.comp", 512 * kKilo, 1, add)},
+              {"atomic-few-counters", atomics("atomics.add.comp", 512 * kKilo, 64, add)},
               {"atomic-many-counters", atomics("atomics.add.comp", 256 * kKilo, 256 * kKilo, add)},
               {"atomic-bounds", atomics("atomics.bounds.comp", 128 * kKilo, 512, bound)},
               {"atomic-append", atomics("atomics.append.comp", 256 * kKilo, 128 * kKilo, append, true)},
@@ -250,7 +255,7 @@ Row subgroups(const char* shader, uint32_t (*combine)(Lanes x, uint32_t lane)) {
       std::copy_n(&h.out[i], x.size(), x.begin());
     }
   };
-  return {shader, 256 * kKilo, model};
+  return {shader, 512 * kKilo, model};
 }
 
 uint32_t sum(Lanes x, uint32_t shift = 0) {

@@ -39,7 +39,8 @@ std::vector<Vertex> scatter(Context& context, const Geometry& geometry, vec2 scr
     const uint32_t turn = context.randomBits();
     const vec2 corners[] = {{-1, context.random(-1, 0)}, {1, context.random(-1, 1)}, {context.random(-1, 0), 1}};
     for (uint32_t corner = 0; corner < cornersOf(geometry.topology); ++corner) {
-      const vec2 upright = corners[corner] * (turn & 1 ? 1.0F : -1.0F);
+      const bool moved = corner == 2 && geometry.mesh == Mesh::Slivers;
+      const vec2 upright = (moved ? corners[0] + vec2(0, 1.5F) / reach : corners[corner]) * (turn & 1 ? 1.0F : -1.0F);
       const vec2 pixels = snap(centre + reach * (turn & 2 ? upright : vec2(upright.y, upright.x)));
       vertices.push_back({{pixels / screen * 2.0F - 1.0F, depth}, vec2(corner & 1, corner >> 1), tint});
     }
@@ -134,7 +135,7 @@ void Canvas::makeGeometry() {
   const Geometry& geometry = drawing_.geometry;
   const vec2 screen(drawing_.size.width, drawing_.size.height);
   std::vector<Vertex> vertices;
-  if (geometry.mesh == Mesh::Scattered) {
+  if (geometry.mesh == Mesh::Scattered || geometry.mesh == Mesh::Slivers) {
     vertices = scatter(*context_, geometry, screen);
     count_ = uint32_t(vertices.size());
     area = areaOf(vertices, screen);

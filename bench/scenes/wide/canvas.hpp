@@ -7,6 +7,7 @@ namespace bench::wide {
 
 enum class Mesh {
   Scattered,     // Separate primitives at random places and depths.
+  Slivers,       // The same, but each triangle is a pixel wide.
   Grid,          // An indexed mesh that covers the target.
   ShuffledGrid,  // The same triangles in random order, with 32-bit indices.
   Strips,        // The same triangles as strips with restarts.

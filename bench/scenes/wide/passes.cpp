@@ -5,8 +5,8 @@
 namespace bench::wide {
 namespace {
 
-constexpr Geometry kLarge{100, 200};  // Covers the screen about twice.
-constexpr Geometry kDeep{400, 200};
+constexpr Geometry kLarge{100, 200};  // Their area is about twice the screen's.
+constexpr Geometry kDeep{250, 200};
 constexpr VkExtent2D kHuge{2048, 2048};
 constexpr VkSampleCountFlagBits kFour = VK_SAMPLE_COUNT_4_BIT;
 constexpr const char* kTextured = "paint.textured.frag";
@@ -113,7 +113,7 @@ void addDepthAndStencil(Scenes& scenes) {
                 .depth = VK_FORMAT_D16_UNORM,
                 .edit = biasDepth}},
               {"depth-only-d32", {.geometry = {200, 500}, .fragment = "", .size = kHuge, .colors = {}, .depth = kD32}},
-              {"depth-overdraw", {.geometry = {1000, 300}, .fragment = kTextured, .depth = kD32}},
+              {"depth-overdraw", {.geometry = {500, 250}, .fragment = kTextured, .depth = kD32}},
               {"depth-from-shader", {.geometry = kDeep, .fragment = "paint.depth.frag", .depth = kD32}},
               {"depth-cutout", {.geometry = kDeep, .fragment = kCutout, .depth = kD32S8}},
               {"depth-demote", {.geometry = kDeep, .fragment = "paint.demote.frag", .depth = kD32}},

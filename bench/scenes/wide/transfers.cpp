@@ -209,7 +209,7 @@ void addTransfers(Scenes& scenes) {
   addRows(scenes, copyBuffer,
           {{"copy-buffer", {1, 16 * kMebibyte}},
            {"copy-buffer-pieces", {20'000, 52}},
-           {"copy-buffer-unaligned", {500, 10'001}}});
+           {"copy-buffer-unaligned", {1000, 10'001}}});
   addRows(scenes, writeBuffer,
           {{"fill-buffer", {1, 16 * kMebibyte}},
            {"fill-buffer-pieces", {4000, 256}},
@@ -220,7 +220,7 @@ void addTransfers(Scenes& scenes) {
           {"copy-image", {Route::BetweenImages, {kRgba16f, 1920, 1080}}},
           {"copy-image-layers", {Route::BetweenImages, layers(kRgba8, 64, 256)}},
           {"upload-glyphs", {Route::Upload, {VK_FORMAT_R8_UNORM, 1024, 1024}, 16}},
-          {"upload-bc7", {Route::Upload, {VK_FORMAT_BC7_UNORM_BLOCK, 2048, 1024}}},
+          {"upload-bc7", {Route::Upload, {VK_FORMAT_BC7_UNORM_BLOCK, 4096, 2048}}},
           {"upload-3d",
            {Route::Upload,
             {.format = VK_FORMAT_R16_UNORM, .width = 150, .height = 150, .depth = 150, .type = VK_IMAGE_VIEW_TYPE_3D}}},

@@ -38,7 +38,8 @@ void main() {
 layout(binding = 0) readonly buffer InputBytes { uint8_t inputBytes[]; };
 layout(binding = 1) writeonly buffer ResultBytes { uint8_t resultBytes[]; };
 void main() {
-  resultBytes[I] = uint8_t((uint(inputBytes[I * 3]) + uint(inputBytes[I * 3 + 1]) * 2 + uint(inputBytes[I * 3 + 2])) / 4);
+  uvec3 rgb = uvec3(inputBytes[I * 3], inputBytes[I * 3 + 1], inputBytes[I * 3 + 2]);
+  resultBytes[I] = uint8_t((rgb.r + rgb.g * 2 + rgb.b) / 4);
 }
 #endif
 
@@ -138,19 +139,18 @@ void main() { Words(resultAddress).words[I] = Words(inputAddress).words[I] * 3 +
 #endif
 
 #ifdef CASE_list
-layout(buffer_reference) buffer Node;
 layout(buffer_reference, buffer_reference_align = 16) readonly buffer Node {
-  Node next;
+  uvec2 next;
   uint key;
   uint weight;
 };
-layout(binding = 0) readonly buffer Heads { Node heads[]; };
+layout(binding = 0) readonly buffer Heads { uvec2 heads[]; };
 void main() {
-  Node node = heads[I * 2];
+  Node node = Node(heads[I * 2]);
   uint sum = 0;
   for (int i = 0; i < 8; ++i) {
     sum += node.key ^ node.weight >> i;
-    node = node.next;
+    node = Node(node.next);
   }
   results[I] = sum;
 }

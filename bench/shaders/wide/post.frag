@@ -33,7 +33,8 @@ void main() {
   vec4 low = vec4(1e4), high = vec4(0);
   for (int y = -1; y <= 1; ++y) {
     for (int x = -1; x <= 1; ++x) {
-      vec4 texel = texelFetch(source, clamp(ivec2(gl_FragCoord.xy) + ivec2(x, y), ivec2(0), textureSize(source, 0) - 1), 0);
+      ivec2 at = clamp(ivec2(gl_FragCoord.xy) + ivec2(x, y), ivec2(0), textureSize(source, 0) - 1);
+      vec4 texel = texelFetch(source, at, 0);
       low = min(low, texel);
       high = max(high, texel);
     }

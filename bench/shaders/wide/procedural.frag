@@ -34,7 +34,9 @@ vec3 shade(uint material, vec3 n) {
   if (material == 1) return vec3(pow(max(n.z, 0.01), 12.0));
   if (material == 2) return sin(n * 3.0) * 0.5 + 0.5;
   vec3 sum = vec3(0);
-  for (uint light = 0; light < material; ++light) sum += max(dot(n, normalize(vec3(light, 1, 2))), 0.0) * vec3(0.2, 0.1, 0.05);
+  for (uint light = 0; light < material; ++light) {
+    sum += max(dot(n, normalize(vec3(light, 1, 2))), 0.0) * vec3(0.2, 0.1, 0.05);
+  }
   return sum;
 }
 void main() { color = vec4(shade(pixelHash() & 7, normalize(direction())), 1); }

@@ -123,7 +123,7 @@ void main() { color = texture(source, direction()); }
 #ifdef CASE_cubes
 // Reflection probes, with a level from roughness.
 SOURCE(samplerCubeArray);
-void main() { color = textureLod(source, vec4(direction(), floor(place().x * 37.0) - 8.0 * floor(floor(place().x * 37.0) / 8.0)), uv.y * 3.0); }
+void main() { color = textureLod(source, vec4(direction(), int(floor(place().x * 37.0)) & 7), uv.y * 3.0); }
 #endif
 
 #ifdef CASE_samples
@@ -140,5 +140,8 @@ void main() {
 
 #ifdef CASE_texels
 SOURCE(samplerBuffer);
-void main() { color = texelFetch(source, int(kWalk == kRandom ? pixelHash() : uint(gl_FragCoord.x + gl_FragCoord.y * 1000.0)) & 65535); }
+void main() {
+  uint index = kWalk == kRandom ? pixelHash() : uint(gl_FragCoord.y) * 1000 + uint(gl_FragCoord.x);
+  color = texelFetch(source, int(index & 65535));
+}
 #endif

@@ -40,7 +40,9 @@ void main() {
 layout(triangle_strip, max_vertices = 16) out;
 void main() {
   int vertices = 2 * (gl_PrimitiveIDIn * 5 % 9);
-  for (int i = 0; i < vertices; ++i) emit(0, vec2((i & 1) * 4 + (i >> 1) * (i >> 1) / 4, i >> 1) / vec2(512, 64), vec2(i / 16.0));
+  for (int i = 0; i < vertices; ++i) {
+    emit(0, vec2((i & 1) * 4 + (i >> 1) * (i >> 1) / 4, i >> 1) / vec2(512, 64), vec2(i / 16.0));
+  }
 }
 #endif
 

@@ -31,7 +31,8 @@ SOURCE(rgba32f, image3D);
 TARGET(r32f, writeonly image2D);
 vec4 at(int x, int y, int z) { return imageLoad(source, ivec3(P, P.x / 64 + P.y / 64 * 16) + ivec3(x, y, z) & 63); }
 void main() {
-  imageStore(target, P, vec4(at(1, 0, 0).x - at(-1, 0, 0).x + at(0, 1, 0).y - at(0, -1, 0).y + at(0, 0, 1).z - at(0, 0, -1).z));
+  float sum = at(1, 0, 0).x - at(-1, 0, 0).x + at(0, 1, 0).y - at(0, -1, 0).y + at(0, 0, 1).z - at(0, 0, -1).z;
+  imageStore(target, P, vec4(sum));
 }
 #endif
 

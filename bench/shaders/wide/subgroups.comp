@@ -31,7 +31,9 @@ uint combine(uint x) {
 #endif
 
 #ifdef CASE_ballot
-uint combine(uint x) { return subgroupBallotExclusiveBitCount(subgroupBallot(x >> 31 != 0)) + uint(subgroupAny(x < 1 << 28)); }
+uint combine(uint x) {
+  return subgroupBallotExclusiveBitCount(subgroupBallot(x >> 31 != 0)) + uint(subgroupAny(x < 1 << 28));
+}
 #endif
 
 #ifdef CASE_shuffle
@@ -46,7 +48,9 @@ uint combine(uint x) {
 #endif
 
 #ifdef CASE_quad
-uint combine(uint x) { return subgroupQuadSwapHorizontal(x) + subgroupQuadSwapDiagonal(x) + subgroupQuadBroadcast(x, 2); }
+uint combine(uint x) {
+  return subgroupQuadSwapHorizontal(x) + subgroupQuadSwapDiagonal(x) + subgroupQuadBroadcast(x, 2);
+}
 #endif
 
 #ifdef CASE_clustered
