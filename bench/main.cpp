@@ -104,7 +104,8 @@ nlohmann::json measure(const Options& options, Clock::time_point processStart) {
   }
   result["peak_mib"] = peakMebibytes();
   if (workload.readBack) workload.readBack();
-  result["hash"] = fmt::format("{:016x}", XXH3_64bits(workload.output.mapped, workload.output.size));
+  result["hash"] =
+      workload.hashed ? fmt::format("{:016x}", XXH3_64bits(workload.output.mapped, workload.output.size)) : "";
   if (workload.verify) workload.verify();
   result["picture"] = workload.picture.width != 0;
   if (workload.picture.width == 0) return result;

@@ -61,6 +61,7 @@ struct Workload {
   VkExtent2D picture{};          // If the output is RGBA8 pixels.
   uint32_t maxSteps = std::numeric_limits<uint32_t>::max();
   std::function<void()> readBack;  // Fills the output after the last step, where that is no part of the timed work.
+  bool hashed = true;  // False if the right output depends on the size of subgroups, which back ends choose.
 };
 
 struct Scene {

@@ -36,6 +36,7 @@ struct Row {
   bool linked = false;       // The inputs are nodes of four words, which start with the address of another.
   uint32_t dispatches = 1;
   bool indirect = false;
+  bool hashed = true;
 };
 
 void linkNodes(const Buffer& nodes, VkDeviceAddress base) {
@@ -82,9 +83,11 @@ Workload compute(Context& context, const Row& row) {
     settle(expected);
     expectEqual(results, expected);
   };
-  return {.step = repeat(context, record), .output = results, .verify = verify, .readBack = [=] {
-            settle(results.as<uint32_t>());
-          }};
+  return {.step = repeat(context, record),
+          .output = results,
+          .verify = verify,
+          .readBack = [=] { settle(results.as<uint32_t>()); },
+          .hashed = row.hashed};
 }
 
 void scale(const Host& h, uint32_t i) { h.out[i] = h.in[i] * 3 + 1; }
@@ -255,7 +258,7 @@ Row subgroups(const char* shader, uint32_t (*combine)(Lanes x, uint32_t lane)) {
       std::copy_n(&h.out[i], x.size(), x.begin());
     }
   };
-  return {shader, 512 * kKilo, model};
+  return {.shader = shader, .invocations = 512 * kKilo, .model = model, .hashed = false};
 }
 
 uint32_t sum(Lanes x, uint32_t shift = 0) {
