@@ -1,41 +1,20 @@
 // Buffers so large that 32-bit offsets wrap.
 #include <numeric>
-#include <optional>
 
-#include "harness.hpp"
+#include "huge.hpp"
 
 namespace api {
 namespace {
 
-constexpr uint64_t kGibibyte = uint64_t{1} << 30;
-
-/// Unlike makeBuffer it touches no page, so the buffer costs next to nothing.
-std::optional<Buffer> makeUntouchedBuffer(Gpu& gpu, VkDeviceSize size) {
-  constexpr VkBufferUsageFlags kUsage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_VERTEX_BUFFER_BIT |
-                                        VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
-  Buffer buffer{.size = size};
-  buffer.handle =
-      gpu.create(vkCreateBuffer, vkDestroyBuffer,
-                 VkBufferCreateInfo{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = size, .usage = kUsage});
-  VkMemoryRequirements requirements;
-  vkGetBufferMemoryRequirements(gpu, buffer.handle, &requirements);
-  const VkMemoryAllocateFlagsInfo flags{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO, nullptr,
-                                        VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
-  const VkMemoryAllocateInfo info{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &flags, requirements.size};
-  VkDeviceMemory memory = VK_NULL_HANDLE;
-  if (vkAllocateMemory(gpu, &info, nullptr, &memory) != VK_SUCCESS) return std::nullopt;
-  gpu.own(memory, vkFreeMemory);
-  EXPECT_EQ(vkBindBufferMemory(gpu, buffer.handle, memory, 0), VK_SUCCESS);
-  EXPECT_EQ(vkMapMemory(gpu, memory, 0, VK_WHOLE_SIZE, 0, &buffer.mapped), VK_SUCCESS);
-  return buffer;
-}
+constexpr VkBufferUsageFlags kUsage =
+    VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
 
 TEST(HugeBuffer, ItsLastWordsAreReadAndWritten) {
   Gpu gpu;
   ASSERT_EQ(gpu.instance.properties.limits.maxStorageBufferRange, UINT32_MAX - 3) << "whole words, as WebGPU needs";
-  const std::optional<Buffer> buffer = makeUntouchedBuffer(gpu, UINT32_MAX - 3);
-  if (!buffer) GTEST_SKIP() << "this machine cannot reserve 4 GiB";
-  const std::span<uint32_t> last = buffer->as<uint32_t>().last(30);
+  if (!hasRoomFor(gpu, 4 * kGibibyte)) GTEST_SKIP() << "this machine cannot reserve 4 GiB";
+  const Buffer buffer = makeUntouchedBuffer(gpu, UINT32_MAX - 3, kUsage);
+  const std::span<uint32_t> last = buffer.as<uint32_t>().last(30);
   std::iota(last.begin(), last.end(), 100);
   gpu.compute(R"(
     layout(local_size_x = 16) in;
@@ -44,15 +23,15 @@ TEST(HugeBuffer, ItsLastWordsAreReadAndWritten) {
       uint id = gl_LocalInvocationIndex, at = 0x3fffffffu - 30 + 3 * id;
       if (id < 10) words[at + 2] = words[at] + words[at + 1];
     })",
-              {storage(*buffer)});
+              {storage(buffer)});
   for (uint32_t id = 0; id < 10; ++id) EXPECT_EQ(last[3 * id + 2], 201 + 6 * id) << id;
 }
 
 TEST(HugeBuffer, AddressSumsAreSixtyFourBitsWide) {
   Gpu gpu;
-  const std::optional<Buffer> buffer = makeUntouchedBuffer(gpu, 4 * kGibibyte + 256);
-  if (!buffer) GTEST_SKIP() << "this machine cannot reserve 4 GiB";
-  const std::span<uint32_t> words = buffer->as<uint32_t>();
+  if (!hasRoomFor(gpu, 4 * kGibibyte)) GTEST_SKIP() << "this machine cannot reserve 4 GiB";
+  const Buffer buffer = makeUntouchedBuffer(gpu, 4 * kGibibyte + 256, kUsage);
+  const std::span<uint32_t> words = buffer.as<uint32_t>();
   std::iota(words.begin(), words.begin() + 16, 100);
   std::iota(words.begin() + kGibibyte, words.end(), 200);
   struct Data {
@@ -61,7 +40,7 @@ TEST(HugeBuffer, AddressSumsAreSixtyFourBitsWide) {
     uint32_t index = kGibibyte / 4;
     std::array<std::array<uint32_t, 16>, 3> seen{};
   };
-  const Buffer data = makeBuffer(gpu, std::vector<Data>{{addressOf(gpu, *buffer)}});
+  const Buffer data = makeBuffer(gpu, std::vector<Data>{{addressOf(gpu, buffer)}});
   gpu.compute(R"(
     #extension GL_EXT_buffer_reference : require
     #extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
@@ -87,10 +66,10 @@ TEST(HugeBuffer, AddressSumsAreSixtyFourBitsWide) {
 
 TEST(HugeBuffer, AVertexFourGibibytesInHasItsValue) {
   Gpu gpu;
-  const std::optional<Buffer> buffer = makeUntouchedBuffer(gpu, 4 * kGibibyte + 8192);
-  if (!buffer) GTEST_SKIP() << "this machine cannot reserve 4 GiB";
+  if (!hasRoomFor(gpu, 4 * kGibibyte)) GTEST_SKIP() << "this machine cannot reserve 4 GiB";
+  const Buffer buffer = makeUntouchedBuffer(gpu, 4 * kGibibyte + 8192, kUsage);
   constexpr uint32_t kStride = 2048;
-  buffer->as<uint32_t>()[kGibibyte] = 77;
+  buffer.as<uint32_t>()[kGibibyte] = 77;
   const auto pixels = gpu.draw(
       {.vertex = R"(
         layout(location = 0) in uint value;
@@ -100,7 +79,7 @@ TEST(HugeBuffer, AVertexFourGibibytesInHasItsValue) {
         layout(location = 0) flat in uint passed;
         layout(location = 0) out uint color;
         void main() { color = passed; })",
-       .vertexBuffers = {*buffer},
+       .vertexBuffers = {buffer},
        .target = {.format = VK_FORMAT_R32_UINT},
        .pipeline = {.streams = {{kStride, {{VK_FORMAT_R32_UINT, 0}}}}, .topology = VK_PRIMITIVE_TOPOLOGY_POINT_LIST},
        .record = [](Commands& commands) { vkCmdDraw(commands, 1, 1, 4 * kGibibyte / kStride, 0); }});

@@ -1,37 +1,17 @@
 // The limits that the driver reports can be reached. Large resources are hardly touched, so they cost little memory.
 #include <numeric>
 
-#include "harness.hpp"
+#include "huge.hpp"
 
 namespace api {
 namespace {
 
 using Texel = std::array<uint32_t, 4>;
 
-constexpr uint64_t kGibibyte = uint64_t{1} << 30;
 constexpr VkImageAspectFlags kColor = VK_IMAGE_ASPECT_COLOR_BIT;
 constexpr VkImageLayout kGeneral = VK_IMAGE_LAYOUT_GENERAL;
 
 const VkPhysicalDeviceLimits& limitsOf(const Device& device) { return device.instance.properties.limits; }
-
-bool hasRoomFor(const Device& device, uint64_t bytes) {
-  VkPhysicalDeviceMemoryProperties memory;
-  vkGetPhysicalDeviceMemoryProperties(device.instance.physical, &memory);
-  return memory.memoryHeaps[0].size > bytes + kGibibyte;
-}
-
-Buffer makeUntouchedBuffer(Device& device, VkDeviceSize size, VkBufferUsageFlags usage) {
-  Buffer buffer{.size = size};
-  buffer.handle =
-      device.create(vkCreateBuffer, vkDestroyBuffer,
-                    VkBufferCreateInfo{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = size, .usage = usage});
-  VkMemoryRequirements needs;
-  vkGetBufferMemoryRequirements(device, buffer.handle, &needs);
-  VkDeviceMemory memory = device.allocate(needs, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT);
-  check(vkBindBufferMemory(device, buffer.handle, memory, 0), "vkBindBufferMemory");
-  check(vkMapMemory(device, memory, 0, VK_WHOLE_SIZE, 0, &buffer.mapped), "vkMapMemory");
-  return buffer;
-}
 
 template <typename T>
 T readTexel(Gpu& gpu, const Image& image, VkOffset3D at, uint32_t layer = 0) {
