@@ -33,13 +33,13 @@ struct Landmark {
   std::string_view family;
   std::string_view name;
   std::string_view words;
-  std::string_view backend;  ///< If only one has it.
+  std::string_view backend;  ///< One that must be among those tested, if not all have it.
 };
 
 constexpr Landmark kLandmarks[] = {
-    {"compute", "compute kernels in lockstep", "compute in lockstep:", "avx512"},
+    {"compute", "compute kernels in lockstep", "compute in lockstep:", "avx2"},
     {"graphics", "fragment kernels for whole blocks", "fragment_vectors"},
-    {"graphics", "fragment kernels in lockstep", "fragment_quads in lockstep:", "avx512"},
+    {"graphics", "fragment kernels in lockstep", "fragment_quads in lockstep:", "avx2"},
     {"graphics", "a full geometry heap", "the geometry heap is full"},
 };
 

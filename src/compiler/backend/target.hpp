@@ -28,8 +28,8 @@ struct TargetInfo {
   /// The 32-bit lanes of a vector, which is also the subgroup size: a power of two from ir::kMinLanes to
   /// ir::kMaxLanes. A vector may take several registers.
   uint32_t lanes;
-  /// Whether there are registers enough for two vectors in lockstep to be faster than one after the other.
-  bool lockstepPays = false;
+  /// Whether two vectors in lockstep can be faster than one after the other, so that hot kernels should try it.
+  bool lockstepMayPay = false;
   /// The sizes of chunk, ORed together, for which a Scatter takes a mask. For the others it stores every lane.
   uint32_t maskedScatterBytes = 0;
   /// Whether it has FToSSat and FToUSat. If not, they are made of FToS and comparisons.

@@ -100,7 +100,7 @@ void ComputeProgram::dispatch(const Bindings& bindings, const Dispatch& dispatch
                                      copy.data(),
                                      static_cast<uint32_t>(copy.size())};
     StepRow row{.sharedMemory = shader_->interface.sharedBytes != 0 ? sharedMemoryOfThread() : nullptr};
-    variant.kernel.run(limit - first, [&](const backend::Kernel& kernel) {
+    variant.kernel.run([&](const backend::Kernel& kernel) {
       void* table = tableOfThread(kernel.tableBytes());
       kernel.prepare(&constants, table);
       while (first < limit && !device_.cancelled()) {

@@ -1,9 +1,6 @@
 #include "rasterizer/compute/tuned_kernel.hpp"
 
-#include <algorithm>
-#include <bit>
-#include <cmath>
-
+#include "rasterizer/compute/compute_kernel.hpp"
 #include "rasterizer/device/device.hpp"
 #include "util/clock.hpp"
 
@@ -11,54 +8,41 @@ namespace pumice::rast {
 namespace {
 
 /// How many times as long as it took to compile a kernel must run.
-constexpr uint64_t kHotFactor = 16;
-constexpr uint32_t kTrials = 64;
+constexpr int64_t kHotFactor = 16;
+
+uint32_t stepsOf(const void* work) {
+  const auto* row = static_cast<const StepRow*>(work);
+  return row->limit - row->first[0];
+}
 
 }  // namespace
 
 TunedKernel::TunedKernel(Device& device, Compile compile, bool mayUseLockstep)
-    : compile_(std::move(compile)), errands_(device) {
-  const bool startsHot = device.settings().debug(Debug::HotVariants);
+    : device_(device), compile_(std::move(compile)), errands_(device) {
   const uint64_t start = monotonicNanoseconds();
-  kernels_[0] = compile_(mayUseLockstep && startsHot);
-  untilHot_ = 1 + kHotFactor * (monotonicNanoseconds() - start);
-  if (!mayUseLockstep || startsHot) winner_ = kernels_[0].get();
+  plain_ = compile_(false);
+  if (!mayUseLockstep) return;
+  if (device.settings().debug(Debug::HotVariants)) {
+    orderLockstep();
+  } else {
+    untilHot_ = 1 + kHotFactor * static_cast<int64_t>(monotonicNanoseconds() - start);
+  }
 }
 
-void TunedKernel::run(uint64_t size, FunctionRef<void(const backend::Kernel&)> work) const {
-  if (const backend::Kernel* winner = winner_.load(std::memory_order_acquire)) {
-    work(*winner);
-    return;
-  }
-  const size_t choice = choose();
+void TunedKernel::run(FunctionRef<void(const backend::Kernel&)> work) const {
+  if (const Contest* contest = contest_.load(std::memory_order_acquire)) return work(contest->best());
+  if (untilHot_.load(std::memory_order_relaxed) <= 0) return work(*plain_);
   const uint64_t start = monotonicNanoseconds();
-  work(*kernels_[choice]);
-  record(choice, size, monotonicNanoseconds() - start);
+  work(*plain_);
+  const auto time = static_cast<int64_t>(monotonicNanoseconds() - start);
+  if (const int64_t before = untilHot_.fetch_sub(time); before > 0 && before <= time) orderLockstep();
 }
 
-/// The Thue-Morse sequence, which unlike taking strict turns falls in step with no period of the work.
-size_t TunedKernel::choose() const {
-  const std::lock_guard lock(mutex_);
-  return kernels_[1] ? std::popcount(trialsStarted_++) % 2 : 0;
-}
-
-void TunedKernel::record(size_t choice, uint64_t size, uint64_t nanoseconds) const {
-  const std::lock_guard lock(mutex_);
-  if (untilHot_ != 0) {
-    untilHot_ -= std::min(untilHot_, nanoseconds);
-    if (untilHot_ != 0) return;
-    errands_.post([this] {
-      std::unique_ptr<backend::Kernel> lockstep = compile_(true);
-      const std::lock_guard publishing(mutex_);
-      kernels_[1] = std::move(lockstep);
-    });
-  } else if (kernels_[1]) {
-    ++trials_[choice];
-    sumOfLogTimes_[choice] += std::log(static_cast<double>(nanoseconds + 1) / static_cast<double>(size));
-    if (std::min(trials_[0], trials_[1]) < kTrials) return;
-    const bool lockstepWins = sumOfLogTimes_[1] / trials_[1] < sumOfLogTimes_[0] / trials_[0];
-    winner_.store(kernels_[lockstepWins ? 1 : 0].get(), std::memory_order_release);
-  }
+void TunedKernel::orderLockstep() const {
+  errands_.post([this] {
+    owned_ = std::make_unique<Contest>(device_, *plain_, compile_(true), stepsOf);
+    contest_.store(owned_.get(), std::memory_order_release);
+  });
 }
 
 }  // namespace pumice::rast

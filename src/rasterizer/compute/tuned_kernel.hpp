@@ -1,17 +1,14 @@
-// Running two vectors in lockstep hides latency, but doubles the time to compile and can run out of registers. So a
-// kernel starts plain; once it has run long enough to pay for a second one, that is compiled in the background. The two
-// then take turns, and the faster stays. Both give the same results.
+// A compute kernel starts plain. Once it has run long enough to pay for it, one with two vectors in lockstep is
+// compiled in the background, and the two hold a Contest.
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <mutex>
 
-#include "compiler/backend/kernel.hpp"
 #include "rasterizer/device/background.hpp"
+#include "rasterizer/device/contest.hpp"
 #include "util/function_ref.hpp"
 
 namespace pumice::rast {
@@ -21,26 +18,20 @@ class TunedKernel {
  public:
   using Compile = std::function<std::unique_ptr<backend::Kernel>(bool lockstep)>;
 
-  /// Under PUMICE_DEBUG=hot-variants, lockstep wins at once wherever it may be used.
   TunedKernel(Device& device, Compile compile, bool mayUseLockstep);
 
-  /// Calls `work` with either kernel. `size` is what its time should be in proportion to.
-  void run(uint64_t size, FunctionRef<void(const backend::Kernel&)> work) const;
+  /// Calls `work` with the best kernel so far. Its work is a StepRow.
+  void run(FunctionRef<void(const backend::Kernel&)> work) const;
 
  private:
-  size_t choose() const;
-  void record(size_t choice, uint64_t size, uint64_t nanoseconds) const;
+  void orderLockstep() const;
 
+  Device& device_;
   Compile compile_;
-  mutable std::array<std::unique_ptr<backend::Kernel>, 2> kernels_;  ///< Plain, and in lockstep.
-  mutable std::atomic<const backend::Kernel*> winner_ = nullptr;
-
-  mutable std::mutex mutex_;
-  mutable uint64_t untilHot_;  ///< Nanoseconds.
-  mutable uint32_t trialsStarted_ = 0;
-  mutable std::array<uint32_t, 2> trials_{};
-  /// Logarithms, so that a run which lost its core for a while counts for little.
-  mutable std::array<double, 2> sumOfLogTimes_{};
+  std::unique_ptr<backend::Kernel> plain_;
+  mutable std::atomic<int64_t> untilHot_ = 0;  ///< Nanoseconds. Once it is not positive, nothing is left to order.
+  mutable std::unique_ptr<Contest> owned_;
+  mutable std::atomic<const Contest*> contest_ = nullptr;
   Errands errands_;
 };
 

@@ -49,7 +49,7 @@ WorkgroupPlan::WorkgroupPlan(const spirv::Shader& shader, const Settings& settin
       usesFibers_(shader.interface.usesBarriers && invocations_ > lanes_) {
   const spirv::Neighbours& observes = shader.interface.observes;
   const bool fastPaths = !settings.debug(Debug::NoFastPaths);
-  mayUseLockstep_ = fastPaths && observes.mayRunInLockstep() && backend::targetOf(settings.backend).lockstepPays;
+  mayUseLockstep_ = fastPaths && observes.mayRunInLockstep() && backend::targetOf(settings.backend).lockstepMayPay;
   mayUseStrips_ =
       fastPaths && observes.mayMixWorkgroups() && (2 * invocations_ <= lanes_ || !readsWorkgroupIds(shader.interface));
   const AccessCost alongX = estimateAccessCost(shader, 0);

@@ -1,1 +1,1 @@
-rasterizer_sources += files('background.cpp', 'core_sharing.cpp', 'device.cpp', 'job.cpp', 'workers.cpp')
+rasterizer_sources += files('background.cpp', 'contest.cpp', 'core_sharing.cpp', 'device.cpp', 'job.cpp', 'workers.cpp')

@@ -16,6 +16,8 @@ using spirv::Stage;
 /// draws little, or once, is spared the time to compile.
 constexpr uint32_t kVectorsWorthAKernel = 4096;
 
+uint32_t stampBytesOf(const void* work) { return static_cast<const FragmentWork*>(work)->stampBytes; }
+
 /// A program keeps its shader alive, so no other shader can come to have the same address meanwhile.
 struct ProgramKey {
   const spirv::Shader* shader;
@@ -77,29 +79,40 @@ void StageProgram::chooseFragmentKernels(const NamedLink& link, const FragmentKe
   const SlotLayout& varyings = link.link->inputs;
   const FragmentVariant& variant = fragmentVariants_.get({link.name, key}, [&] {
     auto built = std::make_unique<FragmentVariant>();
-    built->general = compileFragments(varyings, key);
+    built->quads = compileFragments(varyings, key);
     return built;
   });
 
-  // Two vectors in lockstep are exact unless they count samples, or have side effects whose order could change.
-  FragmentKey faster = key;
-  faster.paired = device_.target().lockstepPays && !key.tests.countsSamples && !shader_->interface.usesStores;
-  if (faster.paired) orderIfDue(variant.pairedQuads, variant.load.packed, varyings, faster);
-  faster.packed = false;
-  orderIfDue(variant.vectors, variant.load.whole, varyings, faster);
+  const auto hasShaded = [&](const std::atomic<uint32_t>& vectors, uint32_t enough) {
+    return vectors.load(std::memory_order_relaxed) >= enough || device_.settings().debug(Debug::HotVariants);
+  };
+  FragmentKey vectorKey = key;
+  vectorKey.packed = false;
+  orderIf(hasShaded(variant.load.whole, kVectorsWorthAKernel), variant.vectors, varyings,
+          [this, vectorKey](const SlotLayout& layout) { return compileFragments(layout, vectorKey); });
 
-  const backend::Kernel* const pairedQuads = variant.pairedQuads.ready;
-  plan.shadeQuads = pairedQuads != nullptr ? pairedQuads : variant.general.get();
-  plan.shadeVectors = variant.vectors.ready;
-  const bool hasOrderedAll = variant.vectors.ordered && (variant.pairedQuads.ordered || !faster.paired);
-  plan.load = hasOrderedAll || !device_.fastPaths() ? nullptr : &variant.load;
+  // Two vectors in lockstep are exact unless they count samples, or have side effects whose order could change.
+  const bool mayPair = device_.target().lockstepMayPay && !key.tests.countsSamples && !shader_->interface.usesStores;
+  const auto bestOf = [&](const backend::Kernel* plain, FragmentKey paired, const std::atomic<uint32_t>& load,
+                          Hot<Contest>& hot) {
+    paired.paired = true;
+    orderIf(mayPair && plain != nullptr && hasShaded(load, ShadingLoad::kEnough), hot, varyings,
+            [this, plain, paired](const SlotLayout& layout) {
+              return std::make_unique<Contest>(device_, *plain, compileFragments(layout, paired), stampBytesOf);
+            });
+    const Contest* const contest = hot.ready;
+    return contest != nullptr ? &contest->best() : plain;
+  };
+  plan.shadeQuads = bestOf(variant.quads.get(), key, variant.load.packed, variant.pairedQuads);
+  plan.shadeVectors = bestOf(variant.vectors.ready, vectorKey, variant.load.whole, variant.pairedVectors);
+  plan.load = &variant.load;
 }
 
-void StageProgram::orderIfDue(HotKernel& hot, uint32_t load, const SlotLayout& varyings, const FragmentKey& key) const {
-  const bool isDue = load >= kVectorsWorthAKernel || device_.settings().debug(Debug::HotVariants);
-  if (!isDue || hot.ordered || hot.ordered.exchange(true)) return;
-  errands_.post([this, &hot, varyings, key] {
-    hot.owned = compileFragments(varyings, key);
+template <typename Kernel, typename Compile>
+void StageProgram::orderIf(bool isDue, Hot<Kernel>& hot, const SlotLayout& varyings, const Compile& compile) const {
+  if (!isDue || !device_.fastPaths() || hot.ordered || hot.ordered.exchange(true)) return;
+  errands_.post([&hot, varyings, compile] {
+    hot.owned = compile(varyings);
     hot.ready = hot.owned.get();
   });
 }

@@ -11,6 +11,7 @@
 #include <memory>
 
 #include "rasterizer/device/background.hpp"
+#include "rasterizer/device/contest.hpp"
 #include "rasterizer/device/kernel_cache.hpp"
 #include "rasterizer/draw/fragment_strategy.hpp"
 #include "rasterizer/geometry/linkage.hpp"
@@ -54,22 +55,27 @@ class StageProgram {
   };
 
   /// Compiled in the background, once the load shows that it will pay.
-  struct HotKernel {
+  template <typename Kernel>
+  struct Hot {
     std::atomic<bool> ordered = false;
-    std::atomic<const backend::Kernel*> ready = nullptr;
-    std::unique_ptr<backend::Kernel> owned;
+    std::atomic<const Kernel*> ready = nullptr;
+    std::unique_ptr<Kernel> owned;
   };
 
+  /// The general kernel shades packed quads. Another may follow for vectors of one triangle, and then each of the two
+  /// may be challenged by its like in lockstep.
   struct FragmentVariant {
-    std::unique_ptr<backend::Kernel> general;
+    std::unique_ptr<backend::Kernel> quads;
     mutable ShadingLoad load;
-    mutable HotKernel pairedQuads;
-    mutable HotKernel vectors;
+    mutable Hot<backend::Kernel> vectors;
+    mutable Hot<Contest> pairedQuads;
+    mutable Hot<Contest> pairedVectors;
   };
 
   std::unique_ptr<backend::Kernel> compileGeometry(const StageLink& link, const VertexKey& key) const;
   std::unique_ptr<backend::Kernel> compileFragments(const SlotLayout& varyings, const FragmentKey& key) const;
-  void orderIfDue(HotKernel& hot, uint32_t load, const SlotLayout& varyings, const FragmentKey& key) const;
+  template <typename Kernel, typename Compile>
+  void orderIf(bool isDue, Hot<Kernel>& hot, const SlotLayout& varyings, const Compile& compile) const;
 
   Device& device_;
   std::shared_ptr<const spirv::Shader> shader_;

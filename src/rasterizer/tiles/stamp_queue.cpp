@@ -95,9 +95,8 @@ class Packer {
 
   void noteLoad(ShadingLoad& load) const {
     const uint32_t packed = packedQuads_ / (kLanes / 4) - (draw_.plan->shadeVectors == nullptr ? wholeVectors_ : 0);
-    if (packed != 0) load.packed.fetch_add(packed, std::memory_order_relaxed);
-    if (draw_.plan->shadeVectors == nullptr && wholeVectors_ != 0)
-      load.whole.fetch_add(wholeVectors_, std::memory_order_relaxed);
+    ShadingLoad::add(load.packed, packed);
+    ShadingLoad::add(load.whole, wholeVectors_);
   }
 
  private:

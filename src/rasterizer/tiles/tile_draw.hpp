@@ -12,6 +12,14 @@ namespace pumice::rast {
 
 /// How many vectors a variant has shaded: of packed quads, and of one triangle each.
 struct ShadingLoad {
+  /// So many pay for any kernel. Counting stops there, as all threads share the counts.
+  static constexpr uint32_t kEnough = 1 << 15;
+
+  static void add(std::atomic<uint32_t>& count, uint32_t vectors) {
+    if (vectors != 0 && count.load(std::memory_order_relaxed) < kEnough)
+      count.fetch_add(vectors, std::memory_order_relaxed);
+  }
+
   std::atomic<uint32_t> packed = 0;
   std::atomic<uint32_t> whole = 0;
 };
@@ -22,7 +30,7 @@ struct FragmentPlan {
   const backend::Kernel* shadeQuads = nullptr;  ///< Null if nothing is shaded.
   /// Faster where one triangle fills a vector. Null until the load shows that it is worth compiling.
   const backend::Kernel* shadeVectors = nullptr;
-  ShadingLoad* load = nullptr;  ///< Null once there is no faster kernel left to compile.
+  ShadingLoad* load = nullptr;  ///< Null if nothing is shaded.
 
   uint32_t samples = 1;
   AttachmentMask used = 0;
