@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "compiler/ir/memory_access.hpp"
 #include "compiler/spirv/image_op.hpp"
 #include "compiler/spirv/shader.hpp"
 
@@ -41,6 +42,7 @@ class Strides {
     }
   }
 
+  float operator[](Value value) const { return strides_[value]; }
   float of(Value user, uint32_t operand) const { return strides_[function_.arg(user, operand)]; }
 
  private:
@@ -104,9 +106,9 @@ AccessCost estimateAccessCost(const spirv::Shader& shader, uint32_t axis) {
       cost.memory += weight * count * each;
       cost.scatteredMemory += weight * count * (each == kBroadcastCost ? each : kGatherCost);
     };
-    if (op == Op::Load || op == Op::Store || op == Op::Atomic) {
-      const uint32_t pointer = op == Op::Load ? 0 : op == Op::Store ? 1 : 2;
-      addAccesses(1, costOfStride(strides.of(value, pointer) + strides.of(value, pointer + 1)));
+    if (ir::accessesMemory(op)) {
+      const auto access = ir::MemoryAccess::of(function, value);
+      addAccesses(1, costOfStride(strides[access.pointer] + strides[access.offset]));
     } else if (op == Op::ImageRead || op == Op::ImageWrite) {
       addAccesses(kAccessesPerImageOp, strides.of(value, spirv::kCoordinate + 1) == 0 ? kVectorCost : kGatherCost);
     } else if (op == Op::Loop || (!loopEnds.empty() && value == loopEnds.back())) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "compiler/ir/memory_access.hpp"
 #include "compiler/ir/reorder.hpp"
 #include "compiler/spirv/shader.hpp"
 #include "rasterizer/device/job.hpp"
@@ -33,11 +34,12 @@ std::optional<uint32_t> bufferOf(const ir::Function& function, Value pointer) {
 bool mayObserve(const ir::Function& function, Value value) {
   const Op op = function[value].op;
   if (op != Op::Load && op != Op::Store) return op == Op::Fence || op == Op::Barrier;
-  const Value pointer = function.arg(value, op == Op::Load ? 0 : 1);
+  const auto memory = ir::MemoryAccess::of(function, value);
+  const Value pointer = memory.pointer;
   const Op source = function[pointer].op;
   const bool isKnown =
       bufferOf(function, pointer) || source == Op::PushConstants || source == Op::Tables || source == Op::SharedMemory;
-  return !isKnown || (ir::Access::decode(function[value].imm).flags & ir::kVolatile) != 0;
+  return !isKnown || memory.access.has(ir::kVolatile);
 }
 
 bool hasUnknownRange(const spirv::Descriptor& descriptor) {
@@ -48,11 +50,11 @@ bool hasUnknownRange(const spirv::Descriptor& descriptor) {
 }  // namespace
 
 std::optional<uint32_t> findCounterBuffer(const spirv::Shader& shader) {
-  constexpr uint32_t kPointerOfAtomic = 2;
   const ir::Function& function = shader.function;
   const auto first = std::ranges::find(function.insts, Op::Atomic, &ir::Inst::op);
   if (first == function.insts.end() || std::ranges::any_of(shader.descriptors, hasUnknownRange)) return std::nullopt;
-  const std::optional<uint32_t> counters = bufferOf(function, function.operands[first->firstArg + kPointerOfAtomic]);
+  const std::optional<uint32_t> counters =
+      bufferOf(function, ir::MemoryAccess::of(function, static_cast<Value>(first - function.insts.begin())).pointer);
   if (!counters) return std::nullopt;
 
   const std::vector<uint32_t> uses = ir::countUses(function);

@@ -12,17 +12,40 @@ namespace pumice::rast {
 namespace {
 
 /// The least work, in nanoseconds, that is worth handing to a worker who is already on duty.
-constexpr double kLeastShare = 4000;
+constexpr double kLeastShare = Pace::kBrief / 2;
 /// Ranges shrink as a job nears its end, so that all threads finish together: each is this part of a thread's share of
 /// what is left. That is guided self-scheduling.
 constexpr double kPartOfShare = 0.25;
 /// No range is shorter than this many nanoseconds for each thread, or they would queue for the counter.
 constexpr double kLeastRangePerThread = 150;
+/// From so many nanoseconds a thread on, work is timed by the clock that takes a system call.
+constexpr double kWorthCpuClock = 20'000;
+/// However long a job is expected to take, its thread checks that after so many nanoseconds.
+constexpr double kLatestReview = 50'000;
 /// A thread that works alone runs one item, and then ranges that grow by this factor, with a look at the clock between.
 constexpr uint64_t kProbeGrowth = 8;
 
 /// The job that this thread waits for, if it is a queue's.
 thread_local const Job* awaitedJob = nullptr;
+
+/// Measures work, and not the time for which its thread lost its core: on a busy machine that would make a job look
+/// longer, and so call for yet more threads. Work that may well be brief starts on the cheaper clock.
+class Stopwatch {
+ public:
+  explicit Stopwatch(bool mayBeBrief)
+      : start_(monotonicNanoseconds()), cpuStart_(mayBeBrief ? 0 : threadCpuNanoseconds()) {}
+
+  uint64_t elapsed() const { return monotonicNanoseconds() - start_; }
+  uint64_t worked() const { return cpuStart_ == 0 ? elapsed() : threadCpuNanoseconds() - cpuStart_; }
+  /// For work that has proved not to be brief.
+  void changeClocks(uint64_t elapsed) {
+    if (cpuStart_ == 0) cpuStart_ = threadCpuNanoseconds() - elapsed;
+  }
+
+ private:
+  uint64_t start_;
+  uint64_t cpuStart_;
+};
 
 }  // namespace
 
@@ -35,7 +58,7 @@ Job::Job(Device& device, const JobInfo& info, RangeTask task)
 Job::~Job() {
   stop();
   if (helpers_) device_.workers().enter([this](uint32_t /*slot*/) { waitForHelpers(); });
-  if (hasAccount_) device_.workers().endJob(static_cast<double>(busyTime_), width_);
+  if (hasAccount_) device_.workers().endJob(static_cast<double>(busyTime_), width_, static_cast<double>(duration_));
 }
 
 void Job::offer(uint64_t count) {
@@ -51,11 +74,12 @@ void Job::offer(uint64_t count) {
 uint64_t Job::finish(uint64_t count) {
   assert(count >= limit_);
   limit_.store(count, std::memory_order_release);
-  const bool isBrief = info_.pace.isReliable() && itemTime_ * static_cast<double>(count) < 2 * kLeastShare;
-  const bool mayShare = helpers_ || (device_.threads() > 1 && count > 1 && !isBrief);
+  const bool mayShare = helpers_ || (device_.threads() > 1 && count > 1 &&
+                                     !info_.pace.isSurelyBrief(static_cast<double>(count) * info_.unitsPerItem));
   TraceSpan span("finish", 1, traceId_);
   if (mayShare) {
     plan(itemTime_);
+    const uint64_t start = hasAccount_ ? monotonicNanoseconds() : 0;
     if (width_ == 1 || !mayFork()) lead(0, !mayFork());
     if (width_ > 1 && mayFork()) {
       device_.workers().enter([this](uint32_t slot) {
@@ -64,6 +88,7 @@ uint64_t Job::finish(uint64_t count) {
         waitForHelpers();
       });
     }
+    if (start != 0 && mayFork()) duration_ = monotonicNanoseconds() - start;
     span.setNumber(width_);
     if (next_ != 0) info_.pace.record(static_cast<double>(next_) * info_.unitsPerItem, static_cast<double>(busyTime_));
   } else {
@@ -128,34 +153,38 @@ void Job::waitForHelpers() {
 
 void Job::lead(uint32_t slot, bool inArena) {
   const FloatMode mode;
-  const uint64_t start = monotonicNanoseconds();
-  uint64_t elapsed = 0;
+  const double expected = itemTime_ * static_cast<double>(limit_ - next_);
+  Stopwatch stopwatch(expected < kWorthCpuClock * width_);
   uint64_t done = 0;
-  auto nextReview = static_cast<uint64_t>(kLeastShare);
+  // The first look is due when its share should have been done twice over.
+  auto nextReview = static_cast<uint64_t>(std::clamp(2 * expected / width_, kLeastShare, kLatestReview));
   while (inArena || width_ == 1) {
     const uint64_t probe = info_.takesRanges ? 1 + done * (kProbeGrowth - 1) : 1;
     const uint64_t taken = runNext(width_ == 1 ? probe : rangeSize(), slot);
     if (taken == 0) break;
     done += taken;
-    elapsed = monotonicNanoseconds() - start;
     if (watch_) watch_->check();
+    if (width_ == device_.threads() || next_ == limit_) continue;
+    const uint64_t elapsed = stopwatch.elapsed();
     if (elapsed < nextReview) continue;
     nextReview = 2 * elapsed;
+    stopwatch.changeClocks(elapsed);
     const uint32_t before = width_;
-    plan(static_cast<double>(elapsed) / static_cast<double>(done));
+    plan(static_cast<double>(stopwatch.worked()) / static_cast<double>(done));
     if (width_ != before && helpers_ && inArena) spawnHelpers();
   }
-  busyTime_ += elapsed;
+  busyTime_ += stopwatch.worked();
 }
 
 void Job::help() {
   const FloatMode mode;
   const uint32_t slot = tbb::this_task_arena::current_thread_index();
   if (watch_) watch_->noteHelper();
-  const uint64_t start = monotonicNanoseconds();
+  if (next_ == limit_) return;
+  const Stopwatch stopwatch(itemTime_ * static_cast<double>(limit_ - next_) < kWorthCpuClock * width_);
   while (runNext(rangeSize(), slot) != 0) {
   }
-  busyTime_ += monotonicNanoseconds() - start;
+  busyTime_ += stopwatch.worked();
 }
 
 uint64_t Job::rangeSize() const {

@@ -71,6 +71,7 @@ class Job {
   RangeTask task_;
   uint64_t traceId_ = TraceSpan::newJob();
   bool hasAccount_ = false;  ///< Whether Workers has been told of it.
+  uint64_t duration_ = 0;
   std::optional<tbb::task_group> helpers_;
   std::optional<CoreSharingWatch> watch_;
   std::exception_ptr error_;

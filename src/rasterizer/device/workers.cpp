@@ -12,14 +12,20 @@ namespace {
 
 /// More than a device has queues.
 constexpr uint32_t kMaxCallers = 16;
-/// The credit that it takes to wake a worker. Waking costs both threads a tenth of that, but the worker then starts
-/// with cold caches. Half is charged at once, and the rest pays for its first pauses.
-constexpr double kWakeUpCredit = 200'000;
+/// The credit that it takes to wake a worker. Waking costs both threads a small part of that, but the worker then
+/// starts with cold caches, and spins through the serial parts. Half is charged at once, and the rest pays for its
+/// first pauses.
+constexpr double kWakeUpCredit = 400'000;
 /// A worker does not wait longer than this for the next submission, however much credit there is.
 constexpr double kMostPatience = 400'000;
+/// The machine is crowded if jobs take so many times as long as their work, over about this much of the latest time.
+/// A worker then has to wait for a core, so it helps only with work that outlasts several time slices.
+constexpr double kCrowdedRatio = 1.3;
+constexpr double kCrowdingWindow = 50'000'000;
+constexpr double kCrowdedWakeUpCredit = 20'000'000;
 
-uint32_t wakeUpsFor(double credit, uint32_t most) {
-  return static_cast<uint32_t>(std::clamp<double>(credit / kWakeUpCredit, 0, most));
+uint32_t wakeUpsFor(double credit, uint32_t most, double price = kWakeUpCredit) {
+  return static_cast<uint32_t>(std::clamp<double>(credit / price, 0, most));
 }
 
 }  // namespace
@@ -28,33 +34,47 @@ Workers::Workers(uint32_t threads, bool startsNone)
     : threads_(threads),
       slots_(threads + kMaxCallers),
       startsNone_(startsNone),
-      arena_(static_cast<int>(slots_), slots_) {
-  duties_.reserve(threads);
-}
+      arena_(static_cast<int>(slots_), slots_),
+      workers_(threads - 1) {}
 
 Workers::~Workers() {
-  const std::lock_guard lock(mutex_);
-  stopping_ = true;
-  setOnDuty(0);
-  wakeUp_.notify_all();
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+    setOnDuty(0);
+  }
+  for (Worker& worker : workers_) worker.wakeUp.notify_one();
+  for (Worker& worker : workers_) worker.thread.reset();
 }
 
 void Workers::enter(FunctionRef<void(uint32_t)> body) {
   arena_.execute([body] { body(tbb::this_task_arena::current_thread_index()); });
 }
 
-void Workers::beginJob(double work) {
-  const std::lock_guard lock(mutex_);
-  if (runningJobs_++ != 0) return;
-  // Credit runs out with nobody on duty too, so that frames far apart each start with none.
-  credit_ -= static_cast<double>(monotonicNanoseconds() - lastJobEnd_) * std::max(onDuty_, 1U);
-  if (credit_ >= 0) return;
-  // Only those stay on duty whom this job alone would have paid for.
-  setOnDuty(wakeUpsFor(work, onDuty_));
-  credit_ = 0;
+bool Workers::isCrowded() const { return recentDuration_ > kCrowdedRatio * recentWork_ + kCrowdingWindow / 8; }
+
+/// Credit runs out with nobody on duty too, so that frames far apart each start with none.
+double Workers::creditNow() const {
+  if (runningJobs_ != 0) return credit_;
+  return credit_ - static_cast<double>(monotonicNanoseconds() - lastJobEnd_) * std::max(onDuty_, 1U);
 }
 
-void Workers::endJob(double work, uint32_t width) {
+void Workers::beginJob(double work) {
+  const std::lock_guard lock(mutex_);
+  credit_ = creditNow();
+  if (runningJobs_++ != 0) return;
+  if (isCrowded()) {
+    setOnDuty(wakeUpsFor(work, onDuty_, kCrowdedWakeUpCredit));
+    credit_ = 0;
+  }
+  if (credit_ >= 0) return;
+  // A small debt sends half of them to sleep, and a large one all whom this job would not have woken by itself.
+  const uint32_t kept = credit_ > -kWakeUpCredit * onDuty_ / 2 ? onDuty_ / 2 : 0;
+  setOnDuty(std::max(kept, wakeUpsFor(work, onDuty_)));
+  credit_ = onDuty_ * kWakeUpCredit / 2;
+}
+
+void Workers::endJob(double work, uint32_t width, double duration) {
   const std::lock_guard lock(mutex_);
   assert(runningJobs_ > 0);
   --runningJobs_;
@@ -62,14 +82,15 @@ void Workers::endJob(double work, uint32_t width) {
   const double spinning = work / width * (onDuty_ - std::min(onDuty_, width - 1));
   credit_ = std::clamp(credit_ + work - spinning, 0.0, threads_ * (kMostPatience + kWakeUpCredit));
   lastJobEnd_ = monotonicNanoseconds();
+  const double kept = kCrowdingWindow / (kCrowdingWindow + duration);
+  recentDuration_ = recentDuration_ * kept + duration;
+  recentWork_ = recentWork_ * kept + work;
 }
 
 uint32_t Workers::enlist(uint32_t wanted, double work) {
   assert(wanted < threads_);
   const std::lock_guard lock(mutex_);
-  if (const uint32_t more =
-          wakeUpsFor(credit_ + work - onDuty_ * kWakeUpCredit / 2, wanted - std::min(wanted, onDuty_));
-      more != 0) {
+  if (const uint32_t more = affordable(wanted, credit_ + work); more != 0) {
     const TraceSpan span("wake", more);
     credit_ -= more * kWakeUpCredit / 2;
     startThreads(onDuty_ + more);
@@ -78,9 +99,20 @@ uint32_t Workers::enlist(uint32_t wanted, double work) {
   return std::min(wanted, onDuty_);
 }
 
+/// How many more may be woken, up to `most` on duty. The first pauses of those on duty have first call on the credit.
+uint32_t Workers::affordable(uint32_t most, double credit) const {
+  return wakeUpsFor(credit - onDuty_ * kWakeUpCredit / 2, most - std::min(most, onDuty_),
+                    isCrowded() ? kCrowdedWakeUpCredit : kWakeUpCredit);
+}
+
+uint32_t Workers::threadsFor(double work) const {
+  const std::lock_guard lock(mutex_);
+  return 1 + onDuty_ + affordable(threads_ - 1, std::max(creditNow(), 0.0) + work);
+}
+
 uint64_t Workers::patience() const {
   const std::lock_guard lock(mutex_);
-  return onDuty_ == 0 ? 0 : static_cast<uint64_t>(std::clamp(credit_ / onDuty_, 0.0, kMostPatience));
+  return onDuty_ == 0 || isCrowded() ? 0 : static_cast<uint64_t>(std::clamp(credit_ / onDuty_, 0.0, kMostPatience));
 }
 
 void Workers::dismiss() {
@@ -90,32 +122,38 @@ void Workers::dismiss() {
 
 void Workers::setOnDuty(uint32_t count) {
   if (count < onDuty_) const TraceSpan span("dismiss", onDuty_ - count);
+  for (uint32_t index = count; index < onDuty_; ++index) workers_[index].duty = {};
   onDuty_ = count;
-  if (duties_.size() > count) duties_.resize(count);
-  if (duties_.size() < count) wakeUp_.notify_one();
+  called_ = std::min(called_, count);
+  if (called_ < count) workers_[called_++].wakeUp.notify_one();
 }
 
 /// Where the system has no room for more threads, the work is done by fewer.
 void Workers::startThreads(uint32_t count) {
   try {
-    while (started_.size() < count && !startsNone_) started_.emplace_back("pumice-worker", [this] { serve(); });
+    for (; started_ < count && !startsNone_; ++started_) {
+      workers_[started_].thread.emplace("pumice-worker", [this, index = started_] { serve(index); });
+    }
   } catch (const std::bad_alloc&) {
     return;
   }
 }
 
-void Workers::serve() {
-  const auto shifts = [this] {
+void Workers::serve(uint32_t index) {
+  Worker& self = workers_[index];
+  const auto shifts = [&] {
     tbb::task_group duty;
     while (true) {
       std::unique_lock lock(mutex_);
-      wakeUp_.wait(lock, [this] { return stopping_ || duties_.size() < onDuty_; });
+      self.wakeUp.wait(lock, [&] { return stopping_ || index < onDuty_; });
       if (stopping_) return;
-      duties_.push_back(duty.defer([] {}));
-      const size_t missing = onDuty_ - duties_.size();
+      self.duty = duty.defer([] {});
+      const uint32_t next = std::max(called_, index + 1);
+      called_ = std::max(next, std::min(next + 2, onDuty_));
+      const uint32_t limit = called_;
       lock.unlock();
       // Each worker wakes two more, so that the thread with the job pays for only one.
-      for (size_t woken = 0; woken < std::min<size_t>(missing, 2); ++woken) wakeUp_.notify_one();
+      for (uint32_t other = next; other < limit; ++other) workers_[other].wakeUp.notify_one();
       duty.wait();
     }
   };

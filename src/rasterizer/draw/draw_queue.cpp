@@ -4,6 +4,8 @@
 #include <bit>
 #include <cassert>
 
+#include "rasterizer/device/workers.hpp"
+
 namespace pumice::rast {
 namespace {
 
@@ -29,8 +31,10 @@ void DrawQueue::begin(RenderTargets& targets) {
 void DrawQueue::chooseCuts(const void* firstProgram) {
   TileGrid& grid = targets_->grid;
   history_ = &histories_.find({grid.area, grid.layers, flushes_, firstProgram});
-  jobPrimitives_ = std::min(standardPrimitives_, history_->jobPrimitives(device_.threads()));
-  grid = TileGrid::of(grid.area, grid.layers, history_->tileHeight(grid, device_.threads()));
+  const double work = history_->expectedTime(grid);
+  const uint32_t threads = work < Pace::kBrief ? 1 : device_.workers().threadsFor(work);
+  jobPrimitives_ = std::min(standardPrimitives_, history_->jobPrimitives(threads));
+  grid = TileGrid::of(grid.area, grid.layers, history_->tileHeight(grid, threads));
   ranInPart_ = false;
   restartJobs();
 }

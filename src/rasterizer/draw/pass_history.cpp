@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 namespace pumice::rast {
 namespace {
@@ -18,6 +19,15 @@ constexpr size_t kMaxTimedTiles = 1 << 14;
 
 }  // namespace
 
+double PassHistory::expectedTileTime(const TileGrid& grid) const {
+  const double allRows = static_cast<double>(grid.columns) * grid.layers * (grid.area.maxY - grid.area.minY + 1);
+  return tiles.nanosecondsFor(tileRows_ != 0 ? static_cast<double>(tileRows_) : allRows);
+}
+
+double PassHistory::expectedTime(const TileGrid& grid) const {
+  return geometry.nanosecondsFor(static_cast<double>(primitives_)) + expectedTileTime(grid);
+}
+
 uint32_t PassHistory::jobPrimitives(uint32_t threads) const {
   if (primitives_ == 0 || threads == 1) return kMaxJobPrimitives;
   const double even = static_cast<double>(primitives_) / (threads * kTasksPerThread);
@@ -27,8 +37,7 @@ uint32_t PassHistory::jobPrimitives(uint32_t threads) const {
 
 uint32_t PassHistory::tileHeight(const TileGrid& grid, uint32_t threads) const {
   if (threads == 1 || grid.tileCount() > kMaxTimedTiles) return kTileHeight;
-  const double allRows = static_cast<double>(grid.columns) * grid.layers * (grid.area.maxY - grid.area.minY + 1);
-  const double share = tiles.nanosecondsFor(tileRows_ != 0 ? static_cast<double>(tileRows_) : allRows) / threads;
+  const double share = expectedTileTime(grid) / threads;
   const double meanRow = tiles.nanosecondsFor(1);
   const double slowestRow = tileTimes_.empty() ? 0 : std::ranges::max(tileTimes_) >> heightBits_;
   // The slowest tile goes first, so it may take half of a thread's time.
@@ -53,6 +62,11 @@ std::span<uint32_t> PassHistory::noteTiles(const TileGrid& grid, size_t tileCoun
                        tiles.nanosecondsFor(static_cast<double>(tileRows_)) > 4 * kLeastTaskTime;
   tileTimes_.assign(isTimed ? gridTiles : 0, 0);
   return tileTimes_;
+}
+
+void PassHistory::checkTileTimes() {
+  const double total = std::accumulate(tileTimes_.begin(), tileTimes_.end(), 0.0);
+  if (total > 1.1 * tiles.nanosecondsFor(static_cast<double>(tileRows_))) tileTimes_.clear();
 }
 
 PassHistory& PassHistories::find(const Key& key) {

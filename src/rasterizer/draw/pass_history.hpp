@@ -19,6 +19,8 @@ class PassHistory {
  public:
   static constexpr uint32_t kMaxJobPrimitives = 2048;
 
+  /// In nanoseconds, on one thread.
+  double expectedTime(const TileGrid& grid) const;
   /// Each is a power of two.
   uint32_t jobPrimitives(uint32_t threads) const;
   uint32_t tileHeight(const TileGrid& grid, uint32_t threads) const;
@@ -30,10 +32,16 @@ class PassHistory {
   /// Gives zeros, into which each tile's time is to be written, or nothing if the tiles are too brief to be timed.
   std::span<uint32_t> noteTiles(const TileGrid& grid, size_t tileCount, bool isWholePass);
 
+  /// Follows the tiles. Their times are dropped if a thread lost its core meanwhile, which would make any tile look
+  /// slow.
+  void checkTileTimes();
+
   Pace geometry{Pace::Kind::Variable, 20};  ///< For one primitive.
   Pace tiles{Pace::Kind::Variable, 300};    ///< For one row of a tile's pixels.
 
  private:
+  double expectedTileTime(const TileGrid& grid) const;
+
   uint64_t primitives_ = 0;
   uint64_t tileRows_ = 0;  ///< Rows of pixels in all the tiles that were run.
   uint32_t heightBits_ = 0;

@@ -29,6 +29,7 @@ void TileRunner::run(const TileJob& job, PassHistory& history, bool isWholePass)
   Job(device_, {.pace = history.tiles, .unitsPerItem = static_cast<double>(grid.tileHeight()), .name = "tiles"},
       runTile)
       .finish(tiles_.size());
+  history.checkTileTimes();
 }
 
 /// A tile without entries has work too, if it is to be cleared or resolved.

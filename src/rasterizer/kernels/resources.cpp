@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/ir/memory_access.hpp"
 #include "compiler/spirv/shader.hpp"
 #include "rasterizer/kernels/resource_keys.hpp"
 #include "rasterizer/sampling/image_access.hpp"
@@ -234,8 +235,7 @@ Value ResourceExpander::image(const ir::Inst& inst, std::span<const Value> args)
 }
 
 Value ResourceExpander::memoryAccess(const ir::Inst& inst, std::span<const Value> args) const {
-  const bool sized = args.size() == (inst.op == ir::Op::Load ? 3 : 4);
-  if (!sized || !(buffersMayBeStale_ || buffersMayBeHuge_)) return ir::kNoValue;
+  if (!(buffersMayBeStale_ || buffersMayBeHuge_) || !ir::MemoryAccess::of(inst, args).isChecked()) return ir::kNoValue;
   auto access = ir::Access::decode(inst.imm);
   if (buffersMayBeHuge_) access.flags |= ir::kHuge;
   // A partially bound descriptor may point to a buffer that is gone, so nothing is read through it ahead of time.
