@@ -15,7 +15,6 @@ import collections
 import heapq
 import json
 import math
-import statistics
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -79,7 +78,9 @@ def measure_costs(timelines: list[list[Span]]) -> Costs:
     names = ("call", "wake", "steal", "take", "join")
     if not all(seen[name] for name in names):
         raise ValueError("no second thread took part, so its costs cannot be measured; two free cores are needed")
-    return Costs(*(statistics.median(seen[name]) for name in names))
+    # A worker often wakes on the caller's own core, which is quick and no help. The slow cases are the real ones.
+    shares = {"call": 0.9, "wake": 0.9}
+    return Costs(*(sorted(seen[name])[int(len(seen[name]) * shares.get(name, 0.5))] for name in names))
 
 
 @dataclass

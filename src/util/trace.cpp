@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <array>
 #include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
@@ -18,8 +19,10 @@
 namespace pumice {
 namespace {
 
-/// Events are written when this many have gathered, and when a session ends.
+/// A thread's events are written when this many have gathered, and when a session ends.
 constexpr size_t kBatch = 1 << 16;
+/// Threads gather their events apart, or the timeline would mostly show them waiting for each other to record it.
+constexpr size_t kLists = 64;
 /// After each batch the file ends with this, so it is always whole JSON.
 constexpr std::string_view kEnding = "\n]}\n";
 
@@ -46,29 +49,48 @@ class Recorder {
     file_ = std::fopen(path.c_str(), "we");
     if (file_ == nullptr)
       fail("cannot write the trace ", printable(path), ": ", std::generic_category().message(errno));
-    events_.reserve(kBatch);
     origin_ = monotonicNanoseconds();
     std::fprintf(file_, R"({"traceEvents":[{"name":"process_name","ph":"M","pid":%d,"args":{"name":"Pumice"}})",
                  getpid());
-    writeEvents();
+    writeEvents({});
     std::atexit([] { instance().flush(); });
   }
 
-  void add(const Event& event) {
-    const std::lock_guard lock(mutex_);
-    events_.push_back(event);
-    if (events_.size() == kBatch) writeEvents();
+  /// An event for which there is no memory is left out.
+  void add(const Event& event) noexcept {
+    List& list = lists_[event.thread % kLists];
+    const std::lock_guard lock(list.mutex);
+    try {
+      list.events.reserve(kBatch);
+    } catch (const std::bad_alloc&) {
+      return;
+    }
+    list.events.push_back(event);
+    if (list.events.size() == kBatch) empty(list);
   }
 
   void flush() {
-    const std::lock_guard lock(mutex_);
-    writeEvents();
+    for (List& list : lists_) {
+      const std::lock_guard lock(list.mutex);
+      empty(list);
+    }
   }
 
  private:
-  void writeEvents() {
+  struct alignas(64) List {
+    std::mutex mutex;
+    std::vector<Event> events;
+  };
+
+  void empty(List& list) {
+    const std::lock_guard lock(mutex_);
+    if (!list.events.empty()) writeEvents(list.events);
+    list.events.clear();
+  }
+
+  void writeEvents(const std::vector<Event>& events) {
     const pid_t process = getpid();
-    for (const Event& event : events_) {
+    for (const Event& event : events) {
       // Integers only, since the application's locale may have a decimal comma.
       const uint64_t start = event.start - origin_;
       std::fprintf(file_,
@@ -77,7 +99,6 @@ class Recorder {
                    event.name, process, event.thread, start / 1000, start % 1000, event.duration / 1000,
                    event.duration % 1000, event.number, event.job);
     }
-    events_.clear();
     std::fwrite(kEnding.data(), 1, kEnding.size(), file_);
     std::fseek(file_, -static_cast<long>(kEnding.size()), SEEK_CUR);
   }
@@ -85,7 +106,7 @@ class Recorder {
   std::mutex mutex_;
   std::FILE* file_ = nullptr;
   uint64_t origin_ = 0;
-  std::vector<Event> events_;
+  std::array<List, kLists> lists_;
 };
 
 thread_local const char* innermostName = nullptr;

@@ -16,6 +16,8 @@ constexpr uint32_t kMaxCallers = 16;
 /// starts with cold caches, and spins through the serial parts. Half is charged at once, and the rest pays for its
 /// first pauses.
 constexpr double kWakeUpCredit = 400'000;
+/// What a nanosecond of spinning is charged. So workers spin for at most twice as long as they have worked.
+constexpr double kSpinCharge = 0.5;
 /// A worker does not wait longer than this for the next submission, however much credit there is.
 constexpr double kMostPatience = 400'000;
 /// The machine is crowded if jobs take so many times as long as their work, over about this much of the latest time.
@@ -56,7 +58,7 @@ bool Workers::isCrowded() const { return recentDuration_ > kCrowdedRatio * recen
 /// Credit runs out with nobody on duty too, so that frames far apart each start with none.
 double Workers::creditNow() const {
   if (runningJobs_ != 0) return credit_;
-  return credit_ - static_cast<double>(monotonicNanoseconds() - lastJobEnd_) * std::max(onDuty_, 1U);
+  return credit_ - static_cast<double>(monotonicNanoseconds() - lastJobEnd_) * std::max(onDuty_ * kSpinCharge, 1.0);
 }
 
 void Workers::beginJob(double work) {
@@ -80,7 +82,7 @@ void Workers::endJob(double work, uint32_t width, double duration) {
   --runningJobs_;
   // Those on duty who had no part in it have spun for as long as it took.
   const double spinning = work / width * (onDuty_ - std::min(onDuty_, width - 1));
-  credit_ = std::clamp(credit_ + work - spinning, 0.0, threads_ * (kMostPatience + kWakeUpCredit));
+  credit_ = std::clamp(credit_ + work - spinning * kSpinCharge, 0.0, threads_ * (kMostPatience + kWakeUpCredit));
   lastJobEnd_ = monotonicNanoseconds();
   const double kept = kCrowdingWindow / (kCrowdingWindow + duration);
   recentDuration_ = recentDuration_ * kept + duration;
@@ -112,7 +114,9 @@ uint32_t Workers::threadsFor(double work) const {
 
 uint64_t Workers::patience() const {
   const std::lock_guard lock(mutex_);
-  return onDuty_ == 0 || isCrowded() ? 0 : static_cast<uint64_t>(std::clamp(credit_ / onDuty_, 0.0, kMostPatience));
+  return onDuty_ == 0 || isCrowded()
+             ? 0
+             : static_cast<uint64_t>(std::clamp(credit_ / (onDuty_ * kSpinCharge), 0.0, kMostPatience));
 }
 
 void Workers::dismiss() {
