@@ -48,7 +48,7 @@ ProgramVariants::ProgramVariants(Device& device, const GraphicsStages& stages, c
     if (!shader) continue;
     const Stage stage = shader->interface.stage;
     stages_[stage] = StageProgram::of(device, shader, layout);
-    links_[stage] = NamedLink(linkage_.links[stage]);
+    links_[stage] = NamedLink(*linkage_.links[stage]);
     usesPushConstants_ |= shader->interface.usesPushConstants;
     if (has(stage, spirv::kShadesFragments)) {
       fragmentTraits_ = FragmentTraits::of(*shader);

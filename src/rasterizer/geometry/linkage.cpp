@@ -64,13 +64,15 @@ TessellationMode tessellationMode(const Interface& control, const Interface& eva
 Linkage::Linkage(const GraphicsStages& stages) {
   if (!stages[Stage::TessControl] != !stages[Stage::TessEvaluation]) fail("tessellation needs both of its shaders");
   for (const auto& shader : stages) {
-    if (shader && !has(shader->interface.stage, spirv::kShadesFragments)) append(*shader);
+    if (!shader) continue;
+    links[shader->interface.stage] = std::make_unique<StageLink>();
+    if (!has(shader->interface.stage, spirv::kShadesFragments)) append(*shader);
   }
   if (lastShader == nullptr || has(source, spirv::kArrayedInputs)) fail("a graphics pipeline needs a vertex shader");
 
   const spirv::Shader* const fragment = stages[Stage::Fragment].get();
-  links[lastStage_].outputs = lastOutputs(*lastShader, fragment);
-  links[Stage::Fragment].inputs = last().record;
+  links[lastStage_]->outputs = lastOutputs(*lastShader, fragment);
+  if (fragment != nullptr) links[Stage::Fragment]->inputs = last().record;
   needsPrimitiveIds =
       fragment != nullptr && fragment->interface.inputs[slot::kPrimitiveId] && geometryShader == nullptr;
 }
@@ -81,12 +83,12 @@ void Linkage::append(const spirv::Shader& shader) {
   if (lastShader == nullptr) {
     source = own.stage;
   } else if (const Interface& before = lastShader->interface; has(before.stage, spirv::kArrayedOutputs)) {
-    links[before.stage].patches = links[own.stage].patches = patchLayout(before, own);
+    links[before.stage]->patches = links[own.stage]->patches = patchLayout(before, own);
     tessellation = tessellationMode(before, own);
     corners = tessellation.cornersEach();
   } else {
-    links[before.stage].outputs.record.add(before.outputs & own.inputs);
-    links[own.stage].inputs = links[before.stage].outputs.record;
+    links[before.stage]->outputs.record.add(before.outputs & own.inputs);
+    links[own.stage]->inputs = links[before.stage]->outputs.record;
   }
   if (has(own.stage, spirv::kEmitsVertices)) {
     geometryShader = &own;
@@ -104,7 +106,7 @@ uint32_t Linkage::amplification() const {
   const uint32_t emitted = geometryShader != nullptr ? geometryShader->invocations * geometryShader->outputVertices : 0;
   // Jobs that cannot be run again must be small even at their worst.
   const uint32_t ofPatch = writesMemory ? 2 * kMaxTessellationLevel * kMaxTessellationLevel : kPrimitivesOfTypicalPatch;
-  return (patches().vertices != 0 ? ofPatch : 1) * std::max(emitted / 2, 1U);
+  return (links[Stage::TessControl] ? ofPatch : 1) * std::max(emitted / 2, 1U);
 }
 
 }  // namespace pumice::rast

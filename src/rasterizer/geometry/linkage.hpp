@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
 #include "rasterizer/geometry/primitive_kernels.hpp"
 #include "rasterizer/state/graphics_stages.hpp"
@@ -19,7 +20,7 @@ struct Linkage {
   /// Throws an Error if the stages do not fit together.
   explicit Linkage(const GraphicsStages& stages);
 
-  ByStage<StageLink> links{};
+  ByStage<std::unique_ptr<StageLink>> links;  ///< Null for a stage that is not there.
   spirv::Stage source{};                      ///< The first stage, whose primitives the others take.
   const spirv::Shader* lastShader = nullptr;  ///< Before the rasterizer.
 
@@ -32,9 +33,9 @@ struct Linkage {
   bool writesMemory = false;
   bool usesSubgroups = false;
 
-  const OutputLayout& outputsOf(spirv::Stage stage) const { return links[stage].outputs; }
+  const OutputLayout& outputsOf(spirv::Stage stage) const { return links[stage]->outputs; }
   const OutputLayout& last() const { return outputsOf(lastStage_); }
-  const PatchLayout& patches() const { return links[spirv::Stage::TessControl].patches; }
+  const PatchLayout& patches() const { return links[spirv::Stage::TessControl]->patches; }
   /// About how many primitives of work each one that is assembled makes.
   uint32_t amplification() const;
 

@@ -31,10 +31,15 @@ Box boxAt(const Surface& surface, VkOffset3D texel) {
 }
 
 void copyBand(const Box& source, const Box& target, size_t rowBytes, const Band& band) {
+  // The C library copies a piece that outgrows the second-level cache in a slower way.
+  constexpr size_t kPieceBytes = 128 << 10;
   const bool contiguous = source.rowPitch == rowBytes && target.rowPitch == rowBytes;
   const uint32_t rowsAtOnce = contiguous ? band.rowLimit - band.firstRow : 1;
   for (uint32_t y = band.firstRow; y < band.rowLimit; y += rowsAtOnce) {
-    std::memcpy(target.row(band.slice, y), source.row(band.slice, y), rowBytes * rowsAtOnce);
+    for (size_t done = 0, bytes = rowBytes * rowsAtOnce; done < bytes; done += kPieceBytes) {
+      std::memcpy(target.row(band.slice, y) + done, source.row(band.slice, y) + done,
+                  std::min(bytes - done, kPieceBytes));
+    }
   }
 }
 
