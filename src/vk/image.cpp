@@ -27,6 +27,15 @@ const rast::ImageShape& checked(const rast::ImageShape& shape) {
   return shape;
 }
 
+/// For a compressed image. Its contents are undefined after a write by the host, another process or an alias, unless it
+/// was made for that.
+bool isWrittenOnlyByCopies(const VkImageCreateInfo& info) {
+  constexpr VkImageCreateFlags kOtherWriters =
+      VK_IMAGE_CREATE_ALIAS_BIT | VK_IMAGE_CREATE_BLOCK_TEXEL_VIEW_COMPATIBLE_BIT;
+  return info.tiling == VK_IMAGE_TILING_OPTIMAL && info.initialLayout == VK_IMAGE_LAYOUT_UNDEFINED &&
+         (info.flags & kOtherWriters) == 0 && findOrZero<VkExternalMemoryImageCreateInfo>(info).handleTypes == 0;
+}
+
 std::optional<rast::YcbcrConversion> conversionOf(const VkImageViewCreateInfo& info) {
   const SamplerYcbcrConversion* object = from(findOrZero<VkSamplerYcbcrConversionInfo>(info).conversion);
   return object != nullptr ? std::optional(object->conversion) : std::nullopt;
@@ -41,6 +50,10 @@ Image::Image(const rast::ImageShape& shape) : layout(checked(shape)) {
 void api::createImage(Device& device, const VkImageCreateInfo* info, const VkAllocationCallbacks* callbacks,
                       VkImage* handle) {
   device.create(handle, callbacks, shapeOf(*info));
+  if (!isWrittenOnlyByCopies(*info)) return;
+  Image& image = *from(*handle);
+  image.decodedCopy = rast::DecodedCopy::make(*device.rasterizer, image.layout);
+  image.layout.setDecodedCopy(image.decodedCopy.get());
 }
 
 void api::destroyImage(Device& device, Image* image, const VkAllocationCallbacks* callbacks) {

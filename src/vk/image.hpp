@@ -1,6 +1,9 @@
 // Images and their views. The rasterizer lays an image out; these check its shape and read the create-infos.
 #pragma once
 
+#include <memory>
+
+#include "rasterizer/images/decoded_copy.hpp"
 #include "rasterizer/images/descriptors.hpp"
 #include "rasterizer/images/image.hpp"
 #include "vk/object.hpp"
@@ -11,6 +14,7 @@ struct Image : Object {
   explicit Image(const rast::ImageShape& shape);
 
   rast::Image layout;
+  std::unique_ptr<rast::DecodedCopy> decodedCopy;
 };
 
 /// The view in each form that the rasterizer takes, made once.

@@ -35,6 +35,7 @@ api_test = executable(
   files(
     'address_space_test.cpp',
     'aliasing_test.cpp',
+    'compressed_test.cpp',
     'compute_test.cpp',
     'coverage_test.cpp',
     'draw_test.cpp',

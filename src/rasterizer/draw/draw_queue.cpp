@@ -114,7 +114,7 @@ void DrawQueue::runQueued(bool endsPass, bool isAll) {
   for (bool isLast = false; !isLast;) {
     isLast = jobs_.run(bins_);
     isAll &= isLast;
-    tiles_.run({*targets_, jobs_.heap(), bins_, tileDraws_, endsPass && isLast}, *history_, isAll);
+    tiles_.run({*targets_, jobs_.heap(), bins_, tileDraws_, endsPass && isLast, device_.fastPaths()}, *history_, isAll);
     targets_->toClear = 0;
   }
   ranInPart_ = true;

@@ -43,7 +43,8 @@ void TileRunner::listTiles(const TileJob& job) {
     if (targets.viewMask != 0 && (targets.viewMask >> layer & 1) == 0) continue;
     for (uint32_t row = grid.rowOf(grid.area.minY); row < grid.rows; ++row) {
       for (uint32_t column = grid.area.minX / kTileWidth; column < grid.columns; ++column) {
-        tiles_.push_back((layer * grid.rows + row) * grid.columns + column);
+        const uint32_t tile = (layer * grid.rows + row) * grid.columns + column;
+        if (!job.joinsTileBefore(tile)) tiles_.push_back(tile);
       }
     }
   }

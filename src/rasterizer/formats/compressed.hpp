@@ -1,4 +1,4 @@
-// Texels of compressed formats. No decoded copy of an image is kept: BC1 to BC5 are decoded by builders, a texel at a
+// Texels of compressed formats. BC1 to BC5 are decoded by builders, a texel at a
 // time, and the other schemes on the host, a block at a time.
 #pragma once
 
@@ -6,6 +6,7 @@
 #include <span>
 
 #include "rasterizer/formats/texel.hpp"
+#include "util/unaligned.hpp"
 
 namespace pumice::rast {
 
@@ -21,6 +22,9 @@ struct BlockBits {
   uint64_t low = 0;
   uint64_t high = 0;
 
+  static BlockBits at(const std::byte* block, const Format& format) {
+    return {read<uint64_t>(block), read<uint64_t>(block + format.bytes - 8)};
+  }
   bool operator==(const BlockBits&) const = default;
 };
 

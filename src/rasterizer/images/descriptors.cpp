@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cassert>
 
+#include "rasterizer/images/decoded_copy.hpp"
 #include "util/bits.hpp"
 #include "util/float_mode.hpp"
 
@@ -80,6 +81,12 @@ ImageDescriptor describeImageView(const Image& image, const ViewShape& view,
       setEntry(descriptor, plane, image.surface(VK_IMAGE_ASPECT_PLANE_0_BIT << plane, 0, range.baseArrayLayer));
     }
     return descriptor;
+  }
+  // Another format would decode the same bits differently.
+  if (image.decodedCopy() != nullptr && view.format == image.shape().format) {
+    descriptor.key.hasDecodedCopy = 1;
+    descriptor.decodedCopy = image.decodedCopy();
+    descriptor.decodedData = image.decodedCopy()->texelsOf(descriptor.data);
   }
   descriptor.levels = std::min(range.levelCount, image.shape().levels - range.baseMipLevel);
   descriptor.key.mipmapped = descriptor.levels > 1 ? 1 : 0;

@@ -32,7 +32,8 @@ struct ImageKey {
   uint32_t midpointX : 1 = 0;
   uint32_t midpointY : 1 = 0;
   uint32_t wideOffsets : 1 = 0;  ///< Offsets may not fit 32 bits. The wide form of a kernel serves any image.
-  uint32_t unused : 3 = 0;
+  uint32_t hasDecodedCopy : 1 = 0;
+  uint32_t unused : 2 = 0;
 
   bool operator==(const ImageKey&) const = default;
 };
@@ -50,6 +51,8 @@ struct ImageDescriptor {
   /// only a wide view has any: offset 0x3'0000'0040 and pitch 0x440 are stored as 0x40 and 0x300440.
   std::array<uint32_t, kMaxLevels + 1> offsets{};
   std::array<uint32_t, kMaxLevels + 1> rowPitches{};
+  DecodedCopy* decodedCopy = nullptr;
+  const std::byte* decodedData = nullptr;  ///< What `data` is there.
 
   /// From its first texel to its last, or a little more. Of a YCbCr view, the first plane.
   std::span<const std::byte> memory() const;

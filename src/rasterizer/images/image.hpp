@@ -24,6 +24,8 @@ inline constexpr uint32_t kImageAlignment = 64;
 /// So many rows past the last of any slice may be read, and ignored.
 inline constexpr uint32_t kSlackRows = 7;
 
+class DecodedCopy;
+
 struct ImageShape {
   VkImageType type = VK_IMAGE_TYPE_2D;
   VkFormat format = VK_FORMAT_UNDEFINED;
@@ -75,6 +77,9 @@ class Image {
   uint64_t bytes() const { return bytes_; }
   void bind(std::byte* memory) { memory_ = memory; }
   std::byte* memory() const { return memory_; }
+  /// Null for most images. Whatever writes one that has a copy must tell it.
+  DecodedCopy* decodedCopy() const { return decodedCopy_; }
+  void setDecodedCopy(DecodedCopy* copy) { decodedCopy_ = copy; }
 
   VkSubresourceLayout subresourceLayout(const VkImageSubresource& subresource) const;
   /// The level's layers, or depth slices, from `firstLayer` on.
@@ -87,6 +92,7 @@ class Image {
 
   ImageShape shape_;
   std::byte* memory_ = nullptr;
+  DecodedCopy* decodedCopy_ = nullptr;
   uint64_t bytes_ = 0;
   std::array<std::array<uint64_t, kMaxLevels>, kMaxPlanes> offsets_{};
 };

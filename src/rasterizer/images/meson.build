@@ -1,1 +1,1 @@
-rasterizer_sources += files('descriptors.cpp', 'image.cpp')
+rasterizer_sources += files('decoded_copy.cpp', 'descriptors.cpp', 'image.cpp')

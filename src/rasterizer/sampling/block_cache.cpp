@@ -1,5 +1,6 @@
 #include "rasterizer/sampling/block_cache.hpp"
 
+#include <algorithm>
 #include <cassert>
 #include <cstdlib>
 #include <memory>
@@ -7,8 +8,9 @@
 #include "compiler/backend/kernel.hpp"
 #include "rasterizer/device/fields.hpp"
 #include "rasterizer/formats/compressed.hpp"
+#include "rasterizer/images/decoded_copy.hpp"
+#include "rasterizer/sampling/texel_source.hpp"
 #include "util/bits.hpp"
-#include "util/unaligned.hpp"
 
 namespace pumice::rast {
 namespace {
@@ -36,11 +38,16 @@ struct CacheShape {
   uint32_t entryBytes() const { return sizeof(Tag) + 4 * words; }
 };
 
-/// The arguments and results of the two calls, of which only the first lane counts.
-enum CacheArgument : uint32_t { kFormat, kLow, kHigh, kNumber, kArguments };
+/// The arguments and results of the calls, of which only the first lane counts.
+enum CacheArgument : uint32_t { kFormat, kLow, kHigh, kNumber, kArguments, kCopyLow = kFormat, kCopyHigh = kNumber };
 
 uint32_t& argumentOf(void* work, CacheArgument argument) {
   return static_cast<uint32_t*>(work)[size_t{argument} * ir::kMaxLanes];
+}
+
+template <typename T>
+T* pointerOf(void* work, CacheArgument low, CacheArgument high) {
+  return reinterpret_cast<T*>(uint64_t{argumentOf(work, high)} << 32 | argumentOf(work, low));
 }
 
 /// Gives the address of the thread's cache, and its last entry. A kernel cannot fail, so a thread that has no memory
@@ -74,9 +81,19 @@ class Decoder final : public backend::Callable {
   void run(const void* context, void* work) const noexcept override {
     const auto* block = static_cast<const std::byte*>(context);
     const Format& format = formatAt(argumentOf(work, kFormat));
-    auto* tag = reinterpret_cast<Tag*>(uint64_t{argumentOf(work, kHigh)} << 32 | argumentOf(work, kLow));
-    *tag = {{read<uint64_t>(block), read<uint64_t>(block + format.bytes - 8)}, argumentOf(work, kFormat)};
+    auto* tag = pointerOf<Tag>(work, kLow, kHigh);
+    *tag = {BlockBits::at(block, format), argumentOf(work, kFormat)};
     decodeBlock(format, tag->bits, reinterpret_cast<uint32_t*>(tag + 1));
+  }
+};
+
+/// Hands an entry to a DecodedCopy. Its context is the block.
+class Keeper final : public backend::Callable {
+ public:
+  void run(const void* context, void* work) const noexcept override {
+    const Tag* tag = pointerOf<Tag>(work, kLow, kHigh);
+    pointerOf<DecodedCopy>(work, kCopyLow, kCopyHigh)
+        ->fill(static_cast<const std::byte*>(context), tag->bits, reinterpret_cast<const uint32_t*>(tag + 1));
   }
 };
 
@@ -114,6 +131,15 @@ class CacheBuilder {
     return entry + sizeof(Tag);
   }
 
+  void keep(Pointer block, Pointer texels, Pointer copy) const {
+    const Pointer pagesLeft = Fields{b_, {copy, 0, ir::kAnyLane}}.pointer(DecodedCopy::kPagesLeftOffset);
+    const Pointer entry = texels - sizeof(Tag);
+    when(Fields{b_, {pagesLeft, 0, ir::kAnyLane}}.integer(0) > 0, [&] {
+      ir::call(b_, theOne<Keeper>(), block,
+               std::array<ir::Operand, 4>{low32(copy), low32(entry), high32(entry), high32(copy)}, {});
+    });
+  }
+
   U32 word(Pointer texels, U32 index) const {
     const Fields words{b_, {texels, 0, ir::kAnyLane}};
     const auto vector = [&](uint32_t first) { return words.at(laneId(b_) * 4).get(size_t{first} * 4); };
@@ -133,19 +159,22 @@ class CacheBuilder {
 };
 
 /// The lanes mostly want a few blocks between them, so each round serves all that want one. They tell blocks apart by
-/// a `Name`: the offset in the narrow form, and the whole address in the wide one.
+/// a `Name`: the offset in the narrow form, and the whole address in the wide one. Only those that are `missing` are
+/// loaded: the others keep what `texels` holds.
 template <typename Name>
-void loadByRounds(ir::Builder& b, const Format& format, std::span<const BlockTexel> wanted,
-                  std::span<PackedTexel> texels) {
+void loadByRounds(ir::Builder& b, const Format& format, std::optional<Pointer> copy, std::span<const BlockTexel> wanted,
+                  std::span<const ir::Bool> missing, std::span<PackedTexel> texels) {
   constexpr bool kWide = std::same_as<Name, Pointer>;
   constexpr Name kServed = UINT64_MAX;
   const CacheBuilder cache(b, format);
   const uint32_t words = wordsOf(decodedFormat(format));
   std::vector<ir::Variable<Name>> pending;
   std::vector<ir::Variable<U32>> found;
-  for (const BlockTexel& texel : wanted) {
-    pending.emplace_back(b, kWide ? Name(texel.block.pointer + widen(texel.block.offset)) : Name(texel.block.offset));
-    for (uint32_t word = 0; word < words; ++word) found.emplace_back(b, 0);
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    const ir::Address& block = wanted[i].block;
+    pending.emplace_back(
+        b, select(missing[i], kWide ? Name(block.pointer + widen(block.offset)) : Name(block.offset), kServed));
+    for (uint32_t word = 0; word < words; ++word) found.emplace_back(b, texels[i].words[word]);
   }
   loop(b, [&](ir::Exit exit) {
     Name least = kServed;
@@ -153,7 +182,9 @@ void loadByRounds(ir::Builder& b, const Format& format, std::span<const BlockTex
     const U32 waiting = ballot(b, isActive(b) & (least != kServed));
     exit.takeIf(waiting == 0);
     const Name chosen = shuffle(least, countTrailingZeros(waiting));
-    const Pointer block = cache.find(kWide ? Pointer(chosen) : wanted[0].block.pointer + widen(U32(chosen)));
+    const Pointer stored = kWide ? Pointer(chosen) : wanted[0].block.pointer + widen(U32(chosen));
+    const Pointer block = cache.find(stored);
+    if (copy) cache.keep(stored, block, *copy);
     for (size_t i = 0; i < wanted.size(); ++i) {
       const ir::Bool served = pending[i].get() == chosen;
       pending[i].set(select(served, kServed, pending[i].get()));
@@ -169,12 +200,40 @@ void loadByRounds(ir::Builder& b, const Format& format, std::span<const BlockTex
   }
 }
 
+void loadThroughCopy(ir::Builder& b, const Format& format, const DecodedCopyRef& decoded,
+                     std::span<const BlockTexel> wanted, std::span<PackedTexel> texels) {
+  const uint32_t words = wordsOf(decodedFormat(format));
+  std::array<ir::Bool, 4> missing;
+  ir::Bool anyMissing = false;
+  std::vector<TexelVariable> found;
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    const U32 offset =
+        wanted[i].block.offset / format.bytes * DecodedCopy::bytesOfBlock(format) + wanted[i].index * (4 * words);
+    for (uint32_t word = 0; word < words; ++word) {
+      const U32 marked = ir::load<U32>(b, ir::Address{decoded.data, offset, ir::kAnyLane} + 4 * word);
+      missing[i] |= marked == 0;
+      texels[i].words[word] = marked ^ DecodedCopy::kMark;
+    }
+    anyMissing |= missing[i];
+    found.emplace_back(b, texels[i].words, words);
+  }
+  rarely(anyMay(isActive(b) & anyMissing), [&] {
+    loadByRounds<U32>(b, format, decoded.copy, wanted, missing, texels);
+    for (size_t i = 0; i < wanted.size(); ++i) found[i].set(texels[i].words);
+  });
+  for (size_t i = 0; i < wanted.size(); ++i) texels[i].words = found[i].get();
+}
+
 }  // namespace
 
-void loadThroughBlockCache(ir::Builder& b, const Format& format, bool wide, std::span<const BlockTexel> wanted,
+void loadThroughBlockCache(ir::Builder& b, const Format& format, bool wide,
+                           const std::optional<DecodedCopyRef>& decoded, std::span<const BlockTexel> wanted,
                            std::span<PackedTexel> texels) {
-  assert(!wanted.empty() && wanted.size() == texels.size());
-  (wide ? loadByRounds<Pointer> : loadByRounds<U32>)(b, format, wanted, texels);
+  assert(!wanted.empty() && wanted.size() <= 4 && wanted.size() == texels.size());
+  std::ranges::fill(texels, PackedTexel{});
+  if (decoded && !wide) return loadThroughCopy(b, format, *decoded, wanted, texels);
+  const std::array<ir::Bool, 4> all{true, true, true, true};
+  (wide ? loadByRounds<Pointer> : loadByRounds<U32>)(b, format, std::nullopt, wanted, all, texels);
 }
 
 }  // namespace pumice::rast

@@ -23,6 +23,10 @@ struct Operation {
 
   const Format& format() const { return formatAt(imageKey.format); }
   ImageFields fields() const { return {b, image, imageKey.wideOffsets != 0}; }
+  TexelSource source(const Format& stored, uint8_t flags) const {
+    return {b, stored, fields().data(), flags,
+            imageKey.hasDecodedCopy != 0 ? std::optional(fields().decodedCopy()) : std::nullopt};
+  }
   ir::F32 real(uint32_t operand) const { return ir::F32(operands[operand]); }
   Vector vector(uint32_t first) const { return {real(first), real(first + 1), real(first + 2)}; }
   ir::F32 samplerField(size_t offset) const { return ir::load<ir::F32>(b, sampler + offset); }

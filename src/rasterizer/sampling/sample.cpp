@@ -55,7 +55,7 @@ class Sampler {
 // Addresses are clamped in every lane, whatever it holds, hence kAnyLane.
 Sampler::Sampler(const Operation& operation, const Format& format, Bool linear)
     : operation_(operation),
-      source_(operation.b, format, operation.fields().data(), ir::kReadOnly | ir::kAnyLane),
+      source_(operation.source(format, ir::kReadOnly | ir::kAnyLane)),
       linear_(linear),
       filter_(source_.format(), linear.constant() != 0 && operation.op.action == spirv::ImageAction::Sample,
               static_cast<VkSamplerReductionMode>(operation.samplerKey.reduction), comparisonOf(operation)),

@@ -115,7 +115,7 @@ Texel modify(const Operation& operation, const TexelSource& source, const Locati
 }  // namespace
 
 Texel buildTexelAccess(const Operation& operation) {
-  const TexelSource source(operation.b, operation.format(), operation.fields().data(), accessFlags(operation));
+  const TexelSource source = operation.source(operation.format(), accessFlags(operation));
   const Location location = locate(operation);
   switch (operation.op.action) {
     case ImageAction::Write: write(operation, source, location); return {};

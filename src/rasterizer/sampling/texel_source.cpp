@@ -6,7 +6,6 @@
 #include "rasterizer/formats/compressed.hpp"
 #include "rasterizer/images/addressing.hpp"
 #include "rasterizer/images/descriptors.hpp"
-#include "rasterizer/sampling/block_cache.hpp"
 #include "util/bits.hpp"
 
 namespace pumice::rast {
@@ -17,6 +16,10 @@ U32 ImageFields::word(size_t offset) const { return ir::load<U32>(b_, descriptor
 
 ir::Pointer ImageFields::data() const {
   return ir::load<ir::Pointer>(b_, descriptor_ + offsetof(ImageDescriptor, data));
+}
+DecodedCopyRef ImageFields::decodedCopy() const {
+  return {ir::load<ir::Pointer>(b_, descriptor_ + offsetof(ImageDescriptor, decodedCopy)),
+          ir::load<ir::Pointer>(b_, descriptor_ + offsetof(ImageDescriptor, decodedData))};
 }
 U32 ImageFields::levels() const { return word(offsetof(ImageDescriptor, levels)); }
 U32 ImageFields::layers() const { return word(offsetof(ImageDescriptor, layers)); }
@@ -60,8 +63,9 @@ Level ImageFields::plane(uint32_t index) const {
   return {plane.offset, plane.rowPitch, first.width, first.height, first.depth, plane.offsetHigh};
 }
 
-TexelSource::TexelSource(ir::Builder& b, const Format& stored, ir::Pointer data, uint8_t flags)
-    : b_(b), stored_(stored), decoded_(decodedFormat(stored)), data_(data), flags_(flags) {}
+TexelSource::TexelSource(ir::Builder& b, const Format& stored, ir::Pointer data, uint8_t flags,
+                         const std::optional<DecodedCopyRef>& decodedCopy)
+    : b_(b), stored_(stored), decoded_(decodedFormat(stored)), data_(data), flags_(flags), decodedCopy_(decodedCopy) {}
 
 ir::Address TexelSource::address(const Level& level, const TexelPosition& position) const {
   const U32 rows = (level.height + (stored_.blockHeight - 1)) / stored_.blockHeight;
@@ -97,8 +101,8 @@ void TexelSource::load(const Level& level, std::span<const TexelPosition> positi
     for (size_t i = 0; i < positions.size(); ++i) {
       wanted[i] = {address(level, positions[i]), indexInBlock(positions[i])};
     }
-    return loadThroughBlockCache(b_, stored_, level.offsetHigh.has_value(), std::span(wanted).first(positions.size()),
-                                 texels);
+    return loadThroughBlockCache(b_, stored_, level.offsetHigh.has_value(), decodedCopy_,
+                                 std::span(wanted).first(positions.size()), texels);
   }
   for (size_t i = 0; i < positions.size(); ++i) {
     texels[i] = loadTexel(b_, stored_, address(level, positions[i]));

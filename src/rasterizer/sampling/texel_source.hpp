@@ -5,6 +5,7 @@
 #include <span>
 
 #include "rasterizer/formats/texel.hpp"
+#include "rasterizer/sampling/block_cache.hpp"
 
 namespace pumice::rast {
 
@@ -24,6 +25,7 @@ class ImageFields {
   ImageFields(ir::Builder& b, const ir::Address& descriptor, bool wide) : b_(b), descriptor_(descriptor), wide_(wide) {}
 
   ir::Pointer data() const;
+  DecodedCopyRef decodedCopy() const;
   ir::U32 levels() const;
   ir::U32 layers() const;
   ir::U32 samples() const;
@@ -55,7 +57,8 @@ struct TexelPosition {
 class TexelSource {
  public:
   /// `flags` are the AccessFlags of the loads.
-  TexelSource(ir::Builder& b, const Format& stored, ir::Pointer data, uint8_t flags);
+  TexelSource(ir::Builder& b, const Format& stored, ir::Pointer data, uint8_t flags,
+              const std::optional<DecodedCopyRef>& decodedCopy = {});
 
   ir::Builder& builder() const { return b_; }
   /// Of the texels that the loads give. It is never compressed.
@@ -84,6 +87,7 @@ class TexelSource {
   Format decoded_;
   ir::Pointer data_;
   uint8_t flags_;
+  std::optional<DecodedCopyRef> decodedCopy_;
 };
 
 PackedTexel select(ir::Bool condition, const PackedTexel& a, const PackedTexel& b);

@@ -1,5 +1,6 @@
 #include "rasterizer/tiles/tile_memory.hpp"
 
+#include <algorithm>
 #include <bit>
 
 #include "rasterizer/device/memory.hpp"
@@ -62,6 +63,18 @@ void TileMemory::begin(const RenderTargets& targets, uint32_t tile) {
   spare_ = planes() + planeBytes;
 }
 
+void TileMemory::narrowTo(const PixelBox& box) {
+  assert(held_ == 0 && targets_->toClear == 0);
+  constexpr int32_t kInBlock = kBlockSide - 1;
+  const PixelBox blocks{box.minX & ~kInBlock, box.minY & ~kInBlock, box.maxX | kInBlock, box.maxY | kInBlock};
+  area_ = area_ & blocks.moved(-tileBox_.minX, -tileBox_.minY);
+}
+
+void TileMemory::widenBy(uint32_t tiles) {
+  assert(held_ == 0);
+  area_.maxX = std::min(static_cast<int32_t>(tiles + 1) * kTileWidth - 1, targets_->grid.area.maxX - tileBox_.minX);
+}
+
 std::byte* TileMemory::plane(uint32_t attachment, uint32_t sample) const {
   const RenderTargets::Target& target = targets_->targets[attachment];
   return planes() + size_t{target.firstPlane + sample * divideRoundingUp(target.surface.blockBytes, 4)} * kPlaneBytes;
@@ -108,7 +121,9 @@ void TileMemory::resolve(uint32_t attachment) {
   const Surface& surface = target.surface;
   const Surface& resolved = target.resolveSurface;
   const VkRect2D rect = area_.moved(tileBox_.minX, tileBox_.minY).rect();
-  if (!holds(1 << attachment)) {
+  if (!holds(1 << attachment) && (targets_->toClear >> attachment & 1) != 0) {
+    clearRect(resolved, layer_, rect, target.clearValue);
+  } else if (!holds(1 << attachment)) {
     target.resolver->run(surface, layer_, rect, resolved, layer_, rect.offset);
   } else if (surface.blockBytes == 4) {
     // A resolve treats all pixels alike, so their order does not matter to it.
@@ -126,7 +141,6 @@ void TileMemory::resolve(uint32_t attachment) {
 
 void TileMemory::finish(bool endsPass) {
   if (endsPass) {
-    acquire(targets_->resolved & targets_->toClear);
     for (const uint32_t attachment : SetBits(targets_->resolved)) resolve(attachment);
   }
   const AttachmentMask kept = endsPass ? targets_->kept : targets_->present;

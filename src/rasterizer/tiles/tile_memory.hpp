@@ -47,6 +47,10 @@ struct AttachmentClear {
 class TileMemory {
  public:
   void begin(const RenderTargets& targets, uint32_t tile);
+  /// Leaves all but `box` alone. It is exact if nothing is drawn outside it, and no clear or resolve is due.
+  void narrowTo(const PixelBox& box);
+  /// Takes in the tiles to its right. That is exact if nothing is drawn in any of them, as they then need no planes.
+  void widenBy(uint32_t tiles);
 
   std::byte* planes() const { return memory_.data(); }
   const PixelBox& tileBox() const { return tileBox_; }

@@ -11,11 +11,46 @@ namespace {
 /// Fragments that are tested after shading wait only briefly, so that their depth can reject those that follow.
 constexpr uint32_t kLateTestLimitBytes = 1024;
 constexpr size_t kRunsAhead = 16;
+/// A row of empty tiles is cut after so many, and more entries than this are not worth a look for their bounding box.
+constexpr uint32_t kMaxJoinedTiles = 32;
+constexpr uint32_t kMaxEntriesOfSparseTile = 48;
 
 }  // namespace
 
+bool TileJob::joinsTileBefore(uint32_t tile) const {
+  const uint32_t column = tile % targets.grid.columns;
+  return fastPaths && column % kMaxJoinedTiles != 0 &&
+         column > static_cast<uint32_t>(targets.grid.area.minX / kTileWidth) && bins.entryCount(tile) == 0 &&
+         bins.entryCount(tile - 1) == 0;
+}
+
+/// Loading and storing a whole tile takes far longer than a few small triangles do.
+void TileWorker::fitArea(const TileJob& job, uint32_t tile) {
+  const uint32_t entries = job.bins.entryCount(tile);
+  if (entries == 0) {
+    uint32_t joined = 0;
+    while (job.joinsTileBefore(tile + joined + 1)) ++joined;
+    return memory_.widenBy(joined);
+  }
+  const bool needsWholeTile = job.targets.toClear != 0 || (job.endsPass && job.targets.resolved != 0);
+  if (!job.fastPaths || needsWholeTile || entries > kMaxEntriesOfSparseTile) return;
+  PixelBox bounds{INT32_MAX, INT32_MAX, 0, 0};
+  for (const Bins::Part& part : job.bins.parts()) {
+    for (const BinRun& run : part.runsOf(tile)) {
+      for (const BinEntry entry : std::span(job.heap.at<BinEntry>(run.entries), run.count)) {
+        const AttachmentClear* const clear = job.draws[entry.draw].clear;
+        const PixelBox box = clear != nullptr ? clear->box : job.heap.at<Triangle>(entry.triangle)->box();
+        bounds = {std::min(bounds.minX, box.minX), std::min(bounds.minY, box.minY), std::max(bounds.maxX, box.maxX),
+                  std::max(bounds.maxY, box.maxY)};
+      }
+    }
+  }
+  memory_.narrowTo(bounds);
+}
+
 void TileWorker::run(const TileJob& job, uint32_t tile) {
   memory_.begin(job.targets, tile);
+  fitArea(job, tile);
   queue_.discard();
   const PixelBox& box = memory_.tileBox();
   coverage_ = {job.heap.base(), batch_.data(), memory_.planes(),   &scratch_, queue_.stamps(), 0,

@@ -19,6 +19,11 @@ struct TileJob {
   const Bins& bins;
   std::span<const TileDraw> draws;
   bool endsPass;
+  bool fastPaths;
+
+  /// Whether a tile has no entries, and neither has the one to its left, whose task then serves both. Clears and
+  /// resolves are several times faster in long rows.
+  bool joinsTileBefore(uint32_t tile) const;
 };
 
 class TileWorker {
@@ -30,6 +35,7 @@ class TileWorker {
  private:
   static constexpr uint32_t kBatchEntries = 2048;
 
+  void fitArea(const TileJob& job, uint32_t tile);
   void runBatch(const TileJob& job, uint32_t count);
   void cover(const TileDraw& draw);
   void drain() { queue_.drain(memory_, shading_, counts_); }

@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "rasterizer/device/device.hpp"
+#include "rasterizer/images/decoded_copy.hpp"
 #include "rasterizer/transfer/rows.hpp"
 #include "rasterizer/transfer/transfer.hpp"
 #include "util/bits.hpp"
@@ -14,11 +15,16 @@ uint32_t slicesOf(const Image& image, const Surface& surface, uint32_t depth) {
   return (image.shape().type == VK_IMAGE_TYPE_3D ? depth : surface.layers) * surface.samples;
 }
 
-void copyExtent(Device& device, const Box& source, const Box& target, const Format& format, VkExtent3D extent,
-                uint32_t slices) {
+/// `written` is the image that the target lies in, if any.
+void copyExtent(Device& device, const Box& source, const Box& target, const Image* written, const Format& format,
+                VkExtent3D extent, uint32_t slices) {
   const TraceSpan span("copy");
-  copyBox(device, source, target, size_t{divideRoundingUp(extent.width, format.blockWidth)} * format.bytes,
-          divideRoundingUp(extent.height, format.blockHeight), slices);
+  const size_t rowBytes = size_t{divideRoundingUp(extent.width, format.blockWidth)} * format.bytes;
+  const uint32_t rows = divideRoundingUp(extent.height, format.blockHeight);
+  copyBox(device, source, target, rowBytes, rows, slices);
+  if (written != nullptr && written->decodedCopy() != nullptr && rows != 0 && slices != 0) {
+    written->decodedCopy()->forget({target.data, target.row(slices - 1, rows - 1) + rowBytes});
+  }
 }
 
 void copyWithBuffer(Device& device, const Image& image, std::byte* buffer, const VkBufferImageCopy& region,
@@ -31,8 +37,8 @@ void copyWithBuffer(Device& device, const Image& image, std::byte* buffer, const
   const Box inBuffer{buffer + region.bufferOffset, rowPitch,
                      rowPitch * divideRoundingUp(size_t{height}, format.blockHeight)};
   const Box inImage = boxAt(surface, region.imageOffset);
-  copyExtent(device, toImage ? inBuffer : inImage, toImage ? inImage : inBuffer, format, region.imageExtent,
-             slicesOf(image, surface, region.imageExtent.depth));
+  copyExtent(device, toImage ? inBuffer : inImage, toImage ? inImage : inBuffer, toImage ? &image : nullptr, format,
+             region.imageExtent, slicesOf(image, surface, region.imageExtent.depth));
 }
 
 }  // namespace
@@ -58,8 +64,8 @@ void copyImage(Device& device, const Image& source, const Image& target, const V
   forEachAspect(region.srcSubresource.aspectMask, [&](VkImageAspectFlags aspect) {
     const Surface from = surfaceOf(source, region.srcSubresource, aspect);
     const Surface to = surfaceOf(target, region.dstSubresource, (targetAspects & aspect) != 0 ? aspect : targetAspects);
-    copyExtent(device, boxAt(from, region.srcOffset), boxAt(to, region.dstOffset), formatOf(from.format), region.extent,
-               slicesOf(source, from, region.extent.depth));
+    copyExtent(device, boxAt(from, region.srcOffset), boxAt(to, region.dstOffset), &target, formatOf(from.format),
+               region.extent, slicesOf(source, from, region.extent.depth));
   });
 }
 

@@ -1,4 +1,5 @@
 // Resolves. A pixel whose samples are all alike, as most are, is copied without being decoded.
+#include <algorithm>
 #include <bit>
 #include <cassert>
 #include <cstddef>
@@ -57,6 +58,27 @@ Texel reduce(const ResolveKey& key, std::span<const PackedTexel> samples) {
   return texels[0];
 }
 
+bool averagesBytes(const ResolveKey& key) {
+  const Format& format = formatOf(key.format);
+  return key.mode == VK_RESOLVE_MODE_AVERAGE_BIT && format.encoding == Encoding::Plain &&
+         format.numeric == Numeric::Unorm && format.bytes <= 4 &&
+         std::ranges::all_of(format.channels, [](Channel c) { return c.bits == 0 || c.bits == 8; });
+}
+
+/// The mean of each byte, rounded to nearest. Every second byte is summed at once, with the others as room for carries.
+U32 averageBytes(std::span<const PackedTexel> samples) {
+  constexpr uint32_t kEvenBytes = 0x00ff00ff;
+  const auto count = static_cast<uint32_t>(samples.size());
+  U32 even = count / 2 * 0x00010001;
+  U32 odd = even;
+  for (const PackedTexel& sample : samples) {
+    even += sample.words[0] & kEvenBytes;
+    odd += sample.words[0] >> 8 & kEvenBytes;
+  }
+  const int shift = std::countr_zero(count);
+  return (even >> shift & kEvenBytes) | (odd << (8 - shift) & ~kEvenBytes);
+}
+
 ir::Function buildResolve(uint32_t lanes, const ResolveKey& key) {
   const Format& format = formatOf(key.format);
   ir::Builder b(lanes);
@@ -76,7 +98,11 @@ ir::Function buildResolve(uint32_t lanes, const ResolveKey& key) {
     }
     // Samples that are all alike resolve to their own bits, on every path: decoding could only flush or round them.
     const TexelVariable resolved(b, samples[0].words, wordsOf(format));
-    when(difference != 0, [&] { resolved.set(encodeTexel(format, reduce(key, samples)).words); });
+    if (averagesBytes(key)) {
+      resolved.set({averageBytes(samples)});
+    } else {
+      when(difference != 0, [&] { resolved.set(encodeTexel(format, reduce(key, samples)).words); });
+    }
     const ir::Address target = address(offsetof(ResolveConstants, target), offsetof(ResolveConstants, targetPitch));
     storeTexel(b, format, target, {resolved.get()});
   });
