@@ -41,14 +41,22 @@ void describeOutput(const FragmentTraits& shader, const GraphicsState& state,
   strategy.plan.hides = overwritten != 0 && overwritten == (targets.present & kColorAttachments);
 }
 
-/// A test that is safe ahead of the real one, because depth moves only one way under this comparison.
+/// The tests that are safe ahead of the real ones, while this draw's earlier fragments still wait for theirs. A
+/// fragment that fails must have no effect, and must be sure to fail later too. Depth moves only one way under an
+/// ordering comparison, and stencil values not at all unless the draw writes them.
 DepthStencilKey earlyRejection(const DepthStencilKey& tests) {
-  if (tests.usesStencil() || tests.depthCompare == VK_COMPARE_OP_NOT_EQUAL ||
-      tests.depthCompare == VK_COMPARE_OP_ALWAYS) {
-    return {};
+  const auto actsOnFailure = [](const DepthStencilKey::Face& face) {
+    return face.onFail != VK_STENCIL_OP_KEEP || face.onDepthFail != VK_STENCIL_OP_KEEP;
+  };
+  DepthStencilKey early;
+  if (std::ranges::any_of(tests.faces, actsOnFailure)) return early;
+  if (!tests.writesStencil()) early.faces = tests.faces;
+  if (tests.depthCompare != VK_COMPARE_OP_NOT_EQUAL && tests.depthCompare != VK_COMPARE_OP_ALWAYS) {
+    early.depthFormat = tests.depthFormat;
+    early.depthCompare = tests.depthCompare;
+    early.severalViewports = tests.severalViewports;
   }
-  return {
-      .depthFormat = tests.depthFormat, .depthCompare = tests.depthCompare, .severalViewports = tests.severalViewports};
+  return early;
 }
 
 }  // namespace

@@ -1,7 +1,9 @@
 #include "rasterizer/tiles/fragment_kernel.hpp"
 
 #include <cassert>
+#include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "compiler/spirv/shader.hpp"
@@ -27,6 +29,8 @@ struct KernelContext {
   Fields work;
   const ResourceExpander& expandResource;
   ir::Variable<U32> samplesPassed;
+  /// These are interpolated once, before the shader. That is exact, as no input changes while the shader runs.
+  std::set<uint32_t> inputsInLoops;
 };
 
 /// One vector of stamps.
@@ -116,6 +120,7 @@ class Invocation {
     const bool hasOnePosition = key_.planes.samples == 1 || key_.allInputsAtSample;
     middle_ = hasOnePosition ? position_ : interpolator_.locate(centre_);
     centroid_ = hasOnePosition ? position_ : interpolator_.locate(centre_ + centroidOffset());
+    for (const uint32_t index : context_.inputsInLoops) earlyInputs_.emplace(index, input(index));
     const auto inlineShader = [&] {
       b_.inlineFunction(context_.shader.function,
                         [&](const ir::Inst& inst, std::span<const Value> args) { return expand(inst, args); });
@@ -153,7 +158,7 @@ class Invocation {
     const auto index = static_cast<uint32_t>(inst.imm);
     const auto at = [&](const ScreenOffset& offset) { return varying(index, interpolator_.locate(centre_ + offset)); };
     switch (inst.op) {
-      case ir::Op::Input: return input(index).in(b_);
+      case ir::Op::Input: return (earlyInputs_.contains(index) ? earlyInputs_.at(index) : input(index)).in(b_);
       case ir::Op::InputAtCentroid: return varying(index, centroid_).in(b_);
       case ir::Op::InputAtSample: return at(offsetOfSample(U32(b_, args[0]))).in(b_);
       case ir::Op::InputAtOffset: return at({F32(b_, args[0]) * kSubPixels, F32(b_, args[1]) * kSubPixels}).in(b_);
@@ -281,6 +286,7 @@ class Invocation {
   Barycentrics position_;                 ///< Of its sample, or else of the pixel's centre.
   Barycentrics middle_;                   ///< For inputs with neither Sample nor Centroid.
   Barycentrics centroid_;
+  std::map<uint32_t, U32> earlyInputs_;
   std::array<U32, slot::kCount> outputs_;
 };
 
@@ -291,6 +297,17 @@ void countTo(ir::Builder& b, U32 limit, uint32_t step, FunctionRef<void(U32)> bo
     return current + step < limit;
   };
   repeat(b, 0, step, round, ir::kBounded);
+}
+
+std::set<uint32_t> findInputsInLoops(const ir::Function& function) {
+  std::set<uint32_t> slots;
+  Value loopEnd = 0;
+  for (Value value = 0; value < function.size(); ++value) {
+    if (function[value].op == ir::Op::Loop) loopEnd = std::max(loopEnd, function.endOf(value));
+    if (function[value].op == ir::Op::Input && value < loopEnd)
+      slots.insert(static_cast<uint32_t>(function[value].imm));
+  }
+  return slots;
 }
 
 }  // namespace
@@ -304,8 +321,15 @@ ir::Function buildFragmentKernel(const spirv::Shader& shader, const ShaderResour
   const Fields work = Fields::work(b);
   const ResourceExpander expandResource(b, resources, key.resources,
                                         constants.pointer(offsetof(DrawConstants, bindings)));
-  const KernelContext context{b,    shader,         varyings, key, constants.follow(offsetof(DrawConstants, state)),
-                              work, expandResource, {b, 0}};
+  const KernelContext context{b,
+                              shader,
+                              varyings,
+                              key,
+                              constants.follow(offsetof(DrawConstants, state)),
+                              work,
+                              expandResource,
+                              {b, 0},
+                              findInputsInLoops(shader.function)};
 
   const uint32_t stampBytes = StampLayout::of(key.planes.samples).bytes;
   const uint32_t lanesPerStamp = key.packed ? 4 : lanes;

@@ -15,7 +15,7 @@ namespace {
 // Every CPU has vectors of this size, and with them these copies already run at the speed of memory.
 using Words = uint32_t __attribute__((vector_size(16)));
 using Halves = uint16_t __attribute__((vector_size(8)));
-using Bytes = uint8_t __attribute__((vector_size(4)));
+using EightHalves = uint16_t __attribute__((vector_size(16)));
 
 /// Even elements, then odd ones, and its inverse: abcd and efgh give aceg and bdfh.
 std::array<Words, 2> unzip(Words a, Words b) {
@@ -29,15 +29,31 @@ std::array<Words, 2> swapPairs(Words a, Words b) {
   return {__builtin_shufflevector(a, b, 0, 1, 4, 5), __builtin_shufflevector(a, b, 2, 3, 6, 7)};
 }
 
+/// Compilers convert between bytes and words one element at a time, so these two interleave with zeros, and shift.
+Words widenBytes(uint32_t bytes) {
+  using SixteenBytes = uint8_t __attribute__((vector_size(16)));
+  const auto halves = EightHalves(__builtin_shufflevector(SixteenBytes(Words{bytes}), SixteenBytes{}, 0, 16, 1, 17, 2,
+                                                          18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23));
+  return Words(__builtin_shufflevector(halves, EightHalves{}, 0, 8, 1, 9, 2, 10, 3, 11));
+}
+uint32_t narrowToBytes(Words words) {
+  using Pairs = uint64_t __attribute__((vector_size(16)));
+  const auto pairs = Pairs(words & UINT8_MAX);
+  const auto joined = EightHalves(pairs | pairs >> 24);
+  return joined[0] | uint32_t{joined[4]} << 16;
+}
+
 /// Four texels of a row, as one vector for each of their words.
 template <size_t kBytes>
 struct FourTexels {
   static constexpr size_t kWords = (kBytes + 3) / 4;
-  using Narrow = std::conditional_t<kBytes == 1, Bytes, std::conditional_t<kBytes == 2, Halves, Words>>;
+  using Narrow = std::conditional_t<kBytes == 2, Halves, Words>;
   using Vectors = std::array<Words, kWords>;
 
   static Vectors load(const std::byte* row) {
-    if constexpr (kWords == 1) {
+    if constexpr (kBytes == 1) {
+      return {widenBytes(read<uint32_t>(row))};
+    } else if constexpr (kWords == 1) {
       return {__builtin_convertvector(read<Narrow>(row), Words)};
     } else if constexpr (kWords == 2) {
       return unzip(read<Words>(row), read<Words>(row + 16));
@@ -51,7 +67,9 @@ struct FourTexels {
   }
 
   static void store(std::byte* row, const Vectors& words) {
-    if constexpr (kWords == 1) {
+    if constexpr (kBytes == 1) {
+      write(row, narrowToBytes(words[0]));
+    } else if constexpr (kWords == 1) {
       write(row, __builtin_convertvector(words[0], Narrow));
     } else if constexpr (kWords == 2) {
       const auto texels = zip(words[0], words[1]);

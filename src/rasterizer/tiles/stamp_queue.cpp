@@ -32,6 +32,18 @@ uint32_t invocationsOf(Mask mask, bool perSample) {
   return std::popcount(static_cast<uint64_t>(mask)) + std::popcount(static_cast<uint64_t>(Mask128{mask} >> 64));
 }
 
+/// The stamp from a later pixel of its block on. The smallest kind is changed and stored as one word.
+template <typename Mask>
+Stamp<Mask> movedBy(Stamp<Mask> stamp, uint32_t pixels) {
+  if constexpr (sizeof stamp == sizeof(uint64_t)) {
+    return std::bit_cast<Stamp<Mask>>(std::bit_cast<uint64_t>(stamp) +
+                                      (uint64_t{pixels} << 8 * StampLayout::kPixelOffset));
+  } else {
+    stamp.pixel += pixels;
+    return stamp;
+  }
+}
+
 /// Shades the stamps of one draw. It sorts them into those that fill a vector and the quads of the rest.
 template <typename Mask, uint32_t kLanes>
 class Packer {
@@ -61,32 +73,39 @@ class Packer {
     const bool hasVectorKernel = draw_.plan->shadeVectors != nullptr;
     Stamp<Mask>* vector = vectors_;
     Stamp<Mask>* quad = quads_;
+    const Stamp<Mask>* const vectorLimit = vectors_ + kListStamps;
+    uint32_t wholeVectors = 0;
 
     for (const Stamp<Mask> stamp : stamps) {
       const uint32_t pixels = pixelsOf(stamp.mask);
+      if (pixels == UINT16_MAX && hasVectorKernel) {
+        for (uint32_t part = 0; part < kBlockPixels; part += kLanes) *vector++ = movedBy(stamp, part);
+        wholeVectors += kBlockPixels / kLanes;
+        if (vector >= vectorLimit) vector = runVectors(vector);
+        continue;
+      }
       // Bit 3 of each nibble tells whether that quad has a pixel: adding 7 to its low bits carries there if any is
       // set. So the pixels 0x0190 give 0x0880.
       const uint32_t used = (((pixels & 0x7777) + 0x7777) | pixels) & 0x8888;
       for (uint32_t part = 0; part < kBlockPixels; part += kLanes) {
         constexpr uint32_t kAllQuads = 0x8888 >> (kBlockPixels - kLanes);
         const bool whole = (used >> part & kAllQuads) == kAllQuads;
-        wholeVectors_ += whole ? 1 : 0;
+        wholeVectors += whole ? 1 : 0;
         if (whole && hasVectorKernel) {
-          *vector = stamp;
-          vector++->pixel += part;
+          *vector++ = movedBy(stamp, part);
           continue;
         }
         prefetchVaryings(stamp.triangle);
 #pragma GCC unroll 4
         for (uint32_t pixel = part; pixel < part + kLanes; pixel += 4) {
-          *quad = stamp;
-          quad->pixel = static_cast<uint16_t>(stamp.pixel + pixel);
+          *quad = movedBy(stamp, pixel);
           quad += used >> (pixel + 3) & 1;
         }
       }
-      if (vector >= vectors_ + kListStamps) vector = runVectors(vector);
+      if (vector >= vectorLimit) vector = runVectors(vector);
       if (quad >= quads_ + kListStamps) quad = runQuads(quad);
     }
+    wholeVectors_ += wholeVectors;
     runVectors(vector);
     runQuads(quad);
   }
