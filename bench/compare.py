@@ -16,7 +16,8 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from driver import Case, Driver, Measurement, add_common_arguments, choose_cases, existing_file, print_heading, print_line
+from driver import (Case, Driver, Measurement, add_common_arguments, choose_cases, existing_file, print_heading,
+                    print_line)
 
 # A process has one start, so it takes many to get a median.
 STARTUP_RUNS = 9

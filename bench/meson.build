@@ -68,6 +68,7 @@ if get_option('tests')
     depends: driver,
     timeout: 300,
   )
+  test('replay', python, args: files('replay_test.py'))
   test(
     'demo',
     bench_program,

@@ -58,7 +58,7 @@ class Costs:
 
 def measure_costs(timelines: list[list[Span]]) -> Costs:
     """From real runs on two threads, in which workers were found both asleep and on duty."""
-    seen = collections.defaultdict(list)
+    seen: dict[str, list[float]] = collections.defaultdict(list)
     for spans in timelines:
         tasks = collections.defaultdict(list)
         for span in spans:

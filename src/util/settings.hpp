@@ -23,7 +23,7 @@ enum class Debug : uint8_t {
   NoGrafting,
   NoFastPaths,  ///< Take the general path wherever a faster one gives the same bits.
   HotVariants,  ///< Use at once the kernels that otherwise wait until a shader has proved hot.
-  SmallHeap,    ///< Make the geometry heap and its jobs so small that a few triangles fill it.
+  SmallHeap,    ///< Make the geometry heap and its jobs so small that a few triangles fill it, and tiles low.
   SerialTasks,  ///< Cut and plan work for all threads, but run each task on the queue's, to time it undisturbed.
   Trace,        ///< Write a timeline of the driver's work in Chrome's trace format.
 };

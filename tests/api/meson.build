@@ -43,6 +43,7 @@ api_test = executable(
     'guest_test.cpp',
     'hard_input_test.cpp',
     'huge_buffer_test.cpp',
+    'kernel_test.cpp',
     'limits_test.cpp',
     'loader_test.cpp',
     'neighbours_test.cpp',

@@ -34,7 +34,10 @@ void DrawQueue::chooseCuts(const void* firstProgram) {
   const double work = history_->expectedTime(grid);
   const uint32_t threads = work < Pace::kBrief ? 1 : device_.workers().threadsFor(work);
   jobPrimitives_ = std::min(standardPrimitives_, history_->jobPrimitives(threads));
-  grid = TileGrid::of(grid.area, grid.layers, history_->tileHeight(grid, threads));
+  // For tests, the height changes with each flush, from the least.
+  const bool isSmall = device_.settings().debug(Debug::SmallHeap);
+  grid = TileGrid::of(grid.area, grid.layers,
+                      isSmall ? PassHistory::kLeastTileHeight << flushes_ % 3 : history_->tileHeight(grid, threads));
   ranInPart_ = false;
   restartJobs();
 }

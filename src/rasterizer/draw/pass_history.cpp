@@ -13,7 +13,6 @@ constexpr double kTasksPerThread = 8;
 /// No cut makes tasks that are briefer than this many nanoseconds.
 constexpr double kLeastTaskTime = 8000;
 constexpr uint32_t kLeastJobPrimitives = 64;
-constexpr uint32_t kLeastTileHeight = 8;
 /// A grid that is larger than this is neither timed nor cut more finely.
 constexpr size_t kMaxTimedTiles = 1 << 14;
 

@@ -18,6 +18,7 @@ namespace pumice::rast {
 class PassHistory {
  public:
   static constexpr uint32_t kMaxJobPrimitives = 2048;
+  static constexpr uint32_t kLeastTileHeight = 8;
 
   /// In nanoseconds, on one thread.
   double expectedTime(const TileGrid& grid) const;
