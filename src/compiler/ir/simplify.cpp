@@ -186,6 +186,32 @@ class Simplifier {
     return make(Op::LShr, sum, count(log - 1));
   }
 
+  /// A value whose low `width` bits are those of `x`, without the masks and sign extensions that change only the rest.
+  Value lowPart(Term x, uint32_t width, uint32_t depth = 2) {
+    if (const auto mask = constantIn(x, Op::And); mask && (~*mask & lowBits(width)) == 0) return operand(x, 0);
+    if (const auto right = constantIn(x, Op::AShr); right && *right + width <= bits()) {
+      if (constantIn(operand(x, 0), Op::Shl) == right) return operand(operand(x, 0), 0);
+    }
+    const bool isBitwise = x.op == Op::And || x.op == Op::Or || x.op == Op::Xor;
+    return isBitwise && depth > 0 ? fromLowParts(x, width, depth - 1) : x;
+  }
+  /// The same for an operation whose low bits follow from its operands' low bits alone.
+  Value fromLowParts(Term x, uint32_t width, uint32_t depth = 2) {
+    const Value left = lowPart(operand(x, 0), width, depth);
+    const Value right = x.op == Op::Shl ? operand(x, 1) : lowPart(operand(x, 1), width, depth);
+    return left == operand(x, 0) && right == operand(x, 1) ? x : make(x.op, left, right);
+  }
+
+  /// How many of a word's top bits are sure to be alike.
+  uint32_t signBits(Term x, uint32_t depth = 4) const {
+    if (x.isConstant()) return std::max(std::countl_zero<uint32_t>(x.imm), std::countl_one<uint32_t>(x.imm));
+    if (const auto right = constantIn(x, Op::AShr)) return *right + 1;
+    const uint32_t zeros = std::countl_zero(builder_.upperBound(x));
+    const bool keepsSign = x.op == Op::SMin || x.op == Op::SMax || x.op == Op::And || x.op == Op::Or || x.op == Op::Xor;
+    if (!keepsSign || depth == 0) return zeros;
+    return std::max(zeros, std::min(signBits(operand(x, 0), depth - 1), signBits(operand(x, 1), depth - 1)));
+  }
+
   // A value that is at most 5 can have only the bits 0b111, so `& 8` gives zero and `& 15` changes nothing.
   Value bitAnd() {
     if (a == b) return a;
@@ -195,7 +221,11 @@ class Simplifier {
     if ((possible & b.imm) == 0) return constant(0);
     if ((possible & ~b.imm) == 0) return a;
     if (const auto inner = constantIn(a, Op::And)) return make(Op::And, operand(a, 0), constant(*inner & b.imm));
-    return kNoValue;
+    if (!isWord() || (b.imm != 0xff && b.imm != 0xffff)) return kNoValue;
+    // Arithmetic on 8 or 16 bits masks each result, but a chain of it needs only the last mask.
+    const bool carriesUpwards = a.op == Op::Add || a.op == Op::Sub || a.op == Op::Mul || a.op == Op::Shl;
+    const Value plain = carriesUpwards ? fromLowParts(a, std::bit_width(b.imm)) : lowPart(a, std::bit_width(b.imm));
+    return plain != a ? make(Op::And, plain, b) : kNoValue;
   }
 
   Value andNot() {
@@ -234,7 +264,12 @@ class Simplifier {
       if (total >= bits() && op != Op::AShr) return constant(0);
       return make(op, operand(a, 0), count(std::min<uint64_t>(total, bits() - 1)));
     }
+    if (op == Op::AShr && isWord() && constantIn(a, Op::Shl) == b.imm && signBits(operand(a, 0)) > b.imm)
+      return operand(a, 0);
     if (op != Op::Shl) return kNoValue;
+    if (isWord() && (b.imm == 16 || b.imm == 24)) {
+      if (const Value plain = lowPart(a, 32 - b.imm); plain != a) return make(op, plain, b);
+    }
     if (const auto inner = constantIn(a, Op::Add)) return plus(make(op, operand(a, 0), b), *inner << b.imm);
     if (const auto inner = constantIn(a, Op::Mul)) return make(Op::Mul, operand(a, 0), constant(*inner << b.imm));
     return kNoValue;
