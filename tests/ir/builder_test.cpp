@@ -107,6 +107,7 @@ TEST(Evaluate, DefinesWhatHardwareLeavesOpen) {
                                                    {Op::Shl, 1, 33, 2},
                                                    {Op::AShr, 0x80000000, 31, 0xffffffff},
                                                    {Op::Clz, 0, 0, 32},
+                                                   {Op::BitReverse, 0x12345679, 0, 0x9e6a2c48},
                                                    {Op::FMin, bits(NAN), bits(2), bits(2)},
                                                    {Op::FToS, bits(NAN), 0, 0x80000000},
                                                    {Op::FToS, bits(-1.9F), 0, 0xffffffff},

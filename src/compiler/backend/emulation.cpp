@@ -41,9 +41,58 @@ Operand selectAny(Bool condition, Operand a, Operand b) {
 }
 
 U32 leadingZeros(U32 x) {
-  // Clearing the bit below each set one keeps the conversion from rounding up to the next power of two. The
-  // exponent of 2^31 is 158, and that of 5 is 129, which gives 29.
-  return min(158 - (U32(toFloat(x & ~(x >> 1))) >> 23), U32(32));
+  // Clearing the bit below each set one keeps the conversion from rounding up to the next power of two. The exponent of
+  // 2^31 is 158, and that of 5 is 129, which gives 29. A set top bit becomes the sign, so the difference saturates at
+  // 0.
+  const U32 signAndExponent = U32(toFloat(I32(x & ~(x >> 1)))) >> 23;
+  return min(U32::make(Op::SubSat16, {U32(158), signAndExponent}), U32(32));
+}
+
+// `x & -x` is the lowest set bit alone, and 1 has the exponent 127. For zero the difference wraps.
+U32 trailingZeros(U32 x) { return min((U32(toFloat(I32(x & -x))) << 1 >> 24) - 127, U32(32)); }
+
+// A sum with this has no fraction, so it rounds to the nearest integer. That stands in its low bits, in two's
+// complement.
+constexpr double kRounder = 0x1.8p52;
+constexpr double kWordWeight = 0x1p32;
+
+/// `x * 2^32`, made as `toDouble` makes `x`, but in the low word of 2^84.
+F64 highWordToDouble(U32 x) { return F64(pack64(x, 0x45300000)) - 0x1p84; }
+
+/// For a divisor other than zero. Divisions by one divisor share its reciprocal.
+U32 divideWords(U32 x, U32 divisor) {
+  // A quotient that is not whole lies at least 1 / (x + 1) of itself below the next integer. While x is below 2^23,
+  // a float's rounding cannot cross that gap.
+  constexpr uint32_t kFitsFloat = 1 << 23;
+  if (x.builder != nullptr && x.builder->upperBound(x.in(*x.builder)) < kFitsFloat)
+    return U32(truncateToInt(toFloat(x) / toFloat(divisor)));
+  // The quotient is the integer nearest to (x + 1/2) / d - 1/2. That is at least 1 / 2d from a tie, and the rounding of
+  // the reciprocal moves it by at most 2^-21 / d.
+  const F64 d = toDouble(divisor);
+  return low32(U64(fma(toDouble(x) + fma(d, F64(-0.5), F64(0.5)), 1.0 / d, F64(kRounder))));
+}
+
+/// Long division with two digits of 32 bits, for a divisor other than zero. Each digit is rounded to the nearest, so
+/// what it leaves may be negative.
+U64 divideWide(const Halves& x, const Halves& divisor) {
+  if (x.high.constant() == 0 && divisor.high.constant() == 0) return widen(divideWords(x.low, divisor.low));
+  const F64 divisorLow = toDouble(divisor.low);
+  const F64 divisorHigh = highWordToDouble(divisor.high);
+  const F64 d = divisorHigh + divisorLow;
+  const F64 reciprocal = 1.0 / d;
+  const F64 low = toDouble(x.low);
+  const F64 high = highWordToDouble(x.high);
+
+  // Unless the first digit is zero, d is below 2^34 and so exact. Then `left` is exact too.
+  const F64 first = fma(high, reciprocal, F64(kRounder * kWordWeight));
+  const F64 left = fma(kRounder * kWordWeight - first, d, high);
+  // The second digit is right or one too large, which the remainder's sign tells. The inner product is exact, and the
+  // outer one rounds only above 2^53, where adding `low` cannot change a sign.
+  const F64 second = fma(left + low, reciprocal, F64(kRounder));
+  const F64 negated = kRounder - second;
+  const F64 remainder = fma(negated, divisorLow, fma(negated, divisorHigh, left)) + low;
+  const U64 digit(second + floor(remainder * 0x1p-70));
+  return pack64(low32(digit), low32(U64(first)) + high32(digit) - high32(U64(F64(kRounder))));
 }
 
 constexpr Op aluOf(AtomicOp op) {
@@ -125,7 +174,7 @@ Operand forEachLane(Builder& b, Bool wanted, Type type, FunctionRef<Operand(U32)
   return result.get();
 }
 
-Operand emulateWide(Builder& b, Op op, std::span<const Operand> args) {
+Operand emulateWide(Op op, std::span<const Operand> args) {
   if (op == Op::Select) return selectAny(Bool(args[0]), args[1], args[2]);
   const Halves x(args[0]);
   if (op == Op::Not) return pack64(~x.low, ~x.high);
@@ -138,10 +187,7 @@ Operand emulateWide(Builder& b, Op op, std::span<const Operand> args) {
     }
     case Op::Sub: return pack64(x.low - y.low, x.high - y.high - select(x.low < y.low, U32(1), U32(0)));
     case Op::Mul: return pack64(x.low * y.low, U32::make(Op::UMulHi, {x.low, y.low}) + x.low * y.high + x.high * y.low);
-    case Op::UDiv:
-      return forEachLane(b, true, Type::I64, [&](U32 lane) {
-        return apply(op, {readLane(args[0], lane), readLane(args[1], lane)});
-      });
+    case Op::UDiv: return selectAny((y.low | y.high) == 0, U64(UINT64_MAX), divideWide(x, y));
     case Op::Eq: return (x.low == y.low) & (x.high == y.high);
     case Op::Ne: return (x.low != y.low) | (x.high != y.high);
     case Op::ULt:
@@ -159,15 +205,9 @@ Operand emulateWide(Builder& b, Op op, std::span<const Operand> args) {
 U32 emulateNarrow(Op op, std::span<const Operand> args) {
   U32 x(args[0]);
   switch (op) {
-    case Op::UDiv: {
-      const U32 divisor(args[1]);
-      // A double holds the quotient closely enough to truncate. It moves into the signed range to be converted.
-      const U32 quotient = U32::make(Op::FToS, {trunc(toDouble(x) / toDouble(divisor)) - 0x1p31}) ^ 0x80000000;
-      return select(divisor == 0, U32(UINT32_MAX), quotient);
-    }
+    case Op::UDiv: return select(U32(args[1]) == 0, U32(UINT32_MAX), divideWords(x, U32(args[1])));
     case Op::Clz: return leadingZeros(x);
-    // `~x & (x - 1)` has just the trailing zeros set: 0b1100 gives 0b0011.
-    case Op::Ctz: return 32 - leadingZeros(~x & (x - 1));
+    case Op::Ctz: return trailingZeros(x);
     default:
       // Counts in fields of 2, 4 and 8 bits. The product sums the four bytes in the top one.
       x -= x >> 1 & 0x55555555;

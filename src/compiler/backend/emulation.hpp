@@ -25,7 +25,7 @@ class AnyWidthVariable {
 };
 
 /// An integer ALU opcode on 64-bit operands, computed on their halves.
-ir::Operand emulateWide(ir::Builder& b, ir::Op op, std::span<const ir::Operand> args);
+ir::Operand emulateWide(ir::Op op, std::span<const ir::Operand> args);
 
 /// UDiv, PopCount, Clz or Ctz on 32-bit operands.
 ir::U32 emulateNarrow(ir::Op op, std::span<const ir::Operand> args);

@@ -102,7 +102,26 @@ void scalarAlu(Context c) {
 }
 
 template <Op op>
+void doubleAlu(Context c) {
+  using Word = std::conditional_t<has(op, k64 | kOnly64), uint64_t, uint32_t>;
+  using Pairs = std::array<uint64_t, kMaxLanes / 2>;
+  const auto x = std::bit_cast<Pairs>(c.lanes(0));
+  const auto y = std::bit_cast<Pairs>(c.lanes(1));
+  const auto z = std::bit_cast<Pairs>(c.lanes(2));
+  Pairs results;
+  for (size_t i = 0; i < results.size(); ++i) {
+    const uint64_t result = alu::Semantics<op>::template apply<Word>(x[i], y[i], z[i], 0);
+    results[i] = info(op).result == ResultRule::Bool ? -result : result & allOnes(resultType(op, Type::I64));
+  }
+  c.state.reg(c.step.result).lanes = std::bit_cast<Pattern>(results);
+}
+
+/// `type` is what it works on. For a Double it is Void.
+template <Op op>
 Step::Handler aluHandler(Type type) {
+  if constexpr (has(op, kFloat) && (has(op, k64 | kOnly64) || info(op).result == ResultRule::I64)) {
+    if (type == Type::Void) return vectorised<doubleAlu<op>>();
+  }
   if constexpr (!has(op, kFloat | kPacked)) {
     if (type == Type::Bool) return portable<scalarAlu<op, Type::Bool>>;
     if (type == Type::I32) return portable<scalarAlu<op, Type::I32>>;
@@ -113,16 +132,17 @@ Step::Handler aluHandler(Type type) {
   return vectorised<vectorAlu<op>>();
 }
 
-void doubleAlu(Context c) {
-  const auto op = static_cast<Op>(c.step.imm);
-  const Type type = has(op, k64 | kOnly64) ? Type::I64 : Type::I32;
-  const auto pair = [&](uint32_t arg, uint32_t l) {
-    return (uint64_t{c.lanes(arg)[l | 1]} << 32 | c.lanes(arg)[l & ~1u]) & allOnes(type);
-  };
-  c.giveLanes([&](uint32_t l) {
-    const uint64_t result = evaluate(op, type, pair(0, l), pair(1, l), pair(2, l), 0);
-    return info(op).result == ResultRule::Bool ? -result : result >> l % 2 * 32;
-  });
+Step::Handler aluHandler(Op op, Type type) {
+  switch (op) {
+#define OP(...)
+#define ALU(name, ...) \
+  case Op::name:       \
+    return aluHandler<Op::name>(type);
+#include "compiler/ir/opcodes.def"
+#undef ALU
+#undef OP
+    default: fail(info(op).name, " is not an ALU opcode");
+  }
 }
 
 /// Four lanes, which every processor has in one register.
@@ -362,14 +382,8 @@ Step::Handler handlerFor(const Function& function, Value value, uint32_t lanes) 
   const Inst& inst = function[value];
   const Type type = inst.op == Op::Set ? function[function.arg(value, 0)].type : inst.type;
   const bool hasLanes = type == Type::Vec || type == Type::Mask;
+  if (has(inst.op, kAlu)) return aluHandler(inst.op, function[function.arg(value, typedOperand(inst.op))].type);
   switch (inst.op) {
-#define OP(...)
-#define ALU(name, ...) \
-  case Op::name:       \
-    return aluHandler<Op::name>(function[function.arg(value, typedOperand(Op::name))].type);
-#include "compiler/ir/opcodes.def"
-#undef ALU
-#undef OP
     case Op::Const:
       return !hasLanes           ? portable<scalarConstant>
              : type == Type::Vec ? vectorised<vectorConstant>()
@@ -389,7 +403,7 @@ Step::Handler handlerFor(const Function& function, Value value, uint32_t lanes) 
     case Op::Zip: return inst.imm == 0 ? vectorised<pickInQuads<0, 4, 1, 5>>() : vectorised<pickInQuads<2, 6, 3, 7>>();
     case Op::Unzip:
       return inst.imm == 0 ? vectorised<pickInQuads<0, 2, 4, 6>>() : vectorised<pickInQuads<1, 3, 5, 7>>();
-    case Op::Double: return portable<doubleAlu>;
+    case Op::Double: return aluHandler(static_cast<Op>(inst.imm), Type::Void);
     case Op::Call: return portable<call>;
     case Op::Fence: return portable<fence>;
     case Op::Barrier: return barrier;

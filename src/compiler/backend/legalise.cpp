@@ -17,10 +17,15 @@ namespace {
 
 class Legaliser {
  public:
-  Legaliser(const Function& function, const LaneAnalysis& shapes, uint32_t lanes)
-      : function_(function), shapes_(shapes), b_(lanes), copier_(function, b_), second_(function.size(), kNoValue) {}
+  Legaliser(const Function& function, const LaneAnalysis& shapes, const TargetInfo& target)
+      : function_(function),
+        shapes_(shapes),
+        target_(target),
+        b_(target.lanes),
+        copier_(function, b_),
+        second_(function.size(), kNoValue) {}
 
-  static bool isIllegal(const Function& function, const LaneAnalysis& shapes, Value value) {
+  static bool isIllegal(const Function& function, const LaneAnalysis& shapes, const TargetInfo& target, Value value) {
     const Inst& inst = function[value];
     const auto isVaryingWide = [&](Value v) { return function[v].type == Type::I64 && !shapes.isUniform(v); };
     switch (inst.op) {
@@ -30,8 +35,8 @@ class Legaliser {
       case Op::Pack64:
       case Op::Low32:
       case Op::High32: return false;
+      case Op::PopCount: return !target.hasVectorPopCount && !shapes.isUniform(value);
       case Op::UDiv:
-      case Op::PopCount:
       case Op::Clz:
       case Op::Ctz: return !shapes.isUniform(value);
       case Op::Store: {
@@ -57,7 +62,7 @@ class Legaliser {
       const Inst& inst = function_[value];
       if (inst.op == Op::Array && second_[value] != kNoValue)
         second_[value] = b_.emit(inst.op, inst.type, {}, inst.imm, inst.flags);
-      if (!isIllegal(function_, shapes_, value)) {
+      if (!isIllegal(function_, shapes_, target_, value)) {
         copier_.copy(value);
         continue;
       }
@@ -103,7 +108,7 @@ class Legaliser {
     if (inst.op == Op::UDiv && !isWide && shapes_.isUniform(function_.arg(value, 1))) {
       return divideByUniform(U32(args_[0]), U32(args_[1]));
     }
-    return isWide ? emulateWide(b_, inst.op, args_) : emulateNarrow(inst.op, args_);
+    return isWide ? emulateWide(inst.op, args_) : emulateNarrow(inst.op, args_);
   }
 
   Operand copyOf(Value old) { return {&b_, copier_[old], function_[old].type}; }
@@ -133,7 +138,7 @@ class Legaliser {
     std::vector<AnyWidthVariable> results;
     results.reserve(members.size());
     for (const AccessGroup::Member& member : members) results.emplace_back(b_, function_[member.inst].type);
-    const auto wide = [&](Op op, Operand a, Operand b) { return emulateWide(b_, op, std::array{a, b}); };
+    const auto wide = [&](Op op, Operand a, Operand b) { return emulateWide(op, std::array{a, b}); };
     const Pointer target = lowest.size ? lowest.pointer : Pointer(wide(Op::Add, lowest.pointer, widen(lowest.offset)));
 
     loop(b_, [&](Exit exit) {
@@ -208,6 +213,7 @@ class Legaliser {
 
   const Function& function_;
   const LaneAnalysis& shapes_;
+  const TargetInfo& target_;
   Builder b_;
   Copier copier_;
   std::vector<Value> second_;  ///< The Var or Array that holds the high halves.
@@ -217,10 +223,10 @@ class Legaliser {
 
 }  // namespace
 
-bool legalise(Function& function, const LaneAnalysis& shapes, uint32_t lanes) {
+bool legalise(Function& function, const LaneAnalysis& shapes, const TargetInfo& target) {
   for (Value value = 0; value < function.size(); ++value) {
-    if (Legaliser::isIllegal(function, shapes, value)) {
-      function = Legaliser(function, shapes, lanes).run();
+    if (Legaliser::isIllegal(function, shapes, target, value)) {
+      function = Legaliser(function, shapes, target).run();
       return true;
     }
   }

@@ -234,7 +234,7 @@ class Lineariser {
 
 LinearFunction linearise(Function function, const TargetInfo& target, bool hasFibers) {
   std::optional<LaneAnalysis> shapes(std::in_place, function, target.lanes);
-  while (legalise(function, *shapes, target.lanes)) {
+  while (legalise(function, *shapes, target)) {
     function = toSsa(function);
     shapes.emplace(function, target.lanes);
   }

@@ -13,23 +13,30 @@ bool involvesWide(const Function& in, Value value) {
   return in[value].type == Type::I64 || in[in.arg(value, 0)].type == Type::I64;
 }
 
+Value doubleConstant(Lowering& l, uint64_t bits) {
+  Pattern words{};
+  for (uint32_t lane = 0; lane < l.lanes; ++lane) words[lane] = static_cast<uint32_t>(bits >> lane % 2 * 32);
+  return l.pattern(words);
+}
+
+/// One half of the lanes of `old`, as pairs of words. Both halves of a uniform value are one vector.
+Value zip(Lowering& l, Value old, uint32_t half) {
+  if (l.in[old].op == Op::Const) return doubleConstant(l, l.in[old].imm);
+  const Value low = l.vectorOf(old);
+  const Value high = l.in[old].type == Type::I64 ? l.highOf(old) : low;
+  return l.out.emit(Op::Zip, Type::Vec, {low, high}, l.shapes.isUniform(old) ? 0 : half);
+}
+
 void lowerDouble(Lowering& l, Value value) {
   const Inst& inst = l.in[value];
   const std::span<const Value> args = l.in.args(value);
-  if (inst.op == Op::FNeg) {
-    l[value] = {.vector = l.vectorOf(args[0]), .high = l.out.alu(Op::FNeg, {l.highOf(args[0])})};
-    return;
-  }
   std::array<Value, 2> results{};
   for (uint32_t half = 0; half < 2; ++half) {
     std::array<Value, 3> zipped{};
-    for (size_t i = 0; i < args.size(); ++i) {
-      const Value low = l.vectorOf(args[i]);
-      zipped[i] =
-          l.out.emit(Op::Zip, Type::Vec, {low, l.in[args[i]].type == Type::I64 ? l.highOf(args[i]) : low}, half);
-    }
-    results[half] =
-        l.out.emit(Op::Double, Type::Vec, std::span(zipped).first(args.size()), static_cast<uint64_t>(inst.op));
+    for (size_t i = 0; i < args.size(); ++i) zipped[i] = zip(l, args[i], half);
+    results[half] = inst.op == Op::FNeg ? l.out.alu(Op::Xor, {zipped[0], doubleConstant(l, uint64_t{1} << 63)})
+                                        : l.out.emit(Op::Double, Type::Vec, std::span(zipped).first(args.size()),
+                                                     static_cast<uint64_t>(inst.op));
   }
   const Value low = l.out.emit(Op::Unzip, Type::Vec, results, 0);
   l[value].vector = inst.type == Type::Bool ? l.vectorToMask(low) : low;
@@ -61,6 +68,10 @@ Value lowerVectorAlu(Lowering& l, Value value) {
   if ((inst.op == Op::FToSSat || inst.op == Op::FToUSat) && !l.target.hasSaturatingConversions)
     return emulateSaturation(l, inst.op, args[0]);
   if (has(inst.op, kShift)) args[1] = l.out.alu(Op::And, {args[1], l.splat(31)});
+  // Some targets compare only signed numbers, which gives the same where both top bits are clear.
+  const auto isSmall = [&](Value arg) { return l.out.upperBound(arg) <= INT32_MAX; };
+  if ((inst.op == Op::ULt || inst.op == Op::ULe) && isSmall(args[0]) && isSmall(args[1]))
+    return l.out.alu(inst.op == Op::ULt ? Op::SLt : Op::SLe, {args[0], args[1]});
   return l.out.alu(inst.op, std::span(args).first(inst.argCount), inst.imm);
 }
 

@@ -34,6 +34,8 @@ struct TargetInfo {
   uint32_t maskedScatterBytes = 0;
   /// Whether it has FToSSat and FToUSat. If not, they are made of FToS and comparisons.
   bool hasSaturatingConversions = false;
+  /// Whether it has PopCount for vectors. If not, that is made of shifts and sums.
+  bool hasVectorPopCount = false;
   TargetCosts costs;
   const JitTarget* jit = nullptr;  ///< Null if kernels are interpreted.
 

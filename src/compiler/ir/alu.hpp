@@ -92,6 +92,19 @@ inline uint32_t pickBytes(uint32_t a, uint32_t picks) {
   return at(0) | at(8) | at(16) | at(24);
 }
 
+/// Neighbouring bits change places, then pairs of bits, and so on up to the two halves.
+inline uint32_t reverseBits(uint32_t x) {
+  const auto swap = [&](uint32_t step, uint32_t evenFields) {
+    x = (x >> step & evenFields) | (x & evenFields) << step;
+  };
+  swap(1, 0x55555555);
+  swap(2, 0x33333333);
+  swap(4, 0x0f0f0f0f);
+  swap(8, 0x00ff00ff);
+  swap(16, 0x0000ffff);
+  return x;
+}
+
 template <typename Result>
 auto bitsOf(Result result) {
   if constexpr (std::is_floating_point_v<Result>) {

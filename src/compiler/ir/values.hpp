@@ -127,8 +127,8 @@ using Pointer = U64;
 // to an integer should fit it.
 inline F32 toFloat(I32 x) { return F32::make(Op::SToF, {x}); }
 inline F32 toFloat(U32 x) { return F32::make(Op::UToF, {x}); }
-/// Flipping the top bit subtracts 2^31, which makes any unsigned number a signed one.
-inline F64 toDouble(U32 x) { return F64::make(Op::SToDouble, {x ^ 0x80000000}) + 0x1p31; }
+/// As the low word of the double 2^52, whose last place is worth 1, `x` makes 2^52 + x.
+inline F64 toDouble(U32 x) { return F64::make(Op::Pack64, {x, U32(0x43300000)}) - 0x1p52; }
 inline I32 truncateToInt(F32 x) { return I32::make(Op::FToS, {x}); }
 inline I32 roundToInt(F32 x) { return I32::make(Op::FRoundToS, {x}); }
 inline I32 saturateToInt(F32 x) { return I32::make(Op::FToSSat, {x}); }

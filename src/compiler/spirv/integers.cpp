@@ -17,14 +17,9 @@ auto byWidth(const Operand& value, const Function& function) {
   return value.type == ir::Type::I64 ? function(U64(value)) : function(as<U32>(value));
 }
 
-template <typename U>
-U reverseBits(U value, uint32_t bits) {
-  for (uint32_t step = 1; step < bits; step *= 2) {
-    // 0x5555... for a step of 1, 0x3333... for 2, 0x0f0f... for 4. Neighbouring fields then change places.
-    const uint64_t evenFields = ~uint64_t{0} / ((uint64_t{1} << step) + 1);
-    value = (value >> step & evenFields) | (value & evenFields) << step;
-  }
-  return value;
+U32 reverseBits(U32 value, uint32_t bits) { return U32::make(ir::Op::BitReverse, {value}) >> (32 - bits); }
+U64 reverseBits(U64 value, uint32_t /*bits*/) {
+  return pack64(reverseBits(high32(value), 32), reverseBits(low32(value), 32));
 }
 
 /// With the sign of the divisor.

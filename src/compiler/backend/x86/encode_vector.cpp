@@ -70,6 +70,10 @@ constexpr auto kRowOf = [] {
   return rows;
 }();
 
+constexpr ByteTable kBitsInNibble{0x02010100, 0x03020201, 0x03020201, 0x04030302};
+constexpr ByteTable kReversedToLowNibble{0x0c040800, 0x0e060a02, 0x0d050901, 0x0f070b03};
+constexpr ByteTable kReversedToHighNibble{0xc0408000, 0xe060a020, 0xd0509010, 0xf070b030};
+
 /// The predicate of vcmpps or vpcmpd, for the operands as they are or swapped.
 int predicateOf(Op op, bool swapped) {
   switch (op) {
@@ -139,25 +143,18 @@ bool Encoder::encodeVectorSequence(const MachineInst& inst) {
                                               : X::kIdVpsrad,
                         result, a, instOf(inst.args[1]).imm % 32);
       break;
-    case Op::PickBytes: {
-      // vpshufb numbers bytes within 16, so lane 1 adds 4 to each pick. Bit 7 gives zero.
-      Pattern picks{};
-      for (uint32_t lane = 0; lane < target_.lanes; ++lane)
-        picks[lane] = (inst.imm & 0x83838383) + lane % 4 * 0x04040404;
-      as_.vpshufb(result, a, constant(picks));
+    case Op::PickBytes: pickBytes(result, a, inst.imm); break;
+    case Op::UMulHi: encodeMultiplyHigh(inst); break;
+    case Op::PopCount:
+      // The two products add up each lane's four bytes.
+      sumNibbles(result, a, kBitsInNibble, kBitsInNibble);
+      as_.vpmaddubsw(result, result, constantSplat(0x01010101, false));
+      as_.vpmaddwd(result, result, constantSplat(0x00010001, false));
       break;
-    }
-    case Op::UMulHi: {
-      // vpmuludq multiplies the even lanes. The high words come out as lanes 0 2 1 3, which the last step sorts.
-      const Vec b = vector(inst.args[1]);
-      as_.vpsrlq(first, a, 32);
-      as_.vpsrlq(second, b, 32);
-      as_.vpmuludq(first, first, second);
-      as_.vpmuludq(second, a, b);
-      as_.vshufps(result, second, first, 0xdd);
-      as_.vpshufd(result, result, 0xd8);
+    case Op::BitReverse:
+      pickBytes(result, a, 0x00010203);
+      sumNibbles(result, result, kReversedToHighNibble, kReversedToLowNibble);
       break;
-    }
     case Op::UToF:
       if (isAvx512_) return false;
       // Each half converts exactly, so `high * 65536 + low` rounds once.
@@ -180,6 +177,43 @@ bool Encoder::encodeVectorSequence(const MachineInst& inst) {
   return true;
 }
 
+// vpshufb numbers bytes within 16, so lane 1 adds 4 to each pick. Bit 7 gives zero.
+void Encoder::pickBytes(const Vec& to, const Vec& from, uint32_t picks) {
+  Pattern lanes{};
+  for (uint32_t lane = 0; lane < target_.lanes; ++lane) lanes[lane] = (picks & 0x83838383) + lane % 4 * 0x04040404;
+  as_.vpshufb(to, from, constant(lanes));
+}
+
+/// Replaces each byte with the sum of what two tables give for its low and its high four bits.
+void Encoder::sumNibbles(const Vec& to, const Vec& from, const ByteTable& low, const ByteTable& high) {
+  const auto lookUp = [&](const Vec& looked, const Vec& bytes, const ByteTable& table) {
+    Pattern lanes{};
+    for (uint32_t lane = 0; lane < target_.lanes; ++lane) lanes[lane] = table[lane % 4];
+    as_.emit(either(X::kIdVpandd, X::kIdVpand), looked, bytes, constantSplat(0x0f0f0f0f));
+    as_.vmovaps(vector(1), constant(lanes));
+    as_.vpshufb(looked, vector(1), looked);
+  };
+  as_.vpsrld(vector(0), from, 4);
+  lookUp(vector(0), vector(0), high);
+  lookUp(to, from, low);
+  as_.vpaddb(to, to, vector(0));
+}
+
+// vpmuludq multiplies the even lanes. The high words come out as lanes 0 2 1 3, which the last step sorts.
+void Encoder::encodeMultiplyHigh(const MachineInst& inst) {
+  const Vec result = vector(inst.result);
+  const Vec a = vector(inst.args[0]);
+  const Vec b = vector(inst.args[1]);
+  const Op source = instOf(inst.args[1]).op;
+  const bool lanesAreAlike = source == Op::Const || source == Op::Table || source == Op::Splat;
+  as_.vmovshdup(vector(0), a);
+  if (!lanesAreAlike) as_.vmovshdup(vector(1), b);
+  as_.vpmuludq(vector(0), vector(0), lanesAreAlike ? b : vector(1));
+  as_.vpmuludq(vector(1), a, b);
+  as_.vshufps(result, vector(1), vector(0), 0xdd);
+  as_.vpshufd(result, result, 0xd8);
+}
+
 /// Packs the low 16 bits of each lane into the low half of `to`.
 void Encoder::truncateToWords(const Vec& to, const Vec& from) {
   if (isAvx512_) {
@@ -196,7 +230,9 @@ void Encoder::encodeFma(const MachineInst& inst) {
                                  {X::kIdVfmsub231ps, X::kIdVfmsub213ps, X::kIdVfmsub132ps}},
                                 {{X::kIdVfnmadd231ps, X::kIdVfnmadd213ps, X::kIdVfnmadd132ps},
                                  {X::kIdVfnmsub231ps, X::kIdVfnmsub213ps, X::kIdVfnmsub132ps}}};
-  const Id* const ids = kIds[inst.negatesProduct ? 1 : 0][inst.negatesAddend ? 1 : 0];
+  constexpr Id kForDoubles[3] = {X::kIdVfmadd231pd, X::kIdVfmadd213pd, X::kIdVfmadd132pd};
+  const bool isSingle = inst.op != Op::Double;
+  const Id* const ids = isSingle ? kIds[inst.negatesProduct ? 1 : 0][inst.negatesAddend ? 1 : 0] : kForDoubles;
   const Vec result = vector(inst.result);
   Allocation a = inst.args[0];
   Allocation b = inst.args[1];
@@ -204,12 +240,12 @@ void Encoder::encodeFma(const MachineInst& inst) {
   if (b.reg == inst.result.reg || !a.inRegister()) std::swap(a, b);
   if (a.reg != inst.result.reg || c.reg == inst.result.reg || inst.masking != Masking::None) {
     if (inst.masking == Masking::None) loadVector(result, c);
-    const Operand last = vectorOperand(b);
+    const Operand last = vectorOperand(b, isSingle);
     masked(inst).emit(ids[0], result, vector(a), last);
   } else if (b.inRegister()) {
-    as_.emit(ids[1], result, vector(b), vectorOperand(c));
+    as_.emit(ids[1], result, vector(b), vectorOperand(c, isSingle));
   } else {
-    as_.emit(ids[2], result, vector(c), vectorOperand(b));
+    as_.emit(ids[2], result, vector(c), vectorOperand(b, isSingle));
   }
 }
 
@@ -294,15 +330,13 @@ void Encoder::encodeMaskLogic(const MachineInst& inst) {
 
 void Encoder::encodeDouble(const MachineInst& inst) {
   const auto op = static_cast<Op>(inst.imm);
+  if (op == Op::Fma) return encodeFma(inst);
   const Row& row = kRowOf[inst.imm];
   const Vec result = vector(inst.result);
   const Vec a = vector(inst.args[0]);
-  const Vec b = vector(inst.args[1]);
+  const Operand b = inst.count == 2 ? vectorOperand(inst.args[1], false) : Operand();
   const Vec half = halfOf(vector(0));
-  if (op == Op::Fma) {
-    loadVector(result, inst.args[2]);
-    as_.vfmadd231pd(result, a, b);
-  } else if (info(op).result == ResultRule::Bool) {
+  if (info(op).result == ResultRule::Bool) {
     as_.emit(X::kIdVcmppd, isAvx512_ ? Operand(k0) : Operand(result), a, b, predicateOf(op, false));
     if (isAvx512_) as_.vpmovm2q(result, k0);
   } else if (info(op).result == ResultRule::I32) {

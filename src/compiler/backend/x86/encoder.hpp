@@ -16,6 +16,9 @@ namespace pumice::backend {
 
 namespace x86 = asmjit::x86;
 
+/// Sixteen bytes, for vpshufb to look up.
+using ByteTable = std::array<uint32_t, 4>;
+
 /// Outside allocation: rax, rdx, vectors 0 and 1, k0 and k7 are for the encoder's own use within one instruction; rbx
 /// is the table and rbp the frame.
 class Encoder {
@@ -86,6 +89,9 @@ class Encoder {
   x86::Assembler& masked(const MachineInst& inst);
   void encodeVector(const MachineInst& inst);
   bool encodeVectorSequence(const MachineInst& inst);
+  void pickBytes(const x86::Vec& to, const x86::Vec& from, uint32_t picks);
+  void sumNibbles(const x86::Vec& to, const x86::Vec& from, const ByteTable& low, const ByteTable& high);
+  void encodeMultiplyHigh(const MachineInst& inst);
   void encodeFma(const MachineInst& inst);
   void encodeTernary(const MachineInst& inst);
   void encodeBlend(const MachineInst& inst);

@@ -18,8 +18,9 @@ bool isComparison(Op op) { return info(op).result == ResultRule::Bool; }
 
 /// Whether one AVX-512 instruction does it, on 32-bit elements.
 bool takesMask(Op op) {
-  return op == Op::Splat || (has(op, kAlu) && !has(op, kPacked) && op != Op::Select && op != Op::Not &&
-                             op != Op::UMulHi && op != Op::HalfToF && op != Op::FToHalf && op != Op::Fma);
+  return op == Op::Splat ||
+         (has(op, kAlu) && !has(op, kPacked) && op != Op::Select && op != Op::Not && op != Op::UMulHi &&
+          op != Op::PopCount && op != Op::HalfToF && op != Op::FToHalf && op != Op::Fma);
 }
 
 class Selector {
@@ -132,7 +133,8 @@ class Selector {
       case Op::Zip:
       case Op::Unzip: use(m, args[0], kShare); return use(m, args[1], kOrHome | kShare);
       case Op::Double:
-        for (size_t i = 0; i < args.size(); ++i) use(m, args[i], args.size() < 3 || i == 2 ? kShare : kRegister);
+        for (size_t i = 0; i < args.size(); ++i)
+          use(m, args[i], kShare | (args.size() == 3 || i == 1 ? kOrHome : kRegister));
         return;
       case Op::Call:
         for (const Value arg : args) use(m, arg, kOrHome);
@@ -264,7 +266,7 @@ class Selector {
     // x86 takes memory as its last source, which for AndNot is the first operand.
     const bool takesSeveral = m.op == Op::UMulHi || m.op == Op::UToF || m.op == Op::FNeg || m.op == Op::Not ||
                               m.op == Op::PickBytes || m.op == Op::Shl16 || m.op == Op::LShr16 || m.op == Op::HalfToF ||
-                              m.op == Op::FToHalf;
+                              m.op == Op::FToHalf || m.op == Op::PopCount || m.op == Op::BitReverse;
     const size_t last = m.op == Op::AndNot ? 0 : args.size() - 1;
     const bool swaps = has(m.op, kCommutative) || isComparison(m.op);
     for (size_t i = 0; i < args.size(); ++i) {

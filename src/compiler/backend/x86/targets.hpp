@@ -30,8 +30,13 @@ inline constexpr std::array<const JitTarget*, 2> kX86Jits{&kAvx512Jit, &kAvx2Jit
 inline constexpr std::array<const JitTarget*, 2> kX86Jits{};
 #endif
 
-inline constexpr TargetInfo kAvx512{
-    .name = "AVX-512", .lanes = 16, .lockstepMayPay = true, .maskedScatterBytes = 4, .jit = kX86Jits[0]};
-inline constexpr TargetInfo kAvx2{.name = "AVX2", .lanes = 8, .lockstepMayPay = true, .jit = kX86Jits[1]};
+inline constexpr TargetInfo kAvx512{.name = "AVX-512",
+                                    .lanes = 16,
+                                    .lockstepMayPay = true,
+                                    .maskedScatterBytes = 4,
+                                    .hasVectorPopCount = true,
+                                    .jit = kX86Jits[0]};
+inline constexpr TargetInfo kAvx2{
+    .name = "AVX2", .lanes = 8, .lockstepMayPay = true, .hasVectorPopCount = true, .jit = kX86Jits[1]};
 
 }  // namespace pumice::backend
