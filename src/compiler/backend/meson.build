@@ -33,6 +33,7 @@ if host_machine.cpu_family() == 'x86_64'
     'x86/encode_operands.cpp',
     'x86/encode_scalar.cpp',
     'x86/encode_vector.cpp',
+    'x86/mask_polarity.cpp',
     'x86/select.cpp',
   )
   compiler_deps += cpp.find_library('asmjit')

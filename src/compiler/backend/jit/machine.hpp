@@ -61,7 +61,8 @@ struct MachineInst {
 
   /// Of If and scalar Select, on the leading operands: a comparison of two, Any of one, or Const for "not zero".
   ir::Op test = ir::Op::Const;
-  bool inverted = false;
+  bool inverted = false;        ///< The test, or the mask that is the result, is negated.
+  bool invertsMask = false;     ///< The mask among the operands is the opposite of what is meant.
   bool negatesProduct = false;  ///< Fma
   bool negatesAddend = false;   ///< Fma
   bool isTernary = false;       ///< Bitwise logic of three operands, whose truth table is the immediate.

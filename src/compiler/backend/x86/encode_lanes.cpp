@@ -1,5 +1,8 @@
 // Instructions that move data between lanes, or between lanes and scalars.
+#include <algorithm>
+
 #include "compiler/backend/x86/encoder.hpp"
+#include "util/bits.hpp"
 #include "util/error.hpp"
 
 namespace pumice::backend {
@@ -68,6 +71,12 @@ void Encoder::encodeAcrossLanes(const MachineInst& inst) {
 }
 
 void Encoder::encodeSplat(const MachineInst& inst) {
+  if (inst.op == Op::LaneBit && !isAvx512_ && isConstant(inst.args[0])) {
+    Pattern lanes{};
+    for (const uint32_t lane : SetBits(instOf(inst.args[0]).imm & lowBits(target_.lanes))) lanes[lane] = UINT32_MAX;
+    as_.vmovaps(vector(inst.result), constant(lanes));
+    return;
+  }
   Operand word = scalarRegisterOrMemory(inst.args[0], rax);
   if (inst.op == Op::Splat && instOf(inst.result).type == Type::Mask) {
     as_.emit(X::kIdImul, eax, word, -1);
@@ -130,6 +139,11 @@ void Encoder::encodePermute(const MachineInst& inst) {
       as_.emit(X::kIdVpermd, to, vector(1), from);
     }
   };
+  if (inst.count == 1 &&
+      std::all_of(indices.begin(), indices.begin() + lanes, [](uint32_t index) { return index == 0; })) {
+    as_.vpbroadcastd(result, low.xmm());
+    return;
+  }
   if (inst.count == 1) return permuteOne(result, low);
 
   const Operand high = vectorOperand(inst.args[1]);

@@ -149,14 +149,16 @@ void Encoder::encodeStoreVector(const MachineInst& inst) {
   if (lanes.inRegister()) {
     const Label partial = as_.newLabel();
     as_.vmovmskps(edx, vector(lanes));
-    as_.not_(edx);
+    if (!inst.invertsMask) as_.not_(edx);
     as_.test(edx, lowBits(count) << first);
     as_.jne(partial);
     later([=, this] {
       as_.bind(partial);
       if (bytes == 4) {
-        if (first != 0) as_.vextractf128(xmm1, vector(lanes), 1);
-        as_.emit(X::kIdVmaskmovps, address, first != 0 ? Vec(xmm1) : partOf(vector(lanes), 0, count),
+        const Vec upright = inst.invertsMask ? vector(1) : vector(lanes);
+        if (inst.invertsMask) as_.vpxor(upright, vector(lanes), constantSplat(UINT32_MAX));
+        if (first != 0) as_.vextractf128(xmm1, upright, 1);
+        as_.emit(X::kIdVmaskmovps, address, first != 0 ? Vec(xmm1) : partOf(upright, 0, count),
                  partOf(value, first, count));
       }
       for (uint32_t lane = 0; lane < count && bytes < 4; ++lane) {

@@ -33,6 +33,10 @@ CondCode Encoder::encodeTest(const MachineInst& inst, Op test) {
   CondCode condition = CondCode::kNotZero;
   if (test == Op::Const) {
     as_.test(gp(a), gp(a));
+  } else if (test == Op::Any && inst.invertsMask) {
+    // The carry says that the second operand has no lane that the first lacks.
+    as_.vtestps(vector(a), constantSplat(UINT32_MAX));
+    condition = CondCode::kNC;
   } else if (test == Op::Any) {
     isAvx512_ ? as_.kortestw(mask(a), mask(a)) : as_.vtestps(vector(a), vector(a));
   } else {

@@ -103,6 +103,11 @@ Assembler& Encoder::masked(const MachineInst& inst) {
 }
 
 void Encoder::encodeVector(const MachineInst& inst) {
+  encodeVectorOperation(inst);
+  if (inst.inverted) as_.vpxor(vector(inst.result), vector(inst.result), constantSplat(UINT32_MAX));
+}
+
+void Encoder::encodeVectorOperation(const MachineInst& inst) {
   if (info(inst.op).result == ResultRule::Bool) return encodeCompare(inst);
   if (inst.isTernary) return encodeTernary(inst);
   if (encodeVectorSequence(inst)) return;
@@ -272,9 +277,7 @@ void Encoder::encodeBlend(const MachineInst& inst) {
   const bool zeroes = !inst.args[2].inRegister();
   const Operand chosen = vectorOperand(inst.args[1], !zeroes);
   if (!isAvx512_) {
-    const Vec lanes = vector(inst.args[0]);
-    zeroes ? as_.emit(X::kIdVpand, result, lanes, chosen)
-           : as_.emit(X::kIdVblendvps, result, vector(inst.args[2]), chosen, lanes);
+    as_.emit(X::kIdVblendvps, result, vector(inst.args[2]), chosen, vector(inst.args[0]));
   } else if (zeroes) {
     as_.k(mask(inst.args[0])).z().emit(X::kIdVmovaps, result, chosen);
   } else {
@@ -295,22 +298,19 @@ void Encoder::encodeCompare(const MachineInst& inst) {
     return;
   }
 
-  // AVX2 has only "equal" and signed "greater". With a minimum or maximum, "equal" gives "at most" or "at least".
+  // Selection leaves only these three. With a minimum or maximum, "equal" gives "at most" or "at least".
   const Vec result = vector(inst.result);
-  const bool isStrict = op == Op::ULt || op == Op::SLt;
-  bool inverts = op == Op::Ne;
-  if (op == Op::Eq || op == Op::Ne) {
+  if (op == Op::Eq) {
     as_.emit(X::kIdVpcmpeqd, result, a, b);
-  } else if (op == Op::SLt && (swaps || b.isReg())) {
-    swaps ? as_.emit(X::kIdVpcmpgtd, result, a, b) : as_.emit(X::kIdVpcmpgtd, result, b, a);
-  } else {
-    const bool atMost = isStrict == swaps;
-    as_.emit(isUnsigned ? (atMost ? X::kIdVpminud : X::kIdVpmaxud) : (atMost ? X::kIdVpminsd : X::kIdVpmaxsd),
-             vector(1), a, b);
+  } else if (op == Op::ULe) {
+    as_.emit(swaps ? X::kIdVpmaxud : X::kIdVpminud, vector(1), a, b);
     as_.vpcmpeqd(result, a, vector(1));
-    inverts = isStrict;
+  } else if (swaps) {
+    as_.emit(X::kIdVpcmpgtd, result, a, b);
+  } else {
+    if (b.isMem()) loadVector(vector(1), inst.args[1]);
+    as_.emit(X::kIdVpcmpgtd, result, b.isMem() ? Operand(vector(1)) : b, a);
   }
-  if (inverts) as_.vpxor(result, result, constantSplat(UINT32_MAX));
 }
 
 void Encoder::encodeMaskLogic(const MachineInst& inst) {

@@ -88,6 +88,7 @@ class Encoder {
   Id either(Id avx512, Id avx2) const { return isAvx512_ ? avx512 : avx2; }
   x86::Assembler& masked(const MachineInst& inst);
   void encodeVector(const MachineInst& inst);
+  void encodeVectorOperation(const MachineInst& inst);
   bool encodeVectorSequence(const MachineInst& inst);
   void pickBytes(const x86::Vec& to, const x86::Vec& from, uint32_t picks);
   void sumNibbles(const x86::Vec& to, const x86::Vec& from, const ByteTable& low, const ByteTable& high);

@@ -2,8 +2,10 @@
 // comparisons fold into branches, selects into masked operations and negations into multiply-adds.
 #include <algorithm>
 #include <cassert>
+#include <optional>
 
 #include "compiler/backend/linear.hpp"
+#include "compiler/backend/x86/mask_polarity.hpp"
 #include "compiler/backend/x86/targets.hpp"
 #include "compiler/ir/evaluate.hpp"
 #include "compiler/ir/reorder.hpp"
@@ -30,7 +32,9 @@ class Selector {
         target_(target),
         isAvx512_(target.jit->registers.hasMaskRegisters()),
         uses_(countUses(function)),
-        phiOf_(function.size(), kNoValue) {}
+        phiOf_(function.size(), kNoValue) {
+    if (!isAvx512_) polarity_.emplace(function);
+  }
 
   MachineFunction run() {
     for (Value value = 0; value < in_.size(); ++value) {
@@ -92,7 +96,23 @@ class Selector {
     if ((how & kShare) != 0) m.mayShare |= bit;
   }
 
+  /// Uses a mask, or whatever holds its opposite.
+  void useEither(MachineInst& m, Value mask, uint32_t how) const {
+    const MaskPolarity::Held held = polarity_ ? polarity_->held(mask) : MaskPolarity::Held{mask, false};
+    m.invertsMask = held.inverted;
+    use(m, held.value, how);
+  }
+
+  /// x86 takes memory as its last source, which for AndNot is the first operand.
+  static void useForm(MachineInst& m, const MaskPolarity::Form& form) {
+    m.op = form.op;
+    m.inverted = form.inverted;
+    use(m, form.a, kShare | kOrHome);
+    use(m, form.b, kShare | (form.op == Op::AndNot ? kRegister : kOrHome));
+  }
+
   bool isConstant(Value value) const { return in_[value].op == Op::Const; }
+  bool is(Value value, uint64_t bits) const { return isConstant(value) && in_[value].imm == bits; }
   /// Whether `user` may do the work of `value` without moving it far.
   bool isBeside(Value value, Value user) const {
     constexpr Value kReach = 8;
@@ -107,6 +127,7 @@ class Selector {
     const std::span<const Value> args = in_.args(value);
     if (has(m.op, kAlu)) {
       m.type = in_[args[typedOperand(m.op)]].type;
+      if (polarity_ && polarity_->hasForm(value)) return useForm(m, polarity_->formOf(value));
       if (m.type == Type::Vec) return selectVector(m, value);
       return m.type == Type::Mask ? selectMask(m, value) : selectScalar(m, value);
     }
@@ -115,7 +136,7 @@ class Selector {
       case Op::Get: return;
       case Op::Set: m.result.value = phiOf_[args[0]]; return use(m, args[1], kRegister);
       case Op::Extract: {
-        const bool isFirst = isConstant(args[1]) && in_[args[1]].imm == 0;
+        const bool isFirst = is(args[1], 0);
         use(m, args[0], isFirst ? kOrHome : kHome);
         return use(m, args[1], isConstant(args[1]) ? kHome : kShare);
       }
@@ -139,7 +160,7 @@ class Selector {
       case Op::Call:
         for (const Value arg : args) use(m, arg, kOrHome);
         return;
-      case Op::Any:
+      case Op::Any: return useEither(m, args[0], kRegister);
       case Op::Ballot: return use(m, args[0], kRegister);
       default:
         if (has(m.op, kLinear) || m.op == Op::Prefetch) selectAccess(m, args);
@@ -148,14 +169,18 @@ class Selector {
 
   void selectAccess(MachineInst& m, std::span<const Value> args) {
     const bool isByLane = in_[args[1]].type == Type::Vec;
-    const bool isHardwareScatter = m.op == Op::Scatter && target_.scatterTakesMask(LinearAccess::decode(m.imm).bytes);
+    const bool isHardwareScatter =
+        isByLane && m.op == Op::Scatter && target_.scatterTakesMask(LinearAccess::decode(m.imm).bytes);
     const uint32_t share = m.op == Op::LoadScalar ? kShare : kRegister;
-    use(m, args[0], in_[args[0]].op == Op::Frame ? kHome : share);
+    use(m, args[0], in_[args[0]].op == Op::Frame || in_[args[0]].type == Type::Vec ? kHome : share);
     const bool isNear = isConstant(args[1]) && in_[args[1]].imm < 1u << 30;
     use(m, args[1], !isHardwareScatter && (isByLane || isNear) ? kHome : share);
     for (size_t i = 2; i < args.size(); ++i) {
-      const bool isEveryLane = in_[args[i]].type == Type::Mask && isConstant(args[i]) && in_[args[i]].imm != 0;
-      use(m, args[i], isEveryLane ? kHome : kRegister);
+      if (in_[args[i]].type == Type::Mask) {
+        useEither(m, args[i], is(args[i], 1) ? kHome : kRegister);
+      } else {
+        use(m, args[i], kRegister);
+      }
     }
     if (m.op == Op::StoreScalar || m.op == Op::FetchAdd || m.op == Op::CompareSwap) m.type = in_[args[2]].type;
   }
@@ -168,7 +193,8 @@ class Selector {
     const bool isCheap = isBeside(condition, user) || std::all_of(args.begin(), args.end(), isUnscoped);
     if (!isCheap || (op != Op::Any && !isComparison(op))) return use(m, condition, kShare);
     m.test = op;
-    for (const Value arg : args) use(m, arg, kShare | (op == Op::Any ? kRegister : kOrHome));
+    if (op == Op::Any) return useEither(m, args[0], kShare);
+    for (const Value arg : args) use(m, arg, kShare | kOrHome);
   }
 
   void selectScalar(MachineInst& m, Value value) {
@@ -179,7 +205,7 @@ class Selector {
       return;
     }
     const bool extendsSign = m.op == Op::Pack64 && in_[args[1]].op == Op::AShr && in_.arg(args[1], 0) == args[0] &&
-                             isConstant(in_.arg(args[1], 1)) && in_[in_.arg(args[1], 1)].imm == 31;
+                             is(in_.arg(args[1], 1), 31);
     if (extendsSign) return use(m, args[0], kShare | kOrHome);
     // The encoder has spare registers, so any operand may be anywhere. These are the cheap choices.
     const bool swaps = has(m.op, kCommutative) || isComparison(m.op);
@@ -210,12 +236,25 @@ class Selector {
     return true;
   }
 
+  /// Where the mask is a vector, a choice of zero or of all ones is plain logic.
+  void selectBlendByVector(MachineInst& m, Value value, MaskPolarity::Held mask) {
+    const Value chosen = in_.arg(value, mask.inverted ? 2 : 1);
+    const Value other = in_.arg(value, mask.inverted ? 1 : 2);
+    if (is(other, 0)) return useForm(m, {Op::And, mask.value, chosen, false});
+    if (is(chosen, 0)) return useForm(m, {Op::AndNot, other, mask.value, false});
+    if (is(chosen, UINT32_MAX)) return useForm(m, {Op::Or, mask.value, other, false});
+    use(m, mask.value, kShare);
+    use(m, chosen, kShare | kOrHome);
+    use(m, other, kShare);
+  }
+
   void selectBlend(MachineInst& m, Value value) {
     const std::span<const Value> args = in_.args(value);
-    const bool zeroes = isConstant(args[2]) && in_[args[2]].imm == 0;
+    if (polarity_) return selectBlendByVector(m, value, polarity_->held(args[0]));
+    const bool zeroes = is(args[2], 0);
     const Inst& chosen = in_[args[1]];
     const bool addsToOther = chosen.op == Op::Fma && in_.arg(args[1], 2) == args[2];
-    if (isAvx512_ && (takesMask(chosen.op) || addsToOther) && absorb(m, args[1], value)) {
+    if ((takesMask(chosen.op) || addsToOther) && absorb(m, args[1], value)) {
       m.masking = zeroes && !addsToOther ? Masking::Zero : Masking::Merge;
       use(m, args[0], kRegister);
       if (m.masking == Masking::Zero) return;
@@ -280,6 +319,7 @@ class Selector {
   bool isAvx512_;
   std::vector<uint32_t> uses_;
   std::vector<Value> phiOf_;
+  std::optional<MaskPolarity> polarity_;  ///< Where masks are vectors.
   std::vector<MachineInst> out_;
 };
 
