@@ -39,25 +39,30 @@ void insert(AccessGroup& group, Value inst, int32_t at) {
 }  // namespace
 
 AccessGroups::AccessGroups(const Function& function) : groupOf_(function.size()) {
-  // The groups before this are closed: something that their members must not move across has come since.
-  size_t firstOpen = 0;
+  // The groups that may still grow, in buffers and in workgroup memory. The rest are closed: something that their
+  // members must not move across has come since.
+  std::array<std::vector<uint32_t>, 2> open;
   for (Value value = 0; value < function.size(); ++value) {
     const Op op = function[value].op;
     if (op != Op::Load && op != Op::Store) {
-      if (has(op, kControl | kEffect)) firstOpen = groups_.size();
+      if (!has(op, kControl | kEffect)) continue;
+      for (std::vector<uint32_t>& groups : open) groups.clear();
       continue;
     }
-    if (!groups_.empty() && groups_.back().common.op != op) firstOpen = groups_.size();
-    // Loads may pass each other. Stores through two pointers may alias, so only the newest group of them can grow.
-    const size_t candidates = std::min(groups_.size() - firstOpen, op == Op::Load ? kMaxOpenLoadGroups : 1);
     const MemoryAccess access = MemoryAccess::of(function, value);
-    const Sum offset = splitConstant(function, access.offset);
-    groupOf_[value] = static_cast<uint32_t>(add(value, access, offset, groups_.size() - candidates));
+    std::vector<uint32_t>& rivals = open[access.access.has(kShared) ? 1 : 0];
+    if (!rivals.empty() && groups_[rivals.back()].common.op != op) rivals.clear();
+    // Loads may pass each other. Stores through two pointers may alias, so only the newest group of them can grow.
+    const size_t candidates = std::min(rivals.size(), op == Op::Load ? kMaxOpenLoadGroups : 1);
+    const size_t before = groups_.size();
+    groupOf_[value] = add(value, access, splitConstant(function, access.offset), std::span(rivals).last(candidates));
+    if (groups_.size() != before) rivals.push_back(groupOf_[value]);
   }
 }
 
-size_t AccessGroups::add(Value inst, const MemoryAccess& access, Sum offset, size_t firstCandidate) {
-  for (size_t index = groups_.size(); index-- > firstCandidate;) {
+uint32_t AccessGroups::add(Value inst, const MemoryAccess& access, Sum offset, std::span<const uint32_t> candidates) {
+  for (size_t i = candidates.size(); i-- > 0;) {
+    const uint32_t index = candidates[i];
     AccessGroup& group = groups_[index];
     // Constants wrap as offsets do, so 0xfffffffc lies 4 bytes below 0.
     const auto at = static_cast<int32_t>(offset.constant - group.lowest);
@@ -66,7 +71,7 @@ size_t AccessGroups::add(Value inst, const MemoryAccess& access, Sum offset, siz
     return index;
   }
   groups_.push_back({access, offset.root, offset.constant, inst, {{inst, 0}}});
-  return groups_.size() - 1;
+  return static_cast<uint32_t>(groups_.size() - 1);
 }
 
 }  // namespace pumice::backend

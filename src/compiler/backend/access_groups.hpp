@@ -8,6 +8,7 @@
 // - no control flow, fence or other effect lies between two members, nor a store between loads;
 // - no other access at all lies between two stores, and no two of them overlap;
 // - no member is volatile, so no other thread can tell in which order they were made.
+// Workgroup memory overlaps no other, so there the first two count only accesses to it, and elsewhere only the rest.
 #pragma once
 
 #include <vector>
@@ -54,8 +55,8 @@ class AccessGroups {
   const AccessGroup& of(ir::Value access) const { return groups_[groupOf_[access]]; }
 
  private:
-  /// Puts the access in one of the groups from `firstCandidate` on, or in a new one. Gives the group's index.
-  size_t add(ir::Value inst, const ir::MemoryAccess& access, ir::Sum offset, size_t firstCandidate);
+  /// Puts the access in one of the candidates, or in a new group. Gives the group's index.
+  uint32_t add(ir::Value inst, const ir::MemoryAccess& access, ir::Sum offset, std::span<const uint32_t> candidates);
 
   std::vector<AccessGroup> groups_;
   std::vector<uint32_t> groupOf_;

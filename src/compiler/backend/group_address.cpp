@@ -23,6 +23,14 @@ bool RunLayout::isContiguous(int32_t bytes, uint32_t lanes) const {
   return true;
 }
 
+int32_t RunLayout::distanceOver(uint32_t step, uint32_t lanes) const {
+  const int32_t distance = at[step] - at[0];
+  for (uint32_t lane = step; lane < lanes; ++lane) {
+    if (at[lane] - at[lane - step] != distance) return 0;
+  }
+  return std::max(distance, 0);
+}
+
 GroupAddress::GroupAddress(Lowering& lowering, const AccessGroup& group, const LaneAnalysis& shapes)
     : l_(lowering), group_(group), pointer_(lowering.scalarOf(group.common.pointer)), longestRun_(lowering.lanes) {
   assert(l_.shapes.isUniform(group.common.pointer));

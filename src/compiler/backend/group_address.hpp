@@ -29,6 +29,9 @@ struct RunLayout {
 
   /// Whether each run is an array of elements of that size.
   bool isContiguous(int32_t bytes, uint32_t lanes) const;
+  /// How many bytes each lane's element lies above that of the lane `step` below it, or 0 unless that is always the
+  /// same.
+  int32_t distanceOver(uint32_t step, uint32_t lanes) const;
 };
 
 struct Anchor {

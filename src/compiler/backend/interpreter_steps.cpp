@@ -240,6 +240,20 @@ struct Across {
     }
   }
 
+  static void scatterStrided(Context c) {
+    const LinearAccess access = c.access();
+    for (uint32_t lane = 0; lane < lanes; ++lane) {
+      const ChunkPosition chunk = ChunkPosition::of(lane, access.bytes);
+      std::memcpy(c.address() + size_t{lane} * access.lanes, &c.lanes(3 + chunk.vector)[chunk.word], access.bytes);
+    }
+  }
+
+  static void loadQuads(Context c) {
+    Pattern& result = c.state.reg(c.step.result).lanes;
+    for (size_t quad = 0; quad < lanes / 4; ++quad)
+      std::memcpy(&result[4 * quad], c.address() + quad * c.access().lanes, sizeof(Quad));
+  }
+
   template <typename Word>
   struct Of {
     static void loadScalar(Context c) { c.give(read<Word>(c.address())); }
@@ -293,7 +307,11 @@ struct Across {
       case Op::Shuffle2: return vectorised<shuffle2>();
       case Op::Permute:
         return function.arg(value, 0) == function.arg(value, 1) ? vectorised<permute<1>>() : vectorised<permute<2>>();
+      case Op::LoadVector:
+        if (LinearAccess::decode(inst.imm).lanes != 0) return portable<loadQuads>;
+        break;
       case Op::Scatter: {
+        if (function[function.arg(value, 1)].type != Type::Vec) return portable<scatterStrided>;
         constexpr Step::Handler kBySize[] = {portable<scatter<1>>, portable<scatter<2>>, portable<scatter<4>>,
                                              portable<scatter<8>>, portable<scatter<16>>};
         return kBySize[std::countr_zero(bytes)];

@@ -16,7 +16,8 @@ static_assert(ir::kMaxLanes <= 16, "LinearAccess::lanes has a bit for each lane"
 struct LinearAccess {
   uint16_t bytes = 4;  ///< Of one element or chunk.
   /// LoadChunks: the lanes whose offsets give the chunks, lowest first. StoreVector: zero, or the only lanes to
-  /// store, which are an aligned run of four or eight.
+  /// store, which are an aligned run of four or eight. LoadVector: zero, or how many bytes each four words lie after
+  /// the four before. Scatter at a scalar offset: how many bytes each lane's chunk lies after the one before.
   uint16_t lanes = 0;
   int32_t displacement = 0;
 
@@ -37,6 +38,9 @@ struct ChunkPosition {
   }
 };
 
+// LoadChunks reads each chunk at one lane's offset. In place of the pointer it may have a Vec, of the high words of
+// addresses whose low words are the offsets.
+//
 // The mask of a Scatter is constant, and has every lane, unless TargetInfo::scatterTakesMask.
 //
 // Double applies its ALU opcode to each pair of words. A 32-bit operand is the pair's low word, a 32-bit result is

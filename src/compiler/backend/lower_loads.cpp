@@ -72,7 +72,7 @@ class LoadLowering {
       const bool wordsLineUp = std::all_of(layout.at.begin(), layout.at.end(), [](int32_t at) { return at % 4 == 0; });
       cluster = Members(group_.members).subspan(first, wordsLineUp ? clusterSize(first, clusterBytes) : 1);
     }
-    if (isWhole) return loadWhole(layout, cluster);
+    if (isWhole) return loadStrided(layout, cluster) || loadWhole(layout, cluster);
     return layout.run > 1 ? loadRuns(layout, cluster) : loadLanes(layout, cluster);
   }
 
@@ -84,6 +84,20 @@ class LoadLowering {
       if (at + bytes_ > bytes || at % 4 + bytes_ > 4) break;
     }
     return limit - first;
+  }
+
+  /// Loads each lane's chunk to where `transpose` wants it, as four words from each of a few places.
+  bool loadStrided(const RunLayout& layout, Members cluster) {
+    const int32_t distance = layout.distanceOver(4, l_.lanes);
+    const bool fitsOneVector = layout.span + widthOf(cluster) <= static_cast<int32_t>(4 * l_.lanes);
+    if (l_.target.costs.permutesPairs || distance == 0 || fitsOneVector) return false;
+    const uint32_t words = layout.distanceOver(1, l_.lanes) == 8 && widthOf(cluster) <= 8 ? 2 : 4;
+    const Anchor anchor = address_.loadAnchor(layout);
+    std::array<Value, 4> vectors{};
+    for (uint32_t i = 0; i < words; ++i)
+      vectors[i] = emit(Op::LoadVector, Type::Vec, anchor, cluster[0].at + layout.at[i * 4 / words], 4, distance);
+    transpose(cluster, std::span(vectors).first(words));
+    return true;
   }
 
   /// Covers the lanes' elements with as few whole vectors as can be, and permutes them into place.
@@ -132,7 +146,6 @@ class LoadLowering {
     return true;
   }
 
-  // The chunks are laid out so that Unzip, which works within four lanes, transposes them.
   bool loadLanes(const RunLayout& layout, Members cluster) {
     const uint32_t words = std::bit_ceil(divideRoundingUp<uint32_t>(widthOf(cluster), 4));
     const Anchor anchor = address_.loadAnchor(layout);
@@ -142,6 +155,14 @@ class LoadLowering {
       const uint32_t lanes = (lowBits(4 / words) << i * (4 / words)) * 0x1111 & lowBits(l_.lanes);
       vectors[i] = emit(Op::LoadChunks, Type::Vec, anchor, cluster[0].at, 4 * words, lanes);
     }
+    transpose(cluster, std::span(vectors).first(words));
+    return true;
+  }
+
+  /// Each lane has a chunk of as many words as there are vectors, at its ChunkPosition. So Unzip, which works within
+  /// four lanes, transposes them.
+  void transpose(Members cluster, std::span<const Value> vectors) {
+    const size_t words = vectors.size();
     const auto unzip = [&](Value a, Value b, uint32_t odd) { return l_.out.emit(Op::Unzip, Type::Vec, {a, b}, odd); };
     for (const AccessGroup::Member& member : cluster) {
       const int32_t at = member.at - cluster[0].at;
@@ -150,7 +171,6 @@ class LoadLowering {
       if (words == 4) value = unzip(value, unzip(vectors[2], vectors[3], word % 2), word / 2);
       finish(member, narrow(value, l_.splat(at % 4 * 8)));
     }
-    return true;
   }
 
   int32_t widthOf(Members cluster) const { return cluster.back().at - cluster[0].at + bytes_; }

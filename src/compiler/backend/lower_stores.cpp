@@ -32,15 +32,42 @@ class StoreLowering {
       for (const AccessGroup::Member& member : group_.members) storeRuns(*layout, member);
       return;
     }
+    const bool isWhole = layout && layout->run == l_.lanes;
+    if (isWhole && !l_.target.costs.storesGapsQuickly && !group_.has(kVolatile) &&
+        layout->distanceOver(1, l_.lanes) != 0)
+      return storeStrided(*layout);
+    forEachCluster([&](Members cluster) {
+      if (!isWhole || !storeWhole(*layout, cluster)) forEachChunk(cluster, [&](Members chunk) { scatter(chunk); });
+    });
+  }
+
+ private:
+  /// A cluster is a few members with no gap between them.
+  void forEachCluster(FunctionRef<void(Members)> visit) const {
     for (Members rest = group_.members; !rest.empty();) {
       size_t count = 1;
       while (count < std::min(rest.size(), kMaxCluster) && rest[count].at == rest[count - 1].at + bytes_) ++count;
-      if (!layout || !storeWhole(*layout, rest.first(count))) scatter(rest.first(count));
+      visit(rest.first(count));
       rest = rest.subspan(count);
     }
   }
 
- private:
+  /// A chunk is one element, or two or four words.
+  void forEachChunk(Members cluster, FunctionRef<void(Members)> visit) const {
+    while (!cluster.empty()) {
+      const size_t count = bytes_ == 4 ? std::bit_floor(cluster.size()) : 1;
+      visit(cluster.first(count));
+      cluster = cluster.subspan(count);
+    }
+  }
+
+  void emitScatter(Members chunk, Anchor anchor, Value mask, uint32_t stride = 0) {
+    std::array<Value, kMaxCluster> values{};
+    for (size_t i = 0; i < chunk.size(); ++i) values[i] = l_.vectorOf(valueOf(chunk[i]));
+    l_.scatter(address_.pointer(), anchor.offset, mask, std::span(values).first(chunk.size()),
+               anchor.access(chunk[0].at, bytes_, stride));
+  }
+
   Value valueOf(const AccessGroup::Member& member) const { return MemoryAccess::of(l_.in, member.inst).value; }
   Value both(Value a, Value b) { return l_.out.alu(Op::And, {a, b}); }
   Value maskFor(const AccessGroup::Member& member) {
@@ -78,8 +105,7 @@ class StoreLowering {
   /// Permutes the members into the order that they have in memory.
   bool storeWhole(const RunLayout& layout, Members cluster) {
     const auto isAligned = [](int32_t at) { return at % 4 == 0; };
-    if (layout.run != l_.lanes || bytes_ != 4 || !std::all_of(layout.at.begin(), layout.at.end(), isAligned))
-      return false;
+    if (bytes_ != 4 || !std::all_of(layout.at.begin(), layout.at.end(), isAligned)) return false;
     struct Word {
       int32_t at;
       int32_t source;
@@ -134,27 +160,34 @@ class StoreLowering {
     return both(mask, address_.inBounds(l_.out.alu(Op::Add, {lowest, l_.splat(at)})));
   }
 
-  void scatter(Members cluster) {
-    if (cluster.size() > 1 && (bytes_ != 4 || cluster.size() == 3)) {
-      scatter(cluster.first(cluster.size() - 1));
-      return scatter(cluster.last(1));
-    }
-    const RunLayout layout = *address_.layout(1);
-    const Anchor anchor = address_.storeAnchor(layout);
-    if (group_.has(kVolatile)) return storeLaneByLane(anchor, cluster[0]);
-    const auto emit = [&](Members members, Value mask) {
-      std::array<Value, kMaxCluster> values{};
-      for (size_t i = 0; i < members.size(); ++i) values[i] = l_.vectorOf(valueOf(members[i]));
-      l_.scatter(address_.pointer(), anchor.offset, mask, std::span(values).first(members.size()),
-                 anchor.access(members[0].at, bytes_));
+  /// Stores each lane's chunks at constant distances from the anchor. That takes no mask, so it is exact only if every
+  /// lane is active and has its lowest and highest member in bounds, which is tested at run time.
+  void storeStrided(const RunLayout& layout) {
+    const Value everyLane = l_.out.constant(Type::Mask, 1);
+    const Value whole = both(maskFor(group_.members.front()), maskFor(group_.members.back()));
+    const auto forAllChunks = [&](FunctionRef<void(Members)> visit) {
+      forEachCluster([&](Members cluster) { forEachChunk(cluster, visit); });
     };
-    const Value whole = both(maskFor(cluster.front()), maskFor(cluster.back()));
-    emit(cluster, whole);
-    if (!group_.isChecked() || cluster.size() == 1) return;
+    if (whole != everyLane) {
+      l_.out.beginIf(l_.any(l_.out.alu(Op::Not, {whole}), AnyKind::Hint), kCold);
+      forAllChunks([&](Members chunk) { scatter(chunk); });
+      l_.out.beginElse();
+    }
+    const Anchor anchor = address_.storeAnchor(layout);
+    forAllChunks([&](Members chunk) { emitScatter(chunk, anchor, everyLane, layout.distanceOver(1, l_.lanes)); });
+    if (whole != everyLane) l_.out.end();
+  }
+
+  void scatter(Members chunk) {
+    const Anchor anchor = address_.storeAnchor(*address_.layout(1));
+    if (group_.has(kVolatile)) return storeLaneByLane(anchor, chunk[0]);
+    const Value whole = both(maskFor(chunk.front()), maskFor(chunk.back()));
+    emitScatter(chunk, anchor, whole);
+    if (!group_.isChecked() || chunk.size() == 1) return;
     // Neighbours may be unrelated stores, so where only some are in bounds, each goes on its own.
     const Value rest = l_.out.alu(Op::AndNot, {l_.mask(), whole});
     l_.out.beginIf(l_.any(rest, AnyKind::Guard), kCold);
-    for (const AccessGroup::Member& member : cluster) emit({&member, 1}, both(rest, maskFor(member)));
+    for (const AccessGroup::Member& member : chunk) emitScatter({&member, 1}, anchor, both(rest, maskFor(member)));
     l_.out.end();
   }
 

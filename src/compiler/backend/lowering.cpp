@@ -54,8 +54,13 @@ Value Lowering::vectorOf(Value old) {
     for (uint32_t l = 0; l < lanes; ++l) bits |= values[l] << l;
     return laneBits(bits);
   }
-  const Value base = splatOf(inst.type == Type::I64 ? out.alu(Op::Low32, {scalarOf(old)}) : scalarOf(old));
-  return shape.pattern == 0 ? base : out.alu(Op::Add, {base, pattern(shapes.pattern(shape.pattern))});
+  const Value base = inst.type == Type::I64 ? out.alu(Op::Low32, {scalarOf(old)}) : scalarOf(old);
+  if (shape.pattern == 0) return splatOf(base);
+  // The base's constant joins the pattern, so that `i - 1`, `i` and `i + 1` share one Splat.
+  const Sum sum = splitConstant(out.function(), base);
+  Pattern offsets = shapes.pattern(shape.pattern);
+  for (uint32_t l = 0; l < lanes; ++l) offsets[l] += sum.constant;
+  return sum.root == kNoValue ? pattern(offsets) : out.alu(Op::Add, {splatOf(sum.root), pattern(offsets)});
 }
 
 Value Lowering::highOf(Value old) {

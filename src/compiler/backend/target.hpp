@@ -15,10 +15,16 @@ struct JitTarget;
 struct TargetCosts {
   /// A strided access moves up to this many whole vectors and permutes them, before it goes lane by lane.
   uint32_t maxPermutedVectors = 8;
+  /// Whether any permutation of two vectors is one instruction. If not, loads transpose structures by Unzip.
+  bool permutesPairs = true;
+  /// Whether a store that leaves gaps in a vector is fast. If not, strided stores go a chunk for each lane.
+  bool storesGapsQuickly = true;
   /// A private array of up to this many slots is indexed by reading them all and selecting.
   uint32_t maxSelectedSlots = 8;
   /// A divergent arm of up to this many instructions runs under its mask, without a test of whether that is empty.
   uint32_t maxUnguardedInstructions = 12;
+  /// Where lanes leave by one branch after another, as in a switch, this many may run between tests that some remain.
+  uint32_t maxUntestedInstructions = 40;
   /// What a masked store counts as in such an arm.
   uint32_t maskedStoreInstructions = 4;
 };

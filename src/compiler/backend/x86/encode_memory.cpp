@@ -41,12 +41,7 @@ void Encoder::encodeAccess(const MachineInst& inst) {
         as_.emit(bytes < 4 ? X::kIdMovzx : X::kIdMov, gp(inst.result), addressOf(inst, bytes));
       }
       break;
-    case Op::LoadVector:
-      as_.emit(bytes == 1   ? X::kIdVpmovzxbd
-               : bytes == 2 ? X::kIdVpmovzxwd
-                            : X::kIdVmovups,
-               vector(inst.result), addressOf(inst, bytes * target_.lanes));
-      break;
+    case Op::LoadVector: return encodeLoadVector(inst);
     case Op::StoreScalar:
       if (inst.type == Type::Vec) {
         as_.vmovss(addressOf(inst, 4), vector(inst.args[2]).xmm());
@@ -69,6 +64,23 @@ void Encoder::encodeAccess(const MachineInst& inst) {
     case Op::Scatter: return encodeScatter(inst);
     default: fail(info(inst.op).name, " is not linear IR");
   }
+}
+
+void Encoder::encodeLoadVector(const MachineInst& inst) {
+  const LinearAccess access = LinearAccess::decode(inst.imm);
+  const Vec result = vector(inst.result);
+  if (access.lanes == 0) {
+    as_.emit(access.bytes == 1   ? X::kIdVpmovzxbd
+             : access.bytes == 2 ? X::kIdVpmovzxwd
+                                 : X::kIdVmovups,
+             result, addressOf(inst, access.bytes * target_.lanes));
+    return;
+  }
+  const Mem first = addressOf(inst, 16);
+  as_.vmovups(result.xmm(), first);
+  for (uint32_t quad = 1; quad < target_.lanes / 4; ++quad)
+    as_.emit(either(X::kIdVinsertf32x4, X::kIdVinsertf128), result, result,
+             first.cloneAdjusted(int64_t{quad} * access.lanes), quad);
 }
 
 void Encoder::encodeLoadChunks(const MachineInst& inst) {
@@ -186,7 +198,8 @@ void Encoder::encodeStoreVector(const MachineInst& inst) {
 void Encoder::encodeScatter(const MachineInst& inst) {
   const LinearAccess access = LinearAccess::decode(inst.imm);
   const Gp pointer = pointerOf(inst);
-  if (target_.scatterTakesMask(access.bytes)) {
+  const bool isByLane = instOf(inst.args[1]).type == Type::Vec;
+  if (isByLane && target_.scatterTakesMask(access.bytes)) {
     // The instruction's offsets are signed, and it clears its mask.
     inst.args[2].inRegister() ? as_.kmovw(kScratchMask, mask(inst.args[2])) : as_.kxnorw(kScratchMask, k0, k0);
     as_.vpxord(zmm0, vector(inst.args[1]), constantSplat(0x80000000));
@@ -196,14 +209,18 @@ void Encoder::encodeScatter(const MachineInst& inst) {
     return;
   }
   assert(isConstant(inst.args[2]) && "this form stores every lane");
-  const Mem address = ptr(pointer, rax, 0, access.displacement, access.bytes);
+  // Chunks of 8 bytes with no gap between them go two at a time.
+  const uint32_t together = !isByLane && access.bytes == 8 && access.lanes == 8 ? 2 : 1;
+  const uint32_t bytes = together * access.bytes;
   Vec four;
   ChunkPosition extracted{UINT32_MAX, 0};
-  for (uint32_t lane = 0; lane < target_.lanes; ++lane) {
+  for (uint32_t lane = 0; lane < target_.lanes; lane += together) {
     const ChunkPosition chunk = ChunkPosition::of(lane, access.bytes);
     const Vec value = vector(inst.args[3 + chunk.vector]);
-    as_.mov(eax, laneOf(inst.args[1], lane));
-    if (access.bytes == 16) {
+    if (isByLane) as_.mov(eax, laneOf(inst.args[1], lane));
+    const Mem address = isByLane ? ptr(pointer, rax, 0, access.displacement, bytes)
+                                 : addressOf(inst, bytes).cloneAdjusted(int64_t{lane} * access.lanes);
+    if (bytes == 16) {
       lane < 4 ? as_.vmovups(address, value.xmm())
                : as_.emit(either(X::kIdVextractf32x4, X::kIdVextractf128), address, value, lane / 4);
       continue;

@@ -115,6 +115,7 @@ class Encoder {
   x86::Gp pointerOf(const MachineInst& inst) const;
   x86::Mem addressOf(const MachineInst& inst, uint32_t bytes);
   void encodeAccess(const MachineInst& inst);
+  void encodeLoadVector(const MachineInst& inst);
   void encodeLoadChunks(const MachineInst& inst);
   x86::Vec partOf(const x86::Vec& value, uint32_t first, uint32_t count);
   void storeLane(const x86::Mem& address, const x86::Vec& four, uint32_t lane);

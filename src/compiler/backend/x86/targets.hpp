@@ -36,7 +36,11 @@ inline constexpr TargetInfo kAvx512{.name = "AVX-512",
                                     .maskedScatterBytes = 4,
                                     .hasVectorPopCount = true,
                                     .jit = kX86Jits[0]};
-inline constexpr TargetInfo kAvx2{
-    .name = "AVX2", .lanes = 8, .lockstepMayPay = true, .hasVectorPopCount = true, .jit = kX86Jits[1]};
+inline constexpr TargetInfo kAvx2{.name = "AVX2",
+                                  .lanes = 8,
+                                  .lockstepMayPay = true,
+                                  .hasVectorPopCount = true,
+                                  .costs = {.permutesPairs = false, .storesGapsQuickly = false},
+                                  .jit = kX86Jits[1]};
 
 }  // namespace pumice::backend
