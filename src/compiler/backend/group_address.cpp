@@ -32,8 +32,18 @@ int32_t RunLayout::distanceOver(uint32_t step, uint32_t lanes) const {
 }
 
 GroupAddress::GroupAddress(Lowering& lowering, const AccessGroup& group, const LaneAnalysis& shapes)
-    : l_(lowering), group_(group), pointer_(lowering.scalarOf(group.common.pointer)), longestRun_(lowering.lanes) {
-  assert(l_.shapes.isUniform(group.common.pointer));
+    : l_(lowering), group_(group), longestRun_(lowering.lanes) {
+  const Value pointer = group.common.pointer;
+  if (!l_.shapes.isUniform(pointer)) {
+    assert(group.isLoad() && group.root == kNoValue && !group.isChecked());
+    // An inactive lane may point anywhere, so it reads where the first active lane does.
+    const Value active = l_.mask();
+    pointer_ = l_.fillFromFirst(l_.highOf(pointer), active);
+    lowWords_ = l_.fillFromFirst(l_.vectorOf(pointer), active);
+    longestRun_ = 1;
+    return;
+  }
+  pointer_ = l_.scalarOf(pointer);
   if (group.root != kNoValue) {
     const Shape& shape = shapes[group.root];
     longestRun_ = shape.group;
@@ -108,6 +118,7 @@ Anchor GroupAddress::storeAnchor(const RunLayout& layout) {
 
 Anchor GroupAddress::loadAnchor(const RunLayout& layout) {
   if (group_.has(kShared)) return storeAnchor(layout);
+  if (lowWords_ != kNoValue) return {lowWords_, static_cast<int32_t>(group_.lowest)};
   Builder& out = l_.out;
   Anchor anchor = exactAnchor(layout);
   const Type type = out.typeOf(anchor.offset);

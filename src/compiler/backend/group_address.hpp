@@ -50,6 +50,7 @@ class GroupAddress {
   /// `shapes` gives the shape that the group's root is known to have here: see withBestShape.
   GroupAddress(Lowering& lowering, const AccessGroup& group, const LaneAnalysis& shapes);
 
+  /// Where the lanes' pointers differ, this has their high words, and the anchor their low words.
   ir::Value pointer() const { return pointer_; }
   /// The most lanes that can share an anchor.
   uint32_t longestRun() const { return longestRun_; }
@@ -76,7 +77,8 @@ class GroupAddress {
 
   Lowering& l_;
   const AccessGroup& group_;
-  ir::Value pointer_;
+  ir::Value pointer_ = ir::kNoValue;
+  ir::Value lowWords_ = ir::kNoValue;  ///< Of pointers that differ by lane.
   uint32_t longestRun_;
   bool isFlat_ = true;                   ///< The lanes of a run have the same offset.
   ir::Value scalarRoot_ = ir::kNoValue;  ///< The root's base, if all lanes share one.

@@ -48,9 +48,10 @@ struct Context {
   }
 
   LinearAccess access() const { return LinearAccess::decode(step.imm); }
-  std::byte* address(uint32_t offset) const {
-    return std::bit_cast<std::byte*>(scalar(0)) + offset + access().displacement;
+  std::byte* address(uint64_t pointer, uint32_t offset) const {
+    return std::bit_cast<std::byte*>(pointer + offset) + access().displacement;
   }
+  std::byte* address(uint32_t offset) const { return address(scalar(0), offset); }
   std::byte* address() const { return address(static_cast<uint32_t>(scalar(1))); }
 };
 
@@ -211,11 +212,14 @@ struct Across {
     shuffleFrom<lanes, sources>(c, c.state.patterns[c.step.imm]);
   }
 
-  template <size_t bytes>
+  template <size_t bytes, bool pointersDiffer = false>
   static void loadChunks(Context c) {
     uint32_t left = c.access().lanes;
     const std::byte* chunk = nullptr;
-    const auto next = [&] { return c.address(c.lanes(1)[std::countr_zero(std::exchange(left, left & (left - 1)))]); };
+    const auto next = [&] {
+      const uint32_t lane = std::countr_zero(std::exchange(left, left & (left - 1)));
+      return c.address(pointersDiffer ? uint64_t{c.lanes(0)[lane]} << 32 : c.scalar(0), c.lanes(1)[lane]);
+    };
     std::array<Quad, kMaxLanes / 4> quads{};
 #pragma GCC unroll 4
     for (uint32_t i = 0; i < lanes / 4; ++i) {
@@ -320,7 +324,10 @@ struct Across {
         const Step::Handler kBySize[] = {vectorised<loadChunks<4>>(), vectorised<loadChunks<8>>(),
                                          vectorised<loadChunks<16>>(), vectorised<loadChunks<32>>(),
                                          vectorised<loadChunks<64>>()};
-        return kBySize[std::countr_zero(bytes) - 2];
+        const Step::Handler kByPointers[] = {vectorised<loadChunks<4, true>>(), vectorised<loadChunks<8, true>>(),
+                                             vectorised<loadChunks<16, true>>()};
+        return (function[function.arg(value, 0)].type == Type::Vec ? kByPointers
+                                                                   : kBySize)[std::countr_zero(bytes) - 2];
       }
       default: break;
     }

@@ -1,5 +1,6 @@
 // Afterwards a 64-bit value that differs by lane is only ever a Pack64, or the operand or result of a
-// floating-point opcode; pointers are uniform; arrays hold only 32-bit words; and there is no Atomic.
+// floating-point opcode; pointers are uniform, but for plain loads at a constant offset; arrays hold only 32-bit words;
+// and there is no Atomic.
 #include "compiler/backend/legalise.hpp"
 
 #include <algorithm>
@@ -14,6 +15,26 @@ namespace pumice::backend {
 using namespace ir;
 
 namespace {
+
+/// Whether each lane can simply read at its own address.
+bool isPlainLoad(const MemoryAccess& memory) {
+  return memory.op == Op::Load && !memory.isChecked() &&
+         !memory.access.has(kVolatile | kAnyLane | kShared | kInvariant);
+}
+
+/// Of a plain load: whether only a displacement comes on top of its pointer, and it gives one word.
+bool isDisplacedWord(const Function& function, const MemoryAccess& load) {
+  constexpr uint64_t kMaxDisplacement = 1 << 30;
+  return load.access.bytes <= 4 && function[load.offset].op == Op::Const &&
+         function[load.offset].imm < kMaxDisplacement;
+}
+
+/// Whether the pointers' low words have a pattern, as those of `base + 16 * uint64_t(i)` do.
+bool isPatterned(const Function& function, const LaneAnalysis& shapes, const MemoryAccess& load) {
+  constexpr uint32_t kShortestRun = 4;
+  return function[load.pointer].op == Op::Pack64 && shapes[function.arg(load.pointer, 0)].group >= kShortestRun &&
+         !load.access.has(kHuge);
+}
 
 class Legaliser {
  public:
@@ -39,6 +60,12 @@ class Legaliser {
       case Op::UDiv:
       case Op::Clz:
       case Op::Ctz: return !shapes.isUniform(value);
+      case Op::Load: {
+        const MemoryAccess load = MemoryAccess::of(function, value);
+        if (!shapes.isUniform(load.pointer) && isPlainLoad(load))
+          return !isDisplacedWord(function, load) || isPatterned(function, shapes, load);
+        break;
+      }
       case Op::Store: {
         const MemoryAccess store = MemoryAccess::of(function, value);
         if (store.access.bytes == 8 && !shapes.isUniform(store.offset)) return true;
@@ -128,45 +155,90 @@ class Legaliser {
     const AccessGroup& group = groups_->of(value);
     if (op == Op::Load ? copier_[value] == kNoValue : value == group.last) {
       address.offset = (group.root == kNoValue ? U32(0) : U32(copyOf(group.root))) + group.lowest;
-      accessByPointer(address, group.members);
+      if (!isPlainLoad(memory)) {
+        accessByPointer(address, group.members);
+      } else if (isDisplacedWord(function_, memory)) {
+        loadPatterned(address, group.members);
+      } else {
+        const Address own{sumOf(address), 0};
+        for (const auto [inst, at] : group.members)
+          copier_[inst] = accessAt(MemoryAccess::of(function_, inst), own + at, false).in(b_);
+      }
     }
     return {};
   }
 
-  /// Serves the lanes in rounds that each have a uniform pointer. `lowest` is the address of the first member.
-  void accessByPointer(const Address& lowest, std::span<const AccessGroup::Member> members) {
+  using Members = std::span<const AccessGroup::Member>;
+
+  static Operand wide(Op op, Operand a, Operand b) { return emulateWide(op, std::array{a, b}); }
+  static Pointer sumOf(const Address& address) {
+    return Pointer(wide(Op::Add, address.pointer, widen(address.offset)));
+  }
+
+  /// The same addresses with a uniform pointer, for the lanes that are near the first active one.
+  struct Neighbourhood {
+    Address address;
+    Bool holdsLane;
+  };
+
+  /// Unless there is a size, `target` includes the offset.
+  Neighbourhood findNeighbourhood(const Address& lowest, Pointer target) {
+    const U32 leader = firstActiveLane(b_);
+    Address address{Pointer(readLane(target, leader)), lowest.offset,
+                    static_cast<uint8_t>(lowest.flags & (kVolatile | kRobust | kHuge))};
+    if (lowest.size) {
+      // These are buffers, and so they are few.
+      address.size = shuffle(*lowest.size, leader);
+      return {address, Bool(wide(Op::Eq, target, address.pointer)) & (*lowest.size == *address.size)};
+    }
+    // These may all differ. Those within a gigabyte of each other go together, as offsets from a common base.
+    address.pointer -= 1u << 30;
+    const U64 distance(wide(Op::Sub, target, address.pointer));
+    address.offset = low32(distance);
+    return {address, (high32(distance) | low32(distance) >> 31) == 0};
+  }
+
+  /// `generate` is given a function that makes the members' accesses, from the address of the first, in some branch.
+  void accessInBranches(Members members, FunctionRef<void(FunctionRef<void(const Address&)>)> generate) {
     std::vector<AnyWidthVariable> results;
     results.reserve(members.size());
     for (const AccessGroup::Member& member : members) results.emplace_back(b_, function_[member.inst].type);
-    const auto wide = [&](Op op, Operand a, Operand b) { return emulateWide(op, std::array{a, b}); };
-    const Pointer target = lowest.size ? lowest.pointer : Pointer(wide(Op::Add, lowest.pointer, widen(lowest.offset)));
-
-    loop(b_, [&](Exit exit) {
-      const U32 leader = firstActiveLane(b_);
-      Address address{Pointer(readLane(target, leader)), lowest.offset,
-                      static_cast<uint8_t>(lowest.flags & (kVolatile | kRobust | kHuge))};
-      Bool follows;
-      if (lowest.size) {
-        // These are buffers, and so they are few.
-        address.size = shuffle(*lowest.size, leader);
-        follows = Bool(wide(Op::Eq, target, address.pointer)) & (*lowest.size == *address.size);
-      } else {
-        // These may all differ. Those within a gigabyte of each other go together, as offsets from a common base.
-        address.pointer -= 1u << 30;
-        const U64 distance(wide(Op::Sub, target, address.pointer));
-        address.offset = low32(distance);
-        follows = (high32(distance) | low32(distance) >> 31) == 0;
+    generate([&](const Address& lowest) {
+      for (size_t i = 0; i < members.size(); ++i) {
+        const Operand result = accessAt(MemoryAccess::of(function_, members[i].inst), lowest + members[i].at, false);
+        if (result.type != Type::Void) results[i].set(result);
       }
-      when(follows, [&] {
-        for (size_t i = 0; i < members.size(); ++i) {
-          const Value member = members[i].inst;
-          const Operand result = accessAt(MemoryAccess::of(function_, member), address + members[i].at, false);
-          if (result.type != Type::Void) results[i].set(result);
-        }
-        exit.take();
-      });
     });
     for (size_t i = 0; i < members.size(); ++i) copier_[members[i].inst] = results[i].get().in(b_);
+  }
+
+  /// Serves the lanes in rounds that each have a uniform pointer. `lowest` is the address of the first member.
+  void accessByPointer(const Address& lowest, Members members) {
+    const Pointer target = lowest.size ? lowest.pointer : sumOf(lowest);
+    accessInBranches(members, [&](FunctionRef<void(const Address&)> accessAll) {
+      loop(b_, [&](Exit exit) {
+        const Neighbourhood near = findNeighbourhood(lowest, target);
+        when(near.holdsLane, [&] {
+          accessAll(near.address);
+          exit.take();
+        });
+      });
+    });
+  }
+
+  /// As offsets from one pointer, patterned addresses are read as whole vectors. That is exact if every active lane is
+  /// in one neighbourhood, which is tested at run time. Otherwise kHuge leaves each lane its own address.
+  void loadPatterned(const Address& lowest, Members members) {
+    const Pointer target = sumOf(lowest);
+    const Neighbourhood near = findNeighbourhood(lowest, target);
+    accessInBranches(members, [&](FunctionRef<void(const Address&)> accessAll) {
+      rarely(
+          anyMay(isActive(b_) & !near.holdsLane),
+          [&] {
+            accessAll({target, 0, kHuge});
+          },
+          [&] { accessAll(near.address); });
+    });
   }
 
   /// Makes the access at `address`, whose pointer is uniform, instead of at its own.

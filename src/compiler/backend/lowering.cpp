@@ -89,6 +89,14 @@ Value Lowering::activeRuns(uint32_t run) {
   return out.emit(Op::LaneBit, Type::Mask, {bits});
 }
 
+Value Lowering::fillFromFirst(Value vector, Value lanesMask) {
+  if (out.constantOf(lanesMask) == 1) return vector;
+  Pattern ids{};
+  std::iota(ids.begin(), ids.begin() + lanes, 0);
+  const Value from = out.alu(Op::Select, {lanesMask, pattern(ids), splatOf(firstOf(lanesMask))});
+  return out.emit(Op::Shuffle, Type::Vec, {vector, from});
+}
+
 void Lowering::scatter(Value pointer, Value offsets, Value lanesMask, std::span<const Value> values,
                        LinearAccess access) {
   assert(std::has_single_bit(values.size()) && values.size() <= 4);
@@ -102,12 +110,9 @@ void Lowering::scatter(Value pointer, Value offsets, Value lanesMask, std::span<
   const bool repeats = !target.scatterTakesMask(access.bytes) && out.constantOf(lanesMask) != 1;
   if (repeats) {
     out.beginIf(any(lanesMask, AnyKind::Guard));
-    Pattern ids{};
-    std::iota(ids.begin(), ids.begin() + lanes, 0);
-    const Value from = out.alu(Op::Select, {lanesMask, pattern(ids), splatOf(firstOf(lanesMask))});
-    args[1] = out.emit(Op::Shuffle, Type::Vec, {offsets, from});
+    args[1] = fillFromFirst(offsets, lanesMask);
     args[2] = out.constant(Type::Mask, 1);
-    for (Value& chunk : chunks) chunk = out.emit(Op::Shuffle, Type::Vec, {chunk, from});
+    for (Value& chunk : chunks) chunk = fillFromFirst(chunk, lanesMask);
   }
   for (size_t zipped = 1; zipped < chunks.size(); zipped *= 2) {
     std::array<Value, 4> next{};

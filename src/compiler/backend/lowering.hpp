@@ -72,6 +72,8 @@ class Lowering {
   ir::Value firstActive(ir::Value vector) { return extract(vector, firstOf(mask())); }
   /// A mask that holds at the first lane of each aligned run of `run` lanes in which any lane is active.
   ir::Value activeRuns(uint32_t run);
+  /// Gives the lanes outside `lanesMask` the word of the first lane in it.
+  ir::Value fillFromFirst(ir::Value vector, ir::Value lanesMask);
   /// Gathers lanes from several vectors by constant permutations.
   ir::Value assemble(std::span<const ir::Value> vectors, const LaneSources& sources);
   /// Stores one, two or four neighbouring elements for each lane of `lanesMask`.

@@ -88,9 +88,13 @@ void Encoder::encodeLoadChunks(const MachineInst& inst) {
   const Vec result = vector(inst.result);
   uint32_t lanes = access.lanes;
   const auto nextChunk = [&] {
-    as_.mov(eax, laneOf(inst.args[1], std::countr_zero(lanes)));
+    const uint32_t lane = std::countr_zero(lanes);
     lanes &= lanes - 1;
-    return ptr(pointerOf(inst), rax, 0, access.displacement, access.bytes);
+    as_.mov(eax, laneOf(inst.args[1], lane));
+    if (instOf(inst.args[0]).type != Type::Vec) return ptr(pointerOf(inst), rax, 0, access.displacement, access.bytes);
+    as_.mov(edx, laneOf(inst.args[0], lane));
+    as_.shl(rdx, 32);
+    return ptr(rdx, rax, 0, access.displacement, access.bytes);
   };
   const uint32_t vectorBytes = 4 * target_.lanes;
   if (access.bytes == vectorBytes) {
