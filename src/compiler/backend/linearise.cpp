@@ -1,6 +1,7 @@
 // Turns divergent control flow into masks. Uniform constructs stay as they are. A divergent If runs one arm after
 // the other; a Break out of it only records its lanes, which wait at the Block's End. Whenever the mask becomes
-// empty, control jumps to the nearest place where lanes may be waiting, so nothing runs without an active lane.
+// empty, control jumps to the nearest place where lanes may be waiting, so nothing with an effect runs without an
+// active lane.
 //
 // The mask and the partly written phis are ordinary variables here, and promotion makes SSA values of them.
 #include <cassert>
@@ -149,8 +150,27 @@ class Lineariser {
     if (!shapes_.losesLanes(opener)) return l_.setMask(entered);
     const Value remaining = out_.get(arrived);
     l_.setMask(remaining);
+    if (mayPutOffTest(in_.endOf(opener) + 1)) return;
+    untested_ = 0;
     assert(!reconvergencePoints_.empty());
     out_.breakIf(out_.alu(Op::Not, {l_.any(remaining, AnyKind::Guard)}), reconvergencePoints_.back());
+  }
+
+  /// Whether the test for an empty mask can be left to the next If that loses lanes. Only pure instructions may lie
+  /// between, and its arms are guarded or may run empty, so none of that does anything without a lane.
+  bool mayPutOffTest(Value value) {
+    const uint32_t limit = l_.target.costs.maxUntestedInstructions;
+    for (; value < in_.size() && untested_ <= limit; ++value) {
+      const Op op = in_[value].op;
+      if (op == Op::If && shapes_.isDivergent(value) && shapes_.losesLanes(value)) {
+        for (const Range arm : in_.armsOf(value)) untested_ += 2 + unguardedCost(arm).value_or(0);
+        return untested_ <= limit;
+      }
+      if (has(op, kUnscoped) || op == Op::Var || op == Op::Get) continue;
+      if (!has(op, kPure)) return false;
+      ++untested_;
+    }
+    return false;
   }
 
   void lowerBlock(Value opener) {
@@ -188,7 +208,7 @@ class Lineariser {
 
   void lowerArm(Range arm, Value mask, Value arrived, uint8_t flags) {
     l_.setMask(mask);
-    if ((flags & kCold) != 0 || !mayRunEmpty(arm)) {
+    if ((flags & kCold) != 0 || !unguardedCost(arm)) {
       out_.beginIf(l_.any(mask, AnyKind::Guard), flags);
       lowerUntilEmpty(arm, arrived);
       return out_.end();
@@ -207,17 +227,18 @@ class Lineariser {
     return hasBetterGuess(l_, stores) && l_.guesses().isUniform(stores.root);
   }
 
-  bool mayRunEmpty(Range arm) const {
+  /// The instructions of an arm that is short and may run with an empty mask; nothing for any other.
+  std::optional<uint32_t> unguardedCost(Range arm) const {
     const TargetCosts& costs = l_.target.costs;
     uint32_t cost = 0;
     for (Value value = arm.first; value < arm.limit && cost <= costs.maxUnguardedInstructions; ++value) {
       const Inst& inst = in_[value];
       if (has(inst.op, kUnscoped) || inst.op == Op::Set || inst.op == Op::Break) continue;
       const bool isMaskedStore = inst.op == Op::Store && !mayBeScalar(groups_.of(value));
-      if (!isMaskedStore && !has(inst.op, kPure)) return false;
+      if (!isMaskedStore && !has(inst.op, kPure)) return std::nullopt;
       cost += isMaskedStore ? costs.maskedStoreInstructions : 1;
     }
-    return cost <= costs.maxUnguardedInstructions;
+    return cost <= costs.maxUnguardedInstructions ? std::optional(cost) : std::nullopt;
   }
 
   const Function& in_;
@@ -226,6 +247,7 @@ class Lineariser {
   Builder& out_ = l_.out;
   AccessGroups groups_;
   bool hasFibers_;
+  uint32_t untested_ = 0;  ///< The instructions that may run with an empty mask, since that was last tested for.
   std::vector<Value> reconvergencePoints_;
   std::unordered_map<Value, Value> defaults_;
 };
