@@ -216,22 +216,16 @@ class Generator {
     const uint32_t roll = below(scope_.depth < kMaxDepth ? 100 : 80);
     using Action = void (Generator::*)();
     constexpr auto kActions = std::to_array<std::pair<uint32_t, Action>>({
-        {26, &Generator::arithmetic},
-        {32, &Generator::laneArithmetic},
-        {35, &Generator::reinterpret},
-        {48, &Generator::variable},
-        {53, &Generator::array},
-        {58, &Generator::loadInput},
-        {60, &Generator::loadRows},
-        {61, &Generator::storeOnce},
-        {68, &Generator::accessOwn},
-        {70, &Generator::count},
-        {74, &Generator::crossLanes},
-        {75, &Generator::call},
-        {77, &Generator::exchange},
-        {80, &Generator::leave},
-        {90, &Generator::branch},
-        {93, &Generator::block},
+        {22, &Generator::arithmetic},    {24, &Generator::narrowArithmetic},
+        {26, &Generator::divide},        {32, &Generator::laneArithmetic},
+        {35, &Generator::reinterpret},   {48, &Generator::variable},
+        {53, &Generator::array},         {57, &Generator::loadInput},
+        {58, &Generator::loadByPointer}, {60, &Generator::loadRows},
+        {61, &Generator::storeOnce},     {68, &Generator::accessOwn},
+        {70, &Generator::count},         {74, &Generator::crossLanes},
+        {75, &Generator::call},          {77, &Generator::exchange},
+        {79, &Generator::leave},         {80, &Generator::leaveByCases},
+        {90, &Generator::branch},        {93, &Generator::block},
         {100, &Generator::loop},
     });
     (this->*std::find_if(kActions.begin(), kActions.end(), [&](const auto& row) {
@@ -274,6 +268,36 @@ class Generator {
       case ir::ResultRule::I64: return isFloat ? Kind::Double : Kind::Long;
       default: return operand;
     }
+  }
+
+  /// As the front end computes with 8 or 16 bits: it masks each result, and extends each operand whose sign counts.
+  void narrowArithmetic() {
+    const Term spare = word(chance(2) ? 16 : 24);
+    const Term mask = integer("LShr", {word(UINT32_MAX), spare});
+    const auto extended = [&](const Term& x) { return integer("AShr", {integer("Shl", {x, spare}), spare}); };
+    Term value = integer("And", {pick(Kind::Word), mask});
+    for (uint32_t left = 1 + below(5); left > 0; --left) {
+      const char* op =
+          oneOf(std::array{"Add", "Sub", "Mul", "Shl", "LShr", "AShr", "Xor", "Or", "And", "SMin", "SMax"});
+      const Term other = integer("And", {pick(Kind::Word), mask});
+      value = chance(2) ? integer(op, {value, other}) : integer(op, {extended(value), extended(other)});
+      value = integer("And", {value, mask});
+    }
+    scope_.values.push_back(chance(2) ? value : extended(value));
+  }
+
+  /// Operands of all sizes, and often a quotient that is whole or nearly so.
+  void divide() {
+    const Kind kind = chance(2) ? Kind::Word : Kind::Long;
+    const auto anyMagnitude = [&] {
+      const Term mixed = emit("Mul", kind, {pick(kind), {kind == Kind::Word ? "0x9e3779b9" : "0x9e3779b97f4a7c15L"}});
+      return emit("LShr", kind, {mixed, chance(2) ? word(below(64)) : pick(Kind::Word)});
+    };
+    const Term divisor = anyMagnitude();
+    Term dividend = anyMagnitude();
+    if (chance(2)) dividend = emit("Mul", kind, {dividend, divisor});
+    if (chance(2)) dividend = emit("Sub", kind, {dividend, {kind == Kind::Word ? "1" : "1L"}});
+    scope_.values.push_back(emit("UDiv", kind, {dividend, divisor}));
   }
 
   /// What addresses are made of.
@@ -370,6 +394,19 @@ class Generator {
     }
   }
 
+  /// The fields of a structure, through a pointer that may differ in any way between lanes.
+  void loadByPointer() {
+    const Term offset = integer("And", {pick(Kind::Word), word(0x7f8)});
+    const Term pointer = emit("Add", Kind::Long, {work_, emit("Pack64", Kind::Long, {offset, word(0)})});
+    const Term index = chance(3) ? integer("And", {pick(Kind::Word, anySpread()), word(0x78)}) : word(8 * below(3));
+    const uint32_t bytes = oneOf(std::array{1, 2, 4, 4, 8});
+    for (uint32_t field = 0, count = 1 + below(5); field < count; ++field) {
+      const Term at = integer("Add", {index, word(field * bytes)});
+      const Term loaded = emit("Load", bytes == 8 ? Kind::Long : Kind::Word, {pointer, at}, concat('[', bytes, ']'));
+      scope_.values.push_back(with(loaded, Spread::Varying));
+    }
+  }
+
   /// At most one invocation stores, at an offset that a whole vector is likely to share.
   void storeOnce() {
     const Term value = pick(Kind::Word, anySpread());
@@ -445,12 +482,16 @@ class Generator {
     for (const char* member : {"#0", "#1"}) scope_.values.push_back(emit("Result", Kind::Word, {results}, member));
   }
 
-  /// Passes a value to another invocation through workgroup memory.
+  /// Passes values to another invocation through workgroup memory.
   void exchange() {
     if (!scope_.convergent) return;
     const Term shared = region(kSharedRegion);
-    const Term own = integer("Mul", {arrangement(), word(4)});
-    store(shared, own, pick(Kind::Word), "[4 shared]");
+    const uint32_t words = chance(2) ? 1 : 2 + below(3);
+    const Term own = integer("Mul", {arrangement(), word(4 * words)});
+    for (uint32_t index = 0; index < words; ++index) {
+      if (chance(3)) chance(2) ? loadInput() : accessOwn();
+      store(shared, integer("Add", {own, word(4 * index)}), pick(Kind::Word), "[4 shared]");
+    }
     line("Barrier");
     const Term other = chance(2) ? arrangement() : integer("And", {pick(Kind::Word, anySpread()), word(63)});
     scope_.values.push_back(
@@ -479,6 +520,18 @@ class Generator {
     const Term taken = condition(anySpread());
     const std::vector<Label> labels = exits(scope_.convergent && taken.spread == Spread::Uniform);
     if (!labels.empty()) line(concat("If ", taken.name, "\nBreak ", oneOf(labels).name, "\nEnd"));
+  }
+
+  /// As a switch is translated: each case changes a variable and leaves.
+  void leaveByCases() {
+    const std::vector<Label> labels = exits(false);
+    if (labels.empty()) return;
+    const Term selector = integer("And", {pick(Kind::Word), word(3)});
+    for (uint32_t value = 0, count = 2 + below(3); value < count; ++value) {
+      line("If " + emit("Eq", Kind::Bool, {selector, word(value)}).name);
+      set(checksum_, integer("Xor", {get(checksum_), pick(Kind::Word)}));
+      line(concat("Break ", oneOf(labels).name, "\nEnd"));
+    }
   }
 
   void body(bool convergent, const std::string& label = "", bool mayBreak = false) {
