@@ -35,7 +35,6 @@ api_test = executable(
   files(
     'address_space_test.cpp',
     'aliasing_test.cpp',
-    'compressed_test.cpp',
     'compute_test.cpp',
     'coverage_test.cpp',
     'draw_test.cpp',
@@ -50,6 +49,7 @@ api_test = executable(
     'object_test.cpp',
     'primitive_stage_test.cpp',
     'queue_test.cpp',
+    'sampling_test.cpp',
     'shader_language_test.cpp',
     'state_test.cpp',
     'swapchain_test.cpp',

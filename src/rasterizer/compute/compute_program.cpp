@@ -87,7 +87,7 @@ void ComputeProgram::dispatch(const Bindings& bindings, const Dispatch& dispatch
   const Steps steps(dispatch, plan_, key.tiling);
   const TraceSpan span("dispatch", steps.count());
   const FloatMode mode;
-  const Variant& variant = variants_.get(key, [&] { return makeVariant(key); });
+  const Variant& variant = variants_.get(key, [&] { return std::make_unique<Variant>(*this, key); });
 
   const uint32_t axis = mainAxis(key.tiling);
   const uint32_t size = plan_.size()[axis];
@@ -112,12 +112,12 @@ void ComputeProgram::dispatch(const Bindings& bindings, const Dispatch& dispatch
   if (counters) counters->addUp();
 }
 
-std::unique_ptr<ComputeProgram::Variant> ComputeProgram::makeVariant(ComputeKey key) const {
-  const auto compileKernel = [this, key](bool lockstep) { return compile(key, lockstep, nullptr); };
-  const Pace::Kind kind = plan_.hasLoops() ? Pace::Kind::Variable : Pace::Kind::Steady;
-  return std::unique_ptr<Variant>(
-      new Variant{{device_, compileKernel, plan_.mayUseLockstep(key.tiling)}, {kind, plan_.guessStepTime(key.tiling)}});
-}
+ComputeProgram::Variant::Variant(const ComputeProgram& program, ComputeKey key)
+    : kernel(
+          program.device_, [&program, key](bool lockstep) { return program.compile(key, lockstep, nullptr); },
+          program.plan_.mayUseLockstep(key.tiling)),
+      pace(program.plan_.hasLoops() ? Pace::Kind::Variable : Pace::Kind::Steady,
+           program.plan_.guessStepTime(key.tiling)) {}
 
 backend::KernelReport ComputeProgram::describe() const {
   const FloatMode mode;

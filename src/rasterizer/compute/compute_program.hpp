@@ -31,11 +31,12 @@ class ComputeProgram {
 
  private:
   struct Variant {
+    Variant(const ComputeProgram& program, ComputeKey key);
+
     TunedKernel kernel;
     mutable Pace pace;  ///< For one step.
   };
 
-  std::unique_ptr<Variant> makeVariant(ComputeKey key) const;
   std::unique_ptr<backend::Kernel> compile(ComputeKey key, bool lockstep, backend::KernelReport* report) const;
 
   Device& device_;

@@ -28,7 +28,7 @@ class DrawQueue {
   /// Chooses the cuts for all that is queued up to the next `finish`.
   void chooseCuts(const void* firstProgram);
   void restartJobs() { jobs_.restart(targets_->grid, jobPrimitives_, history_->geometry); }
-  void splitView(QueuedSegment segment, bool isFirstView, bool isLastView);
+  void splitView(QueuedSegment queued, bool isFirstView, bool isLastView);
   void addSegment(const QueuedSegment& segment, uint32_t primitives);
   void runQueued(bool endsPass, bool isAll);
 

@@ -65,11 +65,12 @@ void TileRunner::moveSlowTilesFirst(const TileJob& job, std::span<const uint32_t
   // The others move to the end, and the slow ones are sorted as numbers that have their cost above their tile.
   slow_.clear();
   auto firstOther = tiles_.end();
-  for (auto tile = tiles_.rbegin(); tile != tiles_.rend(); ++tile) {
-    if (const uint64_t cost = costOf(*tile); cost > usual) {
-      slow_.push_back(cost << 32 | *tile);
+  for (size_t index = tiles_.size(); index-- > 0;) {
+    const uint32_t tile = tiles_[index];
+    if (const uint64_t cost = costOf(tile); cost > usual) {
+      slow_.push_back(cost << 32 | tile);
     } else {
-      *--firstOther = *tile;
+      *--firstOther = tile;
     }
   }
   std::ranges::sort(slow_, std::greater());

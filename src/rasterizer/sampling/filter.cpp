@@ -124,6 +124,34 @@ Texel Filter::bilinear(const Quad& quad, U32 weightX, U32 weightY) const {
   return mix(row(0), row(2), weightY);
 }
 
+// A pass over the screen samples at the centres of texels, along one axis or both. Leaving a texel out is exact because
+// a weight of zero gives the other texel's own bits, in `combine` and in fixed point.
+Texel Filter::bilinearSkipping(ir::Builder& b, FunctionRef<Quad()> quad, FunctionRef<PackedTexel()> first, U32 weightX,
+                               U32 weightY) const {
+  const auto anyLaneHas = [&](U32 weight) { return anyMay(isActive(b) & ((weight & kWeightMask) != 0)); };
+  if (comparison_) return bilinear(quad(), weightX, weightY);
+  const TexelVariable sample(b, {}, channels());
+  const auto whole = [&] { sample.set(bilinear(quad(), weightX, weightY)); };
+  const auto topRow = [&] {
+    const Quad texels = quad();
+    sample.set(mix(decode(texels[0]), decode(texels[1]), weightX));
+  };
+  // In fixed point the two rows are filtered at once.
+  const auto between = [&] { fixedPoint_ ? whole() : when(anyLaneHas(weightY), whole, topRow); };
+  when(anyLaneHas(weightX | weightY), between,
+       [&] { sample.set(fixedPoint_ ? inFixedPoint(first()) : decode(first())); });
+  return sample.get();
+}
+
+Texel Filter::inFixedPoint(const PackedTexel& texel) const {
+  Texel weighed;
+  for (uint32_t c = 0; c < 4; ++c) {
+    if (format_.hasChannel(c))
+      weighed[c] = U32(toFloat(dot16(channelPair(format_, c, texel, texel), halves(kWeightOne, 0))));
+  }
+  return weighed;
+}
+
 Texel Filter::mix(const Texel& first, const Texel& second, U32 weight) const {
   const F32 share = shareOf(weight);
   Texel mixed;

@@ -23,6 +23,10 @@ class Filter {
   /// The texel's channels, or the outcome of the comparison.
   Texel decode(const PackedTexel& texel) const;
   /// The weights are as in Axis.
+  /// The same bits as `bilinear`, but it leaves out the texels whose weight is zero in every lane. `quad` may be called
+  /// twice, and `first` gives its top left texel alone.
+  Texel bilinearSkipping(ir::Builder& b, FunctionRef<Quad()> quad, FunctionRef<PackedTexel()> first, ir::U32 weightX,
+                         ir::U32 weightY) const;
   Texel bilinear(const Quad& quad, ir::U32 weightX, ir::U32 weightY) const;
   /// The weight of `second` is as in Axis.
   Texel mix(const Texel& first, const Texel& second, ir::U32 weight) const;
@@ -40,6 +44,8 @@ class Filter {
 
  private:
   Texel bilinearInFixedPoint(const Quad& quad, ir::U32 weightX, ir::U32 weightY) const;
+  /// One texel with all of the weight.
+  Texel inFixedPoint(const PackedTexel& texel) const;
   ir::Bool passes(const PackedTexel& texel) const;
   ir::F32 interpolate(ir::F32 first, ir::F32 second, ir::F32 share) const;
   ir::U32 combine(ir::U32 first, ir::U32 second, ir::F32 share) const;

@@ -20,6 +20,7 @@ struct Operation {
   std::array<ir::U32, spirv::kImageOperandCount> operands{};
   bool readOnly = false;
   bool prefetches = false;
+  bool skipsTexels = false;  ///< It may test for weights of zero. Shared routines, which are the general path, do not.
 
   const Format& format() const { return formatAt(imageKey.format); }
   ImageFields fields() const { return {b, image, imageKey.wideOffsets != 0}; }

@@ -34,6 +34,7 @@ class Sampler {
 
  private:
   VkSamplerAddressMode addressMode(uint32_t axis) const;
+  bool mayBeAligned() const;
   PackedTexel loadBorder() const;
   Axis address(uint32_t axis, const Vector& at, U32 size) const;
   Footprint footprint(const Level& level, const Vector& at) const;
@@ -82,6 +83,14 @@ VkSamplerAddressMode Sampler::addressMode(uint32_t axis) const {
   return static_cast<VkSamplerAddressMode>(std::array{key.addressU, key.addressV, key.addressW}[axis]);
 }
 
+/// Whether the image could be a render target or a sprite, whose texels match pixels. For others the test would only
+/// cost time.
+bool Sampler::mayBeAligned() const {
+  const bool hasOneLevel = operation_.imageKey.mipmapped == 0 || operation_.samplerKey.baseLevelOnly != 0;
+  return operation_.skipsTexels && hasOneLevel && operation_.op.dim == ImageDim::k2D &&
+         !operation_.format().isCompressed() && operation_.samplerKey.anisotropic == 0;
+}
+
 /// As the format would hold it, so that it takes the same way through the filter as any texel.
 PackedTexel Sampler::loadBorder() const {
   const auto hasBorder = [&](uint32_t axis) { return addressMode(axis) == VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER; };
@@ -110,7 +119,10 @@ Texel Sampler::sampleSlice(const Level& level, const Footprint& at) const {
   if (prefetches_)
     source_.prefetchBelow(level, {at.x.texels[0], at.y.texels[0], at.slice}, linear_.constant() == 0 ? 1 : 2);
   if (linear_.constant() == 0) return filter_.decode(fetchNearest(source_, level, at, border_));
-  const Texel sample = filter_.bilinear(fetchQuad(source_, level, at, border_), at.x.weight, at.y.weight);
+  const auto quad = [&] { return fetchQuad(source_, level, at, border_); };
+  const auto first = [&] { return fetchNearest(source_, level, at, border_); };
+  const Texel sample = mayBeAligned() ? filter_.bilinearSkipping(operation_.b, quad, first, at.x.weight, at.y.weight)
+                                      : filter_.bilinear(quad(), at.x.weight, at.y.weight);
   return filter_.fadeTo(border_, sample, at.x.coverage * at.y.coverage);
 }
 

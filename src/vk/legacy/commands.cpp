@@ -2,8 +2,8 @@
 // and no transfer's image layout, so those are not carried over.
 #include <vector>
 
-#include "vk/idioms.hpp"
 #include "util/arena.hpp"
+#include "vk/idioms.hpp"
 
 namespace pumice::vk {
 namespace {

@@ -1,4 +1,4 @@
-// Compressed images are read through a decoded copy, which must give what decoding each block anew gives.
+// The shortcuts of sampling give the bits of the general path, on random texels.
 #include <random>
 
 #include "../util/support.hpp"
@@ -74,7 +74,7 @@ std::vector<uint32_t> sampleBetweenUploads(const BlockFormat& format, const char
   return seen;
 }
 
-TEST(Compressed, ADecodedCopyFollowsEveryUpload) {
+TEST(Sampling, ADecodedCopyFollowsEveryUpload) {
   for (const BlockFormat& format :
        {BlockFormat{VK_FORMAT_BC7_SRGB_BLOCK, 4, 16}, BlockFormat{VK_FORMAT_BC6H_UFLOAT_BLOCK, 4, 16},
         BlockFormat{VK_FORMAT_ETC2_R8G8B8_UNORM_BLOCK, 4, 8}, BlockFormat{VK_FORMAT_ASTC_5x5_UNORM_BLOCK, 5, 16}}) {
@@ -82,6 +82,57 @@ TEST(Compressed, ADecodedCopyFollowsEveryUpload) {
     EXPECT_FALSE(std::equal(expected.begin(), expected.begin() + 16384, expected.end() - 16384)) << format.format;
     EXPECT_TRUE(sampleBetweenUploads(format, "") == expected) << format.format;
   }
+}
+
+/// Each workgroup samples at the centres of texels, or between them along one axis or both.
+std::vector<uint32_t> sampleOnAndOffCentres(const char* debug) {
+  constexpr uint32_t kSide = 16;
+  constexpr uint32_t kGroups = 64;
+  const pumice::test::ScopedVariable variable("PUMICE_DEBUG", debug);
+  const Instance instance;
+  Device device(instance);
+  std::mt19937 random(1);
+  VkShaderModule shader = makeModule(device, compileGlsl(VK_SHADER_STAGE_COMPUTE_BIT, R"(
+    layout(local_size_x = 32) in;
+    layout(binding = 0) buffer B { vec4 colors[]; };
+    layout(binding = 1) uniform sampler2D image;
+    void main() {
+      uint id = gl_GlobalInvocationID.x, group = gl_WorkGroupID.x;
+      vec2 offCentre = vec2(group & 1, group >> 1 & 1) * (id % 4) / 4;
+      vec4 color = textureLod(image, (vec2(id % 23, id % 29) - 3.5 + offCentre) / 16, 0);
+      colors[id] = mix(color, vec4(-1), isnan(color));
+    })"));
+  std::vector<uint32_t> seen;
+  for (const VkFormat format : {VK_FORMAT_R8G8B8A8_UNORM, VK_FORMAT_B8G8R8A8_SRGB, VK_FORMAT_R8_UNORM,
+                                VK_FORMAT_R5G6B5_UNORM_PACK16, VK_FORMAT_R16G16_SNORM, VK_FORMAT_R16G16B16A16_SFLOAT,
+                                VK_FORMAT_B10G11R11_UFLOAT_PACK32, VK_FORMAT_R32G32_SFLOAT}) {
+    for (const VkSamplerAddressMode mode :
+         {VK_SAMPLER_ADDRESS_MODE_REPEAT, VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT,
+          VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE, VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER}) {
+      const Device::Scope scope(device);
+      std::vector<uint32_t> words(size_t{2} * kSide * kSide);
+      std::ranges::generate(words, std::ref(random));
+      const Buffer texels = makeBuffer(device, words);
+      const Image image = makeImage(device, {.format = format, .width = kSide, .height = kSide});
+      const Buffer colors = makeBuffer(device, sizeof(float) * 4 * 32 * kGroups);
+      const Set set = makeSet(device, {storage(colors), sampled(image, makeSampler(device, {.address = mode}))});
+      const Pipeline pipeline = makePipeline(device, ComputeInfo{shader, {set}});
+      run(device, [&](Commands& commands) {
+        commands.copy(texels, image);
+        commands.barrier();
+        commands.bind(pipeline, {set});
+        vkCmdDispatch(commands, kGroups, 1, 1);
+      });
+      std::ranges::copy(colors.as<uint32_t>(), std::back_inserter(seen));
+    }
+  }
+  return seen;
+}
+
+TEST(Sampling, LeavingOutTexelsOfNoWeightChangesNoBit) {
+  const std::vector<uint32_t> expected = sampleOnAndOffCentres("no-fast-paths");
+  const std::vector<uint32_t> seen = sampleOnAndOffCentres("");
+  EXPECT_EQ(std::ranges::mismatch(seen, expected).in1 - seen.begin(), expected.size());
 }
 
 }  // namespace
