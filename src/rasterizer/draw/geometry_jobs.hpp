@@ -70,8 +70,9 @@ class GeometryJobs {
   bool hasSideEffects_ = false;
   GeometryHeap heap_;
   std::vector<std::unique_ptr<GeometryWorker>> workers_;  ///< By slot.
-  /// Workers read it while it grows. Those past `count_` keep their memory for later.
-  tbb::concurrent_vector<GeometryJob> jobs_;
+  /// Workers read it while it grows. Those past `count_` keep their memory for later. In oneTBB's own heap, the
+  /// leak checker of an application would not see what they point to.
+  tbb::concurrent_vector<GeometryJob, std::allocator<GeometryJob>> jobs_;
   uint32_t first_ = 0;  ///< The first job that has not been put into effect.
   std::atomic<uint32_t> firstThatDidNotFit_ = 0;
 
