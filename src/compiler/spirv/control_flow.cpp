@@ -29,12 +29,19 @@ struct BlockState {
   const Case* seenFrom = nullptr;
 };
 
+/// A value of a switch's selector, in the list of those that share a target.
+struct CaseLiteral {
+  uint64_t value;
+  const CaseLiteral* next;
+};
+
 /// One target of a switch.
 struct Case {
   uint32_t block = kNone;
   uint32_t header = kNone;
   uint32_t edges = 0;  ///< From the header.
-  Bool matches;
+  const CaseLiteral* literals = nullptr;
+  bool isDefault = false;
   Case* fallsInto = nullptr;
   bool isFallenInto = false;
 };
@@ -266,23 +273,33 @@ class Inliner {
     const Instruction inst = blocks_[header].terminator;
     const std::span cases = c_.scratch.array<Case>(inst.size() / 2);
     size_t count = 0;
-    const auto add = [&](Id label, Bool matches) {
+    const auto add = [&](Id label) -> Case& {
       const uint32_t block = indexOf(label);
       Case*& known = states_[block].asCase;
       if (known == nullptr || known->header != header) known = &(cases[count++] = {block, header});
-      known->matches |= matches;
       ++known->edges;
+      return *known;
     };
-    const Object selector = c_.object(inst[1]);
-    Bool matchesAny = false;
     forEachCase(c_, inst, [&](uint64_t literal, Id label) {
-      const Bool matches =
-          selector.type().bits == 64 ? as<U64>(selector[0]) == literal : as<U32>(selector[0]) == literal;
-      matchesAny |= matches;
-      add(label, matches);
+      Case& entry = add(label);
+      entry.literals = &c_.scratch.make(CaseLiteral{literal, entry.literals});
     });
-    add(inst[2], !matchesAny);
+    add(inst[2]).isDefault = true;
     return cases.first(count);
+  }
+
+  /// Compares where the answer is needed, so that the other cases' answers take no registers meanwhile.
+  Bool matches(const Case& entry) {
+    const Instruction inst = blocks_[entry.header].terminator;
+    const Object selector = c_.object(inst[1]);
+    const auto equals = [&](uint64_t literal) {
+      return selector.type().bits == 64 ? as<U64>(selector[0]) == literal : as<U32>(selector[0]) == literal;
+    };
+    Bool result = entry.isDefault;
+    if (entry.isDefault) forEachCase(c_, inst, [&](uint64_t literal, Id) { result &= !equals(literal); });
+    for (const CaseLiteral* literal = entry.literals; literal != nullptr; literal = literal->next)
+      result |= equals(literal->value);
+    return result;
   }
 
   void findFallThrough(Case& from) {
@@ -309,7 +326,7 @@ class Inliner {
       const uint32_t next = entry->fallsInto->block;
       declarePhis(next);
       setPhis(first.header, next);
-      hasEntered |= entry->matches;
+      hasEntered |= matches(*entry);
       when(hasEntered, [&] {
         expect(next);
         sequence(block, next);
@@ -339,7 +356,7 @@ class Inliner {
     for (const Case& first : cases) {
       if (first.isFallenInto || !b_.reachable()) continue;
       Bool entersRun = --runs == 0;
-      for (const Case* entry = &first; entry != nullptr; entry = entry->fallsInto) entersRun |= entry->matches;
+      for (const Case* entry = &first; entry != nullptr; entry = entry->fallsInto) entersRun |= matches(*entry);
       when(entersRun, [&] { translateRun(first, merge); });
     }
     return ownsMerge ? arrive(merge) : kNone;
