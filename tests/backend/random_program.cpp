@@ -247,6 +247,9 @@ class Generator {
       operands.push_back(isCondition ? condition(most)
                                      : pick(has(op, ir::kShift) && index == 1 ? Kind::Word : kind, most));
     }
+    if (op == Op::HalfToF && chance(2))
+      operands[0] =
+          chance(2) ? integer("FToHalf", {pick(Kind::Float, most)}) : integer("LShr", {operands[0], word(16)});
     if (op == Op::FToHalf) operands[0] = bitsOf(operands[0]);
     const uint32_t immediate = op == Op::PickBytes ? oneOf(std::array{0x80018000, 0x00010203U, 0x03038002U})
                                : op == Op::Shl16 || op == Op::LShr16 ? below(16)

@@ -65,6 +65,8 @@ struct MachineInst {
   bool invertsMask = false;     ///< The mask among the operands is the opposite of what is meant.
   bool negatesProduct = false;  ///< Fma
   bool negatesAddend = false;   ///< Fma
+  bool roundsToHalf = false;    ///< HalfToF: the operand is a float, which it first rounds to a half.
+  bool takesHighHalf = false;   ///< HalfToF: of the high 16 bits.
   bool isTernary = false;       ///< Bitwise logic of three operands, whose truth table is the immediate.
   Masking masking = Masking::None;
 

@@ -192,7 +192,7 @@ void Encoder::encodeStoreVector(const MachineInst& inst) {
   if (bytes == 4) {
     as_.vmovups(address, part);
   } else {
-    truncateToWords(ymm0, part.ymm());
+    packHalves(ymm0, part.ymm());
     if (bytes == 1) as_.vpshufb(xmm0, xmm0, constant({0x06040200, 0x0e0c0a08}).cloneResized(16));
     as_.emit(address.size() == 4 ? X::kIdVmovd : address.size() == 8 ? X::kIdVmovq : X::kIdVmovups, address, xmm0);
   }

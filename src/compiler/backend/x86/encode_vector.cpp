@@ -170,7 +170,11 @@ bool Encoder::encodeVectorSequence(const MachineInst& inst) {
       as_.vfmadd231ps(result, first, constantSplat(std::bit_cast<uint32_t>(65536.0f)));
       break;
     case Op::HalfToF:
-      truncateToWords(first, a);
+      if (inst.roundsToHalf) {
+        as_.vcvtps2ph(halfOf(first), a, kQuiet);
+      } else {
+        packHalves(first, a, inst.takesHighHalf);
+      }
       as_.vcvtph2ps(result, halfOf(first));
       break;
     case Op::FToHalf:
@@ -219,13 +223,15 @@ void Encoder::encodeMultiplyHigh(const MachineInst& inst) {
   as_.vpshufd(result, result, 0xd8);
 }
 
-/// Packs the low 16 bits of each lane into the low half of `to`.
-void Encoder::truncateToWords(const Vec& to, const Vec& from) {
+/// Packs the low 16 bits of each lane, or on AVX2 if asked the high ones, into the low half of `to`.
+void Encoder::packHalves(const Vec& to, const Vec& from, bool high) {
   if (isAvx512_) {
     as_.vpmovdw(to.ymm(), from);
     return;
   }
-  as_.vpshufb(to, from, constant({0x05040100, 0x0d0c0908, 0, 0, 0x05040100, 0x0d0c0908}));
+  const uint32_t first = high ? 0x07060302 : 0x05040100;
+  const uint32_t second = first + 0x08080808;
+  as_.vpshufb(to, from, constant({first, second, 0, 0, first, second}));
   as_.vpermq(to, to, 0x08);
 }
 

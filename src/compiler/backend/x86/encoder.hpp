@@ -99,7 +99,7 @@ class Encoder {
   void encodeCompare(const MachineInst& inst);
   void encodeMaskLogic(const MachineInst& inst);
   void encodeDouble(const MachineInst& inst);
-  void truncateToWords(const x86::Vec& to, const x86::Vec& from);
+  void packHalves(const x86::Vec& to, const x86::Vec& from, bool high = false);
   x86::Vec halfOf(const x86::Vec& reg) const { return isAvx512_ ? x86::Vec(reg.ymm()) : x86::Vec(reg.xmm()); }
 
   // encode_lanes.cpp

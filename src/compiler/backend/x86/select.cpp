@@ -294,6 +294,14 @@ class Selector {
     const std::span<const Value> args = in_.args(value);
     if (m.op == Op::Select) return selectBlend(m, value);
     if (m.result.value == value && selectTernary(m, value)) return;
+    if (m.op == Op::HalfToF && in_[args[0]].op == Op::FToHalf) {
+      m.roundsToHalf = true;
+      return use(m, in_.arg(args[0], 0), kShare);
+    }
+    if (m.op == Op::HalfToF && !isAvx512_ && in_[args[0]].op == Op::LShr && is(in_.arg(args[0], 1), 16)) {
+      m.takesHighHalf = true;
+      return use(m, in_.arg(args[0], 0), kShare);
+    }
     if (m.op == Op::Fma) {
       for (uint32_t i = 0; i < 3; ++i) {
         const bool negated = in_[args[i]].op == Op::FNeg;
