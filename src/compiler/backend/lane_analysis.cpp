@@ -75,7 +75,9 @@ bool LaneAnalysis::sweep() {
       case Op::Var: break;
       case Op::Set: {
         const Value var = function_.arg(value, 0);
-        if (function_[function_.arg(value, 1)].op == Op::Undef) break;
+        const Inst& source = function_[function_.arg(value, 1)];
+        if (source.op == Op::Undef) break;
+        control_[var].holdsDouble |= source.type == Type::I64 && has(source.op, kFloat);
         const Shape met = meet(shapes_[var], shapes_[function_.arg(value, 1)]);
         stale |= wasRead[var] && met != shapes_[var];
         shapes_[var] = met;

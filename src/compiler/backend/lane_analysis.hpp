@@ -46,11 +46,14 @@ class LaneAnalysis {
   bool isDivergent(ir::Value value) const { return control_[value].divergent; }
   /// Whether some lanes may leave the construct for one further out while others go on to its End.
   bool losesLanes(ir::Value opener) const { return control_[opener].losesLanes; }
+  /// Whether it is a Var that gets the result of arithmetic on doubles, and is set without a mask. It stays zipped.
+  bool isZipped(ir::Value var) const { return control_[var].holdsDouble && !control_[var].divergent; }
 
  private:
   struct Control {
     bool divergent = false;
     bool losesLanes = false;
+    bool holdsDouble = false;
   };
   struct PatternInfo {
     ir::Pattern values;

@@ -53,6 +53,11 @@ class Legaliser {
       case Op::Atomic: return true;
       case Op::LoadArray: return inst.type != Type::I32;
       case Op::StoreArray: return function[function.arg(value, 2)].type != Type::I32;
+      case Op::Var:
+      case Op::Get:
+      case Op::Set:
+        if (shapes.isZipped(inst.op == Op::Var ? value : function.arg(value, 0))) return false;
+        break;
       case Op::Pack64:
       case Op::Low32:
       case Op::High32: return false;

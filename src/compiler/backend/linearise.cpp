@@ -95,7 +95,10 @@ class Lineariser {
 
   void declare(Value var) {
     const Type type = in_[var].type;
-    if (shapes_.hasScalarBase(var) && !shapes_[var].inVector && (type != Type::Bool || shapes_.isUniform(var))) {
+    if (shapes_.isZipped(var)) {
+      // Its two vector forms are the zipped halves.
+      l_[var] = {.vector = out_.declare(Type::Vec), .high = out_.declare(Type::Vec)};
+    } else if (shapes_.hasScalarBase(var) && !shapes_[var].inVector && (type != Type::Bool || shapes_.isUniform(var))) {
       l_[var].scalar = out_.declare(type);
     } else {
       l_[var].vector = out_.declare(type == Type::Bool ? Type::Mask : Type::Vec);
@@ -106,7 +109,13 @@ class Lineariser {
 
   void get(Value value) {
     const Lowering::Forms& var = l_[in_.arg(value, 0)];
-    if (var.scalar != kNoValue) {
+    if (var.high != kNoValue) {
+      const Value first = out_.get(var.vector);
+      const Value second = out_.get(var.high);
+      l_[value] = l_.unzip(first, second);
+      // Until promotion has gathered them, the Gets of a merge are not side by side.
+      l_.needsPromotion = true;
+    } else if (var.scalar != kNoValue) {
       l_[value].scalar = out_.get(var.scalar);
     } else {
       l_[value].vector = out_.get(var.vector);
@@ -116,6 +125,10 @@ class Lineariser {
   void set(Value var, Value value) {
     const Lowering::Forms& forms = l_[var];
     if (in_[value].op == Op::Undef) return;
+    if (forms.high != kNoValue) {
+      out_.set(forms.vector, l_.zippedOf(value, 0));
+      return out_.set(forms.high, l_.zippedOf(value, 1));
+    }
     if (forms.scalar != kNoValue) return out_.set(forms.scalar, l_.scalarOf(value));
     if (const auto found = defaults_.find(var); found != defaults_.end() && found->second == value) return;
     const Value vector = l_.vectorOf(value);

@@ -13,34 +13,20 @@ bool involvesWide(const Function& in, Value value) {
   return in[value].type == Type::I64 || in[in.arg(value, 0)].type == Type::I64;
 }
 
-Value doubleConstant(Lowering& l, uint64_t bits) {
-  Pattern words{};
-  for (uint32_t lane = 0; lane < l.lanes; ++lane) words[lane] = static_cast<uint32_t>(bits >> lane % 2 * 32);
-  return l.pattern(words);
-}
-
-/// One half of the lanes of `old`, as pairs of words. Both halves of a uniform value are one vector.
-Value zip(Lowering& l, Value old, uint32_t half) {
-  if (l.in[old].op == Op::Const) return doubleConstant(l, l.in[old].imm);
-  const Value low = l.vectorOf(old);
-  const Value high = l.in[old].type == Type::I64 ? l.highOf(old) : low;
-  return l.out.emit(Op::Zip, Type::Vec, {low, high}, l.shapes.isUniform(old) ? 0 : half);
-}
-
 void lowerDouble(Lowering& l, Value value) {
   const Inst& inst = l.in[value];
   const std::span<const Value> args = l.in.args(value);
   std::array<Value, 2> results{};
   for (uint32_t half = 0; half < 2; ++half) {
     std::array<Value, 3> zipped{};
-    for (size_t i = 0; i < args.size(); ++i) zipped[i] = zip(l, args[i], half);
-    results[half] = inst.op == Op::FNeg ? l.out.alu(Op::Xor, {zipped[0], doubleConstant(l, uint64_t{1} << 63)})
+    for (size_t i = 0; i < args.size(); ++i) zipped[i] = l.zippedOf(args[i], half);
+    results[half] = inst.op == Op::FNeg ? l.out.alu(Op::Xor, {zipped[0], l.splatDouble(uint64_t{1} << 63)})
                                         : l.out.emit(Op::Double, Type::Vec, std::span(zipped).first(args.size()),
                                                      static_cast<uint64_t>(inst.op));
   }
-  const Value low = l.out.emit(Op::Unzip, Type::Vec, results, 0);
-  l[value].vector = inst.type == Type::Bool ? l.vectorToMask(low) : low;
-  if (inst.type == Type::I64) l[value].high = l.out.emit(Op::Unzip, Type::Vec, results, 1);
+  l[value] = l.unzip(results[0], results[1]);
+  if (inst.type != Type::I64) l[value].high = kNoValue;
+  if (inst.type == Type::Bool) l[value].vector = l.vectorToMask(l[value].vector);
 }
 
 Value emulateSaturation(Lowering& l, Op op, Value x) {

@@ -69,6 +69,24 @@ Value Lowering::highOf(Value old) {
   return splatOf(out.alu(Op::High32, {scalarOf(old)}));
 }
 
+Value Lowering::zippedOf(Value old, uint32_t half) {
+  if (in[old].op == Op::Const) return splatDouble(in[old].imm);
+  const Value low = vectorOf(old);
+  const Value high = in[old].type == Type::I64 ? highOf(old) : low;
+  return out.emit(Op::Zip, Type::Vec, {low, high}, shapes.isUniform(old) ? 0 : half);
+}
+
+Lowering::Forms Lowering::unzip(Value first, Value second) {
+  return {.vector = out.emit(Op::Unzip, Type::Vec, {first, second}, 0),
+          .high = out.emit(Op::Unzip, Type::Vec, {first, second}, 1)};
+}
+
+Value Lowering::splatDouble(uint64_t bits) {
+  Pattern words{};
+  for (uint32_t lane = 0; lane < lanes; ++lane) words[lane] = static_cast<uint32_t>(bits >> lane % 2 * 32);
+  return pattern(words);
+}
+
 Value Lowering::splatOf(Value scalar) {
   return out.emit(Op::Splat, out.typeOf(scalar) == Type::Bool ? Type::Mask : Type::Vec, {scalar});
 }

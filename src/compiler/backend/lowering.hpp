@@ -46,6 +46,9 @@ class Lowering {
   ir::Value vectorOf(ir::Value old);
   /// The high words of a 64-bit value.
   ir::Value highOf(ir::Value old);
+  /// One half of the lanes, as the pairs of words that Double takes. Both halves of a uniform value are one vector.
+  ir::Value zippedOf(ir::Value old, uint32_t half);
+  Forms unzip(ir::Value first, ir::Value second);
 
   ir::Value mask() { return divergence == 0 ? out.constant(ir::Type::Mask, 1) : out.get(mask_); }
   void setMask(ir::Value value) { out.set(mask_, value); }
@@ -56,6 +59,7 @@ class Lowering {
 
   ir::Value word(uint32_t bits) { return out.constant(ir::Type::I32, bits); }
   ir::Value splat(uint32_t bits) { return out.constant(ir::Type::Vec, bits); }
+  ir::Value splatDouble(uint64_t bits);
   ir::Value splatOf(ir::Value scalar);
   ir::Value pattern(const ir::Pattern& values);
   ir::Value laneBits(uint32_t bits) { return out.emit(ir::Op::LaneBit, ir::Type::Mask, {word(bits)}); }
