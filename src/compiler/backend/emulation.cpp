@@ -226,7 +226,7 @@ U32 divideByUniform(U32 x, U32 divisor) {
 }
 
 Operand emulateAtomic(Builder& b, AtomicOp op, const Address& address, bool offsetIsUniform, Operand value,
-                      Operand comparator) {
+                      Operand comparator, bool resultIsUsed) {
   const uint32_t slack = value.type == Type::I64 ? 7 : 3;
   const Bool inBounds = address.size ? address.offset < max(*address.size, U32(slack)) - slack : Bool(true);
   if (offsetIsUniform && value.type == Type::I32 && op <= AtomicOp::SMax) {
@@ -234,12 +234,32 @@ Operand emulateAtomic(Builder& b, AtomicOp op, const Address& address, bool offs
     when(inBounds, [&] { result.set(atomicCombined(b, op, address, U32(value))); });
     return result.get();
   }
+  const auto performWhere = [&](Bool wanted) {
+    return forEachLane(b, inBounds & wanted, value.type, [&](U32 lane) {
+      const Address own{address.pointer, shuffle(address.offset, lane), address.flags};
+      return atomicOnce(b, op, own, readLane(value, lane), readLane(comparator, lane));
+    });
+  };
+  if ((address.flags & (kShared | kOwned)) != 0) return performWhere(true);
+
+  // An atomic that would change nothing is only a load. So where that is common, all lanes look first, and those with
+  // nothing to do take effect at that moment.
+  Address watched = address;
+  watched.flags |= kVolatile | kRobust;
+  const bool isWide = value.type == Type::I64;
+  if (isWide && !resultIsUsed && (op == AtomicOp::UMin || op == AtomicOp::UMax)) {
+    // Two words cannot be read at one moment, but the high one alone settles most.
+    const U32 high = load<U32>(b, watched + 4);
+    return performWhere(op == AtomicOp::UMin ? high32(U64(value)) <= high : high32(U64(value)) >= high);
+  }
+  const bool oftenChangesNothing =
+      op != AtomicOp::Add && op != AtomicOp::FAdd && op != AtomicOp::Xor && op != AtomicOp::Exchange;
   // Locked instructions wait for each other, but their cache lines need not.
-  if ((address.flags & (kShared | kOwned)) == 0) prefetch(b, address, true);
-  return forEachLane(b, inBounds, value.type, [&](U32 lane) {
-    const Address own{address.pointer, shuffle(address.offset, lane), address.flags};
-    return atomicOnce(b, op, own, readLane(value, lane), readLane(comparator, lane));
-  });
+  if (isWide || !oftenChangesNothing || op == AtomicOp::CompareExchange) prefetch(b, address, true);
+  if (isWide || !oftenChangesNothing) return performWhere(true);
+  const U32 seen = load<U32>(b, watched);
+  const Bool changes = U32(update(op, seen, value, comparator)) != seen;
+  return select(changes, U32(performWhere(changes)), seen);
 }
 
 }  // namespace pumice::backend

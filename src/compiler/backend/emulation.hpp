@@ -34,7 +34,7 @@ ir::U32 divideByUniform(ir::U32 x, ir::U32 divisor);
 
 /// An atomic operation at a uniform pointer, lane by lane or, at a uniform offset, once for all lanes.
 ir::Operand emulateAtomic(ir::Builder& b, ir::AtomicOp op, const ir::Address& address, bool offsetIsUniform,
-                          ir::Operand value, ir::Operand comparator);
+                          ir::Operand value, ir::Operand comparator, bool resultIsUsed);
 
 /// Runs `body` with the number of each lane where `wanted` holds, and gives each lane its own uniform result.
 ir::Operand forEachLane(ir::Builder& b, ir::Bool wanted, ir::Type type, FunctionRef<ir::Operand(ir::U32)> body);

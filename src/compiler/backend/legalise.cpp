@@ -8,6 +8,7 @@
 #include "compiler/backend/access_groups.hpp"
 #include "compiler/backend/emulation.hpp"
 #include "compiler/ir/memory_access.hpp"
+#include "compiler/ir/reorder.hpp"
 #include "util/error.hpp"
 
 namespace pumice::backend {
@@ -150,7 +151,7 @@ class Legaliser {
     const Op op = memory.op;
     Address address{Pointer(copyOf(memory.pointer)), U32(copyOf(memory.offset)), memory.access.flags};
     if (memory.isChecked()) address.size = U32(copyOf(memory.size));
-    if (shapes_.isUniform(memory.pointer)) return accessAt(memory, address, shapes_.isUniform(memory.offset));
+    if (shapes_.isUniform(memory.pointer)) return accessAt(value, address, shapes_.isUniform(memory.offset));
 
     if (op == Op::Atomic) {
       accessByPointer(address, std::array{AccessGroup::Member{value, 0}});
@@ -166,8 +167,7 @@ class Legaliser {
         loadPatterned(address, group.members);
       } else {
         const Address own{sumOf(address), 0};
-        for (const auto [inst, at] : group.members)
-          copier_[inst] = accessAt(MemoryAccess::of(function_, inst), own + at, false).in(b_);
+        for (const auto [inst, at] : group.members) copier_[inst] = accessAt(inst, own + at, false).in(b_);
       }
     }
     return {};
@@ -210,7 +210,7 @@ class Legaliser {
     for (const AccessGroup::Member& member : members) results.emplace_back(b_, function_[member.inst].type);
     generate([&](const Address& lowest) {
       for (size_t i = 0; i < members.size(); ++i) {
-        const Operand result = accessAt(MemoryAccess::of(function_, members[i].inst), lowest + members[i].at, false);
+        const Operand result = accessAt(members[i].inst, lowest + members[i].at, false);
         if (result.type != Type::Void) results[i].set(result);
       }
     });
@@ -247,12 +247,14 @@ class Legaliser {
   }
 
   /// Makes the access at `address`, whose pointer is uniform, instead of at its own.
-  Operand accessAt(const MemoryAccess& memory, const Address& address, bool offsetIsUniform) {
+  Operand accessAt(Value inst, const Address& address, bool offsetIsUniform) {
+    const MemoryAccess memory = MemoryAccess::of(function_, inst);
     const Access access = memory.access;
     if (memory.op == Op::Atomic) {
+      if (uses_.empty()) uses_ = countUses(function_);
       const auto perform = [&] {
         return emulateAtomic(b_, access.atomic, address, offsetIsUniform, copyOf(memory.value),
-                             copyOf(memory.comparator));
+                             copyOf(memory.comparator), uses_[inst] != 0);
       };
       if (!access.has(kShared | kOwned)) return perform();
       // These are plain loads and stores, which another fiber must not come between.
@@ -293,7 +295,8 @@ class Legaliser {
   const TargetInfo& target_;
   Builder b_;
   Copier copier_;
-  std::vector<Value> second_;  ///< The Var or Array that holds the high halves.
+  std::vector<Value> second_;   ///< The Var or Array that holds the high halves.
+  std::vector<uint32_t> uses_;  ///< Counted at the first atomic.
   std::vector<Operand> args_;
   std::optional<AccessGroups> groups_;
 };
