@@ -21,6 +21,12 @@ Function toSsa(const Function& function) {
   return passes::removeDeadCode(passes::promoteToSsa(function, passes::Rewrites::KeepControlFlow));
 }
 
+/// What a divergent If spends on its masks.
+constexpr uint32_t kMaskInstructions = 2;
+
+/// Leaves and phis, which are not counted as instructions.
+bool isFree(Op op) { return has(op, kUnscoped) || op == Op::Var || op == Op::Get || op == Op::Set; }
+
 class Lineariser {
  public:
   Lineariser(const Function& function, const LaneAnalysis& shapes, const TargetInfo& target, bool hasFibers)
@@ -163,24 +169,32 @@ class Lineariser {
     if (!shapes_.losesLanes(opener)) return l_.setMask(entered);
     const Value remaining = out_.get(arrived);
     l_.setMask(remaining);
-    if (mayPutOffTest(in_.endOf(opener) + 1)) return;
+    if (unguardedArms_ > 0 || mayPutOffTest(in_.endOf(opener) + 1)) return;
     untested_ = 0;
     assert(!reconvergencePoints_.empty());
     out_.breakIf(out_.alu(Op::Not, {l_.any(remaining, AnyKind::Guard)}), reconvergencePoints_.back());
   }
 
-  /// Whether the test for an empty mask can be left to the next If that loses lanes. Only pure instructions may lie
-  /// between, and its arms are guarded or may run empty, so none of that does anything without a lane.
+  /// Whether control goes on from this Break, Else or End just where a test for an empty mask would send it.
+  bool reconverges(Value marker) const {
+    if (in_[marker].op == Op::Else) marker = in_[marker].imm;
+    return (in_[marker].op == Op::Break || in_[marker].op == Op::End) && shapes_.isDivergent(in_[marker].imm);
+  }
+
+  /// Whether the test for an empty mask can be left to the next If that loses lanes, or to the next reconvergence. Only
+  /// pure instructions and phis may lie between, and an If's arms are guarded or may run empty. So none of that does
+  /// anything without a lane.
   bool mayPutOffTest(Value value) {
     const uint32_t limit = l_.target.costs.maxUntestedInstructions;
     for (; value < in_.size() && untested_ <= limit; ++value) {
       const Op op = in_[value].op;
       if (op == Op::If && shapes_.isDivergent(value) && shapes_.losesLanes(value)) {
-        for (const Range arm : in_.armsOf(value)) untested_ += 2 + unguardedCost(arm).value_or(0);
+        for (const Range arm : in_.armsOf(value)) untested_ += unguardedCost(arm).value_or(0);
+        untested_ += kMaskInstructions;
         return untested_ <= limit;
       }
-      if (has(op, kUnscoped) || op == Op::Var || op == Op::Get) continue;
-      if (!has(op, kPure)) return false;
+      if (isFree(op)) continue;
+      if (!has(op, kPure)) return reconverges(value);
       ++untested_;
     }
     return false;
@@ -226,10 +240,21 @@ class Lineariser {
       lowerUntilEmpty(arm, arrived);
       return out_.end();
     }
+    ++unguardedArms_;
+    lowerUnguarded(arm, arrived);
+    --unguardedArms_;
+  }
+
+  void lowerUnguarded(Range arm, Value arrived) {
     for (Value value = arm.first; value < arm.limit; ++value) {
       out_.locate(value);
       if (in_[value].op == Op::Break) return arrive(value);
-      lowerPlain(value);
+      if (in_[value].op == Op::If) {
+        lowerIf(value);
+        value = in_.endOf(value);
+      } else {
+        lowerPlain(value);
+      }
     }
     addActiveLanes(arrived);
   }
@@ -246,7 +271,11 @@ class Lineariser {
     uint32_t cost = 0;
     for (Value value = arm.first; value < arm.limit && cost <= costs.maxUnguardedInstructions; ++value) {
       const Inst& inst = in_[value];
-      if (has(inst.op, kUnscoped) || inst.op == Op::Set || inst.op == Op::Break) continue;
+      if (isFree(inst.op) || inst.op == Op::Break || inst.op == Op::Else || inst.op == Op::End) continue;
+      if (inst.op == Op::If && shapes_.isDivergent(value) && (inst.flags & kCold) == 0) {
+        cost += kMaskInstructions;
+        continue;
+      }
       const bool isMaskedStore = inst.op == Op::Store && !mayBeScalar(groups_.of(value));
       if (!isMaskedStore && !has(inst.op, kPure)) return std::nullopt;
       cost += isMaskedStore ? costs.maskedStoreInstructions : 1;
@@ -260,6 +289,8 @@ class Lineariser {
   Builder& out_ = l_.out;
   AccessGroups groups_;
   bool hasFibers_;
+  uint32_t unguardedArms_ =
+      0;                   ///< How many are open. Control cannot jump out of one, since other lanes wait behind it.
   uint32_t untested_ = 0;  ///< The instructions that may run with an empty mask, since that was last tested for.
   std::vector<Value> reconvergencePoints_;
   std::unordered_map<Value, Value> defaults_;
