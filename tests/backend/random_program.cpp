@@ -278,7 +278,8 @@ class Generator {
     const Term spare = word(chance(2) ? 16 : 24);
     const Term mask = integer("LShr", {word(UINT32_MAX), spare});
     const auto extended = [&](const Term& x) { return integer("AShr", {integer("Shl", {x, spare}), spare}); };
-    Term value = integer("And", {pick(Kind::Word), mask});
+    const Term field = integer("LShr", {pick(Kind::Word), word(8 * below(4))});
+    Term value = integer("And", {field, chance(4) ? word(0xff00ff) : mask});
     for (uint32_t left = 1 + below(5); left > 0; --left) {
       const char* op =
           oneOf(std::array{"Add", "Sub", "Mul", "Shl", "LShr", "AShr", "Xor", "Or", "And", "SMin", "SMax"});

@@ -290,10 +290,26 @@ class Selector {
     return false;
   }
 
+  /// Makes one PickBytes of `x >> 8 & 0xff` and the like.
+  bool selectField(MachineInst& m, Value value) {
+    if (m.op != Op::And) return false;
+    const Value shifted = in_.arg(value, 0);
+    if (in_[shifted].op != Op::LShr || uses_[shifted] != 0 || !isBeside(shifted, value)) return false;
+    const Value count = in_.arg(shifted, 1);
+    const Value mask = in_.arg(value, 1);
+    if (!(is(count, 8) || is(count, 16)) || !(is(mask, 0xff) || is(mask, 0xffff) || is(mask, 0xff00ff))) return false;
+    // The bytes' own numbers move as the bytes would, and 0x80 marks what is cleared: that example gives 0x80808001.
+    const auto kept = static_cast<uint32_t>(in_[mask].imm & UINT32_MAX >> in_[count].imm);
+    m.op = Op::PickBytes;
+    m.imm = (0x03020100 >> in_[count].imm & kept) | (0x80808080 & ~kept);
+    use(m, in_.arg(shifted, 0), kShare);
+    return true;
+  }
+
   void selectVector(MachineInst& m, Value value) {
     const std::span<const Value> args = in_.args(value);
     if (m.op == Op::Select) return selectBlend(m, value);
-    if (m.result.value == value && selectTernary(m, value)) return;
+    if (m.result.value == value && (selectField(m, value) || selectTernary(m, value))) return;
     if (m.op == Op::HalfToF && in_[args[0]].op == Op::FToHalf) {
       m.roundsToHalf = true;
       return use(m, in_.arg(args[0], 0), kShare);
