@@ -1,6 +1,7 @@
 // Each back end against the reference: every opcode, every kind of memory access, and random programs.
 #include <fmt/core.h>
 
+#include <random>
 #include <thread>
 
 #include "compiler/ir/text/text.hpp"
@@ -137,6 +138,33 @@ TEST_P(BackEnd, ComputesEveryOpcode) {
         EXPECT_EQ(testbed.mismatch(program(aluProgram(op, type, shapes, lanes())), settings()), "")
             << info(op).name << '.' << word(type) << ' ' << shapes;
       }
+    }
+  }
+}
+
+/// Dividends at and beside multiples of their divisors, where an estimate of the quotient is most easily off by one.
+template <typename Word>
+void fillWithDivisions(Testbed& testbed, std::mt19937_64& random) {
+  constexpr size_t kCount = kRegion / sizeof(Word);
+  const auto anyMagnitude = [&] {
+    return static_cast<Word>(static_cast<Word>(random()) >> random() % (8 * sizeof(Word)));
+  };
+  auto* words = reinterpret_cast<Word*>(testbed.initial().data());
+  for (size_t index = 0; index < kCount; ++index) {
+    const Word divisor = std::max<Word>(anyMagnitude(), 1);
+    const auto near = static_cast<Word>(index % 2 == 0 ? random() : anyMagnitude());
+    words[index] = near / divisor * divisor + static_cast<Word>(random() % 3 - 1);
+    words[kCount + index] = divisor;
+  }
+}
+
+TEST_P(BackEnd, DividesExactlyBesideEachMultiple) {
+  std::mt19937_64 random(lanes());
+  for (const Type type : {Type::I32, Type::I64}) {
+    const Program divide = program(aluProgram(Op::UDiv, type, "vvv", lanes()));
+    for (int round = 0; round < 40; ++round) {
+      type == Type::I64 ? fillWithDivisions<uint64_t>(testbed, random) : fillWithDivisions<uint32_t>(testbed, random);
+      ASSERT_EQ(testbed.mismatch(divide, settings()), "") << word(type);
     }
   }
 }

@@ -27,7 +27,7 @@ class Lowering : public testing::Test {
   void keep(U32 value) { store(b, at(lane * 4), value); }
 
   backend::LinearFunction& linear() {
-    if (!linear_) linear_ = backend::linearise(passes::optimise(b.finish(), {}), kTarget, true);
+    if (!linear_) linear_ = backend::linearise(passes::optimise(b.finish(), {}), target, true);
     return *linear_;
   }
   size_t count(Op op) {
@@ -35,6 +35,7 @@ class Lowering : public testing::Test {
     return std::count_if(insts.begin(), insts.end(), [&](const ir::Inst& inst) { return inst.op == op; });
   }
 
+  backend::TargetInfo target = kTarget;
   ir::Builder b{kLanes};
   U32 lane = laneId(b);
   U32 uniform = ir::load<U32>(b, {workPointer(b), 0, ir::kReadOnly});
@@ -60,6 +61,34 @@ TEST_F(Lowering, ReadsAnArrayOfVectorsByPermuting) {
   keep(read(index * 16) ^ read(index * 16 + 4) ^ read(index * 16 + 8) ^ read(index * 16 + 12));
   EXPECT_EQ(count(Op::LoadVector), 4U);
   EXPECT_EQ(count(Op::LoadChunks), 0U);
+}
+
+TEST_F(Lowering, TransposesStructuresWherePermutingIsDear) {
+  target.costs = backend::targetOf(Backend::Avx2).costs;
+  const std::array fields{read(index * 32), read(index * 32 + 4)};
+  store(b, {workPointer(b), index * 16}, fields[1]);
+  store(b, {workPointer(b), index * 16 + 4}, fields[0]);
+  EXPECT_EQ(count(Op::LoadVector), 4U);
+  EXPECT_EQ(count(Op::Scatter), 1U);
+  EXPECT_EQ(count(Op::Permute) + count(Op::StoreVector) + count(Op::If), 0U);
+}
+
+TEST_F(Lowering, FollowsEachLanesPointerWithoutALoop) {
+  const auto pointer = ir::load<ir::U64>(b, at(index * 8));
+  keep(ir::load<U32>(b, {pointer, 0}) + ir::load<U32>(b, {pointer, 4}));
+  EXPECT_EQ(count(Op::LoadChunks), 2U);
+  EXPECT_EQ(count(Op::Loop) + count(Op::If), 0U);
+}
+
+TEST_F(Lowering, ReadsConsecutivePointersAsOneVector) {
+  keep(ir::load<U32>(b, {workPointer(b) + widen(index) * 4, 0}));
+  EXPECT_EQ(count(Op::LoadVector), 1U);
+  EXPECT_EQ(count(Op::Loop), 0U);
+}
+
+TEST_F(Lowering, MasksAChainOfNarrowArithmeticOnce) {
+  keep(((((read(index * 4) & 0xff) * 3 & 0xff) + lane) & 0xff) * 5 & 0xff);
+  EXPECT_EQ(count(Op::And), 1U);
 }
 
 TEST_F(Lowering, ReadsRowsOfAnUnknownPitchAsChunks) {

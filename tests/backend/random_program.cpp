@@ -453,6 +453,13 @@ class Generator {
   /// Each integer operation has counters of its own, so order does not matter.
   void count() {
     const uint32_t op = below(static_cast<size_t>(ir::AtomicOp::FAdd));
+    if (chance(4)) {
+      const bool isMin = chance(2);
+      const Term wide = integer("Add", {integer("And", {pick(Kind::Word), word(24)}), word(isMin ? 128 : 160)});
+      const Term value = pick(Kind::Long);
+      emit("Atomic", Kind::Long, {value, value, region(kCounterRegion), wide}, isMin ? "[8 umin]" : "[8 umax]");
+      return;
+    }
     const Term counter = integer("Add", {integer("And", {pick(Kind::Word, anySpread()), word(12)}), word(16 * op)});
     emit("Atomic", Kind::Word, {pick(Kind::Word, anySpread()), word(0), region(kCounterRegion), counter},
          concat("[4 ", ir::kAtomicWords[op], ']'));
@@ -534,6 +541,7 @@ class Generator {
     for (uint32_t value = 0, count = 2 + below(3); value < count; ++value) {
       line("If " + emit("Eq", Kind::Bool, {selector, word(value)}).name);
       set(checksum_, integer("Xor", {get(checksum_), pick(Kind::Word)}));
+      if (chance(4)) line(concat("If ", condition(Spread::Varying).name, "\nBreak ", oneOf(labels).name, "\nEnd"));
       line(concat("Break ", oneOf(labels).name, "\nEnd"));
     }
   }
