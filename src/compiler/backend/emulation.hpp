@@ -32,7 +32,8 @@ ir::U32 emulateNarrow(ir::Op op, std::span<const ir::Operand> args);
 
 ir::U32 divideByUniform(ir::U32 x, ir::U32 divisor);
 
-/// An atomic operation at a uniform pointer, lane by lane or, at a uniform offset, once for all lanes.
+/// An atomic operation at a uniform pointer, lane by lane or, at a uniform offset, once for all lanes. Unless
+/// `resultIsUsed`, it may give anything.
 ir::Operand emulateAtomic(ir::Builder& b, ir::AtomicOp op, const ir::Address& address, bool offsetIsUniform,
                           ir::Operand value, ir::Operand comparator, bool resultIsUsed);
 

@@ -117,7 +117,7 @@ void doubleAlu(Context c) {
   c.state.reg(c.step.result).lanes = std::bit_cast<Pattern>(results);
 }
 
-/// `type` is what it works on. For a Double it is Void.
+/// `type` is what the opcode works on, or Void if it stands in a Double.
 template <Op op>
 Step::Handler aluHandler(Type type) {
   if constexpr (has(op, kFloat) && (has(op, k64 | kOnly64) || info(op).result == ResultRule::I64)) {
