@@ -105,16 +105,15 @@ void scalarAlu(Context c) {
 template <Op op>
 void doubleAlu(Context c) {
   using Word = std::conditional_t<has(op, k64 | kOnly64), uint64_t, uint32_t>;
-  using Pairs = std::array<uint64_t, kMaxLanes / 2>;
-  const auto x = std::bit_cast<Pairs>(c.lanes(0));
-  const auto y = std::bit_cast<Pairs>(c.lanes(1));
-  const auto z = std::bit_cast<Pairs>(c.lanes(2));
-  Pairs results;
+  const auto pair = [&](uint32_t arg, size_t i) {
+    return read<uint64_t>(reinterpret_cast<const std::byte*>(c.lanes(arg).data()) + 8 * i);
+  };
+  std::array<uint64_t, kMaxLanes / 2> results;
   for (size_t i = 0; i < results.size(); ++i) {
-    const uint64_t result = alu::Semantics<op>::template apply<Word>(x[i], y[i], z[i], 0);
+    const uint64_t result = alu::Semantics<op>::template apply<Word>(pair(0, i), pair(1, i), pair(2, i), 0);
     results[i] = info(op).result == ResultRule::Bool ? -result : result & allOnes(resultType(op, Type::I64));
   }
-  c.state.reg(c.step.result).lanes = std::bit_cast<Pattern>(results);
+  c.giveLanes([&](size_t l) { return read<uint32_t>(reinterpret_cast<const std::byte*>(results.data()) + 4 * l); });
 }
 
 /// `type` is what the opcode works on, or Void if it stands in a Double.

@@ -1,6 +1,6 @@
-// Afterwards a 64-bit value that differs by lane is only ever a Pack64, or the operand or result of a
-// floating-point opcode; pointers are uniform, but for plain loads at a constant offset; arrays hold only 32-bit words;
-// and there is no Atomic.
+// Afterwards a 64-bit value that differs by lane is only ever a Pack64, a zipped variable, or the operand or result of
+// a floating-point opcode; pointers are uniform, but for plain loads at a constant offset; arrays hold only 32-bit
+// words; and there is no Atomic.
 #include "compiler/backend/legalise.hpp"
 
 #include <algorithm>
@@ -234,19 +234,15 @@ class Legaliser {
   /// As offsets from one pointer, patterned addresses are read as whole vectors. That is exact if every active lane is
   /// in one neighbourhood, which is tested at run time. Otherwise kHuge leaves each lane its own address.
   void loadPatterned(const Address& lowest, Members members) {
-    const Pointer target = sumOf(lowest);
-    const Neighbourhood near = findNeighbourhood(lowest, target);
+    const Address own{sumOf(lowest), 0, kHuge};
+    const Neighbourhood near = findNeighbourhood(lowest, own.pointer);
     accessInBranches(members, [&](FunctionRef<void(const Address&)> accessAll) {
       rarely(
-          anyMay(isActive(b_) & !near.holdsLane),
-          [&] {
-            accessAll({target, 0, kHuge});
-          },
-          [&] { accessAll(near.address); });
+          anyMay(isActive(b_) & !near.holdsLane), [&] { accessAll(own); }, [&] { accessAll(near.address); });
     });
   }
 
-  /// Makes the access at `address`, whose pointer is uniform, instead of at its own.
+  /// Makes the access at `address`, instead of at its own. Only a plain load's pointer may differ by lane.
   Operand accessAt(Value inst, const Address& address, bool offsetIsUniform) {
     const MemoryAccess memory = MemoryAccess::of(function_, inst);
     const Access access = memory.access;
