@@ -9,6 +9,7 @@
 #include "rasterizer/images/descriptors.hpp"
 #include "rasterizer/kernels/descriptors.hpp"
 #include "rasterizer/state/graphics_state.hpp"
+#include "util/error.hpp"
 #include "util/hash.hpp"
 #include "util/machine.hpp"
 #include "vk/bind_point.hpp"
@@ -24,14 +25,6 @@ constexpr uint32_t kBufferOffsetAlignment = 16;
 /// Khronos hands out vendor IDs from 0x10001 upwards to those without a PCI one. This is far from any in use.
 constexpr uint32_t kVendorId = 0x1ffff;
 
-std::string_view deviceName(Backend backend) {
-  switch (backend) {
-    case Backend::Avx512: return "Pumice (AVX-512)";
-    case Backend::Avx2: return "Pumice (AVX2)";
-    default: return "Pumice (interpreter)";
-  }
-}
-
 void setUuid(uint8_t* uuid, std::string_view text) {
   const Hash128 hash = hash128(text.data(), text.size());
   std::memcpy(uuid, &hash, VK_UUID_SIZE);
@@ -43,7 +36,8 @@ void describeIdentity(Properties& p, const Settings& settings) {
   p.core.driverVersion = VK_MAKE_API_VERSION(0, PUMICE_VERSION_MAJOR, PUMICE_VERSION_MINOR, PUMICE_VERSION_PATCH);
   p.core.vendorID = kVendorId;
   p.core.deviceType = VK_PHYSICAL_DEVICE_TYPE_CPU;
-  deviceName(settings.backend).copy(p.core.deviceName, VK_MAX_PHYSICAL_DEVICE_NAME_SIZE - 1);
+  concat("Pumice (", backend::targetOf(settings.backend).name, ")")
+      .copy(p.core.deviceName, VK_MAX_PHYSICAL_DEVICE_NAME_SIZE - 1);
   std::string_view("Pumice").copy(p.driverName, VK_MAX_DRIVER_NAME_SIZE - 1);
   kDriverInfo.copy(p.driverInfo, VK_MAX_DRIVER_INFO_SIZE - 1);
   const auto& version = settings.conformanceVersion;

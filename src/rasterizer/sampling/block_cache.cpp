@@ -7,6 +7,7 @@
 
 #include "compiler/backend/kernel.hpp"
 #include "rasterizer/device/fields.hpp"
+#include "rasterizer/device/vector_table.hpp"
 #include "rasterizer/formats/compressed.hpp"
 #include "rasterizer/images/decoded_copy.hpp"
 #include "rasterizer/sampling/texel_source.hpp"
@@ -143,8 +144,7 @@ class CacheBuilder {
   U32 word(Pointer texels, U32 index) const {
     const Fields words{b_, {texels, 0, ir::kAnyLane}};
     const auto vector = [&](uint32_t first) { return words.at(laneId(b_) * 4).get(size_t{first} * 4); };
-    if (shape_.words == b_.lanes()) return shuffle(vector(0), index);
-    if (shape_.words == 2 * b_.lanes()) return U32::make(ir::Op::Shuffle2, {vector(0), vector(b_.lanes()), index});
+    if (fitsVectorTable(b_, shape_.words)) return pickFromVectors<U32>(b_, shape_.words, vector, index);
     return words.at(index * 4).get(0);
   }
 

@@ -3,6 +3,7 @@
 #include <cassert>
 #include <cstddef>
 
+#include "rasterizer/device/vector_table.hpp"
 #include "rasterizer/formats/compressed.hpp"
 #include "rasterizer/images/addressing.hpp"
 #include "rasterizer/images/descriptors.hpp"
@@ -25,17 +26,14 @@ U32 ImageFields::levels() const { return word(offsetof(ImageDescriptor, levels))
 U32 ImageFields::layers() const { return word(offsetof(ImageDescriptor, layers)); }
 U32 ImageFields::samples() const { return word(offsetof(ImageDescriptor, samples)); }
 
-/// A table fits one or two vectors, so an index that differs by lane costs a permutation and not a gather.
 U32 ImageFields::tableEntry(size_t table, U32 index) const {
   constexpr uint32_t kEntries = kMaxLevels + 1;
   if (const auto known = index.constant()) return word(table + *known % kEntries * sizeof(uint32_t));
 
   ir::Address entries = descriptor_ + (laneId(b_) * sizeof(uint32_t) + table);
   entries.flags |= ir::kAnyLane;
-  const U32 low = ir::load<U32>(b_, entries);
-  if (b_.lanes() == kEntries) return shuffle(low, index);
-  assert(2 * b_.lanes() == kEntries);
-  return U32::make(ir::Op::Shuffle2, {low, ir::load<U32>(b_, entries + b_.lanes() * sizeof(uint32_t)), index});
+  const auto vector = [&](uint32_t first) { return ir::load<U32>(b_, entries + first * sizeof(uint32_t)); };
+  return pickFromVectors<U32>(b_, kEntries, vector, index);
 }
 
 Level ImageFields::entry(U32 index) const {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "rasterizer/device/vector_table.hpp"
 #include "rasterizer/tiles/tile_access.hpp"
 
 namespace pumice::rast {
@@ -13,9 +14,9 @@ namespace pumice::rast {
 inline constexpr int32_t kRegionSide = 4 * kBlockSide;
 inline constexpr uint32_t kRegionBlocks = 16;
 
-/// Sixteen values, in one vector or in two parts.
+/// Sixteen values, in as many parts as that takes vectors.
 template <typename T>
-using Sixteen = std::array<T, 2>;
+using Sixteen = std::array<T, kBlockPixels / ir::kMinLanes>;
 
 /// Lanes as the pixels of a block, or as the blocks of a region, row by row. Coordinates are in pixels.
 struct SixteenLanes {
@@ -30,15 +31,19 @@ struct SixteenLanes {
 
   template <typename Make>
   auto each(const Make& make) const {
-    return Sixteen<decltype(make(0))>{make(0), parts() == 2 ? make(1) : decltype(make(0))()};
+    Sixteen<decltype(make(0))> values{};
+    for (uint32_t part = 0; part < parts(); ++part) values[part] = make(part);
+    return values;
   }
   template <typename T>
   T pick(const Sixteen<T>& values, ir::U32 at) const {
-    return parts() == 1 ? shuffle(values[0], at) : T::make(ir::Op::Shuffle2, {values[0], values[1], at});
+    return pickFromVectors<T>(
+        b, kBlockPixels, [&](uint32_t first) { return values[first / b.lanes()]; }, at);
   }
   ir::U32 bits(FunctionRef<ir::Bool(uint32_t part)> condition) const {
-    const ir::U32 low = ballot(b, condition(0));
-    return parts() == 1 ? low : low | ballot(b, condition(1)) << b.lanes();
+    ir::U32 all = ballot(b, condition(0));
+    for (uint32_t part = 1; part < parts(); ++part) all |= ballot(b, condition(part)) << part * b.lanes();
+    return all;
   }
 };
 
