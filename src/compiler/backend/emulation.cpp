@@ -252,14 +252,12 @@ Operand emulateAtomic(Builder& b, AtomicOp op, const Address& address, bool offs
     const U32 high = load<U32>(b, watched + 4);
     return performWhere(op == AtomicOp::UMin ? high32(U64(value)) <= high : high32(U64(value)) >= high);
   }
-  const bool oftenChangesNothing =
-      op != AtomicOp::Add && op != AtomicOp::FAdd && op != AtomicOp::Xor && op != AtomicOp::Exchange;
   // Locked instructions wait for each other, but their cache lines need not.
-  if (isWide || !oftenChangesNothing || op == AtomicOp::CompareExchange) prefetch(b, address, true);
-  if (isWide || !oftenChangesNothing) return performWhere(true);
+  prefetch(b, address, true);
+  if (isWide || op != AtomicOp::CompareExchange) return performWhere(true);
   const U32 seen = load<U32>(b, watched);
-  const Bool changes = U32(update(op, seen, value, comparator)) != seen;
-  return select(changes, U32(performWhere(changes)), seen);
+  const Bool matches = seen == U32(comparator);
+  return select(matches, U32(performWhere(matches)), seen);
 }
 
 }  // namespace pumice::backend
