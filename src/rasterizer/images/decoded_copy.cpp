@@ -84,7 +84,8 @@ std::byte* DecodedCopy::texelsOf(const std::byte* block) const {
 void DecodedCopy::fill(const std::byte* block, const BlockBits& bits, const uint32_t* texels) {
   std::byte* const first = texelsOf(block);
   const std::span words(reinterpret_cast<uint32_t*>(first), blockBytes_ / 4);
-  for (size_t i = 0; i < words.size(); ++i) words[i] = texels[i] ^ kMark;
+  const auto put = [&](size_t i, uint32_t word) { std::atomic_ref(words[i]).store(word, std::memory_order_relaxed); };
+  for (size_t i = 0; i < words.size(); ++i) put(i, texels[i] ^ kMark);
 
   // Another queue may be writing the image, even this block: a filter also reads texels of weight zero. Its `forget`
   // either comes after the words above, and wipes them, or before what follows. Then their page is charged anew, and
@@ -94,7 +95,8 @@ void DecodedCopy::fill(const std::byte* block, const BlockBits& bits, const uint
   for (const size_t page : {offset / kPageBytes, (offset + blockBytes_ - 1) / kPageBytes}) {
     if (!isCharged_[page] && !isCharged_[page].exchange(true)) --*pagesLeft_;
   }
-  if (BlockBits::at(block, format_) != bits) std::ranges::fill(words, 0);
+  if (BlockBits::at(block, format_) == bits) return;
+  for (size_t i = 0; i < words.size(); ++i) put(i, 0);
 }
 
 void DecodedCopy::forget(std::span<const std::byte> written) {
