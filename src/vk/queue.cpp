@@ -99,11 +99,11 @@ void Queue::serve() {
 void Queue::waitForArrival() {
   const auto arrived = [this] { return !idle() || stopping_; };
   rast::Workers& workers = device.rasterizer->workers();
-  const uint64_t start = monotonicNanoseconds();
   const uint64_t patience = workers.patience();
-  if (lastPause_ > patience || !arrivals_.wait(arrived, patience)) workers.dismiss();
+  const uint64_t start = patience != 0 ? monotonicNanoseconds() : 0;
+  if (patience == 0 || lastPause_ > patience || !arrivals_.wait(arrived, patience)) workers.dismiss();
   arrivals_.wait(arrived);
-  lastPause_ = monotonicNanoseconds() - start;
+  if (patience != 0) lastPause_ = monotonicNanoseconds() - start;
 }
 
 void Queue::run(const Submission& submission) noexcept {

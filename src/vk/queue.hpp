@@ -51,7 +51,7 @@ struct Queue : Object {
   std::list<Submission> submissions_;
   std::atomic<uint32_t> pending_ = 0;  ///< Submissions that wait or run.
   std::atomic<bool> stopping_ = false;
-  uint64_t lastPause_ = 0;  ///< Between two submissions, in nanoseconds.
+  uint64_t lastPause_ = 0;  ///< Between two submissions while workers were on duty, in nanoseconds.
   std::optional<Thread> thread_;
 };
 

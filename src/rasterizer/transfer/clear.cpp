@@ -2,11 +2,13 @@
 #include <algorithm>
 #include <cassert>
 #include <cstring>
+#include <cwchar>
 
 #include "rasterizer/transfer/rows.hpp"
 #include "rasterizer/transfer/surface_ops.hpp"
 #include "rasterizer/transfer/transfer.hpp"
 #include "util/trace.hpp"
+#include "util/unaligned.hpp"
 
 namespace pumice::rast {
 namespace {
@@ -17,9 +19,11 @@ class Pattern {
   Pattern(const TexelBytes& texel, uint32_t texelBytes, size_t rowBytes) : rowBytes_(rowBytes) {
     assert(texelBytes != 0 && texelBytes <= sizeof texel && bytes_.size() % texelBytes == 0);
     std::memcpy(bytes_.data(), texel.data(), sizeof texel);
-    // A texel whose bytes are all alike is one memset. Any other is doubled until it fills a row, or the buffer.
+    // A texel whose bytes are all alike is one memset, and one of four bytes a wmemset. Any other is doubled until it
+    // fills a row, or the buffer.
     isOneByte_ = std::equal(bytes_.begin() + 1, bytes_.begin() + texelBytes, bytes_.begin());
-    const size_t wanted = isOneByte_ ? 0 : std::min(rowBytes, bytes_.size());
+    isOneWord_ = texelBytes == sizeof(wchar_t);
+    const size_t wanted = isOneByte_ || isOneWord_ ? 0 : std::min(rowBytes, bytes_.size());
     for (size_t filled = texelBytes; filled < wanted; filled *= 2) {
       std::memcpy(&bytes_[filled], bytes_.data(), std::min(filled, wanted - filled));
     }
@@ -32,6 +36,10 @@ class Pattern {
         std::memset(row, std::to_integer<int>(bytes_[0]), rowBytes_);
         continue;
       }
+      if (isOneWord_) {
+        std::wmemset(reinterpret_cast<wchar_t*>(row), read<wchar_t>(bytes_.data()), rowBytes_ / sizeof(wchar_t));
+        continue;
+      }
       for (size_t done = 0; done < rowBytes_; done += bytes_.size()) {
         std::memcpy(row + done, bytes_.data(), std::min(bytes_.size(), rowBytes_ - done));
       }
@@ -41,6 +49,7 @@ class Pattern {
  private:
   size_t rowBytes_;
   bool isOneByte_;
+  bool isOneWord_;
   alignas(64) std::array<std::byte, 1536> bytes_;  ///< A multiple of every size of texel.
 };
 
