@@ -53,18 +53,14 @@ Errands::~Errands() {
   background->changed_.wait(lock, [&] { return background->running_ != this; });
 }
 
-void Errands::post(std::function<void()> work) const noexcept {
+void Errands::add(std::function<void()> work) const {
   if (device_.settings().debug(Debug::HotVariants)) return attempt(work);
-  try {
-    auto& background = device_.part<Background>();
-    background_ = &background;
-    const std::lock_guard lock(background.mutex_);
-    if (!background.thread_) background.thread_.emplace("pumice-compile", [&background] { background.serve(); });
-    background.waiting_.push_back({this, std::move(work)});
-    background.changed_.notify_all();
-  } catch (const std::bad_alloc&) {
-    return;
-  }
+  auto& background = device_.part<Background>();
+  background_ = &background;
+  const std::lock_guard lock(background.mutex_);
+  if (!background.thread_) background.thread_.emplace("pumice-compile", [&background] { background.serve(); });
+  background.waiting_.push_back({this, std::move(work)});
+  background.changed_.notify_all();
 }
 
 }  // namespace pumice::rast

@@ -50,9 +50,18 @@ class Errands {
 
   /// The work is optional: if it cannot start, or throws, nothing comes of it. Under PUMICE_DEBUG=hot-variants it is
   /// done before this returns.
-  void post(std::function<void()> work) const noexcept;
+  template <typename Work>
+  void post(const Work& work) const noexcept {
+    try {
+      add(work);
+    } catch (const std::bad_alloc&) {
+      return;
+    }
+  }
 
  private:
+  void add(std::function<void()> work) const;
+
   Device& device_;
   mutable std::atomic<Background*> background_ = nullptr;
 };

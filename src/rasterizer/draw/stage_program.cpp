@@ -12,10 +12,6 @@ namespace {
 
 using spirv::Stage;
 
-/// A variant gets a faster fragment kernel once it has shaded this many vectors that could have used it. One that
-/// draws little, or once, is spared the time to compile.
-constexpr uint32_t kVectorsWorthAKernel = 4096;
-
 uint32_t stampBytesOf(const void* work) { return static_cast<const FragmentWork*>(work)->stampBytes; }
 
 /// A program keeps its shader alive, so no other shader can come to have the same address meanwhile.
@@ -74,47 +70,56 @@ std::unique_ptr<backend::Kernel> StageProgram::compileFragments(const SlotLayout
                           .lockstep = key.paired});
 }
 
-void StageProgram::chooseFragmentKernels(const NamedLink& link, const FragmentKey& key, FragmentPlan& plan) const {
-  assert(has(shader_->interface.stage, spirv::kShadesFragments) && key.packed && !key.paired);
-  const SlotLayout& varyings = link.link->inputs;
-  const FragmentVariant& variant = fragmentVariants_.get({link.name, key}, [&] {
-    auto built = std::make_unique<FragmentVariant>();
-    built->quads = compileFragments(varyings, key);
-    return built;
-  });
-
-  const auto hasShaded = [&](const std::atomic<uint32_t>& vectors, uint32_t enough) {
-    return vectors.load(std::memory_order_relaxed) >= enough || device_.settings().debug(Debug::HotVariants);
-  };
-  FragmentKey vectorKey = key;
-  vectorKey.packed = false;
-  orderIf(hasShaded(variant.load.whole, kVectorsWorthAKernel), variant.vectors, varyings,
-          [this, vectorKey](const SlotLayout& layout) { return compileFragments(layout, vectorKey); });
-
-  // Two vectors in lockstep are exact unless they count samples, or have side effects whose order could change.
-  const bool mayPair = device_.target().lockstepMayPay && !key.tests.countsSamples && !shader_->interface.usesStores;
-  const auto bestOf = [&](const backend::Kernel* plain, FragmentKey paired, const std::atomic<uint32_t>& load,
-                          Hot<Contest>& hot) {
-    paired.paired = true;
-    orderIf(mayPair && plain != nullptr && hasShaded(load, ShadingLoad::kEnough), hot, varyings,
-            [this, plain, paired](const SlotLayout& layout) {
-              return std::make_unique<Contest>(device_, *plain, compileFragments(layout, paired), stampBytesOf);
-            });
-    const Contest* const contest = hot.ready;
-    return contest != nullptr ? &contest->best() : plain;
-  };
-  plan.shadeQuads = bestOf(variant.quads.get(), key, variant.load.packed, variant.pairedQuads);
-  plan.shadeVectors = bestOf(variant.vectors.ready, vectorKey, variant.load.whole, variant.pairedVectors);
-  plan.load = &variant.load;
+StageProgram::FragmentVariant::FragmentVariant(const StageProgram& owner, const SlotLayout& layout,
+                                               const FragmentKey& general)
+    : program(owner),
+      varyings(layout),
+      key(general),
+      quads(program.compileFragments(varyings, key)),
+      quadLoad([this](uint32_t level) {
+        if (level == ShadingLoad::kWorthLockstep)
+          program.errands_.post([this] { challenge(quads.get(), true, pairedQuads); });
+      }),
+      vectorLoad([this](uint32_t level) {
+        program.errands_.post([this, level] {
+          if (!vectors.owned) compileVectors();
+          if (level == ShadingLoad::kWorthLockstep) challenge(vectors.ready, false, pairedVectors);
+        });
+      }) {
+  if (!program.device_.fastPaths() || !program.device_.settings().debug(Debug::HotVariants)) return;
+  quadLoad.add(ShadingLoad::kWorthLockstep);
+  vectorLoad.add(ShadingLoad::kWorthLockstep);
 }
 
-template <typename Kernel, typename Compile>
-void StageProgram::orderIf(bool isDue, Hot<Kernel>& hot, const SlotLayout& varyings, const Compile& compile) const {
-  if (!isDue || !device_.fastPaths() || hot.ordered || hot.ordered.exchange(true)) return;
-  errands_.post([&hot, varyings, compile] {
-    hot.owned = compile(varyings);
-    hot.ready = hot.owned.get();
-  });
+void StageProgram::FragmentVariant::compileVectors() {
+  FragmentKey whole = key;
+  whole.packed = false;
+  vectors.publish(program.compileFragments(varyings, whole));
+}
+
+void StageProgram::FragmentVariant::challenge(const backend::Kernel* holder, bool packed, Hot<Contest>& contest) const {
+  // Two vectors in lockstep are exact unless they count samples, or have side effects whose order could change.
+  if (!program.device_.target().lockstepMayPay || key.tests.countsSamples || program.shader_->interface.usesStores)
+    return;
+  FragmentKey paired = key;
+  paired.packed = packed;
+  paired.paired = true;
+  contest.publish(
+      std::make_unique<Contest>(program.device_, *holder, program.compileFragments(varyings, paired), stampBytesOf));
+}
+
+void StageProgram::chooseFragmentKernels(const NamedLink& link, const FragmentKey& key, FragmentPlan& plan) const {
+  assert(has(shader_->interface.stage, spirv::kShadesFragments) && key.packed && !key.paired);
+  const FragmentVariant& variant = fragmentVariants_.get(
+      {link.name, key}, [&] { return std::make_unique<FragmentVariant>(*this, link.link->inputs, key); });
+  const auto bestOf = [](const Contest* contest, const backend::Kernel* plain) {
+    return contest != nullptr ? &contest->best() : plain;
+  };
+  plan.shadeQuads = bestOf(variant.pairedQuads.ready, variant.quads.get());
+  plan.shadeVectors = bestOf(variant.pairedVectors.ready, variant.vectors.ready);
+  if (!device_.fastPaths()) return;
+  plan.quadLoad = &variant.quadLoad;
+  plan.vectorLoad = &variant.vectorLoad;
 }
 
 }  // namespace pumice::rast

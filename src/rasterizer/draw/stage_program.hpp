@@ -44,7 +44,7 @@ class StageProgram {
 
   /// For a stage before the rasterizer. Only a vertex shader has more in its key than its resources.
   const backend::Kernel& geometryKernel(const NamedLink& link, const VertexKey& key) const;
-  /// For a fragment shader. It fills in the best kernels that are ready, and orders faster ones that would pay.
+  /// For a fragment shader. It fills in the best kernels that are ready.
   void chooseFragmentKernels(const NamedLink& link, const FragmentKey& key, FragmentPlan& plan) const;
 
  private:
@@ -57,25 +57,36 @@ class StageProgram {
   /// Compiled in the background, once the load shows that it will pay.
   template <typename Kernel>
   struct Hot {
-    std::atomic<bool> ordered = false;
-    std::atomic<const Kernel*> ready = nullptr;
+    void publish(std::unique_ptr<Kernel> kernel) {
+      owned = std::move(kernel);
+      ready = owned.get();
+    }
+
     std::unique_ptr<Kernel> owned;
+    std::atomic<const Kernel*> ready = nullptr;
   };
 
   /// The general kernel shades packed quads. Another may follow for vectors of one triangle, and then each of the two
   /// may be challenged by its like in lockstep.
   struct FragmentVariant {
+    FragmentVariant(const StageProgram& owner, const SlotLayout& layout, const FragmentKey& general);
+    /// These run in the background, one at a time.
+    void compileVectors();
+    void challenge(const backend::Kernel* holder, bool packed, Hot<Contest>& contest) const;
+
+    const StageProgram& program;
+    SlotLayout varyings;
+    FragmentKey key;
     std::unique_ptr<backend::Kernel> quads;
-    mutable ShadingLoad load;
-    mutable Hot<backend::Kernel> vectors;
-    mutable Hot<Contest> pairedQuads;
-    mutable Hot<Contest> pairedVectors;
+    Hot<backend::Kernel> vectors;
+    Hot<Contest> pairedQuads;
+    Hot<Contest> pairedVectors;
+    mutable ShadingLoad quadLoad;
+    mutable ShadingLoad vectorLoad;
   };
 
   std::unique_ptr<backend::Kernel> compileGeometry(const StageLink& link, const VertexKey& key) const;
   std::unique_ptr<backend::Kernel> compileFragments(const SlotLayout& varyings, const FragmentKey& key) const;
-  template <typename Kernel, typename Compile>
-  void orderIf(bool isDue, Hot<Kernel>& hot, const SlotLayout& varyings, const Compile& compile) const;
 
   Device& device_;
   std::shared_ptr<const spirv::Shader> shader_;

@@ -112,10 +112,10 @@ class Packer {
 
   uint64_t samplesPassed() const { return samplesPassed_; }
 
-  void noteLoad(ShadingLoad& load) const {
+  void noteLoad() const {
     const uint32_t packed = packedQuads_ / (kLanes / 4) - (draw_.plan->shadeVectors == nullptr ? wholeVectors_ : 0);
-    ShadingLoad::add(load.packed, packed);
-    ShadingLoad::add(load.whole, wholeVectors_);
+    draw_.plan->quadLoad->add(packed);
+    draw_.plan->vectorLoad->add(wholeVectors_);
   }
 
  private:
@@ -244,7 +244,7 @@ void StampQueue::drainAs(TileMemory& memory, const FragmentWork& work, FragmentC
       const bool disjoint = draw.plan->hides && draw.plan->canBeHidden;
       disjoint ? packer.shade(stamps) : packer.shadeInOrder(stamps);
       if (draw.counters != nullptr) counts.add(draw.counters, packer.samplesPassed(), 0);
-      if (draw.plan->load != nullptr) packer.noteLoad(*draw.plan->load);
+      if (draw.plan->quadLoad != nullptr) packer.noteLoad();
     };
     withConstantLanes(lanes_, [&](auto lanes) { shade(Packer<Mask, lanes()>(draw, work, packed_.data())); });
   }

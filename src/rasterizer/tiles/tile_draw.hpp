@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 
 #include "compiler/backend/kernel.hpp"
 #include "rasterizer/state/draw_call.hpp"
@@ -10,18 +11,29 @@
 
 namespace pumice::rast {
 
-/// How many vectors a variant has shaded: of packed quads, and of one triangle each.
-struct ShadingLoad {
-  /// So many pay for any kernel. Counting stops there, as all threads share the counts.
-  static constexpr uint32_t kEnough = 1 << 15;
+/// Counts the vectors that a kernel shades, and says when they pay for a faster one. That is compiled while the draw
+/// goes on. Safe for any number of threads.
+class ShadingLoad {
+ public:
+  /// One that draws little, or once, is spared the time to compile.
+  static constexpr uint32_t kWorthAKernel = 1 << 12;
+  static constexpr uint32_t kWorthLockstep = 1 << 15;
 
-  static void add(std::atomic<uint32_t>& count, uint32_t vectors) {
-    if (vectors != 0 && count.load(std::memory_order_relaxed) < kEnough)
-      count.fetch_add(vectors, std::memory_order_relaxed);
+  /// It is called once with each of the two levels, in either order if two threads pass them at once.
+  explicit ShadingLoad(std::function<void(uint32_t level)> reached) : reached_(std::move(reached)) {}
+
+  void add(uint32_t vectors) {
+    // Counting stops at the last level, as all threads share the count.
+    if (vectors == 0 || count_.load(std::memory_order_relaxed) >= kWorthLockstep) return;
+    const uint32_t before = count_.fetch_add(vectors, std::memory_order_relaxed);
+    for (const uint32_t level : {kWorthAKernel, kWorthLockstep}) {
+      if (before < level && before + vectors >= level) reached_(level);
+    }
   }
 
-  std::atomic<uint32_t> packed = 0;
-  std::atomic<uint32_t> whole = 0;
+ private:
+  std::function<void(uint32_t)> reached_;
+  std::atomic<uint32_t> count_ = 0;
 };
 
 /// How a draw's fragments are treated.
@@ -30,7 +42,9 @@ struct FragmentPlan {
   const backend::Kernel* shadeQuads = nullptr;  ///< Null if nothing is shaded.
   /// Faster where one triangle fills a vector. Null until the load shows that it is worth compiling.
   const backend::Kernel* shadeVectors = nullptr;
-  ShadingLoad* load = nullptr;  ///< Null if nothing is shaded.
+  /// Of packed quads, and of vectors that one triangle fills. Null if no faster kernel is wanted.
+  ShadingLoad* quadLoad = nullptr;
+  ShadingLoad* vectorLoad = nullptr;
 
   uint32_t samples = 1;
   AttachmentMask used = 0;
