@@ -46,12 +46,13 @@ struct Queue : Object {
   void abandon(const Submission& submission) noexcept;
 
   std::unique_ptr<Executor> executor_;
-  Monitor arrivals_;
+  // What both threads write for each submission has cache lines to itself.
+  alignas(64) Monitor arrivals_;
   std::mutex mutex_;
   std::list<Submission> submissions_;
   std::atomic<uint32_t> pending_ = 0;  ///< Submissions that wait or run.
   std::atomic<bool> stopping_ = false;
-  uint64_t lastPause_ = 0;  ///< Between two submissions while workers were on duty, in nanoseconds.
+  alignas(64) uint64_t lastPause_ = 0;  ///< Between two submissions while workers were on duty, in nanoseconds.
   std::optional<Thread> thread_;
 };
 

@@ -219,6 +219,11 @@ void parallelFor(Device& device, Pace& pace, uint32_t count, FunctionRef<void(ui
 }
 
 void parallelRanges(Device& device, Pace& pace, uint64_t count, RangeTask task) {
+  // Making a Job would be a good part of what the smallest commands cost.
+  if (count == 1 && !TraceSession::isRecording() && !device.cancelled()) {
+    const FloatMode mode;
+    return task(0, 1, 0);
+  }
   Job(device, {.pace = pace, .takesRanges = true}, task).finish(count);
 }
 

@@ -1,6 +1,6 @@
 // A process may have only some 65,000 mappings, so kernels cannot each have their own. They take whole pages from large
-// chunks that are executable throughout. Pages are writable only while their kernel is copied in, and the system then
-// merges them with their neighbours again.
+// chunks, which start writable and become executable from their first page on. A page that is used again is writable
+// only while its kernel is copied in, and the system then merges it with its neighbours again.
 //
 // The chunks are private: a forked child must not see its parent's later code, as it would through the shared double
 // mapping that asmjit's allocator needs to keep writing and executing apart.
@@ -15,6 +15,7 @@
 #include <bit>
 #include <mutex>
 #include <new>
+#include <utility>
 #include <vector>
 
 namespace pumice::backend {
@@ -32,13 +33,18 @@ class BlockPool {
     return *kPool;
   }
 
+  /// The block is writable.
   uint8_t* take(size_t bytes) {
     const std::lock_guard lock(mutex_);
     SizeClass& blocks = classes_[std::countr_zero(bytes)];
-    if (blocks.free.empty()) addChunk(blocks, bytes);
-    uint8_t* const block = blocks.free.back();
-    blocks.free.pop_back();
-    return block;
+    if (!blocks.free.empty()) {
+      uint8_t* const block = blocks.free.back();
+      if (mprotect(block, bytes, PROT_READ | PROT_WRITE) != 0) throw std::bad_alloc();
+      blocks.free.pop_back();
+      return block;
+    }
+    if (blocks.fresh.empty()) addChunk(blocks, bytes);
+    return std::exchange(blocks.fresh, blocks.fresh.subspan(bytes)).data();
   }
 
   void give(uint8_t* block, size_t bytes) noexcept {
@@ -50,6 +56,7 @@ class BlockPool {
  private:
   struct SizeClass {
     size_t total = 0;
+    std::span<uint8_t> fresh;    ///< The rest of the newest chunk.
     std::vector<uint8_t*> free;  ///< Has room for all, so that giving one back cannot fail.
   };
 
@@ -66,10 +73,8 @@ class BlockPool {
     if (chunk == MAP_FAILED) throw std::bad_alloc();
     // Linux merges only those parts of a mapping that were split off after its first write.
     *static_cast<volatile uint8_t*>(chunk) = 0;
-    mprotect(chunk, chunkBytes, kExecutable);
     blocks.total += chunkBytes / bytes;
-    for (size_t end = chunkBytes; end != 0; end -= bytes)
-      blocks.free.push_back(static_cast<uint8_t*>(chunk) + end - bytes);
+    blocks.fresh = {static_cast<uint8_t*>(chunk), chunkBytes};
   }
 
   std::mutex mutex_;
@@ -81,10 +86,6 @@ class BlockPool {
 ExecutableMemory::ExecutableMemory(std::span<const uint8_t> code)
     : bytes_(std::bit_ceil(std::max<size_t>(code.size(), getpagesize()))),
       address_(BlockPool::instance().take(bytes_)) {
-  if (mprotect(address_, bytes_, PROT_READ | PROT_WRITE) != 0) {
-    BlockPool::instance().give(address_, bytes_);
-    throw std::bad_alloc();
-  }
   std::copy(code.begin(), code.end(), address_);
   isExecutable_ = mprotect(address_, bytes_, kExecutable) == 0;
 }
