@@ -1,4 +1,4 @@
-// The limits that the API layer itself enforces. The rest belong to the layers below; properties.cpp gathers them all.
+// The limits that the API layer itself enforces. The rest belong to the layers below; properties/ gathers them all.
 #pragma once
 
 #include <cstdint>

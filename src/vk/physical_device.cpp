@@ -4,7 +4,7 @@
 #include "vk/idioms.hpp"
 #include "vk/instance.hpp"
 #include "vk/limits.hpp"
-#include "vk/properties.hpp"
+#include "vk/properties/device.hpp"
 
 namespace pumice::vk {
 

@@ -1,4 +1,4 @@
-spirv_include_dir = dependency('SPIRV-Headers').get_variable(pkgconfig: 'includedir')
+spirv_include_dir = headers_prefix / 'include'
 
 compiler_sources += custom_target(
   input: ['generate_grammar.py', spirv_include_dir / 'spirv/unified1/spirv.core.grammar.json'],

@@ -168,11 +168,11 @@ def write_if_changed(path: Path, lines: list[str]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("registry", type=Path, help="vk.xml")
-    parser.add_argument("supported", type=Path, help="the list of extensions and features")
+    parser.add_argument("supported", type=Path, nargs="+", help="the lists of extensions and features")
     parser.add_argument("output", type=Path, help="the folder to write to")
     arguments = parser.parse_args()
 
-    words = re.sub(r"#.*", "", arguments.supported.read_text()).split()
+    words = re.sub(r"#.*", "", "\n".join(path.read_text() for path in arguments.supported)).split()
     registry = Registry(arguments.registry, sorted(word for word in words if word.startswith("VK_")))
     features = [word for word in words if not word.startswith("VK_")]
     write_if_changed(arguments.output / "api.gen.hpp", api_header(registry))

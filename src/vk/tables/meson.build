@@ -1,7 +1,13 @@
-vk_registry = dependency('vulkan').get_variable('prefix') / 'share/vulkan/registry/vk.xml'
+vk_registry = headers_prefix / 'share/vulkan/registry/vk.xml'
+# Every extension and feature that the driver advertises. Naming an extension there declares its commands in
+# api.gen.hpp, and the driver links once they are defined. Limits and other properties are in ../properties/.
+supported = []
+foreach topic : ['commands', 'core', 'graphics', 'resources', 'shaders', 'windows']
+  supported += 'supported' / topic + '.txt'
+endforeach
 vk_tables = custom_target(
   'vk_tables',
-  input: ['generate.py', vk_registry, 'supported.txt'],
+  input: ['generate.py', vk_registry, supported],
   depend_files: 'registry.py',
   output: ['api.gen.hpp', 'capabilities.gen.hpp', 'capabilities.gen.def', 'entry_points.gen.def'],
   command: [python, '-B', '@INPUT@', '@OUTDIR@'],

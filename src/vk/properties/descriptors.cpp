@@ -1,0 +1,54 @@
+#include "rasterizer/kernels/descriptors.hpp"
+#include "vk/limits.hpp"
+#include "vk/properties/topics.hpp"
+
+namespace pumice::vk {
+
+/// Descriptors are plain memory, so one limit serves every kind.
+void describeDescriptors(Properties& p) {
+  VkPhysicalDeviceLimits& limits = p.core.limits;
+  for (uint32_t* limit : {&limits.maxPerStageDescriptorSamplers,
+                          &limits.maxPerStageDescriptorUniformBuffers,
+                          &limits.maxPerStageDescriptorStorageBuffers,
+                          &limits.maxPerStageDescriptorSampledImages,
+                          &limits.maxPerStageDescriptorStorageImages,
+                          &limits.maxPerStageDescriptorInputAttachments,
+                          &limits.maxPerStageResources,
+                          &limits.maxDescriptorSetSamplers,
+                          &limits.maxDescriptorSetUniformBuffers,
+                          &limits.maxDescriptorSetUniformBuffersDynamic,
+                          &limits.maxDescriptorSetStorageBuffers,
+                          &limits.maxDescriptorSetStorageBuffersDynamic,
+                          &limits.maxDescriptorSetSampledImages,
+                          &limits.maxDescriptorSetStorageImages,
+                          &limits.maxDescriptorSetInputAttachments,
+                          &limits.maxFragmentCombinedOutputResources,
+                          &p.maxPerStageDescriptorUpdateAfterBindSamplers,
+                          &p.maxPerStageDescriptorUpdateAfterBindUniformBuffers,
+                          &p.maxPerStageDescriptorUpdateAfterBindStorageBuffers,
+                          &p.maxPerStageDescriptorUpdateAfterBindSampledImages,
+                          &p.maxPerStageDescriptorUpdateAfterBindStorageImages,
+                          &p.maxPerStageDescriptorUpdateAfterBindInputAttachments,
+                          &p.maxPerStageUpdateAfterBindResources,
+                          &p.maxDescriptorSetUpdateAfterBindSamplers,
+                          &p.maxDescriptorSetUpdateAfterBindUniformBuffers,
+                          &p.maxDescriptorSetUpdateAfterBindUniformBuffersDynamic,
+                          &p.maxDescriptorSetUpdateAfterBindStorageBuffers,
+                          &p.maxDescriptorSetUpdateAfterBindStorageBuffersDynamic,
+                          &p.maxDescriptorSetUpdateAfterBindSampledImages,
+                          &p.maxDescriptorSetUpdateAfterBindStorageImages,
+                          &p.maxDescriptorSetUpdateAfterBindInputAttachments,
+                          &p.maxPerSetDescriptors}) {
+    *limit = kMaxDescriptorsPerSet;
+  }
+  limits.maxBoundDescriptorSets = rast::kMaxDescriptorSets;
+  limits.maxPushConstantsSize = spirv::kPushConstantBytes;
+  p.maxPushDescriptors = 32;
+  p.maxUpdateAfterBindDescriptorsInAllPools = kUnlimited;
+  p.robustBufferAccessUpdateAfterBind = VK_TRUE;
+  p.maxInlineUniformBlockSize = p.maxInlineUniformTotalSize = kMaxInlineUniformBytes;
+  p.maxPerStageDescriptorInlineUniformBlocks = p.maxPerStageDescriptorUpdateAfterBindInlineUniformBlocks = 32;
+  p.maxDescriptorSetInlineUniformBlocks = p.maxDescriptorSetUpdateAfterBindInlineUniformBlocks = 32;
+}
+
+}  // namespace pumice::vk

@@ -1,0 +1,99 @@
+#include "compiler/spirv/shader.hpp"
+#include "rasterizer/geometry/tessellator.hpp"
+#include "rasterizer/images/image.hpp"
+#include "rasterizer/state/graphics_state.hpp"
+#include "vk/limits.hpp"
+#include "vk/properties/topics.hpp"
+
+namespace pumice::vk {
+namespace {
+
+constexpr uint32_t kVaryingComponents = 128;
+
+void describeGeometry(Properties& p) {
+  VkPhysicalDeviceLimits& limits = p.core.limits;
+  limits.maxVertexInputAttributes = rast::kMaxVertexAttributes;
+  limits.maxVertexInputBindings = rast::kMaxVertexBindings;
+  limits.maxVertexInputAttributeOffset = rast::kMaxVertexAttributeOffset;
+  limits.maxVertexInputBindingStride = 4096;
+  limits.maxVertexOutputComponents = kVaryingComponents;
+  limits.maxDrawIndexedIndexValue = limits.maxDrawIndirectCount = kUnlimited;
+  limits.maxClipDistances = limits.maxCullDistances = spirv::kMaxDistances;
+  limits.maxCombinedClipAndCullDistances = spirv::kMaxDistances;
+  p.maxMultiDrawCount = 2048;
+  p.maxMultiviewViewCount = rast::kMaxViews;
+  p.maxMultiviewInstanceIndex = INT32_MAX;
+  p.pointClippingBehavior = VK_POINT_CLIPPING_BEHAVIOR_ALL_CLIP_PLANES;
+  p.maxVertexAttribDivisor = kUnlimited;
+  p.provokingVertexModePerPipeline = p.dynamicPrimitiveTopologyUnrestricted = VK_TRUE;
+}
+
+void describePrimitiveStages(Properties& p) {
+  VkPhysicalDeviceLimits& limits = p.core.limits;
+  limits.maxTessellationGenerationLevel = rast::kMaxTessellationLevel;
+  limits.maxTessellationPatchSize = spirv::kMaxPatchVertices;
+  for (uint32_t* components :
+       {&limits.maxTessellationControlPerVertexInputComponents, &limits.maxTessellationControlPerVertexOutputComponents,
+        &limits.maxTessellationEvaluationInputComponents, &limits.maxTessellationEvaluationOutputComponents,
+        &limits.maxGeometryInputComponents, &limits.maxGeometryOutputComponents}) {
+    *components = kVaryingComponents;
+  }
+  limits.maxTessellationControlPerPatchOutputComponents = 120;
+  limits.maxTessellationControlTotalOutputComponents = 4096;
+  limits.maxGeometryShaderInvocations = spirv::kMaxGeometryInvocations;
+  limits.maxGeometryOutputVertices = spirv::kMaxGeometryVertices;
+  limits.maxGeometryTotalOutputComponents = 1024;
+
+  p.maxTransformFeedbackStreams = spirv::kMaxStreams;
+  p.maxTransformFeedbackBuffers = spirv::kMaxFeedbackBuffers;
+  p.maxTransformFeedbackBufferSize = kMaxStorageRange;
+  p.maxTransformFeedbackStreamDataSize = p.maxTransformFeedbackBufferDataSize = kVaryingComponents * sizeof(float);
+  p.maxTransformFeedbackBufferDataStride = 2048;
+  p.transformFeedbackQueries = p.transformFeedbackDraw = p.transformFeedbackStreamsLinesTriangles = VK_TRUE;
+  p.transformFeedbackRasterizationStreamSelect = p.transformFeedbackPreservesTriangleFanProvokingVertex = VK_TRUE;
+}
+
+void describeRasterization(Properties& p) {
+  VkPhysicalDeviceLimits& limits = p.core.limits;
+  limits.subPixelPrecisionBits = limits.viewportSubPixelBits = rast::kSubPixelBits;
+  limits.maxViewports = rast::kMaxViewports;
+  limits.maxViewportDimensions[0] = limits.maxViewportDimensions[1] = rast::kMaxFramebufferSize;
+  limits.viewportBoundsRange[1] = 2 * rast::kMaxFramebufferSize;
+  limits.viewportBoundsRange[0] = -limits.viewportBoundsRange[1];
+  limits.pointSizeRange[0] = limits.lineWidthRange[0] = 1;
+  limits.pointSizeRange[1] = rast::kMaxPointSize;
+  limits.lineWidthRange[1] = rast::kMaxLineWidth;
+  limits.pointSizeGranularity = limits.lineWidthGranularity = 2.0F / (1 << rast::kSubPixelBits);
+  p.lineSubPixelPrecisionBits = rast::kSubPixelBits;
+  limits.strictLines = limits.standardSampleLocations = VK_TRUE;
+
+  p.sampleLocationSampleCounts = rast::kSampleCounts & ~VK_SAMPLE_COUNT_1_BIT;
+  p.maxSampleLocationGridSize = {1, 1};
+  p.sampleLocationSubPixelBits = rast::kSampleLocationBits;
+  p.sampleLocationCoordinateRange[1] = 1 - 1.0F / (1 << rast::kSampleLocationBits);
+  p.variableSampleLocations = VK_TRUE;
+
+  limits.maxFragmentInputComponents = kVaryingComponents;
+  limits.minInterpolationOffset = -2;
+  limits.maxInterpolationOffset = 2;
+  limits.subPixelInterpolationOffsetBits = rast::kSubPixelBits;
+  limits.maxSampleMaskWords = 1;
+  limits.maxColorAttachments = limits.maxFragmentOutputAttachments = rast::kMaxColorAttachments;
+  limits.maxFragmentDualSrcAttachments = 1;
+  limits.maxFramebufferWidth = limits.maxFramebufferHeight = rast::kMaxFramebufferSize;
+  limits.maxFramebufferLayers = rast::kMaxFramebufferLayers;
+
+  p.supportedStencilResolveModes = VK_RESOLVE_MODE_SAMPLE_ZERO_BIT | VK_RESOLVE_MODE_MIN_BIT | VK_RESOLVE_MODE_MAX_BIT;
+  p.supportedDepthResolveModes = p.supportedStencilResolveModes | VK_RESOLVE_MODE_AVERAGE_BIT;
+  p.independentResolve = p.independentResolveNone = VK_TRUE;
+}
+
+}  // namespace
+
+void describeGraphics(Properties& p) {
+  describeGeometry(p);
+  describePrimitiveStages(p);
+  describeRasterization(p);
+}
+
+}  // namespace pumice::vk

@@ -1,0 +1,65 @@
+#include <algorithm>
+#include "rasterizer/images/descriptors.hpp"
+#include "rasterizer/state/graphics_state.hpp"
+#include "util/machine.hpp"
+#include "vk/limits.hpp"
+#include "vk/properties/topics.hpp"
+
+namespace pumice::vk {
+namespace {
+
+constexpr uint32_t kBufferOffsetAlignment = 16;
+
+void describeMemory(Properties& p) {
+  VkPhysicalDeviceLimits& limits = p.core.limits;
+  limits.maxUniformBufferRange = 1 << 30;
+  limits.maxStorageBufferRange = kMaxStorageRange;
+  limits.maxTexelBufferElements = rast::kMaxTexelBufferElements;
+  limits.maxMemoryAllocationCount = kUnlimited;
+  limits.bufferImageGranularity = 1;
+  limits.minMemoryMapAlignment = kMemoryAlignment;
+  limits.minTexelBufferOffsetAlignment = kBufferOffsetAlignment;
+  limits.minUniformBufferOffsetAlignment = kBufferOffsetAlignment;
+  limits.minStorageBufferOffsetAlignment = kBufferOffsetAlignment;
+  limits.optimalBufferCopyOffsetAlignment = kMemoryAlignment;
+  limits.optimalBufferCopyRowPitchAlignment = 1;
+  limits.nonCoherentAtomSize = kMemoryAlignment;
+  p.minImportedHostPointerAlignment = 4096;
+  p.maxMemoryAllocationSize = p.maxBufferSize = std::max<uint64_t>(usableMemoryBytes(), 1 << 30);
+  p.storageTexelBufferOffsetAlignmentBytes = p.uniformTexelBufferOffsetAlignmentBytes = kBufferOffsetAlignment;
+  p.storageTexelBufferOffsetSingleTexelAlignment = p.uniformTexelBufferOffsetSingleTexelAlignment = VK_TRUE;
+  p.robustStorageBufferAccessSizeAlignment = p.robustUniformBufferAccessSizeAlignment = 1;
+}
+
+void describeImages(Properties& p) {
+  VkPhysicalDeviceLimits& limits = p.core.limits;
+  limits.maxImageDimension1D = limits.maxImageDimension2D = limits.maxImageDimensionCube = rast::kMaxImageSide;
+  limits.maxImageDimension3D = rast::kMaxImageSide3d;
+  limits.maxImageArrayLayers = rast::kMaxImageLayers;
+  limits.maxSamplerAllocationCount = kMaxDescriptorsPerSet;
+  limits.subTexelPrecisionBits = rast::kSubTexelBits;
+  limits.mipmapPrecisionBits = rast::kMipmapBits;
+  limits.maxSamplerLodBias = rast::kMaxLodBias;
+  limits.maxSamplerAnisotropy = rast::kMaxAnisotropy;
+  limits.minTexelOffset = limits.minTexelGatherOffset = -32;
+  limits.maxTexelOffset = limits.maxTexelGatherOffset = 31;
+  for (VkSampleCountFlags* counts :
+       {&limits.framebufferColorSampleCounts, &limits.framebufferDepthSampleCounts,
+        &limits.framebufferStencilSampleCounts, &limits.framebufferNoAttachmentsSampleCounts,
+        &limits.sampledImageColorSampleCounts, &limits.sampledImageIntegerSampleCounts,
+        &limits.sampledImageDepthSampleCounts, &limits.sampledImageStencilSampleCounts,
+        &limits.storageImageSampleCounts, &p.framebufferIntegerColorSampleCounts}) {
+    *counts = rast::kSampleCounts;
+  }
+  p.maxCustomBorderColorSamplers = limits.maxSamplerAllocationCount;
+  p.filterMinmaxSingleComponentFormats = p.filterMinmaxImageComponentMapping = VK_TRUE;
+}
+
+}  // namespace
+
+void describeResources(Properties& p) {
+  describeMemory(p);
+  describeImages(p);
+}
+
+}  // namespace pumice::vk
