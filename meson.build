@@ -26,12 +26,8 @@ add_project_arguments(
 )
 
 source_root = include_directories('src')
-headers_prefix = get_option('headers') != '' ? get_option('headers') : dependency('vulkan').get_variable('prefix')
-if get_option('headers') != ''
-  add_project_arguments('-isystem', headers_prefix / 'include', language: 'cpp')
-endif
-vulkan_headers = dependency('vulkan').partial_dependency(compile_args: true, includes: true)
 
+subdir('headers')
 subdir('src/util')
 subdir('src/compiler')
 subdir('src/rasterizer')

@@ -44,7 +44,6 @@ bench_program = executable(
     dependency('glm'),
     dependency('libxxhash'),
     dependency('nlohmann_json'),
-    dependency('SPIRV-Headers'),
     dependency('stb', include_type: 'system'),
   ],
 )

@@ -17,7 +17,7 @@ driver = shared_library(
 api_version = '1.3.' + cpp.get_define(
   'VK_HEADER_VERSION',
   prefix: '#include <vulkan/vulkan_core.h>',
-  dependencies: vulkan_headers,
+  args: header_args,
 )
 
 # The loader takes a relative path from the manifest's own folder, so this one works wherever the build folder is.

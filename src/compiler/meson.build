@@ -1,5 +1,5 @@
 compiler_sources = []
-compiler_deps = [util_dep, dependency('SPIRV-Headers')]
+compiler_deps = [util_dep]
 
 subdir('ir')
 subdir('passes')

@@ -1,5 +1,5 @@
 rasterizer_sources = files('standalone.cpp')
-rasterizer_deps = [compiler_dep, vulkan_headers, dependency('tbb')]
+rasterizer_deps = [compiler_dep, dependency('tbb')]
 
 subdir('device')
 subdir('formats')

@@ -3,7 +3,7 @@ if not get_option('bench')
   subdir_done()
 endif
 
-mock_gpu = shared_module('mock_gpu', 'mock_gpu.cpp', dependencies: vulkan_headers)
+mock_gpu = shared_module('mock_gpu', 'mock_gpu.cpp')
 configure_file(
   input: '../../icd/manifest.json.in',
   output: 'mock_gpu.json',

@@ -47,7 +47,6 @@ differential = executable(
     util_dep,
     dependency('CLI11'),
     dependency('spirv'),
-    dependency('SPIRV-Headers'),
     dependency('SPIRV-Tools'),
     cpp.find_library('glslang-default-resource-limits'),
   ],

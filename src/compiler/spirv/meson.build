@@ -1,9 +1,8 @@
-spirv_include_dir = headers_prefix / 'include'
-
 compiler_sources += custom_target(
-  input: ['generate_grammar.py', spirv_include_dir / 'spirv/unified1/spirv.core.grammar.json'],
+  input: 'generate_grammar.py',
+  depend_files: registry_files,
   output: 'grammar.cpp',
-  command: [python, '@INPUT@', '@OUTPUT@'],
+  command: [python, '@INPUT@', spirv_grammar, '@OUTPUT@'],
 )
 
 compiler_sources += files(
