@@ -107,6 +107,9 @@ void api::getPhysicalDeviceImageFormatProperties2(PhysicalDevice& /*device*/,
   if (auto* ycbcr = findOutput<VkSamplerYcbcrConversionImageFormatProperties>(*properties)) {
     ycbcr->combinedImageSamplerDescriptorCount = 1;
   }
+  if (auto* hostCopy = findOutput<VkHostImageCopyDevicePerformanceQuery>(*properties)) {
+    hostCopy->optimalDeviceAccess = hostCopy->identicalMemoryLayout = VK_TRUE;
+  }
   properties->imageFormatProperties = imageLimits(*info);
 }
 

@@ -4,6 +4,7 @@
 
 #include "vk/device.hpp"
 #include "vk/device_memory.hpp"
+#include "vk/host_image_copy.hpp"
 #include "vk/idioms.hpp"
 #include "vk/limits.hpp"
 #include "vk/sampler.hpp"
@@ -39,6 +40,12 @@ bool isWrittenOnlyByCopies(const VkImageCreateInfo& info) {
 std::optional<rast::YcbcrConversion> conversionOf(const VkImageViewCreateInfo& info) {
   const SamplerYcbcrConversion* object = from(findOrZero<VkSamplerYcbcrConversionInfo>(info).conversion);
   return object != nullptr ? std::optional(object->conversion) : std::nullopt;
+}
+
+void reportLayout(const rast::Image& image, const VkImageSubresource& subresource, VkSubresourceLayout2& layout) {
+  layout.subresourceLayout = image.subresourceLayout(subresource);
+  if (auto* hostCopy = findOutput<VkSubresourceHostMemcpySize>(layout))
+    hostCopy->size = hostCopyBytes(image, subresource);
 }
 
 }  // namespace
@@ -90,10 +97,17 @@ void api::bindImageMemory2(Device& /*device*/, uint32_t count, const VkBindImage
   }
 }
 
-void api::getImageSubresourceLayout(Device& /*device*/, Image* image, const VkImageSubresource* subresource,
-                                    VkSubresourceLayout* layout) {
-  *layout = image->layout.subresourceLayout(*subresource);
+void api::getImageSubresourceLayout2(Device& /*device*/, Image* image, const VkImageSubresource2* subresource,
+                                     VkSubresourceLayout2* layout) {
+  reportLayout(image->layout, subresource->imageSubresource, *layout);
 }
+
+namespace api {
+void getDeviceImageSubresourceLayout(Device& /*device*/, const VkDeviceImageSubresourceInfo* info,
+                                     VkSubresourceLayout2* layout) {
+  reportLayout(rast::Image(checked(shapeOf(*info->pCreateInfo))), info->pSubresource->imageSubresource, *layout);
+}
+}  // namespace api
 
 ImageView::ImageView(const VkImageViewCreateInfo& info) {
   const rast::Image& image = from(info.image)->layout;

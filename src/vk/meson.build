@@ -21,6 +21,7 @@ vk_sources = files(
   'framebuffer.cpp',
   'graphics_pipeline.cpp',
   'graphics_state.cpp',
+  'host_image_copy.cpp',
   'image.cpp',
   'instance.cpp',
   'legacy/commands.cpp',

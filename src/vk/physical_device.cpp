@@ -1,6 +1,7 @@
 // What an application can ask of the physical device, formats aside.
 #include "util/machine.hpp"
 #include "vk/device_memory.hpp"
+#include "vk/host_image_copy.hpp"
 #include "vk/idioms.hpp"
 #include "vk/instance.hpp"
 #include "vk/limits.hpp"
@@ -22,6 +23,7 @@ void api::getPhysicalDeviceFeatures2(PhysicalDevice& /*device*/, VkPhysicalDevic
 
 void api::getPhysicalDeviceProperties2(PhysicalDevice& device, VkPhysicalDeviceProperties2* properties) {
   reportProperties(device.properties, *properties);
+  reportHostCopyLayouts(*properties);
 }
 
 void api::getPhysicalDeviceQueueFamilyProperties2(PhysicalDevice& /*device*/, uint32_t* count,

@@ -150,7 +150,7 @@ TEST_F(HugeImage, CompressedBlocksDecodeAsTheyDoInASmallImage) {
     std::vector<Lane> inSmall;
     std::vector<Lane> inHuge;
     for (const int32_t layer : {0, 1}) {
-      copyImage(*devices().back(), small, image,
+      copyImage(&*devices().back(), small, image,
                 {{kColor, 0, static_cast<uint32_t>(layer), 1},
                  {},
                  {kColor, 0, static_cast<uint32_t>(layer * kFar), 1},
@@ -214,11 +214,11 @@ TEST_F(HugeImage, ClearsCopiesAndBlitsReachTheFarEnd) {
   EXPECT_EQ(read<float>(lastTexel(image, 12)), 3);
 
   const VkImageSubresourceLayers lastLayer{kColor, 0, 8, 1};
-  copyImage(device, image, image, {{kColor, 12, 8, 1}, {}, lastLayer, {kLast - 3, kLast - 3, 0}, {4, 4, 1}});
+  copyImage(&device, image, image, {{kColor, 12, 8, 1}, {}, lastLayer, {kLast - 3, kLast - 3, 0}, {4, 4, 1}});
   write(lastTexel(image), 7.0F);
   // Rows of a buffer may lie 4 GiB apart too.
   std::byte* buffer = take((uint64_t{4} << 30) + 8);
-  copyImageToBuffer(device, image, buffer, {0, 1 << 30, 0, lastLayer, {kLast - 1, kLast - 1, 0}, {2, 2, 1}});
+  copyImageToBuffer(&device, image, buffer, {0, 1 << 30, 0, lastLayer, {kLast - 1, kLast - 1, 0}, {2, 2, 1}});
   EXPECT_EQ((read<std::array<float, 2>>(buffer + (uint64_t{4} << 30))), (std::array{3.0F, 7.0F}));
 
   // All nine layers at once, since a blit of one would be narrow.

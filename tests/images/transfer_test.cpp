@@ -38,14 +38,14 @@ TEST(Transfer, BufferCopiesAndFillsKeepToTheirRange) {
 TEST(Transfer, CopiesTurnBlocksIntoTexelsAndSlicesIntoLayers) {
   const TestImage source({VK_IMAGE_TYPE_3D, VK_FORMAT_BC1_RGB_UNORM_BLOCK, {14, 9, 3}}, 1);
   const TestImage target({.format = VK_FORMAT_R32G32_UINT, .extent = {5, 5, 1}, .layers = 3}, 2);
-  copyImage(device(), source, target,
+  copyImage(&device(), source, target,
             {.srcSubresource = kFirstLayer,
              .srcOffset = {4, 4, 1},
              .dstSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 2},
              .dstOffset = {2, 0, 0},
              .extent = {10, 5, 2}});
   std::array<Words, 12> buffer{};
-  copyImageToBuffer(device(), target, reinterpret_cast<std::byte*>(buffer.data()),
+  copyImageToBuffer(&device(), target, reinterpret_cast<std::byte*>(buffer.data()),
                     {.bufferRowLength = 4,
                      .bufferImageHeight = 3,
                      .imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 2},

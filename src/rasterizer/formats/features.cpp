@@ -81,6 +81,12 @@ FormatFeatures anyFeatures(const Format& format) {
 
 }  // namespace
 
-FormatFeatures featuresOf(VkFormat format) { return anyFeatures(formatOf(format)); }
+FormatFeatures featuresOf(VkFormat format) {
+  FormatFeatures features = anyFeatures(formatOf(format));
+  for (Features* image : {&features.linear, &features.optimal}) {
+    if (*image != 0) *image |= VK_FORMAT_FEATURE_2_HOST_IMAGE_TRANSFER_BIT;
+  }
+  return features;
+}
 
 }  // namespace pumice::rast

@@ -86,10 +86,10 @@ class Image {
   Surface surface(VkImageAspectFlags aspect, uint32_t level, uint32_t firstLayer = 0) const;
   /// One aspect of a view's first level, in the view's format, as an attachment.
   Surface surface(const ViewShape& view, VkImageAspectFlags aspect) const;
-
- private:
+  /// The sizes and pitches alone, so the image need not be bound.
   Surface planeSurface(uint32_t plane, uint32_t level) const;
 
+ private:
   ImageShape shape_;
   std::byte* memory_ = nullptr;
   DecodedCopy* decodedCopy_ = nullptr;

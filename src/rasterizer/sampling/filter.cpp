@@ -172,7 +172,9 @@ Texel Filter::fadeTo(const PackedTexel& border, const Texel& sample, F32 coverag
 }
 
 uint32_t Filter::channels() const {
-  return std::count_if(format_.channels.begin(), format_.channels.end(), [](Channel c) { return c.bits != 0; });
+  uint32_t count = 4;  // Up to the last that is there: A8_UNORM has no other.
+  while (count != 0 && !format_.hasChannel(count - 1)) --count;
+  return count;
 }
 
 Texel Filter::average(ir::Builder& b, U32 count, FunctionRef<Texel()> tap) const {

@@ -171,11 +171,13 @@ void blitImage(Device& device, const Image& source, const Image& target, const V
   forEachAspect(region.srcSubresource.aspectMask, [&](VkImageAspectFlags aspect) {
     const Surface from = surfaceOf(source, region.srcSubresource, aspect);
     const Surface to = surfaceOf(target, region.dstSubresource, aspect);
-    const bool hasDepth = source.shape().type == VK_IMAGE_TYPE_3D || target.shape().type == VK_IMAGE_TYPE_3D;
-    const auto layers = static_cast<int32_t>(from.layers);
+    // The layers of an array stand in for depth.
+    const auto zEnd = [](const Image& image, const Surface& surface, const VkOffset3D* offsets) {
+      return image.shape().type == VK_IMAGE_TYPE_3D ? offsets[1].z : static_cast<int32_t>(surface.layers);
+    };
     blitSurface(device, from, to,
                 {axisOf(in[0].x, in[1].x, out[0].x, out[1].x), axisOf(in[0].y, in[1].y, out[0].y, out[1].y),
-                 hasDepth ? axisOf(in[0].z, in[1].z, out[0].z, out[1].z) : axisOf(0, layers, 0, layers)},
+                 axisOf(in[0].z, zEnd(source, from, in), out[0].z, zEnd(target, to, out))},
                 filter);
   });
 }

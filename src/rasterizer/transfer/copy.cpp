@@ -16,18 +16,22 @@ uint32_t slicesOf(const Image& image, const Surface& surface, uint32_t depth) {
 }
 
 /// `written` is the image that the target lies in, if any.
-void copyExtent(Device& device, const Box& source, const Box& target, const Image* written, const Format& format,
+void copyExtent(Device* device, const Box& source, const Box& target, const Image* written, const Format& format,
                 VkExtent3D extent, uint32_t slices) {
   const TraceSpan span("copy");
   const size_t rowBytes = size_t{divideRoundingUp(extent.width, format.blockWidth)} * format.bytes;
   const uint32_t rows = divideRoundingUp(extent.height, format.blockHeight);
-  copyBox(device, source, target, rowBytes, rows, slices);
+  if (device != nullptr) {
+    copyBox(*device, source, target, rowBytes, rows, slices);
+  } else {
+    for (uint32_t slice = 0; slice < slices; ++slice) copyBand(source, target, rowBytes, {slice, 0, rows});
+  }
   if (written != nullptr && written->decodedCopy() != nullptr && rows != 0 && slices != 0) {
     written->decodedCopy()->forget({target.data, target.row(slices - 1, rows - 1) + rowBytes});
   }
 }
 
-void copyWithBuffer(Device& device, const Image& image, std::byte* buffer, const VkBufferImageCopy& region,
+void copyWithBuffer(Device* device, const Image& image, std::byte* buffer, const VkBufferImageCopy& region,
                     bool toImage) {
   const Surface surface = surfaceOf(image, region.imageSubresource, region.imageSubresource.aspectMask);
   const Format& format = formatOf(surface.format);
@@ -51,15 +55,15 @@ void copyBuffer(Device& device, const std::byte* source, std::byte* target, size
   std::memcpy(target + rows * kRowBytes, source + rows * kRowBytes, bytes % kRowBytes);
 }
 
-void copyBufferToImage(Device& device, const std::byte* buffer, const Image& image, const VkBufferImageCopy& region) {
+void copyBufferToImage(Device* device, const std::byte* buffer, const Image& image, const VkBufferImageCopy& region) {
   copyWithBuffer(device, image, const_cast<std::byte*>(buffer), region, true);
 }
 
-void copyImageToBuffer(Device& device, const Image& image, std::byte* buffer, const VkBufferImageCopy& region) {
+void copyImageToBuffer(Device* device, const Image& image, std::byte* buffer, const VkBufferImageCopy& region) {
   copyWithBuffer(device, image, buffer, region, false);
 }
 
-void copyImage(Device& device, const Image& source, const Image& target, const VkImageCopy& region) {
+void copyImage(Device* device, const Image& source, const Image& target, const VkImageCopy& region) {
   const VkImageAspectFlags targetAspects = region.dstSubresource.aspectMask;
   forEachAspect(region.srcSubresource.aspectMask, [&](VkImageAspectFlags aspect) {
     const Surface from = surfaceOf(source, region.srcSubresource, aspect);

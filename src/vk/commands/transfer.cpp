@@ -74,21 +74,21 @@ void api::cmdFillBuffer(CommandBuffer& commands, Buffer* buffer, VkDeviceSize of
 void api::cmdCopyBufferToImage2(CommandBuffer& commands, const VkCopyBufferToImageInfo2* info) {
   recordRegions(commands, *info,
                 [source = from(info->srcBuffer)->data, target = layoutOf(info->dstImage)](auto& device, auto& region) {
-                  rast::copyBufferToImage(device, source, *target, region);
+                  rast::copyBufferToImage(&device, source, *target, region);
                 });
 }
 
 void api::cmdCopyImageToBuffer2(CommandBuffer& commands, const VkCopyImageToBufferInfo2* info) {
   recordRegions(commands, *info,
                 [source = layoutOf(info->srcImage), target = from(info->dstBuffer)->data](auto& device, auto& region) {
-                  rast::copyImageToBuffer(device, *source, target, region);
+                  rast::copyImageToBuffer(&device, *source, target, region);
                 });
 }
 
 void api::cmdCopyImage2(CommandBuffer& commands, const VkCopyImageInfo2* info) {
   recordRegions(commands, *info,
                 [source = layoutOf(info->srcImage), target = layoutOf(info->dstImage)](auto& device, auto& region) {
-                  rast::copyImage(device, *source, *target, region);
+                  rast::copyImage(&device, *source, *target, region);
                 });
 }
 

@@ -78,6 +78,14 @@ void api::getImageSparseMemoryRequirements(Device& device, Image* /*image*/, uin
   getImageSparseMemoryRequirements2(device, nullptr, count, nullptr);
 }
 
+void api::getImageSubresourceLayout(Device& device, Image* image, const VkImageSubresource* subresource,
+                                    VkSubresourceLayout* layout) {
+  const VkImageSubresource2 info{.imageSubresource = *subresource};
+  VkSubresourceLayout2 answer{};
+  getImageSubresourceLayout2(device, image, &info, &answer);
+  *layout = answer.subresourceLayout;
+}
+
 void api::bindBufferMemory(Device& device, Buffer* buffer, DeviceMemory* memory, VkDeviceSize offset) {
   const VkBindBufferMemoryInfo info{.buffer = handleOf(buffer), .memory = handleOf(memory), .memoryOffset = offset};
   bindBufferMemory2(device, 1, &info);

@@ -33,6 +33,7 @@ void describeIdentity(Properties& p, const Settings& settings) {
   p.conformanceVersion = {version[0], version[1], version[2], version[3]};
   setUuid(p.deviceUUID, "Pumice");
   setUuid(p.driverUUID, kDriverInfo);
+  setUuid(p.optimalTilingLayoutUUID, "Tightly packed");  // The form of a raw host copy.
   const Hash128 build = cache::buildId();
   std::memcpy(p.core.pipelineCacheUUID, &build, VK_UUID_SIZE);
 }

@@ -51,6 +51,7 @@ void describeImages(Properties& p) {
         &limits.storageImageSampleCounts, &p.framebufferIntegerColorSampleCounts}) {
     *counts = rast::kSampleCounts;
   }
+  p.identicalMemoryTypeRequirements = VK_TRUE;
   p.maxCustomBorderColorSamplers = limits.maxSamplerAllocationCount;
   p.filterMinmaxSingleComponentFormats = p.filterMinmaxImageComponentMapping = VK_TRUE;
 }

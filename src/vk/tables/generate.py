@@ -13,6 +13,8 @@ LEFT_OUT = re.compile(
     # Extended dynamic state has commands for the state of extensions that are not supported.
     r"|vkCmdSet(\w+NV|(ConservativeRasterizationMode|ExtraPrimitiveOverestimationSize|ColorBlendAdvanced)EXT)"
 )
+# Properties that are arrays of the application's, with their lengths, which no table can fill in.
+CALLERS_ARRAYS = re.compile(r"pCopy(Src|Dst)Layouts|copy(Src|Dst)LayoutCount")
 DISPATCH_LEVELS = {
     "VkInstance": "Instance",
     "VkPhysicalDevice": "PhysicalDevice",
@@ -138,6 +140,7 @@ def field_rows(table: str, flat: str, structs: list[Struct]) -> list[str]:
         f"sizeof({flat}::{flat_name(member)})}},"
         for struct in structs
         for member in struct.members
+        if not CALLERS_ARRAYS.fullmatch(member.name)
     ]
     return [f"constexpr Field {table}[] = {{", *rows, "};"]
 
