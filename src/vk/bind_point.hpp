@@ -51,6 +51,18 @@ inline BindPoint bindPointOf(VkPipelineBindPoint name) {
   fail("pipeline bind point ", static_cast<uint32_t>(name), " is not supported");
 }
 
+inline VkShaderStageFlags stagesOf(VkPipelineBindPoint name) {
+  return kBindPoints[static_cast<size_t>(bindPointOf(name))].stages;
+}
+
+/// Calls `action(point)` for each bind point that has one of the stages.
+template <typename Action>
+void forEachBindPoint(VkShaderStageFlags stages, const Action& action) {
+  for (const BindPointInfo& row : kBindPoints) {
+    if ((stages & row.stages) != 0) action(row.point);
+  }
+}
+
 inline spirv::Stage stageOf(VkShaderStageFlagBits bit) {
   const auto stage = spirv::findStage(&spirv::StageInfo::vulkanBit, bit);
   if (!stage) fail("shader stage ", static_cast<uint32_t>(bit), " is not supported");

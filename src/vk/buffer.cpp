@@ -12,8 +12,14 @@
 namespace pumice::vk {
 namespace {
 
-bool isForKernels(VkBufferUsageFlags usage) {
-  return (usage & ~(VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT)) != 0;
+template <typename Info>
+VkBufferUsageFlags2 usageOf(const Info& info) {
+  const auto* wide = find<VkBufferUsageFlags2CreateInfo>(info);
+  return wide != nullptr ? wide->usage : info.usage;
+}
+
+bool isForKernels(VkBufferUsageFlags2 usage) {
+  return (usage & ~(VK_BUFFER_USAGE_2_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_2_TRANSFER_DST_BIT)) != 0;
 }
 
 void count(const Buffer& buffer, int change) {
@@ -23,7 +29,7 @@ void count(const Buffer& buffer, int change) {
 
 }  // namespace
 
-Buffer::Buffer(Device& owner, const VkBufferCreateInfo& info) : device(owner), size(info.size), usage(info.usage) {
+Buffer::Buffer(Device& owner, const VkBufferCreateInfo& info) : device(owner), size(info.size), usage(usageOf(info)) {
   count(*this, 1);
 }
 
@@ -50,10 +56,10 @@ void api::getDeviceBufferMemoryRequirements(Device& /*device*/, const VkDeviceBu
 }
 
 void api::bindBufferMemory2(Device& /*device*/, uint32_t count, const VkBindBufferMemoryInfo* infos) {
-  for (const VkBindBufferMemoryInfo& info : spanOf(infos, count)) {
+  bindEach(spanOf(infos, count), [](const VkBindBufferMemoryInfo& info) {
     Buffer& buffer = *from(info.buffer);
     buffer.data = from(info.memory)->place(info.memoryOffset, buffer.size, isForKernels(buffer.usage));
-  }
+  });
 }
 
 VkDeviceAddress api::getBufferDeviceAddress(Device& /*device*/, const VkBufferDeviceAddressInfo* info) {
@@ -65,7 +71,7 @@ uint64_t api::getBufferOpaqueCaptureAddress(Device& /*device*/, const VkBufferDe
 void api::getPhysicalDeviceExternalBufferProperties(PhysicalDevice& /*device*/,
                                                     const VkPhysicalDeviceExternalBufferInfo* info,
                                                     VkExternalBufferProperties* properties) {
-  properties->externalMemoryProperties = externalMemoryProperties(info->handleType, isForKernels(info->usage));
+  properties->externalMemoryProperties = externalMemoryProperties(info->handleType, isForKernels(usageOf(*info)));
 }
 
 BufferView::BufferView(const VkBufferViewCreateInfo& info) {

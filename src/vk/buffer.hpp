@@ -22,7 +22,7 @@ struct Buffer : Object {
   Device& device;
   std::byte* data = nullptr;
   VkDeviceSize size;
-  VkBufferUsageFlags usage;
+  VkBufferUsageFlags2 usage;
 };
 
 struct BufferView : Object {

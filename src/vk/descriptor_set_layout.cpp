@@ -74,9 +74,17 @@ void api::getDescriptorSetLayoutSupport(Device& /*device*/, const VkDescriptorSe
   }
 }
 
-PipelineLayout::PipelineLayout(const VkPipelineLayoutCreateInfo& info) {
-  for (uint32_t index = 0; index < info.setLayoutCount; ++index) {
-    if (const DescriptorSetLayout* set = from(info.pSetLayouts[index])) sets.at(index) = set->layout;
+rast::PipelineLayout setsOf(std::span<const VkDescriptorSetLayout> layouts) {
+  rast::PipelineLayout sets;
+  for (size_t index = 0; index < layouts.size(); ++index) {
+    if (const DescriptorSetLayout* set = from(layouts[index])) sets.at(index) = set->layout;
+  }
+  return sets;
+}
+
+void addSets(rast::PipelineLayout& sets, const rast::PipelineLayout& more) {
+  for (size_t index = 0; index < sets.size(); ++index) {
+    if (more[index] && (!sets[index] || sets[index]->bindings().empty())) sets[index] = more[index];
   }
 }
 

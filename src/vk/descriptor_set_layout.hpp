@@ -31,8 +31,14 @@ struct DescriptorSetLayout : Object {
   std::shared_ptr<const SetLayout> layout;
 };
 
+rast::PipelineLayout setsOf(std::span<const VkDescriptorSetLayout> layouts);
+/// Joins the layouts of separately made stages, each of which may have null or empty ones for sets that it does not
+/// use.
+void addSets(rast::PipelineLayout& sets, const rast::PipelineLayout& more);
+
 struct PipelineLayout : Object {
-  explicit PipelineLayout(const VkPipelineLayoutCreateInfo& info);
+  explicit PipelineLayout(const VkPipelineLayoutCreateInfo& info)
+      : sets(setsOf({info.pSetLayouts, info.setLayoutCount})) {}
 
   const SetLayout& set(uint32_t index) const { return static_cast<const SetLayout&>(*sets[index]); }
 

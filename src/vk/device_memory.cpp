@@ -90,13 +90,12 @@ void api::freeMemory(Device& device, DeviceMemory* memory, const VkAllocationCal
   device.destroy(memory, callbacks);
 }
 
-void api::mapMemory(Device& /*device*/, DeviceMemory* memory, VkDeviceSize offset, VkDeviceSize /*size*/,
-                    VkMemoryMapFlags /*flags*/, void** data) {
-  *data = memory->data + offset;
+void api::mapMemory2(Device& /*device*/, const VkMemoryMapInfo* info, void** data) {
+  *data = from(info->memory)->data + info->offset;
 }
 
 // All memory is always mapped, coherent and committed.
-void api::unmapMemory(Device& /*device*/, DeviceMemory* /*memory*/) {}
+void api::unmapMemory2(Device& /*device*/, const VkMemoryUnmapInfo* /*info*/) {}
 void api::flushMappedMemoryRanges(Device& /*device*/, uint32_t /*count*/, const VkMappedMemoryRange* /*ranges*/) {}
 void api::invalidateMappedMemoryRanges(Device& /*device*/, uint32_t /*count*/, const VkMappedMemoryRange* /*ranges*/) {}
 

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "util/aligned_memory.hpp"
+#include "vk/idioms.hpp"
 #include "vk/object.hpp"
 #include "vk/shared_memory.hpp"
 
@@ -27,6 +28,22 @@ struct DeviceMemory : Object {
   AlignedMemory own;
   std::optional<SharedMemory> shared;
 };
+
+/// Calls `bind` for each. One that fails does not stop the rest, and the application may ask for the result of each.
+template <typename Info, typename Bind>
+void bindEach(std::span<const Info> infos, const Bind& bind) {
+  VkResult failure = VK_SUCCESS;
+  for (const Info& info : infos) {
+    VkResult result = VK_SUCCESS;
+    try {
+      bind(info);
+    } catch (...) {
+      failure = result = resultOfException();
+    }
+    if (const auto* status = find<VkBindMemoryStatus>(info)) *status->pResult = result;
+  }
+  if (failure != VK_SUCCESS) failWith(failure);
+}
 
 /// Of all devices in the process.
 uint64_t allocatedBytes();

@@ -11,7 +11,7 @@ namespace pumice::vk {
 namespace {
 
 bool isLibrary(const VkGraphicsPipelineCreateInfo& info) {
-  return (info.flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) != 0;
+  return (flagsOf(info) & VK_PIPELINE_CREATE_2_LIBRARY_BIT_KHR) != 0;
 }
 
 std::span<const VkPipeline> librariesOf(const VkGraphicsPipelineCreateInfo& info) {
@@ -47,13 +47,13 @@ GraphicsPipeline::GraphicsPipeline(StageCompiler& compiler, const VkGraphicsPipe
   for (VkPipeline handle : librariesOf(info)) {
     const Pipeline& library = *from(handle);
     state_.merge(library.graphics->state_);
-    addSets(library.graphics->sets_);
+    addSets(sets_, library.graphics->sets_);
     shaders.insert(shaders.end(), library.shaders.begin(), library.shaders.end());
   }
 
   const VkFlags parts = partsOf(info);
   if ((parts & (kPreRasterizationPart | kFragmentPart)) != 0) {
-    if (info.layout != VK_NULL_HANDLE) addSets(from(info.layout)->sets);
+    if (info.layout != VK_NULL_HANDLE) addSets(sets_, from(info.layout)->sets);
     for (uint32_t index = 0; index < info.stageCount; ++index) {
       const VkPipelineShaderStageCreateInfo& stage = info.pStages[index];
       if ((parts & partOf(stageOf(stage.stage))) != 0) shaders.push_back(compiler.compile(stage, index));
@@ -61,13 +61,6 @@ GraphicsPipeline::GraphicsPipeline(StageCompiler& compiler, const VkGraphicsPipe
   }
   state_.read(info, mayFetchVertices(shaders) ? parts : parts & ~kVertexInputPart);
   if (!isLibrary(info)) finish(*compiler.device.rasterizer, shaders);
-}
-
-/// A library may have null or empty layouts for the sets that it does not use.
-void GraphicsPipeline::addSets(const rast::PipelineLayout& sets) {
-  for (size_t index = 0; index < sets.size(); ++index) {
-    if (sets[index] && (!sets_[index] || sets_[index]->bindings().empty())) sets_[index] = sets[index];
-  }
 }
 
 void GraphicsPipeline::finish(rast::Device& device, const Shaders& shaders) {

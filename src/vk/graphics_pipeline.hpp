@@ -28,7 +28,6 @@ class GraphicsPipeline {
   }
 
  private:
-  void addSets(const rast::PipelineLayout& sets);
   void finish(rast::Device& device, const Shaders& shaders);
 
   PipelineState state_;

@@ -134,6 +134,18 @@ Groups findGroups(const VkGraphicsPipelineCreateInfo& create, VkFlags parts, boo
 
 }  // namespace
 
+const PipelineState& PipelineState::ofShaderObjects() {
+  static const PipelineState kState = [] {
+    PipelineState all;
+    all.present_.set();
+#define DYNAMIC(state, name) all.dynamic_.set(bitOf(State::name));
+#include "vk/graphics_state.def"
+    all.findRuns();
+    return all;
+  }();
+  return kState;
+}
+
 /// A state that two libraries hold is dynamic if either says so. Where both give a value, Vulkan wants the two equal.
 void PipelineState::merge(const PipelineState& library) {
   for (size_t bit = 0; bit < kStateCount; ++bit) {

@@ -28,6 +28,9 @@ using StateMask = std::bitset<kStateCount>;
 /// or absent, because it belongs to a part that the pipeline lacks. Binding leaves the last two alone.
 class PipelineState {
  public:
+  /// Shader objects stand for a pipeline in which all is dynamic that can be, and the rest has its default.
+  static const PipelineState& ofShaderObjects();
+
   /// Adds a library's parts.
   void merge(const PipelineState& library);
   /// Adds parts from a create-info, after those of its libraries. It follows no pointer that Vulkan says is ignored.

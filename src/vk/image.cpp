@@ -88,13 +88,13 @@ void api::getDeviceImageSparseMemoryRequirements(Device& /*device*/, const VkDev
 }
 
 void api::bindImageMemory2(Device& /*device*/, uint32_t count, const VkBindImageMemoryInfo* infos) {
-  for (const VkBindImageMemoryInfo& info : spanOf(infos, count)) {
+  bindEach(spanOf(infos, count), [](const VkBindImageMemoryInfo& info) {
     const auto* presented = find<VkBindImageMemorySwapchainInfoKHR>(info);
     rast::Image& image = from(info.image)->layout;
     image.bind(presented != nullptr && presented->swapchain != VK_NULL_HANDLE
                    ? swapchainMemory(*from(presented->swapchain), presented->imageIndex)
                    : from(info.memory)->place(info.memoryOffset, image.bytes(), true));
-  }
+  });
 }
 
 void api::getImageSubresourceLayout2(Device& /*device*/, Image* image, const VkImageSubresource2* subresource,
@@ -102,12 +102,10 @@ void api::getImageSubresourceLayout2(Device& /*device*/, Image* image, const VkI
   reportLayout(image->layout, subresource->imageSubresource, *layout);
 }
 
-namespace api {
-void getDeviceImageSubresourceLayout(Device& /*device*/, const VkDeviceImageSubresourceInfo* info,
-                                     VkSubresourceLayout2* layout) {
+void api::getDeviceImageSubresourceLayout(Device& /*device*/, const VkDeviceImageSubresourceInfo* info,
+                                          VkSubresourceLayout2* layout) {
   reportLayout(rast::Image(checked(shapeOf(*info->pCreateInfo))), info->pSubresource->imageSubresource, *layout);
 }
-}  // namespace api
 
 ImageView::ImageView(const VkImageViewCreateInfo& info) {
   const rast::Image& image = from(info.image)->layout;

@@ -1,4 +1,6 @@
 // What an application can ask of the physical device, formats aside.
+#include <algorithm>
+
 #include "util/machine.hpp"
 #include "vk/device_memory.hpp"
 #include "vk/host_image_copy.hpp"
@@ -33,6 +35,13 @@ void api::getPhysicalDeviceQueueFamilyProperties2(PhysicalDevice& /*device*/, ui
                                  .queueCount = kQueuesPerFamily,
                                  .timestampValidBits = 64,
                                  .minImageTransferGranularity = {1, 1, 1}};
+    // A priority is a hint. All are granted, and the system's scheduler treats every queue's thread alike.
+    if (auto* global = findOutput<VkQueueFamilyGlobalPriorityProperties>(out)) {
+      constexpr std::array kPriorities{VK_QUEUE_GLOBAL_PRIORITY_LOW, VK_QUEUE_GLOBAL_PRIORITY_MEDIUM,
+                                       VK_QUEUE_GLOBAL_PRIORITY_HIGH, VK_QUEUE_GLOBAL_PRIORITY_REALTIME};
+      global->priorityCount = kPriorities.size();
+      std::ranges::copy(kPriorities, global->priorities);
+    }
   });
 }
 

@@ -22,13 +22,14 @@ VkResult createPipelines(Device& device, PipelineCache* cache, std::span<const I
   VkResult result = VK_SUCCESS;
   for (const Info& info : infos) {
     try {
-      StageCompiler compiler(device, cache, info.flags, find<VkPipelineCreationFeedbackCreateInfo>(info));
+      StageCompiler compiler(device, cache, flagsOf(info), find<VkPipelineRobustnessCreateInfo>(info),
+                             find<VkPipelineCreationFeedbackCreateInfo>(info));
       device.create(handles++, callbacks, compiler, info);
       compiler.finishFeedback();
     } catch (...) {
       const VkResult failure = resultOfException();
       if (result >= VK_SUCCESS) result = failure;
-      if ((info.flags & VK_PIPELINE_CREATE_EARLY_RETURN_ON_FAILURE_BIT) != 0) break;
+      if ((flagsOf(info) & VK_PIPELINE_CREATE_2_EARLY_RETURN_ON_FAILURE_BIT) != 0) break;
     }
   }
   return result;

@@ -163,8 +163,4 @@ void api::destroyRenderPass(Device& device, RenderPass* pass, const VkAllocation
   device.destroy(pass, callbacks);
 }
 
-void api::getRenderAreaGranularity(Device& /*device*/, RenderPass* /*pass*/, VkExtent2D* granularity) {
-  *granularity = {1, 1};
-}
-
 }  // namespace pumice::vk

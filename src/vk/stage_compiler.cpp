@@ -36,9 +36,24 @@ VkPipelineCreationFeedback feedbackOf(bool hit, uint64_t start) {
 
 }  // namespace
 
-StageCompiler::StageCompiler(Device& owner, PipelineCache* cache, VkPipelineCreateFlags flags,
+bool needsRobustBuffers(const Device& device, const VkPipelineRobustnessCreateInfo* request) {
+  const bool byDefault = (device.features.core.robustBufferAccess | device.features.robustBufferAccess2) != VK_FALSE;
+  const auto isRobust = [&](VkPipelineRobustnessBufferBehavior behavior) {
+    if (behavior == VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DEVICE_DEFAULT) return byDefault;
+    return behavior != VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED;
+  };
+  return request != nullptr ? isRobust(request->storageBuffers) || isRobust(request->uniformBuffers) : byDefault;
+}
+
+StageCompiler::StageCompiler(Device& owner, PipelineCache* cache, VkPipelineCreateFlags2 flags,
+                             const VkPipelineRobustnessCreateInfo* robustness,
                              const VkPipelineCreationFeedbackCreateInfo* feedback)
-    : device(owner), cache_(cache), flags_(flags), feedback_(feedback), start_(monotonicNanoseconds()) {
+    : device(owner),
+      cache_(cache),
+      flags_(flags),
+      robustness_(robustness),
+      feedback_(feedback),
+      start_(monotonicNanoseconds()) {
   if (feedback == nullptr) return;
   *feedback->pPipelineCreationFeedback = {};
   std::fill_n(feedback->pPipelineStageCreationFeedbacks, feedback->pipelineStageCreationFeedbackCount,
@@ -52,14 +67,15 @@ std::shared_ptr<const cache::Entry> StageCompiler::compile(const VkPipelineShade
   const ShaderModule& source =
       stage.module != VK_NULL_HANDLE ? *from(stage.module) : inlined.emplace(*find<VkShaderModuleCreateInfo>(stage));
   const std::vector<spirv::Specialization> specialization = readSpecialization(stage.pSpecializationInfo);
+  const auto* robustness = find<VkPipelineRobustnessCreateInfo>(stage);
   const spirv::Options options{
       .entryPoint = stage.pName,
       .stage = stageOf(stage.stage),
       .specialization = specialization,
       .subgroupSize = device.instance.physicalDevice.properties.subgroupSize,
-      .robustBuffers = (device.features.core.robustBufferAccess | device.features.robustBufferAccess2) != VK_FALSE,
-      .viewIndexIsDeviceIndex = (flags_ & VK_PIPELINE_CREATE_VIEW_INDEX_FROM_DEVICE_INDEX_BIT) != 0};
-  const bool mayCompile = (flags_ & VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT) == 0;
+      .robustBuffers = needsRobustBuffers(device, robustness != nullptr ? robustness : robustness_),
+      .viewIndexIsDeviceIndex = (flags_ & VK_PIPELINE_CREATE_2_VIEW_INDEX_FROM_DEVICE_INDEX_BIT) != 0};
+  const bool mayCompile = (flags_ & VK_PIPELINE_CREATE_2_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT) == 0;
   const cache::Found found =
       device.shaderCache->get(source.code, options, cache_ != nullptr ? &cache_->entries : nullptr, mayCompile);
   if (!found.entry) failWith(VK_PIPELINE_COMPILE_REQUIRED);

@@ -4,15 +4,24 @@
 #include <memory>
 
 #include "compiler/cache/entry.hpp"
-#include "vk/tables/api.gen.hpp"
+#include "vk/idioms.hpp"
 
 namespace pumice::vk {
 
+template <typename PipelineInfo>
+VkPipelineCreateFlags2 flagsOf(const PipelineInfo& info) {
+  const auto* wide = find<VkPipelineCreateFlags2CreateInfo>(info);
+  return wide != nullptr ? wide->flags : info.flags;
+}
+
+/// Whether loads beyond a buffer must give zero. Without a `request`, the device's features decide.
+bool needsRobustBuffers(const Device& device, const VkPipelineRobustnessCreateInfo* request = nullptr);
+
 class StageCompiler {
  public:
-  /// `cache` and `feedback` may be null.
-  StageCompiler(Device& owner, PipelineCache* cache, VkPipelineCreateFlags flags,
-                const VkPipelineCreationFeedbackCreateInfo* feedback);
+  explicit StageCompiler(Device& owner, PipelineCache* cache = nullptr, VkPipelineCreateFlags2 flags = 0,
+                         const VkPipelineRobustnessCreateInfo* robustness = nullptr,
+                         const VkPipelineCreationFeedbackCreateInfo* feedback = nullptr);
 
   /// `index` is the stage's place in the pipeline's create info. May fail with VK_PIPELINE_COMPILE_REQUIRED.
   std::shared_ptr<const cache::Entry> compile(const VkPipelineShaderStageCreateInfo& stage, uint32_t index);
@@ -22,7 +31,8 @@ class StageCompiler {
 
  private:
   PipelineCache* cache_;
-  VkPipelineCreateFlags flags_;
+  VkPipelineCreateFlags2 flags_;
+  const VkPipelineRobustnessCreateInfo* robustness_;
   const VkPipelineCreationFeedbackCreateInfo* feedback_;
   uint64_t start_;
   uint32_t hits_ = 0;

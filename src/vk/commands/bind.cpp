@@ -1,13 +1,11 @@
-// The commands that bind pipelines, descriptors, push constants and buffers.
+// The commands that bind pipelines, shaders, descriptors, push constants and buffers.
 #include <cassert>
 
 #include "vk/buffer.hpp"
 #include "vk/command_buffer.hpp"
 #include "vk/commands/executor.hpp"
 #include "vk/descriptor_set.hpp"
-#include "vk/graphics_pipeline.hpp"
 #include "vk/idioms.hpp"
-#include "vk/pipeline.hpp"
 
 namespace pumice::vk {
 namespace {
@@ -42,60 +40,57 @@ rast::BufferRange rangeOf(const Buffer* buffer, VkDeviceSize offset, VkDeviceSiz
 
 }  // namespace
 
-void api::cmdBindPipeline(CommandBuffer& commands, VkPipelineBindPoint bindPoint, Pipeline* pipeline) {
-  switch (bindPointOf(bindPoint)) {
-    case BindPoint::Graphics:
-      return commands.record([graphics = pipeline->graphics.get()](Executor& executor) {
-        executor.apply(graphics->state());
-        executor.bind(graphics->program());
-      });
-    case BindPoint::Compute:
-      return commands.record([&program = *pipeline->compute](Executor& executor) { executor.bind(program); });
+void api::cmdBindPipeline(CommandBuffer& commands, VkPipelineBindPoint /*bindPoint*/, Pipeline* pipeline) {
+  commands.record([=](Executor& executor) { executor.bind(*pipeline); });
+}
+
+void api::cmdBindShaders(CommandBuffer& commands, uint32_t count, const VkShaderStageFlagBits* stages,
+                         const VkShaderEXT* shaders) {
+  for (uint32_t index = 0; index < count; ++index) {
+    const Shader* shader = shaders != nullptr ? from(shaders[index]) : nullptr;
+    // Programs unbind every stage that they know of, whether or not the device has it.
+    if (shader == nullptr && (stages[index] & kAllStages) == 0) continue;
+    commands.record([stage = stageOf(stages[index]), shader](Executor& executor) { executor.bind(stage, shader); });
   }
 }
 
-void api::cmdBindDescriptorSets(CommandBuffer& commands, VkPipelineBindPoint bindPoint, PipelineLayout* /*layout*/,
-                                uint32_t first, uint32_t count, const VkDescriptorSet* sets, uint32_t offsetCount,
-                                const uint32_t* dynamicOffsets) {
-  const uint32_t* offsets = commands.keep(dynamicOffsets, offsetCount).data();
-  for (uint32_t index = 0; index < count; ++index) {
-    const DescriptorSet* set = from(sets[index]);
+void api::cmdBindDescriptorSets2(CommandBuffer& commands, const VkBindDescriptorSetsInfo* info) {
+  const uint32_t* offsets = commands.keep(info->pDynamicOffsets, info->dynamicOffsetCount).data();
+  for (uint32_t index = 0; index < info->descriptorSetCount; ++index) {
+    const DescriptorSet* set = from(info->pDescriptorSets[index]);
     if (set == nullptr) continue;
-    bindSet(commands, bindPointOf(bindPoint), first + index, {set->data, offsets});
+    forEachBindPoint(info->stageFlags, [&](BindPoint point) {
+      bindSet(commands, point, info->firstSet + index, {set->data, offsets});
+    });
     offsets += set->layout->dynamicOffsetCount();
   }
 }
 
-void api::cmdPushDescriptorSet(CommandBuffer& commands, VkPipelineBindPoint bindPoint, PipelineLayout* layout,
-                               uint32_t index, uint32_t count, const VkWriteDescriptorSet* writes) {
-  const SetMemory set = pushSet(commands, bindPointOf(bindPoint), *layout, index);
-  for (const VkWriteDescriptorSet& write : spanOf(writes, count)) set.write(write);
-}
-
-void api::cmdPushDescriptorSetWithTemplate(CommandBuffer& commands, DescriptorUpdateTemplate* updates,
-                                           PipelineLayout* layout, uint32_t index, const void* data) {
-  pushSet(commands, bindPointOf(updates->bindPoint), *layout, index).write(*updates, data);
-}
-
-void api::cmdPushConstants(CommandBuffer& commands, PipelineLayout* /*layout*/, VkShaderStageFlags stages,
-                           uint32_t offset, uint32_t bytes, const void* values) {
-  assert(uint64_t{offset} + bytes <= spirv::kPushConstantBytes);
-  const std::byte* kept = commands.keep(static_cast<const std::byte*>(values), bytes).data();
-  for (const BindPointInfo& row : kBindPoints) {
-    if ((stages & row.stages) == 0) continue;
-    commands.record([=, point = row.point](Executor& executor) {
-      std::memcpy(executor.editBindings(point).pushConstants.data() + offset, kept, bytes);
-    });
-  }
-}
-
-void api::cmdBindIndexBuffer(CommandBuffer& commands, Buffer* buffer, VkDeviceSize offset, VkIndexType type) {
-  const rast::BufferRange range = rangeOf(buffer, offset, VK_WHOLE_SIZE);
-  const uint32_t bytes = type == VK_INDEX_TYPE_UINT8_EXT ? 1 : type == VK_INDEX_TYPE_UINT16 ? 2 : 4;
-  commands.record([=](Executor& executor) {
-    executor.indexBuffer = range;
-    executor.indexBytes = bytes;
+void api::cmdPushDescriptorSet2(CommandBuffer& commands, const VkPushDescriptorSetInfo* info) {
+  forEachBindPoint(info->stageFlags, [&](BindPoint point) {
+    const SetMemory set = pushSet(commands, point, *from(info->layout), info->set);
+    for (const VkWriteDescriptorSet& write : spanOf(info->pDescriptorWrites, info->descriptorWriteCount))
+      set.write(write);
   });
+}
+
+void api::cmdPushDescriptorSetWithTemplate2(CommandBuffer& commands, const VkPushDescriptorSetWithTemplateInfo* info) {
+  const DescriptorUpdateTemplate& updates = *from(info->descriptorUpdateTemplate);
+  pushSet(commands, bindPointOf(updates.bindPoint), *from(info->layout), info->set).write(updates, info->pData);
+}
+
+void api::cmdPushConstants2(CommandBuffer& commands, const VkPushConstantsInfo* info) {
+  assert(uint64_t{info->offset} + info->size <= spirv::kPushConstantBytes);
+  const std::span values = commands.keep(static_cast<const std::byte*>(info->pValues), info->size);
+  forEachBindPoint(info->stageFlags, [&](BindPoint point) {
+    commands.record([=, offset = info->offset](Executor& executor) { executor.pushConstants(point, offset, values); });
+  });
+}
+
+void api::cmdBindIndexBuffer2(CommandBuffer& commands, Buffer* buffer, VkDeviceSize offset, VkDeviceSize bytes,
+                              VkIndexType type) {
+  commands.record(
+      [range = rangeOf(buffer, offset, bytes), type](Executor& executor) { executor.setIndexBuffer(range, type); });
 }
 
 void api::cmdBindVertexBuffers2(CommandBuffer& commands, uint32_t first, uint32_t count, const VkBuffer* buffers,

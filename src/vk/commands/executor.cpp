@@ -7,7 +7,9 @@
 #include "rasterizer/device/device.hpp"
 #include "vk/command_buffer.hpp"
 #include "vk/device.hpp"
-#include "vk/graphics_state.hpp"
+#include "vk/graphics_pipeline.hpp"
+#include "vk/shader_links.hpp"
+#include "vk/shader_object.hpp"
 
 namespace pumice::vk {
 
@@ -23,9 +25,37 @@ void Executor::run(const CommandBuffer& commands) {
   computeProgram_ = nullptr;
   for (BindPointState& point : bound_) point.bindings->sets = {};
   vertexBuffers_ = {};
-  indexBuffer = {};
+  indexBuffer_ = {};
+  shaders_ = {};
+  shadersAreBound_ = false;
   feedback = {};
   commands.replay(*this);
+}
+
+void Executor::bind(const Pipeline& pipeline) {
+  if (pipeline.compute) {
+    computeProgram_ = pipeline.compute.get();
+    return;
+  }
+  apply(pipeline.graphics->state());
+  const rast::GraphicsProgram* program = &pipeline.graphics->program();
+  changed_.state |= std::exchange(graphicsProgram_, program) != program;
+  shadersAreBound_ = false;
+}
+
+void Executor::bind(spirv::Stage stage, const Shader* shader) {
+  if (stage == spirv::Stage::Compute) {
+    computeProgram_ = shader != nullptr ? shader->compute.get() : nullptr;
+    return;
+  }
+  if (std::exchange(shaders_[stage], shader) == shader && shadersAreBound_) return;
+  if (!std::exchange(shadersAreBound_, true)) apply(PipelineState::ofShaderObjects());
+  graphicsProgram_ = nullptr;
+}
+
+void Executor::linkShaders() {
+  graphicsProgram_ = &rasterizer.part<ShaderLinks>().programOf(shaders_);
+  changed_.state = true;
 }
 
 void Executor::apply(const PipelineState& pipelineState) {
@@ -57,15 +87,15 @@ void Executor::endPass() {
 
 void Executor::draw(rast::DrawCall call, bool indexed) {
   if (!insidePass_ || conditionFails || call.count == 0 || call.instanceCount == 0) return;
-  assert(graphicsProgram_ != nullptr);
+  if (graphicsProgram_ == nullptr) linkShaders();
   if (changed_.state) pass_->setState(*graphicsProgram_, state);
   BindPointState& bound = bound_[BindPoint::Graphics];
   if (std::exchange(bound.changed, false)) pass_->setBindings(*bound.bindings);
   if (changed_.vertexBuffers) pass_->setVertexBuffers(vertexBuffers_);
   changed_ = {false, false};
   if (indexed) {
-    call.indexBytes = indexBytes;
-    call.indices = indexBuffer;
+    call.indexBytes = indexBytes_;
+    call.indices = indexBuffer_;
   }
   pass_->draw(call);
 }

@@ -28,16 +28,22 @@ class Executor {
 
   void run(const CommandBuffer& commands);
 
-  // Shaders and static state arrive apart, since the one need not come with the other.
-  void apply(const PipelineState& pipelineState);
-  void bind(const rast::GraphicsProgram& program) {
-    changed_.state |= std::exchange(graphicsProgram_, &program) != &program;
-  }
-  void bind(rast::ComputeProgram& program) { computeProgram_ = &program; }
+  void bind(const Pipeline& pipeline);
+  /// Null for no shader. The graphics stages are linked when a draw needs them.
+  void bind(spirv::Stage stage, const Shader* shader);
 
   rast::Bindings& editBindings(BindPoint point) {
     bound_[point].changed = true;
     return *bound_[point].bindings;
+  }
+
+  void pushConstants(BindPoint point, uint32_t offset, std::span<const std::byte> values) {
+    std::memcpy(editBindings(point).pushConstants.data() + offset, values.data(), values.size());
+  }
+
+  void setIndexBuffer(rast::BufferRange range, VkIndexType type) {
+    indexBuffer_ = range;
+    indexBytes_ = type == VK_INDEX_TYPE_UINT8 ? 1 : type == VK_INDEX_TYPE_UINT16 ? 2 : 4;
   }
 
   void setVertexBuffer(uint32_t binding, rast::BufferRange range) {
@@ -72,8 +78,6 @@ class Executor {
   Device& device;
   rast::Device& rasterizer;
   rast::GraphicsState state;  ///< Change it through `setState`.
-  rast::BufferRange indexBuffer;
-  uint32_t indexBytes = 0;
   rast::TransformFeedback feedback;
   bool conditionFails = false;  ///< Conditional rendering discards draws, dispatches and clears in a pass.
 
@@ -96,13 +100,19 @@ class Executor {
     return true;
   }
 
+  void apply(const PipelineState& pipelineState);
+  void linkShaders();
   void queriesChanged();
 
   rast::KernelArena memory_;
   ByBindPoint<BindPointState> bound_;
   std::array<rast::BufferRange, rast::kMaxVertexBindings> vertexBuffers_;
-  const rast::GraphicsProgram* graphicsProgram_ = nullptr;
-  rast::ComputeProgram* computeProgram_ = nullptr;
+  rast::BufferRange indexBuffer_;
+  uint32_t indexBytes_ = 0;
+  rast::ByStage<const Shader*> shaders_{};
+  bool shadersAreBound_ = false;                            ///< In place of a graphics pipeline.
+  const rast::GraphicsProgram* graphicsProgram_ = nullptr;  ///< Null while `shaders_` wait to be linked.
+  const rast::ComputeProgram* computeProgram_ = nullptr;
   const PipelineState* applied_ =
       nullptr;  ///< If `state` has not changed since, so that applying it again does nothing.
   Changes changed_;

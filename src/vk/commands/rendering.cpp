@@ -39,6 +39,11 @@ rast::Attachment readAttachment(const VkRenderingAttachmentInfo* info, rast::Sur
 
 }  // namespace
 
+void api::getRenderingAreaGranularity(Device& /*device*/, const VkRenderingAreaInfo* /*info*/,
+                                      VkExtent2D* granularity) {
+  *granularity = {1, 1};
+}
+
 void api::cmdBeginRendering(CommandBuffer& commands, const VkRenderingInfo* info) {
   rast::PassDescription pass{info->renderArea, info->layerCount, info->viewMask};
   for (uint32_t index = 0; index < info->colorAttachmentCount; ++index) {
@@ -60,6 +65,9 @@ void api::cmdClearAttachments(CommandBuffer& commands, uint32_t attachmentCount,
   commands.record([cleared = commands.keep(attachments, attachmentCount),
                    areas = commands.keep(rects, rectCount)](Executor& executor) { executor.clear(cleared, areas); });
 }
+
+/// An attachment's layout already tells whether a draw may read it, and no draw is slower for that.
+void api::cmdSetAttachmentFeedbackLoopEnable(CommandBuffer& /*commands*/, VkImageAspectFlags /*aspects*/) {}
 
 /// Commands outside a pass have finished before the next one starts, and image layouts are all alike, so a dependency
 /// matters only inside a pass.

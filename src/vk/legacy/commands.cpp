@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "util/arena.hpp"
+#include "vk/bind_point.hpp"
 #include "vk/idioms.hpp"
 
 namespace pumice::vk {
@@ -116,6 +117,36 @@ void api::cmdResolveImage(CommandBuffer& commands, Image* source, VkImageLayout 
                           VkImageLayout /*targetLayout*/, uint32_t count, const VkImageResolve* regions) {
   forwardRegions(commands, cmdResolveImage2, {.srcImage = handleOf(source), .dstImage = handleOf(target)}, count,
                  regions);
+}
+
+void api::cmdBindDescriptorSets(CommandBuffer& commands, VkPipelineBindPoint bindPoint, PipelineLayout* layout,
+                                uint32_t first, uint32_t count, const VkDescriptorSet* sets, uint32_t offsetCount,
+                                const uint32_t* offsets) {
+  const VkBindDescriptorSetsInfo info{{},    nullptr, stagesOf(bindPoint), handleOf(layout), first,
+                                      count, sets,    offsetCount,         offsets};
+  cmdBindDescriptorSets2(commands, &info);
+}
+
+void api::cmdPushDescriptorSet(CommandBuffer& commands, VkPipelineBindPoint bindPoint, PipelineLayout* layout,
+                               uint32_t index, uint32_t count, const VkWriteDescriptorSet* writes) {
+  const VkPushDescriptorSetInfo info{{}, nullptr, stagesOf(bindPoint), handleOf(layout), index, count, writes};
+  cmdPushDescriptorSet2(commands, &info);
+}
+
+void api::cmdPushDescriptorSetWithTemplate(CommandBuffer& commands, DescriptorUpdateTemplate* updates,
+                                           PipelineLayout* layout, uint32_t index, const void* data) {
+  const VkPushDescriptorSetWithTemplateInfo info{{}, nullptr, handleOf(updates), handleOf(layout), index, data};
+  cmdPushDescriptorSetWithTemplate2(commands, &info);
+}
+
+void api::cmdPushConstants(CommandBuffer& commands, PipelineLayout* layout, VkShaderStageFlags stages, uint32_t offset,
+                           uint32_t bytes, const void* values) {
+  const VkPushConstantsInfo info{{}, nullptr, handleOf(layout), stages, offset, bytes, values};
+  cmdPushConstants2(commands, &info);
+}
+
+void api::cmdBindIndexBuffer(CommandBuffer& commands, Buffer* buffer, VkDeviceSize offset, VkIndexType type) {
+  cmdBindIndexBuffer2(commands, buffer, offset, VK_WHOLE_SIZE, type);
 }
 
 void api::cmdBindVertexBuffers(CommandBuffer& commands, uint32_t first, uint32_t count, const VkBuffer* buffers,

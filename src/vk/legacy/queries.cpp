@@ -86,6 +86,21 @@ void api::getImageSubresourceLayout(Device& device, Image* image, const VkImageS
   *layout = answer.subresourceLayout;
 }
 
+void api::getRenderAreaGranularity(Device& device, RenderPass* /*pass*/, VkExtent2D* granularity) {
+  getRenderingAreaGranularity(device, nullptr, granularity);
+}
+
+void api::mapMemory(Device& device, DeviceMemory* memory, VkDeviceSize offset, VkDeviceSize size,
+                    VkMemoryMapFlags flags, void** data) {
+  const VkMemoryMapInfo info{.flags = flags, .memory = handleOf(memory), .offset = offset, .size = size};
+  mapMemory2(device, &info, data);
+}
+
+void api::unmapMemory(Device& device, DeviceMemory* memory) {
+  const VkMemoryUnmapInfo info{.memory = handleOf(memory)};
+  unmapMemory2(device, &info);
+}
+
 void api::bindBufferMemory(Device& device, Buffer* buffer, DeviceMemory* memory, VkDeviceSize offset) {
   const VkBindBufferMemoryInfo info{.buffer = handleOf(buffer), .memory = handleOf(memory), .memoryOffset = offset};
   bindBufferMemory2(device, 1, &info);

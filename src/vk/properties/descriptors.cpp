@@ -38,6 +38,12 @@ void describeDescriptors(Properties& p) {
                           &p.maxDescriptorSetUpdateAfterBindSampledImages,
                           &p.maxDescriptorSetUpdateAfterBindStorageImages,
                           &p.maxDescriptorSetUpdateAfterBindInputAttachments,
+                          &p.maxDescriptorSetTotalUniformBuffersDynamic,
+                          &p.maxDescriptorSetTotalStorageBuffersDynamic,
+                          &p.maxDescriptorSetTotalBuffersDynamic,
+                          &p.maxDescriptorSetUpdateAfterBindTotalUniformBuffersDynamic,
+                          &p.maxDescriptorSetUpdateAfterBindTotalStorageBuffersDynamic,
+                          &p.maxDescriptorSetUpdateAfterBindTotalBuffersDynamic,
                           &p.maxPerSetDescriptors}) {
     *limit = kMaxDescriptorsPerSet;
   }
@@ -46,7 +52,9 @@ void describeDescriptors(Properties& p) {
   p.maxPushDescriptors = 32;
   p.maxUpdateAfterBindDescriptorsInAllPools = kUnlimited;
   p.robustBufferAccessUpdateAfterBind = VK_TRUE;
-  p.maxInlineUniformBlockSize = p.maxInlineUniformTotalSize = kMaxInlineUniformBytes;
+  p.maxCombinedImageSamplerDescriptorCount = 1;
+  p.maxInlineUniformBlockSize = kMaxInlineUniformBytes;
+  p.maxInlineUniformTotalSize = 64 * kMaxInlineUniformBytes;
   p.maxPerStageDescriptorInlineUniformBlocks = p.maxPerStageDescriptorUpdateAfterBindInlineUniformBlocks = 32;
   p.maxDescriptorSetInlineUniformBlocks = p.maxDescriptorSetUpdateAfterBindInlineUniformBlocks = 32;
 }

@@ -36,6 +36,9 @@ void describeIdentity(Properties& p, const Settings& settings) {
   setUuid(p.optimalTilingLayoutUUID, "Tightly packed");  // The form of a raw host copy.
   const Hash128 build = cache::buildId();
   std::memcpy(p.core.pipelineCacheUUID, &build, VK_UUID_SIZE);
+  // A compiled shader may depend on the size of a subgroup.
+  setUuid(p.shaderBinaryUUID, concat(cache::toHex(build), backend::targetOf(settings.backend).lanes));
+  p.shaderBinaryVersion = 1;
 }
 
 void describeQueues(Properties& p) {
@@ -43,6 +46,21 @@ void describeQueues(Properties& p) {
   p.core.limits.timestampPeriod = 1;
   p.core.limits.discreteQueuePriorities = 2;
   p.maxTimelineSemaphoreValueDifference = UINT64_MAX;
+  p.maxCommandBufferNestingLevel = kUnlimited;
+}
+
+/// What Vulkan leaves to each implementation.
+void describeBehaviour(Properties& p) {
+  // Vertex fetches and image accesses are always checked exactly.
+  p.defaultRobustnessStorageBuffers = p.defaultRobustnessUniformBuffers =
+      VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED;
+  p.defaultRobustnessVertexInputs = VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_ROBUST_BUFFER_ACCESS_2;
+  p.defaultRobustnessImages = VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_ROBUST_IMAGE_ACCESS_2;
+  p.supportsNonZeroFirstInstance = p.nativeUnalignedPerformance = VK_TRUE;
+  // Early tests count samples before the shader runs, and so before its coverage applies.
+  p.earlyFragmentMultisampleCoverageAfterSampleCounting = VK_TRUE;
+  p.polygonModePointSize = p.depthStencilSwizzleOneSupport = VK_TRUE;
+  p.blockTexelViewCompatibleMultipleLayers = p.separateDepthStencilAttachmentAccess = VK_TRUE;
 }
 
 }  // namespace
@@ -51,6 +69,7 @@ Properties describeDevice(const Settings& settings) {
   Properties properties{};
   describeIdentity(properties, settings);
   describeQueues(properties);
+  describeBehaviour(properties);
   describeResources(properties);
   describeDescriptors(properties);
   describeShaders(properties, backend::targetOf(settings.backend).lanes);

@@ -14,7 +14,7 @@ LEFT_OUT = re.compile(
     r"|vkCmdSet(\w+NV|(ConservativeRasterizationMode|ExtraPrimitiveOverestimationSize|ColorBlendAdvanced)EXT)"
 )
 # Properties that are arrays of the application's, with their lengths, which no table can fill in.
-CALLERS_ARRAYS = re.compile(r"pCopy(Src|Dst)Layouts|copy(Src|Dst)LayoutCount")
+CALLERS_ARRAYS = re.compile(r"pCopy(Src|Dst)Layouts|copy(Src|Dst)LayoutCount|pLayeredApis")
 DISPATCH_LEVELS = {
     "VkInstance": "Instance",
     "VkPhysicalDevice": "PhysicalDevice",
