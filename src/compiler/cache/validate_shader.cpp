@@ -67,9 +67,9 @@ bool hasValidReflection(const spirv::Shader& shader) {
       interface.inputPrimitive <= spirv::Primitive::Quads && interface.outputPrimitive <= spirv::Primitive::Quads &&
       interface.spacing <= spirv::Spacing::FractionalOdd && interface.winding <= spirv::Winding::CounterClockwise &&
       interface.depthPromise <= spirv::DepthPromise::Unchanged;
-  valid &=
-      areBools(interface.usesPushConstants, interface.usesDiscard, interface.usesStores, interface.usesBarriers,
-               interface.earlyFragmentTests, interface.postDepthCoverage, interface.perSample, interface.pointMode);
+  valid &= areBools(interface.usesPushConstants, interface.usesDiscard, interface.usesStores, interface.usesBarriers,
+                    interface.earlyFragmentTests, interface.postDepthCoverage, interface.perSample, interface.pointMode,
+                    interface.quadsAreSquares, interface.interlocks);
   const auto& [quad, subgroup, workgroup, helpers, progress] = interface.observes;
   valid &= areBools(quad, subgroup, workgroup, helpers, progress);
   for (const uint8_t stream : interface.stream) valid &= stream < spirv::kMaxStreams;

@@ -20,6 +20,11 @@ Item construct(Context& c, Instruction inst) {
   return result.finish();
 }
 
+Item replicate(Context& c, Instruction inst) {
+  const Object part = c.unrounded(inst[3]);
+  return generate(c, inst, [&](uint32_t i) { return part[i % std::max(part.size(), 1U)]; });
+}
+
 Item insert(Context& c, Instruction inst) {
   const Object whole = c.unrounded(inst[4]);
   const Item part = partOf(whole, inst.from(5));
@@ -72,6 +77,9 @@ Item translateComposite(Context& c, Instruction inst) {
     case spv::OpSpecConstantComposite:
     case spv::OpCompositeConstruct:
     case spv::OpCopyLogical: return construct(c, inst);
+    case spv::OpConstantCompositeReplicateEXT:
+    case spv::OpSpecConstantCompositeReplicateEXT:
+    case spv::OpCompositeConstructReplicateEXT: return replicate(c, inst);
     case spv::OpCompositeExtract: return partOf(c.unrounded(inst[3]), inst.from(4));
     case spv::OpCompositeInsert: return insert(c, inst);
     case spv::OpCopyObject: return c.item(inst[3]);

@@ -50,6 +50,8 @@ Item makeConstant(Context& c, Instruction inst) {
       return scalarConstant(c, type, specialized(c, inst).value_or(high << 32 | inst[3]));
     }
     case spv::OpConstantComposite:
+    case spv::OpConstantCompositeReplicateEXT:
+    case spv::OpSpecConstantCompositeReplicateEXT:
     case spv::OpSpecConstantComposite: return translateComposite(c, inst);
     case spv::OpConstantNull:
     case spv::OpUndef: return c.zero(type);

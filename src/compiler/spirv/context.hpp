@@ -5,7 +5,9 @@
 // a chain of contractible sums and products is rounded to 16 bits only where something else looks at it.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -95,6 +97,9 @@ class Context {
   void require(StageTrait trait) const {
     if (!stageHas(trait)) fail("it is not allowed in this stage");
   }
+  void requireDerivatives() const {
+    if (!hasDerivatives) fail("this shader has no derivatives");
+  }
   Item zero(const Type& type);
   void bind(Id id, const Item& item);
   /// Whether a local has its value yet.
@@ -115,9 +120,11 @@ class Context {
   std::vector<Variable*> variables;  ///< The globals that exist so far.
   ir::Value loopStart = 0;           ///< Where the innermost open loop begins.
   ir::Value lastDemote = 0;
-  bool capturesOutputs = false;   ///< For transform feedback.
-  bool isInBody = false;          ///< The global variables are declared, and the entry point has begun.
-  bool isStrict = false;          ///< Signed zeros, infinities and NaNs must be kept.
+  bool capturesOutputs = false;  ///< For transform feedback.
+  bool isInBody = false;         ///< The global variables are declared, and the entry point has begun.
+  bool hasDerivatives = false;   ///< Its lanes form 2x2 quads: by its stage, or by an execution mode.
+  bool isStrict = false;         ///< Signed zeros, infinities and NaNs must be kept.
+  std::optional<std::array<uint32_t, 3>> fastMathDefaults;  ///< For floats of 16, 32 and 64 bits.
   ir::Value exit = ir::kNoValue;  ///< The Block that ends the invocation, if anything leaves early.
 
  private:

@@ -85,7 +85,7 @@ class Inliner {
         c_.current = inst;
         visit(inst, number++);
         after = inst.next();
-      } else if (inst.op() != spv::OpLine && inst.op() != spv::OpNoLine && inst.op() != spv::OpExtInst) {
+      } else if (inst.op() != spv::OpLine && inst.op() != spv::OpNoLine && !inst.isExtended()) {
         return after;
       }
     }
@@ -244,8 +244,7 @@ class Inliner {
   /// Nothing needs a quad of helpers alone, and it must not stay in a loop that waits for its own stores.
   void endDemotedQuads() {
     const U32 helpers = ballot(b_, isActive(b_) & isHelper(c_));
-    // The four bits of this lane's quad: lane 6 looks at bits 4 to 7.
-    b_.breakIf(((helpers >> (laneId(b_) & ~3u) & 15) == 15).in(b_), c_.exit);
+    b_.breakIf((quadBits(c_, helpers) == 15).in(b_), c_.exit);
   }
 
   uint32_t translateLoop(uint32_t header) {

@@ -1,6 +1,7 @@
 // The extended instruction set GLSL.std.450.
 #include <spirv/unified1/GLSL.std.450.h>
 
+#include <limits>
 #include <numbers>
 
 #include "compiler/spirv/integers.hpp"
@@ -23,6 +24,17 @@ struct Call {
   const Type& type() const { return c.type(inst[1]); }
   Object operator[](uint32_t argument) const { return c.object(inst[5 + argument]); }
 };
+
+/// The polynomials take no care over arguments outside their domain, so a shader that asks for that pays for it here.
+F32 withSpecialValues(uint32_t op, const FastMath& mode, F32 result, F32 x, FunctionRef<F32()> second) {
+  constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
+  if (mode.keepsNans() && (op == GLSLstd450Log || op == GLSLstd450Log2)) return select(x < 0, F32(kNan), result);
+  if (mode.keepsNans() && op == GLSLstd450Atanh) return select(abs(x) > 1, F32(kNan), result);
+  if (!mode.keepsInfinities() || op != GLSLstd450Atan2) return result;
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  const F32 diagonal = select(second() < 0, F32(0.75 * std::numbers::pi), F32(0.25 * std::numbers::pi));
+  return select((abs(x) == kInfinity) & (abs(second()) == kInfinity), diagonal | (x & F32(-0.0F)), result);
+}
 
 F32 elementary(uint32_t op, F32 x, FunctionRef<F32()> second) {
   switch (op) {
@@ -53,7 +65,7 @@ template <typename F>
 class FloatCall {
  public:
   explicit FloatCall(const Call& call)
-      : call_(call), c_(call.c), contraction_(c_, call.inst), exact_(!contraction_.isAllowed()) {}
+      : call_(call), c_(call.c), mode_(c_, call.inst), contraction_(c_, call.inst), exact_(!contraction_.isAllowed()) {}
 
   Item run() const {
     switch (call_.op()) {
@@ -208,12 +220,20 @@ class FloatCall {
     return generate(c_, type, [&](uint32_t i) { return splitPart(0, i, 0); });
   }
 
+  /// Minus zero is the lesser zero, where the shader asks for that.
+  F extreme(ir::Op op, F x, F y) const {
+    const F result = F::make(op, {x, y});
+    return mode_.keepsSignedZeros() ? select(x == y, op == ir::Op::FMin ? x | y : x & y, result) : result;
+  }
+
   /// These give the other operand where one is NaN.
-  static F minOfNumbers(F x, F y) { return select(y == y, min(x, y), x); }  // NOLINT(misc-redundant-expression)
-  static F maxOfNumbers(F x, F y) { return select(y == y, max(x, y), x); }  // NOLINT(misc-redundant-expression)
+  // NOLINTBEGIN(misc-redundant-expression)
+  F minOfNumbers(F x, F y) const { return select(y == y, extreme(ir::Op::FMin, x, y), x); }
+  F maxOfNumbers(F x, F y) const { return select(y == y, extreme(ir::Op::FMax, x, y), x); }
+  // NOLINTEND(misc-redundant-expression)
 
   /// Programs count on max(0, x) to turn NaN into zero, as GPUs do, so a constant goes where it wins.
-  static F bound(ir::Op op, F x, F y) { return x.constant() ? F::make(op, {y, x}) : F::make(op, {x, y}); }
+  F bound(ir::Op op, F x, F y) const { return x.constant() ? extreme(op, y, x) : extreme(op, x, y); }
 
   F component(uint32_t i) const {
     const F x = at(0, i);
@@ -232,7 +252,7 @@ class FloatCall {
       case GLSLstd450InverseSqrt: return F(1) / sqrt(x);
       case GLSLstd450FMin: return bound(ir::Op::FMin, x, at(1, i));
       case GLSLstd450FMax: return bound(ir::Op::FMax, x, at(1, i));
-      case GLSLstd450FClamp: return clamp(x, at(1, i), at(2, i));
+      case GLSLstd450FClamp: return extreme(ir::Op::FMin, extreme(ir::Op::FMax, x, at(1, i)), at(2, i));
       case GLSLstd450NMin: return minOfNumbers(x, at(1, i));
       case GLSLstd450NMax: return maxOfNumbers(x, at(1, i));
       case GLSLstd450NClamp: return minOfNumbers(maxOfNumbers(x, at(1, i)), at(2, i));
@@ -244,12 +264,15 @@ class FloatCall {
       }
 
       case GLSLstd450Ldexp: return scaleByPowerOfTwo(x, exponentOperand(i));
-      default: return as<F>(elementary(call_.op(), as<F32>(x), [&] { return as<F32>(at(1, i)); }));
+      default: break;
     }
+    const auto second = [&] { return as<F32>(at(1, i)); };
+    return as<F>(withSpecialValues(call_.op(), mode_, elementary(call_.op(), as<F32>(x), second), as<F32>(x), second));
   }
 
   const Call& call_;
   Context& c_;
+  FastMath mode_;
   Contraction contraction_;
   bool exact_;
 };

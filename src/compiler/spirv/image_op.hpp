@@ -45,8 +45,8 @@ enum class ImageAction : uint8_t {
 
 enum class ImageDim : uint8_t { k1D, k2D, k3D, kCube, kBuffer, kAttachment };
 
-/// Implicit and Bias occur in fragment shaders alone, where the coordinates are valid in the whole quad. A gather is
-/// Explicit, at level 0.
+/// Implicit and Bias occur only in shaders with derivatives, where the coordinates are valid in the whole quad. A
+/// gather is Explicit, at level 0.
 enum class LodMode : uint8_t { Implicit, Bias, Explicit, Gradient };
 
 /// What the shader takes a texel for, with SignExtend and ZeroExtend applied.

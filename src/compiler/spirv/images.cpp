@@ -257,7 +257,7 @@ enum SampleForm : uint8_t { kImplicit = 1, kCompare = 2, kProjective = 4 };
 
 Item sample(Context& c, Instruction inst, uint32_t form) {
   ImageAccess access(c, c.object(inst[3]), ImageAction::Sample);
-  if ((form & kImplicit) != 0 && c.stageHas(kHasDerivatives)) access.op().lod = LodMode::Implicit;
+  if ((form & kImplicit) != 0 && c.hasDerivatives) access.op().lod = LodMode::Implicit;
   access.op().compare = (form & kCompare) != 0;
   if (access.op().compare) access.set(kReference, inst[5]);
   access.setCoordinate(c.object(inst[4]), (form & kProjective) != 0);
@@ -281,7 +281,7 @@ Item gatherTexels(Context& c, Instruction inst) {
 Item read(Context& c, Instruction inst, ImageAction action) {
   ImageAccess access(c, c.object(inst[3]), action);
   if (action == ImageAction::QueryLod) {
-    c.require(kHasDerivatives);
+    c.requireDerivatives();
     access.op().lod = LodMode::Implicit;
   }
   access.setCoordinate(c.object(inst[4]));

@@ -24,6 +24,7 @@ class Instruction {
   const uint32_t* data() const { return words_; }
   spv::Op op() const { return static_cast<spv::Op>(words_[0] & spv::OpCodeMask); }
   uint32_t size() const { return words_[0] >> spv::WordCountShift; }
+  bool isExtended() const { return op() == spv::OpExtInst || op() == spv::OpExtInstWithForwardRefsKHR; }
   const OpGrammar& grammar() const { return grammarOf(op()); }
   Instruction next() const { return Instruction(words_ + size()); }
 

@@ -31,6 +31,8 @@ uint64_t privateBytes(const ir::Function& function) {
 void checkLimits(const Shader& shader) {
   const Interface& interface = shader.interface;
   checkWorkgroupSize(interface.workgroupSize);
+  if (interface.quadsAreSquares && (interface.workgroupSize[0] % 2 != 0 || interface.workgroupSize[1] % 2 != 0))
+    fail("derivatives in quads need a workgroup of even width and height");
   checkLimit(interface.sharedBytes, "bytes of workgroup memory", kMaxSharedBytes);
   checkLimit(interface.invocations, "invocations", kMaxGeometryInvocations);
   checkLimit(interface.outputVertices, "output vertices", infoOf(interface.stage).maxOutputVertices);

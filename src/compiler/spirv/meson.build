@@ -18,6 +18,7 @@ compiler_sources += files(
   'conversions.cpp',
   'dead_variables.cpp',
   'describe.cpp',
+  'fast_math.cpp',
   'glsl.cpp',
   'images.cpp',
   'integers.cpp',

@@ -77,6 +77,7 @@ class Indexer {
     if (index_.annotations_.size() > 4 * index_.words_.size()) fail("decoration groups expand too far");
     IdInfo& info = infoOf(target);
     if (annotation.decoration == spv::DecorationNoContraction) info.flags |= kNoContraction;
+    if (annotation.decoration == spv::DecorationFPFastMathMode) info.flags |= kHasFastMathMode;
     if (annotation.decoration == spv::DecorationBuiltIn) {
       if (annotation.operand() == spv::BuiltInWorkgroupSize) index_.workgroupSize_ = target;
       index_.seesSubgroups_ |=
@@ -160,14 +161,14 @@ class Indexer {
     if (grammar.hasResult) define(inst[grammar.firstOperand() - 1], IdKind::Local, function.localCount++);
     index_.seesSubgroups_ |= grammar.family == Family::Subgroup;
     if (inBlock_) return addToBlock(inst, index_.blocks_.back());
-    if (op != spv::OpFunctionParameter && op != spv::OpLine && op != spv::OpNoLine && op != spv::OpExtInst) {
+    if (op != spv::OpFunctionParameter && op != spv::OpLine && op != spv::OpNoLine && !inst.isExtended()) {
       fail("it stands outside a block");
     }
   }
 
   void addToBlock(Instruction inst, Block& block) {
     const spv::Op op = inst.op();
-    if (op == spv::OpExtInst) {
+    if (inst.isExtended()) {
       if (!isNonSemantic(infoOf(inst[3]).kind)) addReferences(inst.from(5));
     } else {
       addReferences(op == spv::OpVariable ? inst.from(4) : inst.leadingIds());

@@ -20,7 +20,7 @@ enum class IdKind : uint8_t { Other, Type, Constant, Variable, Function, Label, 
 /// Whether it is a set of extended instructions that compute nothing.
 constexpr bool isNonSemantic(IdKind kind) { return kind == IdKind::DebugSet || kind == IdKind::IgnoredSet; }
 
-enum IdFlag : uint8_t { kNoContraction = 1 };
+enum IdFlag : uint8_t { kNoContraction = 1, kHasFastMathMode = 2 };
 
 struct IdInfo {
   uint32_t definition = 0;  ///< The word at which its instruction starts.

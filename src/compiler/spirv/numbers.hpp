@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/spirv/context.hpp"
+#include "compiler/spirv/fast_math.hpp"
 
 namespace pumice::spirv {
 
@@ -26,11 +27,10 @@ Operand choose(Bool condition, const Operand& a, const Operand& b);
 
 const Type& floatResultType(Context& c, Instruction inst);
 
-/// Whether a sum or a product may fuse with its neighbours, and so skip the roundings between them. SPIR-V allows
-/// that unless the instruction has NoContraction, or the shader has SignedZeroInfNanPreserve.
+/// Rounds the operands and the result of a sum or a product, unless it may fuse with its neighbours.
 class Contraction {
  public:
-  Contraction(Context& c, Instruction inst) : c_(c), isAllowed_(!c.hasFlag(inst[2], kNoContraction) && !c.isStrict) {}
+  Contraction(Context& c, Instruction inst) : c_(c), isAllowed_(FastMath(c, inst).contracts()) {}
 
   bool isAllowed() const { return isAllowed_; }
   Object operand(Id id) const { return isAllowed_ ? c_.unrounded(id) : c_.object(id); }

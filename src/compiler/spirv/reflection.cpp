@@ -54,6 +54,17 @@ void applyMode(Context& c, const Annotation& annotation) {
       if (annotation.operand(1) != 16) fail("only 16-bit floats keep their denormals");
       break;
     case spv::ExecutionModeSignedZeroInfNanPreserve: c.isStrict = true; break;
+    case spv::ExecutionModeFPFastMathDefault: setFastMathDefault(c, annotation); break;
+    case spv::ExecutionModeDerivativeGroupQuadsKHR: to.quadsAreSquares = true; [[fallthrough]];
+    case spv::ExecutionModeDerivativeGroupLinearKHR: c.hasDerivatives = true; break;
+    case spv::ExecutionModePixelInterlockOrderedEXT:
+    case spv::ExecutionModePixelInterlockUnorderedEXT:
+    case spv::ExecutionModeSampleInterlockOrderedEXT:
+    case spv::ExecutionModeSampleInterlockUnorderedEXT: to.interlocks = true; break;
+    // The lanes of a vector always reconverge, quads are always whole, and each has its own derivatives.
+    case spv::ExecutionModeMaximallyReconvergesKHR:
+    case spv::ExecutionModeQuadDerivativesKHR:
+    case spv::ExecutionModeRequireFullQuadsKHR:
     case spv::ExecutionModeRoundingModeRTE:
     case spv::ExecutionModeOriginUpperLeft:
     case spv::ExecutionModeDepthReplacing:
@@ -147,6 +158,7 @@ void reflectFeedback(Context& c) {
 void reflectDeclarations(Context& c) {
   Interface& interface = c.shader.interface;
   interface.stage = c.options.stage;
+  c.hasDerivatives = c.stageHas(kHasDerivatives);
   if (c.module.seesSubgroups()) interface.subgroupSize = static_cast<uint8_t>(c.options.subgroupSize);
   forEachMode(c, [&](const Annotation& annotation) {
     c.current = annotation.instruction;

@@ -82,11 +82,13 @@ struct Interface {
   // Compute.
   std::array<uint32_t, 3> workgroupSize{1, 1, 1};
   uint32_t sharedBytes = 0;
+  bool quadsAreSquares = false;  ///< A quad is 2x2 local ids, and not four consecutive local indices.
 
   // Fragment.
   bool earlyFragmentTests = false;
   bool postDepthCoverage = false;
-  bool perSample = false;  ///< It names SampleId, SamplePosition or a Sample input, and so runs once a sample.
+  bool perSample = false;   ///< It names SampleId, SamplePosition or a Sample input, and so runs once a sample.
+  bool interlocks = false;  ///< It has a critical section, which fragments of one pixel must take in turn.
   DepthPromise depthPromise = DepthPromise::None;
 
   // Geometry and tessellation. Either tessellation stage may give each mode.

@@ -21,6 +21,7 @@ SlotRange slotsOf(uint32_t builtIn) {
     case spv::BuiltInViewportIndex: return {slot::kViewportIndex, 1};
     case spv::BuiltInPrimitiveId: return {slot::kPrimitiveId, 1};
     case spv::BuiltInViewIndex: return {slot::kViewIndex, 1};
+    case spv::BuiltInPrimitiveShadingRateKHR: return {slot::kPrimitiveShadingRate, 1};
     case spv::BuiltInVertexIndex: return {slot::kVertexIndex, 1};
     case spv::BuiltInInstanceIndex: return {slot::kInstanceIndex, 1};
     case spv::BuiltInBaseVertex: return {slot::kBaseVertex, 1};
@@ -37,6 +38,10 @@ SlotRange slotsOf(uint32_t builtIn) {
     case spv::BuiltInSampleId: return {slot::kSampleId, 1};
     case spv::BuiltInSamplePosition: return {slot::kSamplePosition, 2};
     case spv::BuiltInSampleMask: return {slot::kSampleMask, 1};
+    case spv::BuiltInBaryCoordKHR: return {slot::kBarycentric, 3};
+    case spv::BuiltInBaryCoordNoPerspKHR: return {slot::kLinearBarycentric, 3};
+    case spv::BuiltInShadingRateKHR: return {slot::kShadingRate, 1};
+    case spv::BuiltInFullyCoveredEXT: return {slot::kFullyCovered, 1};
     case spv::BuiltInFragDepth: return {slot::kFragDepth, 1};
     case spv::BuiltInFragStencilRefEXT: return {slot::kStencilRef, 1};
     case spv::BuiltInLocalInvocationId: return {slot::kLocalInvocationId, 3};
@@ -111,15 +116,21 @@ class SlotAssigner {
   bool isBlock(Id id) const { return c_.module.isDecorated(id, spv::DecorationBlock); }
 
   bool isPerVertex(const Decorations& decorations) const {
+    if (c_.stageHas(kShadesFragments) && variable_.storage == spv::StorageClassInput)
+      return c_.module.isDecorated(variable_.id, spv::DecorationPerVertexKHR) ||
+             hasMemberWith(spv::DecorationPerVertexKHR);
     const bool hasVertices =
         c_.stageHas(variable_.storage == spv::StorageClassInput ? kArrayedInputs : kArrayedOutputs);
     if (!hasVertices || decorations.isPatch) return false;
     if (decorations.builtIn != kNone) return slotsOf(decorations.builtIn).first < slot::kLayer;
-    bool hasPatchMember = false;
-    c_.module.forEachAnnotation(variable_.type->innermost().id(), [&](const Annotation& annotation) {
-      hasPatchMember |= annotation.decoration == spv::DecorationPatch;
-    });
-    return !hasPatchMember;
+    return !hasMemberWith(spv::DecorationPatch);
+  }
+
+  bool hasMemberWith(spv::Decoration decoration) const {
+    bool found = false;
+    c_.module.forEachAnnotation(variable_.type->innermost().id(),
+                                [&](const Annotation& annotation) { found |= annotation.decoration == decoration; });
+    return found;
   }
 
   void assign(const Type& type, const Decorations& decorations, bool isOutermost) {
@@ -139,7 +150,7 @@ class SlotAssigner {
 
   uint32_t genericSlot(const Decorations& decorations, uint32_t word, uint32_t words) const {
     const uint64_t index = uint64_t{location_} * 4 + word;
-    if (index + words > (decorations.isSecondColor ? 4 : 4 * kMaxLocations)) {
+    if (index + words > (decorations.isSecondColor ? kMaxDualSources : kMaxLocations) * 4ULL) {
       fail(location_ == kNone ? "the variable has no location" : "the variable lies beyond the last location");
     }
     const uint32_t first = decorations.isSecondColor ? slot::kSecondColor

@@ -11,6 +11,7 @@ namespace pumice::spirv {
 
 inline constexpr uint32_t kMaxLocations = 32;
 inline constexpr uint32_t kMaxDistances = 8;
+inline constexpr uint32_t kMaxDualSources = 2;
 
 namespace slot {
 
@@ -25,6 +26,7 @@ enum : uint32_t {
   kViewportIndex,
   kPrimitiveId,
   kViewIndex,
+  kPrimitiveShadingRate,
 
   kVertexIndex,
   kInstanceIndex,
@@ -45,11 +47,15 @@ enum : uint32_t {
   kSamplePosition,
   kSampleMask = kSamplePosition + 2,
   kAttachmentLayer,  ///< The layer that input attachments are read at: the view with multiview, else the layer.
+  kBarycentric,
+  kLinearBarycentric = kBarycentric + 3,
+  kShadingRate = kLinearBarycentric + 3,
+  kFullyCovered,
   kFragDepth,
   kStencilRef,
-  kSecondColor,  ///< The colour of Index 1, for dual-source blending.
+  kSecondColor,  ///< The colours of Index 1, for dual-source blending.
 
-  kLocalInvocationId = kSecondColor + 4,
+  kLocalInvocationId = kSecondColor + 4 * kMaxDualSources,
   kLocalInvocationIndex = kLocalInvocationId + 3,
   kGlobalInvocationId,
   kWorkgroupId = kGlobalInvocationId + 3,  ///< With the dispatch's base added.
@@ -58,6 +64,8 @@ enum : uint32_t {
 
   kCount
 };
+
+constexpr bool isBarycentric(uint32_t slot) { return slot >= kBarycentric && slot < kLinearBarycentric + 3; }
 
 }  // namespace slot
 

@@ -100,7 +100,8 @@ Item interpolate(Context& c, Id pointer, ir::Op op, std::span<const ir::Value> w
   if (deref.space != Space::Input) fail("only an input can be interpolated");
   return readByPosition(c, deref, [&](uint32_t position) {
     const IoScalar& io = deref.variable->io[position];
-    const bool isVarying = io.builtIn == kNone || (io.slot >= slot::kClipDistance && io.slot < slot::kLayer);
+    const bool isVarying = io.builtIn == kNone || (io.slot >= slot::kClipDistance && io.slot < slot::kLayer) ||
+                           slot::isBarycentric(io.slot);
     if (!isVarying) return readIo(c, *deref.variable, position, 0);
     return fromWords(io, [&](uint32_t word) { return U32(c.b, c.b.emit(op, ir::Type::I32, where, io.slot + word)); });
   });

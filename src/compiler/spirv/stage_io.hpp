@@ -31,6 +31,8 @@ Item interpolate(Context& c, Id pointer, ir::Op op, std::span<const ir::Value> w
 void emitOutputs(Context& c, uint32_t stream);
 
 Bool isHelper(Context& c);
+/// The four bits of a ballot for this lane's quad: lane 6 gets bits 4 to 7.
+inline U32 quadBits(Context& c, U32 ballot) { return ballot >> (laneId(c.b) & ~3U) & 15; }
 uint32_t workgroupInvocations(const Context& c);
 
 }  // namespace pumice::spirv

@@ -38,6 +38,13 @@ Item vote(Context& c, Instruction inst, Id predicate, bool needsAll) {
   return single(c, inst, needsAll ? !any(isActive(c.b) & !value) : any(isActive(c.b) & value));
 }
 
+Item voteInQuad(Context& c, Instruction inst, bool needsAll) {
+  c.shader.interface.observes.quad = true;
+  const Bool value = as<Bool>(c.object(inst[3])[0]);
+  const Bool found = quadBits(c, activeBallot(c, needsAll ? !value : value)) != 0;
+  return single(c, inst, needsAll ? !found : found);
+}
+
 Item allEqual(Context& c, Instruction inst, const Object& value) {
   const U32 first = firstActiveLane(c.b);
   Bool differs = false;
@@ -173,6 +180,8 @@ Item translateSubgroup(Context& c, Instruction inst) {
     case spv::OpGroupNonUniformElect: return single(c, inst, laneId(c.b) == firstActiveLane(c.b));
     case spv::OpGroupNonUniformAll: return vote(c, inst, inst[4], true);
     case spv::OpGroupNonUniformAny: return vote(c, inst, inst[4], false);
+    case spv::OpGroupNonUniformQuadAllKHR: return voteInQuad(c, inst, true);
+    case spv::OpGroupNonUniformQuadAnyKHR: return voteInQuad(c, inst, false);
     case spv::OpGroupNonUniformAllEqual: return allEqual(c, inst, c.object(inst[4]));
     case spv::OpGroupNonUniformBallot: return ballotOf(c, inst, inst[4]);
     case spv::OpGroupNonUniformBroadcastFirst: return fromLane(c, c.object(inst[4]), firstActiveLane(c.b));
@@ -201,7 +210,7 @@ Item translateSubgroup(Context& c, Instruction inst) {
 }
 
 Item translateDerivative(Context& c, Instruction inst) {
-  c.require(kHasDerivatives);
+  c.requireDerivatives();
   c.shader.interface.observes.quad = true;
   const spv::Op op = inst.op();
   const bool isCoarse = op == spv::OpDPdxCoarse || op == spv::OpDPdyCoarse || op == spv::OpFwidthCoarse;

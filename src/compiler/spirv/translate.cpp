@@ -6,9 +6,6 @@
 namespace pumice::spirv {
 namespace {
 
-/// Newer than the oldest headers that we build with. It is only ever non-semantic.
-constexpr uint32_t kOpExtInstWithForwardRefs = 4433;
-
 uint32_t streamOf(Context& c, Instruction inst) {
   c.require(kEmitsVertices);
   const uint64_t stream = inst.size() > 1 ? c.constantValue(inst[1]) : 0;
@@ -23,14 +20,14 @@ Item readClock(Context& c, Instruction inst) {
 }
 
 Item translateOther(Context& c, Instruction inst) {
-  switch (static_cast<uint32_t>(inst.op())) {
+  switch (inst.op()) {
     case spv::OpLine:
     case spv::OpNoLine: c.sources.see(inst); break;
     case spv::OpNop:
     case spv::OpSelectionMerge:
     case spv::OpLoopMerge:
     case spv::OpAssumeTrueKHR:
-    case kOpExtInstWithForwardRefs: break;
+    case spv::OpExtInstWithForwardRefsKHR: break;  // It is only ever non-semantic.
     case spv::OpUndef: return c.type(inst[1]).scalars <= kMaxScalars ? c.zero(c.type(inst[1])) : Item();
     case spv::OpExpectKHR: return c.item(inst[3]);
     case spv::OpExtInst: {
@@ -51,6 +48,14 @@ Item translateOther(Context& c, Instruction inst) {
     case spv::OpMemoryBarrier:
       c.b.emit(ir::Op::Fence, ir::Type::Void, {}, memoryOrderOf(c, inst[1], inst[2]).encode());
       break;
+    // Fragments that overlap never run at the same time, so all that is left is to keep accesses where they are.
+    case spv::OpBeginInvocationInterlockEXT:
+    case spv::OpEndInvocationInterlockEXT: {
+      const ir::MemoryOrder order(ir::Scope::Invocation, ir::Ordering::AcquireRelease,
+                                  ir::kBufferMemory | ir::kImageMemory);
+      c.b.emit(ir::Op::Fence, ir::Type::Void, {}, order.encode());
+      break;
+    }
     case spv::OpEmitVertex:
     case spv::OpEmitStreamVertex: {
       const uint32_t stream = streamOf(c, inst);

@@ -111,20 +111,23 @@ class KernelBuilder {
   }
 
   Ids idsInWorkgroup(const Step& workgroup, U32 subgroup) const {
-    Ids ids{.workgroup = workgroup, .localIndex = subgroup * b_.lanes() + laneId(b_), .subgroup = subgroup};
-    for (uint32_t axis = 0; axis < 3; ++axis) {
-      ids.local[axis] = localId(axis, ids);
-      ids.global[axis] = workgroup[axis] * plan_.size()[axis] + ids.local[axis];
+    const auto& size = plan_.size();
+    const U32 place = subgroup * b_.lanes() + laneId(b_);
+    Ids ids{.workgroup = workgroup, .localIndex = place, .subgroup = subgroup};
+    ids.local = {digit(ids, 1, size[0]), digit(ids, size[0], size[1]), digit(ids, size[0] * size[1], size[2])};
+    if (shader_.interface.quadsAreSquares && shader_.interface.observes.readsLanes()) {
+      // The two lowest bits of a lane give its place in a square, and the squares lie row by row.
+      ids.local[0] = digit(ids, 4, size[0] / 2) * 2 + (laneId(b_) & 1);
+      ids.local[1] = digit(ids, 2 * size[0], size[1] / 2) * 2 + (laneId(b_) >> 1 & 1);
+      ids.localIndex = (ids.local[2] * size[1] + ids.local[1]) * size[0] + ids.local[0];
     }
-    if (plan_.invocations() % b_.lanes() != 0) ids.exists = ids.localIndex < plan_.invocations();
+    for (uint32_t axis = 0; axis < 3; ++axis) ids.global[axis] = workgroup[axis] * size[axis] + ids.local[axis];
+    if (plan_.invocations() % b_.lanes() != 0) ids.exists = place < plan_.invocations();
     return ids;
   }
 
   /// `localIndex / stride % extent`
-  U32 localId(uint32_t axis, const Ids& ids) const {
-    const auto& size = plan_.size();
-    const uint32_t extent = size[axis];
-    const uint32_t stride = (axis > 0 ? size[0] : 1) * (axis > 1 ? size[1] : 1);
+  U32 digit(const Ids& ids, uint32_t stride, uint32_t extent) const {
     const bool outermost = stride * extent == plan_.invocations();
     const auto wrap = [&](U32 value) { return outermost ? value : value % extent; };
     const uint32_t lanes = b_.lanes();
