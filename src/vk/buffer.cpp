@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "rasterizer/device/device.hpp"
+#include "rasterizer/kernels/address_map.hpp"
 #include "vk/device.hpp"
 #include "vk/device_memory.hpp"
 #include "vk/idioms.hpp"
@@ -27,13 +28,34 @@ void count(const Buffer& buffer, int change) {
   buffer.device.rasterizer->countBuffer(buffer.size, hasAddress, change);
 }
 
+void editAddressMaps(const Buffer& buffer, void (rast::AddressMap::*edit)(std::span<const std::byte>)) {
+  constexpr VkBufferUsageFlags2 kHoldsDescriptors =
+      VK_BUFFER_USAGE_2_SAMPLER_DESCRIPTOR_BUFFER_BIT_EXT | VK_BUFFER_USAGE_2_RESOURCE_DESCRIPTOR_BUFFER_BIT_EXT;
+  auto& maps = buffer.device.rasterizer->part<rast::AddressedBuffers>();
+  (maps.all.*edit)(buffer.range(0));
+  if ((buffer.usage & kHoldsDescriptors) != 0) (maps.descriptors.*edit)(buffer.range(0));
+}
+
 }  // namespace
 
 Buffer::Buffer(Device& owner, const VkBufferCreateInfo& info) : device(owner), size(info.size), usage(usageOf(info)) {
   count(*this, 1);
 }
 
-Buffer::~Buffer() { count(*this, -1); }
+Buffer::~Buffer() {
+  if (isNoted_) editAddressMaps(*this, &rast::AddressMap::remove);
+  count(*this, -1);
+}
+
+VkDeviceAddress Buffer::address() {
+  if (device.features.descriptorBuffer != VK_FALSE && data != nullptr) {
+    std::call_once(noting_, [this] {
+      editAddressMaps(*this, &rast::AddressMap::add);
+      isNoted_ = true;
+    });
+  }
+  return reinterpret_cast<VkDeviceAddress>(data);
+}
 
 void api::createBuffer(Device& device, const VkBufferCreateInfo* info, const VkAllocationCallbacks* callbacks,
                        VkBuffer* handle) {
@@ -63,7 +85,7 @@ void api::bindBufferMemory2(Device& /*device*/, uint32_t count, const VkBindBuff
 }
 
 VkDeviceAddress api::getBufferDeviceAddress(Device& /*device*/, const VkBufferDeviceAddressInfo* info) {
-  return reinterpret_cast<VkDeviceAddress>(from(info->buffer)->data);
+  return from(info->buffer)->address();
 }
 
 uint64_t api::getBufferOpaqueCaptureAddress(Device& /*device*/, const VkBufferDeviceAddressInfo* /*info*/) { return 0; }
@@ -74,12 +96,14 @@ void api::getPhysicalDeviceExternalBufferProperties(PhysicalDevice& /*device*/,
   properties->externalMemoryProperties = externalMemoryProperties(info->handleType, isForKernels(usageOf(*info)));
 }
 
-BufferView::BufferView(const VkBufferViewCreateInfo& info) {
-  const std::span<std::byte> range = from(info.buffer)->range(info.offset, info.range);
-  checkLimit(range.size() / std::max<uint32_t>(rast::formatOf(info.format).bytes, 1), rast::kMaxTexelBufferElements,
+rast::ImageDescriptor describeTexels(std::span<std::byte> range, VkFormat format) {
+  checkLimit(range.size() / std::max<uint32_t>(rast::formatOf(format).bytes, 1), rast::kMaxTexelBufferElements,
              "the buffer view's texel count", "maxTexelBufferElements");
-  descriptor = rast::describeTexelBuffer(range.data(), range.size(), info.format);
+  return rast::describeTexelBuffer(range.data(), range.size(), format);
 }
+
+BufferView::BufferView(const VkBufferViewCreateInfo& info)
+    : descriptor(describeTexels(from(info.buffer)->range(info.offset, info.range), info.format)) {}
 
 void api::createBufferView(Device& device, const VkBufferViewCreateInfo* info, const VkAllocationCallbacks* callbacks,
                            VkBufferView* handle) {

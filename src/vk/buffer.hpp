@@ -1,14 +1,18 @@
 // A buffer is a range of host memory, so its device address is a pointer. A view of one is an image of one row.
 #pragma once
 
+#include <bit>
 #include <cassert>
 #include <cstddef>
+#include <mutex>
 #include <span>
 
 #include "rasterizer/images/descriptors.hpp"
 #include "vk/object.hpp"
 
 namespace pumice::vk {
+
+inline std::byte* bytesAt(VkDeviceAddress address) { return std::bit_cast<std::byte*>(address); }
 
 struct Buffer : Object {
   Buffer(Device& owner, const VkBufferCreateInfo& info);
@@ -19,11 +23,21 @@ struct Buffer : Object {
     return {data + offset, bytes == VK_WHOLE_SIZE ? size - offset : bytes};
   }
 
+  /// Notes the buffer among the rasterizer's AddressedBuffers, if the device needs them.
+  VkDeviceAddress address();
+
   Device& device;
   std::byte* data = nullptr;
   VkDeviceSize size;
   VkBufferUsageFlags2 usage;
+
+ private:
+  std::once_flag noting_;
+  bool isNoted_ = false;
 };
+
+/// Fails beyond maxTexelBufferElements.
+rast::ImageDescriptor describeTexels(std::span<std::byte> range, VkFormat format);
 
 struct BufferView : Object {
   explicit BufferView(const VkBufferViewCreateInfo& info);

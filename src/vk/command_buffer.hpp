@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "rasterizer/device/memory.hpp"
+#include "rasterizer/kernels/descriptors.hpp"
 #include "vk/bind_point.hpp"
 #include "vk/object.hpp"
 
@@ -29,6 +30,7 @@ struct CommandBuffer : Object {
     std::span<const VkClearValue> clearValues;
     /// The last set pushed at each bind point, which the next push starts from.
     ByBindPoint<std::span<const std::byte>> pushedSets;
+    std::array<const std::byte*, rast::kMaxDescriptorSets> descriptorBuffers{};
   };
 
   /// Records a change of state.

@@ -62,10 +62,8 @@ void putSampler(const Cursor& cursor, std::byte* target, VkSampler sampler) {
 }
 
 void putBuffer(std::byte* target, const VkDescriptorBufferInfo& info) {
-  if (info.buffer == VK_NULL_HANDLE) return write(target, rast::BufferDescriptor::null());
-  const std::span<std::byte> range = from(info.buffer)->range(info.offset, info.range);
-  const uint32_t bytes = range.size() <= kMaxStorageRange ? range.size() : cutShort(range.size());
-  write(target, rast::BufferDescriptor{range.data(), bytes});
+  const Buffer* buffer = from(info.buffer);
+  write(target, describeBuffer(buffer != nullptr ? buffer->range(info.offset, info.range) : std::span<std::byte>()));
 }
 
 void writeElement(Cursor& cursor, VkDescriptorType type, const std::byte* source) {
@@ -111,6 +109,12 @@ void copyElement(Cursor& source, Cursor& target) {
 }
 
 }  // namespace
+
+rast::BufferDescriptor describeBuffer(std::span<const std::byte> range) {
+  if (range.data() == nullptr) return rast::BufferDescriptor::null();
+  return {range.data(),
+          range.size() <= kMaxStorageRange ? static_cast<uint32_t>(range.size()) : cutShort(range.size())};
+}
 
 void SetMemory::write(const VkWriteDescriptorSet& write) const {
   const auto writeFrom = [&]<typename T>(const T* source) {

@@ -8,6 +8,9 @@
 
 namespace pumice::vk {
 
+/// A range without data gives a null descriptor.
+rast::BufferDescriptor describeBuffer(std::span<const std::byte> range);
+
 /// The memory of a set, whether a pool or a command buffer holds it.
 struct SetMemory {
   const SetLayout& layout;

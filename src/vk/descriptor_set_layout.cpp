@@ -1,5 +1,6 @@
 #include "vk/descriptor_set_layout.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "vk/device.hpp"
@@ -10,6 +11,23 @@
 namespace pumice::vk {
 namespace {
 
+/// Pushed descriptors and embedded samplers lie in the command buffer, whatever their layout goes with.
+bool liesInBuffer(VkDescriptorSetLayoutCreateFlags flags) {
+  constexpr VkFlags kElsewhere = VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT |
+                                 VK_DESCRIPTOR_SET_LAYOUT_CREATE_EMBEDDED_IMMUTABLE_SAMPLERS_BIT_EXT;
+  return (flags & VK_DESCRIPTOR_SET_LAYOUT_CREATE_DESCRIPTOR_BUFFER_BIT_EXT) != 0 && (flags & kElsewhere) == 0;
+}
+
+uint32_t widestMutableType(const VkDescriptorSetLayoutCreateInfo& info, uint32_t index) {
+  const auto lists = findOrZero<VkMutableDescriptorTypeCreateInfoEXT>(info);
+  if (index >= lists.mutableDescriptorTypeListCount) return 0;
+  const VkMutableDescriptorTypeListEXT& list = lists.pMutableDescriptorTypeLists[index];
+  uint32_t widest = 0;
+  for (const VkDescriptorType type : spanOf(list.pDescriptorTypes, list.descriptorTypeCount))
+    widest = std::max(widest, rast::SetLayout::strideOf(type));
+  return widest;
+}
+
 std::vector<rast::BindingLayout> readBindings(const VkDescriptorSetLayoutCreateInfo& info) {
   const auto* flags = find<VkDescriptorSetLayoutBindingFlagsCreateInfo>(info);
   std::vector<rast::BindingLayout> bindings;
@@ -17,6 +35,9 @@ std::vector<rast::BindingLayout> readBindings(const VkDescriptorSetLayoutCreateI
     const VkDescriptorSetLayoutBinding& binding = info.pBindings[index];
     bindings.push_back({binding.binding, binding.descriptorType, binding.descriptorCount,
                         flags != nullptr && flags->bindingCount != 0 ? flags->pBindingFlags[index] : 0});
+    if (!liesInBuffer(info.flags)) continue;
+    bindings.back().inBuffer = VK_TRUE;
+    if (bindings.back().isMutable()) bindings.back().stride = widestMutableType(info, index);
   }
   return bindings;
 }
@@ -90,7 +111,7 @@ void addSets(rast::PipelineLayout& sets, const rast::PipelineLayout& more) {
 
 void api::createPipelineLayout(Device& device, const VkPipelineLayoutCreateInfo* info,
                                const VkAllocationCallbacks* callbacks, VkPipelineLayout* handle) {
-  device.create(handle, callbacks, *info);
+  device.create(handle, callbacks, device, *info);
 }
 
 void api::destroyPipelineLayout(Device& device, PipelineLayout* layout, const VkAllocationCallbacks* callbacks) {

@@ -37,11 +37,12 @@ rast::PipelineLayout setsOf(std::span<const VkDescriptorSetLayout> layouts);
 void addSets(rast::PipelineLayout& sets, const rast::PipelineLayout& more);
 
 struct PipelineLayout : Object {
-  explicit PipelineLayout(const VkPipelineLayoutCreateInfo& info)
-      : sets(setsOf({info.pSetLayouts, info.setLayoutCount})) {}
+  PipelineLayout(Device& owner, const VkPipelineLayoutCreateInfo& info)
+      : device(owner), sets(setsOf({info.pSetLayouts, info.setLayoutCount})) {}
 
   const SetLayout& set(uint32_t index) const { return static_cast<const SetLayout&>(*sets[index]); }
 
+  Device& device;
   rast::PipelineLayout sets;
 };
 

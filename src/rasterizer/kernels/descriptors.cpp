@@ -16,6 +16,7 @@ constexpr uint32_t kHeaderBytes = kSetAlignment;
 constexpr uint32_t kImageStride = alignUp(sizeof(ImageDescriptor), kSetAlignment);
 constexpr uint32_t kSamplerStride = alignUp(sizeof(SamplerDescriptor), kSetAlignment);
 
+static_assert(kImageStride + kSamplerStride <= 256, "the most that Vulkan allows a descriptor in a buffer");
 static_assert(SetLayout::kSetOverhead >= kHeaderBytes + kImageStride + kSamplerStride);
 
 /// A binding of variable count keeps one element at least, for indices out of range to land on.
@@ -30,16 +31,18 @@ BufferDescriptor BufferDescriptor::null() {
   return {kNothing.data() + ir::kOverread, 0};
 }
 
-uint32_t BindingLayout::countIn(const std::byte* set) const {
-  return storedCount(*this, read<uint32_t>(set + SetLayout::kVariableCountOffset));
+uint32_t BindingLayout::countIn(const BoundSet& set) const {
+  if (!hasVariableCount()) return count;
+  if (inBuffer != VK_FALSE) return storedCount(*this, *set.dynamicOffsets);
+  return storedCount(*this, read<uint32_t>(set.descriptors + SetLayout::kVariableCountOffset));
 }
 
 SetLayout::SetLayout(std::vector<BindingLayout> bindings) : bindings_(std::move(bindings)) {
   std::sort(bindings_.begin(), bindings_.end(), [](const auto& a, const auto& b) { return a.binding < b.binding; });
-  uint64_t offset = kHeaderBytes;
+  uint64_t offset = !bindings_.empty() && bindings_[0].inBuffer != VK_FALSE ? 0 : kHeaderBytes;
   for (BindingLayout& binding : bindings_) {
     binding.offset = static_cast<uint32_t>(offset);
-    binding.stride = strideOf(binding.type);
+    if (binding.stride == 0) binding.stride = strideOf(binding.type);
     binding.samplerOffset = binding.stride == kImageStride + kSamplerStride ? kImageStride : 0;
     binding.firstDynamicOffset = dynamicOffsetCount_;
     if (binding.isDynamic()) dynamicOffsetCount_ += binding.count;
@@ -58,6 +61,11 @@ const BindingLayout* SetLayout::find(uint32_t binding) const {
 size_t SetLayout::bytes(uint32_t variableCount) const {
   if (bindings_.empty()) return kHeaderBytes;
   return alignUp(bindings_.back().offsetOf(storedCount(bindings_.back(), variableCount)), kSetAlignment);
+}
+
+uint32_t SetLayout::variableCountWithin(uint64_t bytes) const {
+  const BindingLayout& last = bindings_.back();
+  return bytes > last.offset ? std::min<uint64_t>(last.count, (bytes - last.offset) / last.stride) : 0;
 }
 
 void SetLayout::initialise(std::byte* set, uint32_t variableCount) const {

@@ -9,6 +9,9 @@
 //   mutable                                            as a combined one, or a BufferDescriptor in its place
 //   inline uniform block                               one byte
 // All are copied as bytes.
+//
+// A set in a descriptor buffer is the same, but that the application writes it. So it has no header, it is only aligned
+// to kBufferedSetAlignment, and a mutable element is as wide as its widest type, with any of them at its start.
 #pragma once
 
 #include <vulkan/vulkan_core.h>
@@ -28,8 +31,10 @@ inline constexpr uint32_t kMaxDescriptorSets = 8;
 /// Of the memory of a set, which must also be padded as `allocateForKernels` does.
 inline constexpr uint32_t kSetAlignment = 16;
 
+inline constexpr uint32_t kBufferedSetAlignment = 4;
+
 struct BufferDescriptor {
-  const void* address;  ///< Never null.
+  const void* address;  ///< Never null, once it has been written.
   uint32_t size;
   uint32_t unused = 0;
 
@@ -37,15 +42,24 @@ struct BufferDescriptor {
   static BufferDescriptor null();
 };
 
+struct BoundSet {
+  const std::byte* descriptors = nullptr;
+  /// The set's own, in binding order. A set in a descriptor buffer has none, and keeps its variable count here.
+  const uint32_t* dynamicOffsets = nullptr;
+
+  bool operator==(const BoundSet&) const = default;
+};
+
 struct BindingLayout {
   uint32_t binding = 0;
   VkDescriptorType type = VK_DESCRIPTOR_TYPE_SAMPLER;
   uint32_t count = 0;  ///< The upper bound if it is variable.
   VkDescriptorBindingFlags flags = 0;
+  VkBool32 inBuffer = VK_FALSE;  ///< Its set lies in a descriptor buffer.
+  uint32_t stride = 0;           ///< Given only for a mutable binding there.
 
   // SetLayout fills in the rest.
   uint32_t offset = 0;
-  uint32_t stride = 0;
   uint32_t samplerOffset = 0;
   uint32_t firstDynamicOffset = 0;  ///< Among those of its set.
 
@@ -59,7 +73,7 @@ struct BindingLayout {
   bool isPartiallyBound() const { return (flags & VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT) != 0; }
   bool hasVariableCount() const { return (flags & VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT) != 0; }
   /// How many elements a set stores: at least one, for indices out of range to land on.
-  uint32_t countIn(const std::byte* set) const;
+  uint32_t countIn(const BoundSet& set) const;
   size_t offsetOf(uint32_t element) const { return offset + size_t{element} * stride; }
 };
 
@@ -71,10 +85,13 @@ class SetLayout {
   /// Sorted by binding number.
   std::span<const BindingLayout> bindings() const { return bindings_; }
   const BindingLayout* find(uint32_t binding) const;
+  bool hasVariableCount() const { return !bindings_.empty() && bindings_.back().hasVariableCount(); }
   uint32_t dynamicOffsetCount() const { return dynamicOffsetCount_; }
 
   /// The size of a set, a multiple of kSetAlignment. `variableCount` is ignored without such a binding.
   size_t bytes(uint32_t variableCount) const;
+  /// The variable count of a set in a descriptor buffer, which has so many bytes from the set on.
+  uint32_t variableCountWithin(uint64_t bytes) const;
   /// Fills a new set with null descriptors, and notes its variable count.
   void initialise(std::byte* set, uint32_t variableCount) const;
 
@@ -97,13 +114,6 @@ using PipelineLayout = std::array<std::shared_ptr<const SetLayout>, kMaxDescript
 struct DescriptorLocation {
   uint32_t set = 0;
   BindingLayout binding;
-};
-
-struct BoundSet {
-  const std::byte* descriptors = nullptr;
-  const uint32_t* dynamicOffsets = nullptr;  ///< The set's own, in binding order.
-
-  bool operator==(const BoundSet&) const = default;
 };
 
 /// What shaders can reach. It and all that it points to stay as they are until the draw or dispatch has run, and

@@ -56,9 +56,9 @@ void ResourceKeys::addSource(Subject subject) {
 
 uint32_t ResourceKeys::read(const Bindings& bindings, const Subject& source) const {
   const auto& [setIndex, binding] = locations_[source.descriptor];
-  const std::byte* set = bindings.sets[setIndex].descriptors;
+  const BoundSet& set = bindings.sets[setIndex];
   const uint32_t count = binding.countIn(set);
-  const std::byte* first = set + binding.offset + (source.isSampler ? binding.samplerOffset : 0);
+  const std::byte* first = set.descriptors + binding.offset + (source.isSampler ? binding.samplerOffset : 0);
   if (!source.element) return commonestWord(first, binding.stride, std::min(count, kVoters));
   return pumice::read<uint32_t>(first + size_t{std::min(*source.element, count - 1)} * binding.stride);
 }

@@ -4,11 +4,13 @@
 
 #include "compiler/ir/memory_access.hpp"
 #include "compiler/spirv/shader.hpp"
+#include "rasterizer/kernels/address_map.hpp"
 #include "rasterizer/kernels/resource_keys.hpp"
 #include "rasterizer/sampling/image_access.hpp"
 #include "util/clock.hpp"
 #include "util/error.hpp"
 #include "util/overlap.hpp"
+#include "util/unaligned.hpp"
 
 namespace pumice::rast {
 namespace {
@@ -20,6 +22,7 @@ using spirv::DescriptorKind;
 
 constexpr auto kHugeBit = static_cast<uint32_t>(ResourceKey::HugeBuffers);
 constexpr auto kFarBit = static_cast<uint32_t>(ResourceKey::FarAddresses);
+constexpr auto kStaleBit = static_cast<uint32_t>(ResourceKey::StaleBuffers);
 
 bool suits(DescriptorKind kind, const BindingLayout& binding) {
   if (binding.isMutable()) return true;
@@ -43,7 +46,10 @@ DescriptorLocation locate(const spirv::Descriptor& descriptor, const PipelineLay
     fail("the shader uses set ", descriptor.set, ", binding ", descriptor.binding, ", which the pipeline layout ",
          missing ? "lacks" : "gives another type");
   }
-  return {descriptor.set, *binding};
+  DescriptorLocation location{descriptor.set, *binding};
+  if (binding->inBuffer != VK_FALSE && binding->isMutable() && descriptor.kind == DescriptorKind::Sampler)
+    location.binding.samplerOffset = 0;
+  return location;
 }
 
 bool mayBeStaleUniform(const DescriptorLocation& location) {
@@ -76,9 +82,8 @@ class Clock : public backend::Callable {
   }
 };
 
-/// The first element of a binding of buffers.
-BufferDescriptor boundBuffer(const Bindings& bindings, const DescriptorLocation& location) {
-  return *reinterpret_cast<const BufferDescriptor*>(bindings.sets[location.set].descriptors + location.binding.offset);
+BufferDescriptor boundBuffer(const Bindings& bindings, const DescriptorLocation& location, uint32_t element = 0) {
+  return read<BufferDescriptor>(bindings.sets[location.set].descriptors + location.binding.offsetOf(element));
 }
 
 }  // namespace
@@ -96,17 +101,22 @@ ShaderResources::ShaderResources(Device& device, const spirv::Shader& shader, co
       locations_(locateDescriptors(shader, layout)),
       keys_(std::make_unique<ResourceKeys>(shader.function, locations_)),
       routines_(device),
-      indexesAddresses_(std::ranges::count(shader.function.insts, ir::Op::FarAddresses, &ir::Inst::op) != 0) {}
+      indexesAddresses_(std::ranges::count(shader.function.insts, ir::Op::FarAddresses, &ir::Inst::op) != 0) {
+  if (std::ranges::any_of(locations_, [](const auto& location) { return location.binding.inBuffer != VK_FALSE; }))
+    addressed_ = &device.part<AddressedBuffers>();
+}
 
 ShaderResources::~ShaderResources() = default;
 
 ResourceKey ShaderResources::keyFor(const Bindings& bindings) const {
   if (!device_.fastPaths())
-    return static_cast<ResourceKey>(static_cast<uint32_t>(ResourceKey::Generic) | kHugeBit | kFarBit);
+    return static_cast<ResourceKey>(static_cast<uint32_t>(ResourceKey::Generic) | kHugeBit | kFarBit |
+                                    (addressed_ != nullptr ? kStaleBit : 0));
   const bool huge = device_.hasHugeBuffers() && mayReachHugeBuffer(bindings);
   const bool far = indexesAddresses_ && device_.hasFarAddresses();
+  const bool stale = addressed_ != nullptr && mayReachStaleBuffer(bindings);
   return static_cast<ResourceKey>(static_cast<uint32_t>(keys_->keyFor(bindings)) | (huge ? kHugeBit : 0) |
-                                  (far ? kFarBit : 0));
+                                  (far ? kFarBit : 0) | (stale ? kStaleBit : 0));
 }
 
 bool ShaderResources::mayReachImageIn(const Bindings& bindings, std::span<const std::byte> memory) const {
@@ -114,12 +124,11 @@ bool ShaderResources::mayReachImageIn(const Bindings& bindings, std::span<const 
   for (size_t index = 0; index < locations_.size(); ++index) {
     if (shader_.descriptors[index].kind <= DescriptorKind::Sampler) continue;
     const BindingLayout& binding = locations_[index].binding;
-    const std::byte* const set = bindings.sets[locations_[index].set].descriptors;
+    const BoundSet& set = bindings.sets[locations_[index].set];
     const uint32_t count = binding.countIn(set);
     if (count > kMaxSearchedElements) return true;
     for (uint32_t element = 0; element < count; ++element) {
-      if (overlap(memory, reinterpret_cast<const ImageDescriptor*>(set + binding.offsetOf(element))->memory()))
-        return true;
+      if (overlap(memory, read<ImageDescriptor>(set.descriptors + binding.offsetOf(element)).memory())) return true;
     }
   }
   return false;
@@ -128,6 +137,7 @@ bool ShaderResources::mayReachImageIn(const Bindings& bindings, std::span<const 
 std::span<std::byte> ShaderResources::storageBuffer(uint32_t index, const Bindings& bindings) const {
   const auto& [set, binding] = locations_[index];
   const BufferDescriptor buffer = boundBuffer(bindings, locations_[index]);
+  if (binding.inBuffer != VK_FALSE && !isLive(buffer)) return {};
   const uint32_t offset =
       binding.isDynamic() && buffer.size != 0 ? bindings.sets[set].dynamicOffsets[binding.firstDynamicOffset] : 0;
   return {static_cast<std::byte*>(const_cast<void*>(buffer.address)) + offset, buffer.size};
@@ -144,14 +154,36 @@ bool ShaderResources::mayReachHugeBuffer(const Bindings& bindings) const {
   return false;
 }
 
+bool ShaderResources::isLive(const BufferDescriptor& buffer) const {
+  if (buffer.size == 0) return buffer.address == BufferDescriptor::null().address;
+  return addressed_->all.bytesFrom(buffer.address, buffer.size) >= buffer.size;
+}
+
+/// In a descriptor buffer, only what a shader really reads need be valid. Reading a uniform buffer ahead of time, as
+/// kernels do for a set, is exact while its descriptor names a buffer that is there. Long arrays are not searched.
+bool ShaderResources::mayReachStaleBuffer(const Bindings& bindings) const {
+  constexpr uint32_t kMaxSearchedElements = 16;
+  for (const DescriptorLocation& location : locations_) {
+    const BindingLayout& binding = location.binding;
+    if (binding.inBuffer == VK_FALSE || binding.type != VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER) continue;
+    const uint32_t count = binding.countIn(bindings.sets[location.set]);
+    if (count > kMaxSearchedElements) return true;
+    for (uint32_t element = 0; element < count; ++element) {
+      if (!isLive(boundBuffer(bindings, location, element))) return true;
+    }
+  }
+  return false;
+}
+
 ResourceExpander::ResourceExpander(ir::Builder& b, const ShaderResources& resources, ResourceKey key, Pointer bindings)
     : b_(b),
       resources_(resources),
-      key_(static_cast<ResourceKey>(static_cast<uint32_t>(key) & ~(kHugeBit | kFarBit))),
+      key_(static_cast<ResourceKey>(static_cast<uint32_t>(key) & ~(kHugeBit | kFarBit | kStaleBit))),
       bindings_(bindings),
       buffersMayBeHuge_((static_cast<uint32_t>(key) & kHugeBit) != 0),
       addressesMayBeFar_((static_cast<uint32_t>(key) & kFarBit) != 0),
-      buffersMayBeStale_(std::any_of(resources.locations_.begin(), resources.locations_.end(), mayBeStaleUniform)) {}
+      buffersMayBeStale_((static_cast<uint32_t>(key) & kStaleBit) != 0 ||
+                         std::ranges::any_of(resources.locations_, mayBeStaleUniform)) {}
 
 Value ResourceExpander::operator()(const ir::Inst& inst, std::span<const Value> args) const {
   switch (inst.op) {
@@ -179,6 +211,10 @@ Pointer ResourceExpander::setPointer(const DescriptorLocation& location) const {
 
 U32 ResourceExpander::count(const DescriptorLocation& location) const {
   if (!location.binding.hasVariableCount()) return location.binding.count;
+  if (location.binding.inBuffer != VK_FALSE) {
+    const auto kept = ir::load<Pointer>(b_, boundSetField(location, offsetof(BoundSet, dynamicOffsets)));
+    return ir::load<U32>(b_, {kept, 0, ir::kInvariant});
+  }
   return ir::load<U32>(b_, {setPointer(location), SetLayout::kVariableCountOffset, ir::kInvariant});
 }
 

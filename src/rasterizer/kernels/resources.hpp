@@ -25,6 +25,7 @@ struct Shader;
 
 namespace pumice::rast {
 
+struct AddressedBuffers;
 class ResourceKeys;
 
 /// Names one combination of formats, filters and the like among a shader's images and samplers. It means something
@@ -33,6 +34,7 @@ enum class ResourceKey : uint32_t {
   Generic = 0xffff,        ///< Suits any images and samplers, and is slower.
   HugeBuffers = 0x10000,   ///< Added to any other where a buffer may be larger than ir::kLargeRange.
   FarAddresses = 0x20000,  ///< Added where a device address may lie in a buffer larger than spirv::kMaxNearBytes.
+  StaleBuffers = 0x40000,  ///< Added where a descriptor buffer may name a uniform buffer that is not there.
 };
 
 /// Where each of a shader's descriptors lies. Throws an Error if the shader does not fit the layout.
@@ -47,7 +49,7 @@ class ShaderResources {
 
   /// Reads the bound descriptors, so call it at execution. It takes no lock for a key that it has seen.
   ResourceKey keyFor(const Bindings& bindings) const;
-  /// The range of one of the shader's descriptors, which is a storage buffer and no array.
+  /// The range of one of the shader's descriptors, which is a storage buffer and no array. Empty if it is not there.
   std::span<std::byte> storageBuffer(uint32_t index, const Bindings& bindings) const;
 
   /// False only if none of the shader's images has a byte in common with `memory`.
@@ -57,6 +59,8 @@ class ShaderResources {
   friend class ResourceExpander;
 
   bool mayReachHugeBuffer(const Bindings& bindings) const;
+  bool mayReachStaleBuffer(const Bindings& bindings) const;
+  bool isLive(const BufferDescriptor& buffer) const;
 
   Device& device_;
   const spirv::Shader& shader_;
@@ -64,6 +68,7 @@ class ShaderResources {
   std::unique_ptr<ResourceKeys> keys_;
   ImageRoutines routines_;
   bool indexesAddresses_;
+  const AddressedBuffers* addressed_ = nullptr;  ///< Null unless it uses a descriptor buffer.
 };
 
 class ResourceExpander {

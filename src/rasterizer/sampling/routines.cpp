@@ -7,6 +7,7 @@
 #include "rasterizer/device/device.hpp"
 #include "rasterizer/device/shared_kernels.hpp"
 #include "rasterizer/sampling/image_access.hpp"
+#include "util/unaligned.hpp"
 
 namespace pumice::rast {
 namespace {
@@ -74,8 +75,8 @@ class Dispatcher final : public backend::Callable {
     const auto* slots = static_cast<const std::array<uint32_t, ir::kMaxLanes>*>(work);
     const uint64_t sampler = uint64_t{slots[kSamplerHigh][0]} << 32 | slots[kSamplerLow][0];
     Keys keys;
-    if (usesImageKey(op)) keys.image = static_cast<const ImageDescriptor*>(image)->key;
-    if (usesSampler(op)) keys.sampler = std::bit_cast<const SamplerDescriptor*>(sampler)->key;
+    if (usesImageKey(op)) keys.image = read<ImageKey>(static_cast<const std::byte*>(image));
+    if (usesSampler(op)) keys.sampler = read<SamplerKey>(std::bit_cast<const std::byte*>(sampler));
     return keys;
   }
 

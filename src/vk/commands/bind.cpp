@@ -1,11 +1,15 @@
 // The commands that bind pipelines, shaders, descriptors, push constants and buffers.
 #include <cassert>
 
+#include "rasterizer/device/device.hpp"
+#include "rasterizer/kernels/address_map.hpp"
 #include "vk/buffer.hpp"
 #include "vk/command_buffer.hpp"
 #include "vk/commands/executor.hpp"
 #include "vk/descriptor_set.hpp"
+#include "vk/device.hpp"
 #include "vk/idioms.hpp"
+#include "vk/limits.hpp"
 
 namespace pumice::vk {
 namespace {
@@ -77,6 +81,37 @@ void api::cmdPushDescriptorSet2(CommandBuffer& commands, const VkPushDescriptorS
 void api::cmdPushDescriptorSetWithTemplate2(CommandBuffer& commands, const VkPushDescriptorSetWithTemplateInfo* info) {
   const DescriptorUpdateTemplate& updates = *from(info->descriptorUpdateTemplate);
   pushSet(commands, bindPointOf(updates.bindPoint), *from(info->layout), info->set).write(updates, info->pData);
+}
+
+void api::cmdBindDescriptorBuffers(CommandBuffer& commands, uint32_t count,
+                                   const VkDescriptorBufferBindingInfoEXT* infos) {
+  checkLimit(count, rast::kMaxDescriptorSets, "the number of descriptor buffers", "maxDescriptorBufferBindings");
+  for (uint32_t index = 0; index < count; ++index)
+    commands.recording.descriptorBuffers[index] = bytesAt(infos[index].address);
+}
+
+void api::cmdSetDescriptorBufferOffsets2(CommandBuffer& commands, const VkSetDescriptorBufferOffsetsInfoEXT* info) {
+  for (uint32_t index = 0; index < info->setCount; ++index) {
+    rast::BoundSet set{commands.recording.descriptorBuffers.at(info->pBufferIndices[index]) + info->pOffsets[index]};
+    const rast::SetLayout* layout = from(info->layout)->sets.at(info->firstSet + index).get();
+    if (layout != nullptr && layout->hasVariableCount()) {
+      // The application gives no count, so it is as many elements as the buffer has room for.
+      const rast::AddressMap& buffers =
+          from(info->layout)->device.rasterizer->part<rast::AddressedBuffers>().descriptors;
+      set.dynamicOffsets =
+          commands.arena.make<uint32_t>(layout->variableCountWithin(buffers.bytesFrom(set.descriptors)));
+    }
+    forEachBindPoint(info->stageFlags, [&](BindPoint point) { bindSet(commands, point, info->firstSet + index, set); });
+  }
+}
+
+void api::cmdBindDescriptorBufferEmbeddedSamplers2(CommandBuffer& commands,
+                                                   const VkBindDescriptorBufferEmbeddedSamplersInfoEXT* info) {
+  const SetLayout& layout = from(info->layout)->set(info->set);
+  auto* data = static_cast<std::byte*>(commands.arena.allocate(layout.bytes(0), rast::kSetAlignment));
+  layout.initialise(data, 0);
+  layout.writeImmutableSamplers(data, 0);
+  forEachBindPoint(info->stageFlags, [&](BindPoint point) { bindSet(commands, point, info->set, {data}); });
 }
 
 void api::cmdPushConstants2(CommandBuffer& commands, const VkPushConstantsInfo* info) {

@@ -1,10 +1,11 @@
 // Draws and dispatches. The indirect forms read their arguments when the queue reaches them.
+#include "vk/commands/draw.hpp"
+
 #include <algorithm>
 
 #include "rasterizer/compute/compute_program.hpp"
 #include "vk/buffer.hpp"
 #include "vk/command_buffer.hpp"
-#include "vk/commands/executor.hpp"
 
 namespace pumice::vk {
 namespace {
@@ -16,18 +17,9 @@ const T& elementAt(const void* first, uint32_t index, uint32_t stride) {
   return *reinterpret_cast<const T*>(static_cast<const std::byte*>(first) + size_t{index} * stride);
 }
 
-void run(Executor& executor, const VkDrawIndirectCommand& draw, uint32_t drawIndex) {
-  executor.draw({draw.vertexCount, draw.firstVertex, draw.instanceCount, draw.firstInstance, 0, drawIndex}, false);
-}
-
-void run(Executor& executor, const VkDrawIndexedIndirectCommand& draw, uint32_t drawIndex) {
-  executor.draw(
-      {draw.indexCount, draw.firstIndex, draw.instanceCount, draw.firstInstance, draw.vertexOffset, drawIndex}, true);
-}
-
 template <typename Draw>
 void recordDraw(CommandBuffer& commands, const Draw& draw, uint32_t drawIndex = 0) {
-  commands.record(kUnbounded, [=](Executor& executor) { run(executor, draw, drawIndex); });
+  commands.record(kUnbounded, [=](Executor& executor) { runDraw(executor, draw, drawIndex); });
 }
 
 /// `count` is null if all `maxCount` are drawn.
@@ -36,7 +28,7 @@ void recordIndirect(CommandBuffer& commands, const std::byte* draws, const std::
                     uint32_t stride) {
   commands.record(kUnbounded, [=](Executor& executor) {
     const uint32_t limit = count != nullptr ? std::min(maxCount, elementAt<uint32_t>(count, 0, 0)) : maxCount;
-    for (uint32_t index = 0; index < limit; ++index) run(executor, elementAt<Draw>(draws, index, stride), index);
+    runDraws<Draw>(executor, draws, limit, stride);
   });
 }
 

@@ -139,6 +139,20 @@ void api::cmdPushDescriptorSetWithTemplate(CommandBuffer& commands, DescriptorUp
   cmdPushDescriptorSetWithTemplate2(commands, &info);
 }
 
+void api::cmdSetDescriptorBufferOffsets(CommandBuffer& commands, VkPipelineBindPoint bindPoint, PipelineLayout* layout,
+                                        uint32_t first, uint32_t count, const uint32_t* buffers,
+                                        const VkDeviceSize* offsets) {
+  const VkSetDescriptorBufferOffsetsInfoEXT info{{},      nullptr, stagesOf(bindPoint), handleOf(layout), first, count,
+                                                 buffers, offsets};
+  cmdSetDescriptorBufferOffsets2(commands, &info);
+}
+
+void api::cmdBindDescriptorBufferEmbeddedSamplers(CommandBuffer& commands, VkPipelineBindPoint bindPoint,
+                                                  PipelineLayout* layout, uint32_t index) {
+  const VkBindDescriptorBufferEmbeddedSamplersInfoEXT info{{}, nullptr, stagesOf(bindPoint), handleOf(layout), index};
+  cmdBindDescriptorBufferEmbeddedSamplers2(commands, &info);
+}
+
 void api::cmdPushConstants(CommandBuffer& commands, PipelineLayout* layout, VkShaderStageFlags stages, uint32_t offset,
                            uint32_t bytes, const void* values) {
   const VkPushConstantsInfo info{{}, nullptr, handleOf(layout), stages, offset, bytes, values};

@@ -4,6 +4,29 @@
 
 namespace pumice::vk {
 
+namespace {
+
+void describeDescriptorBuffers(Properties& p) {
+  const auto sizeOf = rast::SetLayout::strideOf;
+  p.samplerDescriptorSize = sizeOf(VK_DESCRIPTOR_TYPE_SAMPLER);
+  p.combinedImageSamplerDescriptorSize = sizeOf(VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER);
+  p.sampledImageDescriptorSize = p.storageImageDescriptorSize = p.inputAttachmentDescriptorSize =
+      p.uniformTexelBufferDescriptorSize = p.robustUniformTexelBufferDescriptorSize =
+          p.storageTexelBufferDescriptorSize = p.robustStorageTexelBufferDescriptorSize =
+              sizeOf(VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE);
+  p.uniformBufferDescriptorSize = p.robustUniformBufferDescriptorSize = p.storageBufferDescriptorSize =
+      p.robustStorageBufferDescriptorSize = sizeOf(VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER);
+  p.combinedImageSamplerDescriptorSingleArray = p.bufferlessPushDescriptors = VK_TRUE;
+  p.descriptorBufferOffsetAlignment = rast::kBufferedSetAlignment;
+  p.maxDescriptorBufferBindings = p.maxResourceDescriptorBufferBindings = p.maxSamplerDescriptorBufferBindings =
+      p.maxEmbeddedImmutableSamplerBindings = rast::kMaxDescriptorSets;
+  p.maxEmbeddedImmutableSamplers = kMaxDescriptorsPerSet;
+  p.maxSamplerDescriptorBufferRange = p.maxResourceDescriptorBufferRange = p.samplerDescriptorBufferAddressSpaceSize =
+      p.resourceDescriptorBufferAddressSpaceSize = p.descriptorBufferAddressSpaceSize = kUnlimited;
+}
+
+}  // namespace
+
 /// Descriptors are plain memory, so one limit serves every kind.
 void describeDescriptors(Properties& p) {
   VkPhysicalDeviceLimits& limits = p.core.limits;
@@ -57,6 +80,7 @@ void describeDescriptors(Properties& p) {
   p.maxInlineUniformTotalSize = 64 * kMaxInlineUniformBytes;
   p.maxPerStageDescriptorInlineUniformBlocks = p.maxPerStageDescriptorUpdateAfterBindInlineUniformBlocks = 32;
   p.maxDescriptorSetInlineUniformBlocks = p.maxDescriptorSetUpdateAfterBindInlineUniformBlocks = 32;
+  describeDescriptorBuffers(p);
 }
 
 }  // namespace pumice::vk

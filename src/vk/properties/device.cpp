@@ -5,6 +5,7 @@
 #include "compiler/cache/key.hpp"
 #include "util/error.hpp"
 #include "util/hash.hpp"
+#include "vk/bind_point.hpp"
 #include "vk/instance.hpp"
 #include "vk/properties/topics.hpp"
 
@@ -49,6 +50,17 @@ void describeQueues(Properties& p) {
   p.maxCommandBufferNestingLevel = kUnlimited;
 }
 
+void describeGeneratedCommands(Properties& p) {
+  p.maxIndirectPipelineCount = p.maxIndirectShaderObjectCount = 1 << 20;
+  p.maxIndirectSequenceCount = p.maxIndirectCommandsTokenOffset = p.maxIndirectCommandsIndirectStride = kUnlimited;
+  p.maxIndirectCommandsTokenCount = 1 << 10;
+  p.supportedIndirectCommandsInputModes =
+      VK_INDIRECT_COMMANDS_INPUT_MODE_VULKAN_INDEX_BUFFER_EXT | VK_INDIRECT_COMMANDS_INPUT_MODE_DXGI_INDEX_BUFFER_EXT;
+  p.supportedIndirectCommandsShaderStages = p.supportedIndirectCommandsShaderStagesPipelineBinding =
+      p.supportedIndirectCommandsShaderStagesShaderBinding = kAllStages;
+  p.deviceGeneratedCommandsTransformFeedback = p.deviceGeneratedCommandsMultiDrawIndirectCount = VK_TRUE;
+}
+
 /// What Vulkan leaves to each implementation.
 void describeBehaviour(Properties& p) {
   // Vertex fetches and image accesses are always checked exactly.
@@ -69,6 +81,7 @@ Properties describeDevice(const Settings& settings) {
   Properties properties{};
   describeIdentity(properties, settings);
   describeQueues(properties);
+  describeGeneratedCommands(properties);
   describeBehaviour(properties);
   describeResources(properties);
   describeDescriptors(properties);

@@ -44,6 +44,9 @@ struct Guard<kFunction, kReturnsResult> {
   }
 };
 
+/// Stands for any command that sets state which the device lacks. Callers clean up their own arguments.
+void ignoreState(VkCommandBuffer /*commands*/) {}
+
 enum class Level : uint8_t { Global, Instance, PhysicalDevice, Device };
 constexpr uint32_t kCore = kExtensionCount;
 
@@ -60,7 +63,10 @@ const EntryPoint kEntryPoints[] = {
 #define ENTRY_POINT(name, function, returnsResult, level, minorVersion, extension)                        \
   {#name, reinterpret_cast<PFN_vkVoidFunction>(&Guard<api::function, returnsResult>::call), Level::level, \
    minorVersion, extension},
+#define IGNORED_STATE(name, extension) \
+  {#name, reinterpret_cast<PFN_vkVoidFunction>(&ignoreState), Level::Device, 0, extension},
 #include "vk/tables/entry_points.gen.def"
+#undef IGNORED_STATE
 #undef ENTRY_POINT
 };
 

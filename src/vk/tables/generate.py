@@ -7,14 +7,11 @@ from pathlib import Path
 
 from registry import Command, Member, Registry, Struct
 
-LEFT_OUT = re.compile(
-    # The loader knows all about layers.
-    r"vkEnumerate\w+LayerProperties"
-    # Extended dynamic state has commands for the state of extensions that are not supported.
-    r"|vkCmdSet(\w+NV|(ConservativeRasterizationMode|ExtraPrimitiveOverestimationSize|ColorBlendAdvanced)EXT)"
-)
+# The loader knows all about layers.
+LEFT_OUT = re.compile(r"vkEnumerate\w+LayerProperties")
 # Properties that are arrays of the application's, with their lengths, which no table can fill in.
 CALLERS_ARRAYS = re.compile(r"pCopy(Src|Dst)Layouts|copy(Src|Dst)LayoutCount|pLayeredApis")
+SHADER_OBJECTS = "VK_EXT_shader_object"
 DISPATCH_LEVELS = {
     "VkInstance": "Instance",
     "VkPhysicalDevice": "PhysicalDevice",
@@ -101,7 +98,11 @@ def entry_point_rows(registry: Registry) -> list[str]:
             function = function_name(item.command)
             rows.append(f"ENTRY_POINT({item.name}, {function}, {returns_result}, {level}, {item.minor_version}, "
                         f"{extension})")
-    return rows
+    # Shader objects come with a command for every dynamic state, even those of extensions that are not supported.
+    if SHADER_OBJECTS in extensions:
+        rows += [f"IGNORED_STATE({name}, {extensions.index(SHADER_OBJECTS)})"
+                 for name in registry.unsupported_commands(SHADER_OBJECTS)]
+    return sorted(rows, key=lambda row: re.split(r"[(,]", row)[1])
 
 
 def extending(registry: Registry, parent: str) -> list[Struct]:

@@ -92,6 +92,12 @@ class Registry:
         }
         return [Provision(name, self._read_command(name), minor, extension) for name, minor, extension in sorted(found)]
 
+    def unsupported_commands(self, extension: str) -> list[str]:
+        """Those that the extension brings only together with others that are not supported."""
+        provider = next(provider for provider in self._providers if name_of(provider) == extension)
+        supported = {name_of(command) for owner, command in self._required("command") if owner is provider}
+        return sorted({name_of(command) for command in provider.findall("require/command")} - supported)
+
     def structs(self) -> list[Struct]:
         """The structures that have an sType."""
         structs = []
