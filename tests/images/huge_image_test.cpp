@@ -101,19 +101,20 @@ TEST_F(HugeImage, OnlyAViewThatNeedsItIsWide) {
 }
 
 TEST_F(HugeImage, EveryLevelOfTheLastLayerIsFetchedAndSampled) {
-  const Image image = make(
-      {.format = VK_FORMAT_R32_SFLOAT, .extent = {kSide, kSide, 1}, .levels = kMaxLevels, .layers = kMaxImageLayers});
+  constexpr uint32_t kLevels = std::bit_width(kMaxImageSide);
+  const Image image =
+      make({.format = VK_FORMAT_R32_SFLOAT, .extent = {kSide, kSide, 1}, .levels = kLevels, .layers = kMaxImageLayers});
   ASSERT_GT(image.bytes(), uint64_t{2} << 40);
   std::vector<Lane> fetches;
   std::vector<Lane> samples;
   std::vector<double> stored;
   std::vector<double> blended;
-  for (int32_t level = 0; level < static_cast<int32_t>(kMaxLevels); ++level) {
+  for (int32_t level = 0; level < static_cast<int32_t>(kLevels); ++level) {
     write(lastTexel(image, level), static_cast<float>(level + 1));
     fetches.push_back(Lane().set(kCoordinate, {kLast >> level, kLast >> level, 0, kMaxImageLayers - 1, level}));
     samples.push_back(Lane().setReal(kCoordinate, {1, 1, 0, kMaxImageLayers, level + 0.5F}));
     stored.push_back(level + 1);
-    blended.push_back(std::min<double>(level + 1.5, kMaxLevels));
+    blended.push_back(std::min<double>(level + 1.5, kLevels));
   }
   EXPECT_EQ(redsOf(runEverywhere(opOf(ImageAction::Fetch), viewOf(image), {}, fetches)), stored);
   EXPECT_EQ(redsOf(runEverywhere(opOf(ImageAction::Sample), viewOf(image), linearSampler(), samples)), blended);

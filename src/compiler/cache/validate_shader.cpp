@@ -30,7 +30,7 @@ bool namesImageOrSampler(const spirv::Shader& shader, uint64_t index) {
 bool isValid(const spirv::Shader& shader, spirv::ImageOp op) {
   return namesImageOrSampler(shader, op.image) && namesImageOrSampler(shader, op.sampler) &&
          op.action <= spirv::ImageAction::QueryLod && op.atomic <= ir::AtomicOp::CompareExchange &&
-         op.dim <= spirv::ImageDim::kAttachment && op.texel <= spirv::TexelKind::Unsigned && op.order.isValid();
+         op.dim <= spirv::ImageDim::kAttachment && op.order.isValid();
 }
 
 bool belongs(const spirv::Shader& shader, const ir::Inst& inst) {

@@ -32,6 +32,7 @@ constexpr auto kSupported = std::to_array<uint32_t>({
     spv::CapabilityImageCubeArray,
     spv::CapabilitySampleRateShading,
     spv::CapabilityInputAttachment,
+    spv::CapabilitySparseResidency,
     spv::CapabilityMinLod,
     spv::CapabilitySampled1D,
     spv::CapabilityImage1D,

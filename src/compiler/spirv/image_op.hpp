@@ -49,8 +49,9 @@ enum class ImageDim : uint8_t { k1D, k2D, k3D, kCube, kBuffer, kAttachment };
 /// gather is Explicit, at level 0.
 enum class LodMode : uint8_t { Implicit, Bias, Explicit, Gradient };
 
-/// What the shader takes a texel for, with SignExtend and ZeroExtend applied.
-enum class TexelKind : uint8_t { Float, Signed, Unsigned };
+/// What the shader takes a texel for, with SignExtend and ZeroExtend applied. A sparse instruction is two operations:
+/// the second asks for Residency, and its first result is zero if all texels that count were resident.
+enum class TexelKind : uint8_t { Float, Signed, Unsigned, Residency };
 
 struct ImageOp {
   uint16_t image = 0;    ///< An index in Shader::descriptors.

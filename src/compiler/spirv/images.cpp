@@ -129,11 +129,26 @@ class ImageAccess {
     Texel texel;
     for (uint32_t i = 0; i < texel.size(); ++i) {
       for (uint32_t axis = 0; axis < 2; ++axis) operands_[kOffset + axis] = as<U32>((*gatherOffsets_)[2 * i + axis]);
-      texel[i] = runForEachDescriptor()[3];
+      texel[i] = runForEachDescriptor()[op_.texel == TexelKind::Residency ? 0 : 3];
     }
     return texel;
   }
 
+  /// A sparse instruction gives a structure of the residency code and the texel.
+  Item runForResult(const Type& type) {
+    if (type.kind != Kind::Struct) return runForTexel(type);
+    if (type.definition.size() != 4) fail("its result is not a residency code and a texel");
+    const Object texel = c_.object(runForTexel(c_.type(type.definition[3])));
+    op_.texel = TexelKind::Residency;
+    const Texel codes = run();
+    const U32 code = gatherOffsets_ ? codes[0] | codes[1] | codes[2] | codes[3] : codes[0];
+    return generate(c_, type, [&](uint32_t i) -> Operand {
+      if (i > texel.size()) fail("its result is not a residency code and a texel");
+      return i == 0 ? convertInteger(code, 32, c_.type(type.definition[2]).bits, false) : texel[i - 1];
+    });
+  }
+
+ private:
   Item runForTexel(const Type& type) {
     const Texel texel = run();
     if (type.scalars > texel.size() || type.bits == 0) fail("its result is not a texel");
@@ -144,7 +159,6 @@ class ImageAccess {
     });
   }
 
- private:
   static bool samples(ImageAction action) {
     return action == ImageAction::Sample || action == ImageAction::Gather || action == ImageAction::QueryLod;
   }
@@ -262,12 +276,12 @@ Item sample(Context& c, Instruction inst, uint32_t form) {
   if (access.op().compare) access.set(kReference, inst[5]);
   access.setCoordinate(c.object(inst[4]), (form & kProjective) != 0);
   access.setOptions(inst.from(access.op().compare ? 6 : 5));
-  return access.runForTexel(c.type(inst[1]));
+  return access.runForResult(c.type(inst[1]));
 }
 
 Item gatherTexels(Context& c, Instruction inst) {
   ImageAccess access(c, c.object(inst[3]), ImageAction::Gather);
-  access.op().compare = inst.op() == spv::OpImageDrefGather;
+  access.op().compare = inst.op() == spv::OpImageDrefGather || inst.op() == spv::OpImageSparseDrefGather;
   if (access.op().compare) {
     access.set(kReference, inst[5]);
   } else {
@@ -275,7 +289,7 @@ Item gatherTexels(Context& c, Instruction inst) {
   }
   access.setCoordinate(c.object(inst[4]));
   access.setOptions(inst.from(6));
-  return access.runForTexel(c.type(inst[1]));
+  return access.runForResult(c.type(inst[1]));
 }
 
 Item read(Context& c, Instruction inst, ImageAction action) {
@@ -286,7 +300,7 @@ Item read(Context& c, Instruction inst, ImageAction action) {
   }
   access.setCoordinate(c.object(inst[4]));
   access.setOptions(inst.from(5));
-  return access.runForTexel(c.type(inst[1]));
+  return access.runForResult(c.type(inst[1]));
 }
 
 Item write(Context& c, Instruction inst) {
@@ -342,19 +356,29 @@ Item translateImage(Context& c, Instruction inst) {
   switch (inst.op()) {
     case spv::OpSampledImage: return combine(c, inst);
     case spv::OpImage: return generate(c, inst, [&](uint32_t i) { return c.object(inst[3])[i]; });
+    case spv::OpImageSparseSampleImplicitLod:
     case spv::OpImageSampleImplicitLod: return sample(c, inst, kImplicit);
+    case spv::OpImageSparseSampleExplicitLod:
     case spv::OpImageSampleExplicitLod: return sample(c, inst, 0);
+    case spv::OpImageSparseSampleDrefImplicitLod:
     case spv::OpImageSampleDrefImplicitLod: return sample(c, inst, kCompare | kImplicit);
+    case spv::OpImageSparseSampleDrefExplicitLod:
     case spv::OpImageSampleDrefExplicitLod: return sample(c, inst, kCompare);
     case spv::OpImageSampleProjImplicitLod: return sample(c, inst, kProjective | kImplicit);
     case spv::OpImageSampleProjExplicitLod: return sample(c, inst, kProjective);
     case spv::OpImageSampleProjDrefImplicitLod: return sample(c, inst, kProjective | kCompare | kImplicit);
     case spv::OpImageSampleProjDrefExplicitLod: return sample(c, inst, kProjective | kCompare);
+    case spv::OpImageSparseGather:
     case spv::OpImageGather:
+    case spv::OpImageSparseDrefGather:
     case spv::OpImageDrefGather: return gatherTexels(c, inst);
+    case spv::OpImageSparseFetch:
     case spv::OpImageFetch: return read(c, inst, ImageAction::Fetch);
+    case spv::OpImageSparseRead:
     case spv::OpImageRead: return read(c, inst, ImageAction::Read);
     case spv::OpImageQueryLod: return read(c, inst, ImageAction::QueryLod);
+    case spv::OpImageSparseTexelsResident:
+      return generate(c, inst, [&](uint32_t /*i*/) { return wordOf(c.object(inst[3]), 0) == 0; });
     case spv::OpImageWrite: return write(c, inst);
     case spv::OpImageQuerySizeLod:
     case spv::OpImageQuerySize: return query(c, inst, ImageAction::QuerySize);

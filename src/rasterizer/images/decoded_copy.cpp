@@ -22,7 +22,7 @@ constexpr uint64_t kPartOfMemory = 16;
 constexpr int64_t kMaxAddresses = int64_t{32} << 30;
 constexpr uint64_t kMaxBytesOfOne = uint64_t{2} << 30;
 
-const size_t kPageBytes = sysconf(_SC_PAGESIZE);
+const size_t kSystemPageBytes = sysconf(_SC_PAGESIZE);
 
 bool addressesAreLimited() {
   rlimit limit{};
@@ -32,7 +32,7 @@ bool addressesAreLimited() {
 }  // namespace
 
 DecodedCopy::Budget::Budget(Device& /*device*/)
-    : pages(static_cast<int32_t>(std::min(kMaxBytes, usableMemoryBytes() / kPartOfMemory) / kPageBytes)),
+    : pages(static_cast<int32_t>(std::min(kMaxBytes, usableMemoryBytes() / kPartOfMemory) / kSystemPageBytes)),
       addresses(addressesAreLimited() ? 0 : kMaxAddresses) {}
 
 uint32_t DecodedCopy::bytesOfBlock(const Format& format) {
@@ -43,7 +43,8 @@ std::unique_ptr<DecodedCopy> DecodedCopy::make(Device& device, const Image& imag
   const Format& format = formatOf(image.shape().format);
   if (!format.isCompressed() || isDecodedByBuilder(format) || !device.fastPaths()) return nullptr;
   // The first and the last page are padding.
-  const uint64_t bytes = alignUp(image.bytes() / format.bytes * bytesOfBlock(format), kPageBytes) + 2 * kPageBytes;
+  const uint64_t bytes =
+      alignUp(image.bytes() / format.bytes * bytesOfBlock(format), kSystemPageBytes) + 2 * kSystemPageBytes;
   if (bytes > kMaxBytesOfOne) return nullptr;
   void* const start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (start == MAP_FAILED) return nullptr;
@@ -67,7 +68,7 @@ DecodedCopy::DecodedCopy(const Image& image, Budget& budget, std::span<std::byte
       blockBytes_(bytesOfBlock(format_)),
       budget_(budget),
       mapping_(mapping),
-      isCharged_(mapping.size() / kPageBytes) {
+      isCharged_(mapping.size() / kSystemPageBytes) {
   budget_.addresses -= static_cast<int64_t>(mapping_.size());
 }
 
@@ -78,7 +79,8 @@ DecodedCopy::~DecodedCopy() {
 }
 
 std::byte* DecodedCopy::texelsOf(const std::byte* block) const {
-  return mapping_.data() + kPageBytes + static_cast<size_t>(block - image_.memory()) / format_.bytes * blockBytes_;
+  return mapping_.data() + kSystemPageBytes +
+         static_cast<size_t>(block - image_.memory()) / format_.bytes * blockBytes_;
 }
 
 void DecodedCopy::fill(const std::byte* block, const BlockBits& bits, const uint32_t* texels) {
@@ -92,7 +94,7 @@ void DecodedCopy::fill(const std::byte* block, const BlockBits& bits, const uint
   // new bits are seen.
   std::atomic_thread_fence(std::memory_order_seq_cst);
   const size_t offset = first - mapping_.data();
-  for (const size_t page : {offset / kPageBytes, (offset + blockBytes_ - 1) / kPageBytes}) {
+  for (const size_t page : {offset / kSystemPageBytes, (offset + blockBytes_ - 1) / kSystemPageBytes}) {
     if (!isCharged_[page] && !isCharged_[page].exchange(true)) --*pagesLeft_;
   }
   if (BlockBits::at(block, format_) == bits) return;
@@ -101,13 +103,13 @@ void DecodedCopy::fill(const std::byte* block, const BlockBits& bits, const uint
 
 void DecodedCopy::forget(std::span<const std::byte> written) {
   std::atomic_thread_fence(std::memory_order_seq_cst);
-  const size_t first = (texelsOf(written.data()) - mapping_.data()) / kPageBytes;
-  const size_t limit =
-      divideRoundingUp(static_cast<size_t>(texelsOf(written.data() + written.size()) - mapping_.data()), kPageBytes);
+  const size_t first = (texelsOf(written.data()) - mapping_.data()) / kSystemPageBytes;
+  const size_t limit = divideRoundingUp(
+      static_cast<size_t>(texelsOf(written.data() + written.size()) - mapping_.data()), kSystemPageBytes);
   int32_t freed = 0;
   for (size_t page = first; page < limit; ++page) freed += isCharged_[page] && isCharged_[page].exchange(false) ? 1 : 0;
   if (freed == 0) return;
-  const std::span pages = mapping_.subspan(first * kPageBytes, (limit - first) * kPageBytes);
+  const std::span pages = mapping_.subspan(first * kSystemPageBytes, (limit - first) * kSystemPageBytes);
   // Pages that the application has locked cannot be given back.
   if (madvise(pages.data(), pages.size(), MADV_DONTNEED) != 0) std::ranges::fill(pages, std::byte{});
   budget_.pages += freed;

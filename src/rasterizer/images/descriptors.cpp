@@ -35,13 +35,22 @@ void addConversion(ImageKey& key, const YcbcrConversion& conversion) {
 /// of 4 GiB is room for the neighbouring loads that share an offset.
 constexpr uint64_t kMaxNarrowBytes = 0xfff00000;
 
-void setEntry(ImageDescriptor& descriptor, uint32_t index, const Surface& surface) {
-  const uint64_t offset = surface.data - descriptor.data;
-  assert(offset < kMaxImageBytes && surface.rowPitch <= lowBits(kRowPitchBits));
+/// Gives the high word of the offset, which it does not store.
+uint32_t setLowEntry(ImageDescriptor& descriptor, uint32_t index, const Surface& surface) {
+  const uint64_t offset = reinterpret_cast<uintptr_t>(surface.data) - reinterpret_cast<uintptr_t>(descriptor.data);
+  const uint32_t pitch = surface.wholeRowPitch();
+  assert(pitch <= lowBits(kRowPitchBits) && (pitch & kPageHeightMask) == 0);
   descriptor.offsets[index] = static_cast<uint32_t>(offset);
-  descriptor.rowPitches[index] = static_cast<uint32_t>(offset >> 32 << kRowPitchBits) | surface.rowPitch;
-  if (offset + surface.bytes() + uint64_t{kSlackRows} * surface.rowPitch > kMaxNarrowBytes)
+  descriptor.rowPitches[index] = pitch | surface.page.heightShift;
+  if (offset > kMaxNarrowBytes || offset + surface.bytes() + uint64_t{kSlackRows} * pitch > kMaxNarrowBytes)
     descriptor.key.wideOffsets = 1;
+  return offset >> 32;
+}
+
+void setEntry(ImageDescriptor& descriptor, uint32_t level, const Surface& surface) {
+  const uint32_t high = setLowEntry(descriptor, level, surface);
+  assert(high >> (kImageOffsetBits - 32) == 0);
+  descriptor.rowPitches[level] |= high << kRowPitchBits;
 }
 
 /// Where the clamps leave only magnification, or only minification, the other filter never applies. The key then names
@@ -57,14 +66,20 @@ std::span<const std::byte> ImageDescriptor::memory() const {
   if (levels == 0) return {};
   const uint32_t last = std::min(levels, kMaxLevels) - 1;
   const uint64_t offset = uint64_t{rowPitches[last]} >> kRowPitchBits << 32 | offsets[last];
-  const uint64_t rowPitch = rowPitches[last] & lowBits(kRowPitchBits);
-  return {data, offset + rowPitch * std::max(height >> last, 1U) * layers * samples};
+  const uint64_t rowPitch = rowPitches[last] & lowBits(kRowPitchBits) & ~kPageHeightMask;
+  const uint32_t rows = alignUp(std::max(height >> last, 1U), 1U << (rowPitches[last] & kPageHeightMask));
+  return {data, offset + rowPitch * rows * alignUp(firstSlice + layers, 1U << pageDepthShift % 32) * samples};
 }
 
 ImageDescriptor describeSurface(const Surface& surface) {
   ImageDescriptor descriptor{{}, 1, surface.data, surface.width, surface.height, surface.layers, surface.samples};
   descriptor.key.format = formatIndex(surface.format);
   setEntry(descriptor, 0, surface);
+  if (surface.residency.pages != nullptr) {
+    descriptor.key.sparse = 1;
+    descriptor.residency = surface.residency.entryOf(surface.data);
+    descriptor.pageDepthShift = surface.page.depthShift;
+  }
   return descriptor;
 }
 
@@ -78,7 +93,8 @@ ImageDescriptor describeImageView(const Image& image, const ViewShape& view,
   if (const Format& format = formatOf(view.format); format.isYcbcr()) {
     descriptor.key.format = formatIndex(view.format);
     for (uint32_t plane = 1; plane < format.planeCount; ++plane) {
-      setEntry(descriptor, plane, image.surface(VK_IMAGE_ASPECT_PLANE_0_BIT << plane, 0, range.baseArrayLayer));
+      const Surface surface = image.surface(VK_IMAGE_ASPECT_PLANE_0_BIT << plane, 0, range.baseArrayLayer);
+      descriptor.offsets[kMaxPlanes + plane] = setLowEntry(descriptor, plane, surface);
     }
     return descriptor;
   }
@@ -90,13 +106,29 @@ ImageDescriptor describeImageView(const Image& image, const ViewShape& view,
   }
   descriptor.levels = std::min(range.levelCount, image.shape().levels - range.baseMipLevel);
   descriptor.key.mipmapped = descriptor.levels > 1 ? 1 : 0;
+  if (const auto base = static_cast<float>(range.baseMipLevel); descriptor.levels > 1 && view.minLod > base) {
+    const FloatMode mode;
+    descriptor.key.hasMinLod = 1;
+    descriptor.minLod = std::min(view.minLod - base, static_cast<float>(descriptor.levels - 1));
+  }
   for (uint32_t level = 1; level < descriptor.levels; ++level) {
     setEntry(descriptor, level, image.surface(range.aspectMask, range.baseMipLevel + level, range.baseArrayLayer));
   }
   return descriptor;
 }
 
-ImageDescriptor describeTexelBuffer(std::byte* data, uint64_t bytes, VkFormat format) {
+ImageDescriptor sliceView(ImageDescriptor view, uint32_t first, uint32_t count) {
+  assert(first < view.layers);
+  view.layers = std::min(count, view.layers - first);
+  if (view.key.sparse != 0) {
+    view.firstSlice = first;
+  } else {
+    view.data += uint64_t{view.rowPitches[0]} * view.height * first;
+  }
+  return view;
+}
+
+ImageDescriptor describeTexelBuffer(std::byte* data, uint64_t bytes, VkFormat format, const Residency& residency) {
   const uint64_t texels = bytes / std::max<uint32_t>(formatOf(format).bytes, 1);
   assert(texels <= kMaxTexelBufferElements);
   return describeSurface({.data = data,
@@ -104,7 +136,8 @@ ImageDescriptor describeTexelBuffer(std::byte* data, uint64_t bytes, VkFormat fo
                           .width = static_cast<uint32_t>(texels),
                           .height = 1,
                           .layers = 1,
-                          .layerPitch = bytes});
+                          .layerPitch = bytes,
+                          .residency = residency});
 }
 
 SamplerDescriptor describeSampler(const SamplerState& state) {

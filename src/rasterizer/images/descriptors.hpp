@@ -20,6 +20,8 @@ inline constexpr float kMaxLodBias = 16;
 inline constexpr uint32_t kMaxTexelBufferElements = INT32_MAX;
 /// The low bits of an entry of `ImageDescriptor::rowPitches` that are the pitch.
 inline constexpr uint32_t kRowPitchBits = 64 - kImageOffsetBits;
+/// Pitches are multiples of 16. The bits below hold a level's PageShape::heightShift.
+inline constexpr uint32_t kPageHeightMask = 15;
 
 /// Any 32 bits are a key that can be compiled, so a stale descriptor does no harm until it is used.
 struct ImageKey {
@@ -33,7 +35,8 @@ struct ImageKey {
   uint32_t midpointY : 1 = 0;
   uint32_t wideOffsets : 1 = 0;  ///< Offsets may not fit 32 bits. The wide form of a kernel serves any image.
   uint32_t hasDecodedCopy : 1 = 0;
-  uint32_t unused : 2 = 0;
+  uint32_t sparse : 1 = 0;  ///< It has a residency table, and its levels may be paged.
+  uint32_t hasMinLod : 1 = 0;
 
   bool operator==(const ImageKey&) const = default;
 };
@@ -47,12 +50,17 @@ struct ImageDescriptor {
   uint32_t height = 0;
   uint32_t layers = 0;  ///< Array layers, cube faces or depth slices.
   uint32_t samples = 0;
-  /// By level; for a YCbCr view, by plane. The bits of an offset past its 32nd lie above those of the pitch, where
-  /// only a wide view has any: offset 0x3'0000'0040 and pitch 0x440 are stored as 0x40 and 0x300440.
-  std::array<uint32_t, kMaxLevels + 1> offsets{};
-  std::array<uint32_t, kMaxLevels + 1> rowPitches{};
+  /// By level. The bits of an offset past its 32nd lie above those of the pitch, where only a wide view has any: offset
+  /// 0x3'0000'0040 and pitch 0x440 are stored as 0x40 and 0x300440. A YCbCr view has an entry for each plane instead.
+  /// Disjoint planes may lie anywhere, so the high word of such an offset is kMaxPlanes entries further on.
+  std::array<uint32_t, kMaxLevels> offsets{};
+  std::array<uint32_t, kMaxLevels> rowPitches{};
   DecodedCopy* decodedCopy = nullptr;
   const std::byte* decodedData = nullptr;  ///< What `data` is there.
+  const uint8_t* residency = nullptr;      ///< The entry of the page that `data` lies in.
+  float minLod = 0;                        ///< Counted from the view's first level.
+  uint16_t firstSlice = 0;                 ///< Of a sparse 3D view. Any other starts at `data`.
+  uint16_t pageDepthShift = 0;             ///< Of the levels that are paged.
 
   /// From its first texel to its last, or a little more. Of a YCbCr view, the first plane.
   std::span<const std::byte> memory() const;
@@ -118,7 +126,9 @@ struct SamplerState {
 ImageDescriptor describeImageView(const Image& image, const ViewShape& view,
                                   const std::optional<YcbcrConversion>& conversion = {});
 /// The range holds at most kMaxTexelBufferElements.
-ImageDescriptor describeTexelBuffer(std::byte* data, uint64_t bytes, VkFormat format);
+ImageDescriptor describeTexelBuffer(std::byte* data, uint64_t bytes, VkFormat format, const Residency& residency = {});
+/// Some of the depth slices of a 3D view that has one level. `count` may be more than there are.
+ImageDescriptor sliceView(ImageDescriptor view, uint32_t first, uint32_t count);
 ImageDescriptor describeSurface(const Surface& surface);
 SamplerDescriptor describeSampler(const SamplerState& state);
 

@@ -16,19 +16,41 @@ uint32_t paddedPitch(uint32_t rowBytes) {
   return pitch % kConflictStride == 0 ? pitch + kImageAlignment : pitch;
 }
 
+bool fillsPage(const Surface& surface, const Format& format, VkImageType type) {
+  const VkExtent3D page = pageExtent(format, type);
+  return surface.width >= page.width && surface.height >= page.height && surface.layers >= page.depth;
+}
+
 }  // namespace
 
+VkExtent3D pageExtent(const Format& format, VkImageType type) {
+  const PageShape page = PageShape::standard(format.bytes, type == VK_IMAGE_TYPE_3D);
+  return {page.rowBytes() / format.bytes * format.blockWidth, page.height() * format.blockHeight, page.depth()};
+}
+
 Image::Image(const ImageShape& shape) : shape_(shape) {
-  assert(shape.levels <= kMaxLevels && std::max(shape.extent.width, shape.extent.height) <= kMaxImageSide);
-  uint64_t end = 0;
+  assert(shape.levels <= kMaxLevels && std::max(shape.extent.width, shape.extent.height) <= kMaxImageSideCube);
+  uint64_t end = shape.padding;
   for (uint32_t plane = 0; plane < formatOf(shape.format).planeCount; ++plane) {
+    uint64_t& bytes = bytes_[shape.disjoint ? plane : 0];
+    if (shape.disjoint) end = shape.padding;
     for (uint32_t level = 0; level < shape.levels; ++level) {
       const Surface surface = planeSurface(plane, level);
       offsets_[plane][level] = end;
       end = alignUp(end + surface.bytes(), kImageAlignment);
-      bytes_ = std::max(bytes_, alignUp(end + uint64_t{kSlackRows} * surface.rowPitch, kImageAlignment));
+      bytes = std::max(bytes, alignUp(end + uint64_t{kSlackRows} * surface.rowPitch + shape.padding, kImageAlignment));
     }
+    // The slack rows of a paged image lie in the addresses after it, which need no memory.
+    if (shape.paged) bytes = end = alignUp(end, kPageBytes);
   }
+}
+
+MipTail Image::mipTail(uint32_t plane) const {
+  uint32_t level = 0;
+  while (level < shape_.levels && planeSurface(plane, level).page.isPaged()) ++level;
+  const uint64_t end = plane + 1 < formatOf(shape_.format).planeCount ? offsets_[plane + 1][0] : bytes();
+  const uint64_t offset = level < shape_.levels ? offsets_[plane][level] : end;
+  return {level, offset, end - offset};
 }
 
 Surface Image::planeSurface(uint32_t plane, uint32_t level) const {
@@ -41,8 +63,17 @@ Surface Image::planeSurface(uint32_t plane, uint32_t level) const {
   surface.layers = std::max(shape_.extent.depth >> level, 1U) * shape_.layers;
   surface.samples = shape_.samples;
   surface.blockBytes = format.bytes;
-  surface.rowPitch = paddedPitch(divideRoundingUp(surface.width, format.blockWidth) * format.bytes);
-  surface.samplePitch = uint64_t{surface.rowPitch} * divideRoundingUp(surface.height, format.blockHeight);
+  const uint32_t rowBytes = divideRoundingUp(surface.width, format.blockWidth) * format.bytes;
+  const uint32_t rows = divideRoundingUp(surface.height, format.blockHeight);
+  if (shape_.paged && fillsPage(surface, format, shape_.type)) {
+    surface.page = PageShape::standard(format.bytes, shape_.type == VK_IMAGE_TYPE_3D);
+    surface.rowPitch = surface.page.rowBytes();
+    surface.pagedPitch = alignUp(rowBytes, surface.rowPitch);
+    surface.samplePitch = uint64_t{surface.pagedPitch} * alignUp(rows, surface.page.height());
+  } else {
+    surface.rowPitch = paddedPitch(rowBytes);
+    surface.samplePitch = uint64_t{surface.rowPitch} * rows;
+  }
   surface.layerPitch = surface.samplePitch * surface.samples;
   return surface;
 }
@@ -63,7 +94,9 @@ Surface Image::surface(VkImageAspectFlags aspect, uint32_t level, uint32_t first
   const uint32_t plane = formatOf(shape_.format).planeOf(aspect);
   Surface surface = planeSurface(plane, level);
   assert(level < shape_.levels && firstLayer < surface.layers);
-  surface.data = memory_ + offsets_[plane][level] + firstLayer * surface.layerPitch;
+  assert(firstLayer % surface.page.depth() == 0);
+  surface.data = memory_[shape_.disjoint ? plane : 0] + offsets_[plane][level] + firstLayer * surface.layerPitch;
+  surface.residency = residency_;
   surface.layers -= firstLayer;
   return surface;
 }

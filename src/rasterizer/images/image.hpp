@@ -1,5 +1,6 @@
 // How an image lies in memory. Planes follow each other, then levels, then layers or depth slices, then samples. Each
 // of the last is a slice: rows with a padded pitch. The layout follows from the block size, not the format.
+// An image with sparse residency is cut into pages instead: see paging.hpp.
 #pragma once
 
 #include <array>
@@ -9,13 +10,15 @@
 #include <span>
 
 #include "rasterizer/formats/format.hpp"
+#include "rasterizer/images/paging.hpp"
 
 namespace pumice::rast {
 
 inline constexpr uint32_t kMaxImageSide = 16384;
+inline constexpr uint32_t kMaxImageSideCube = 32768;
 inline constexpr uint32_t kMaxImageSide3d = 4096;
 inline constexpr uint32_t kMaxImageLayers = 2048;
-inline constexpr uint32_t kMaxLevels = 15;
+inline constexpr uint32_t kMaxLevels = 16;
 inline constexpr VkSampleCountFlags kSampleCounts = 1 | 2 | 4 | 8;
 /// A descriptor has so many bits for the offset of a level. Creating a larger image must fail.
 inline constexpr uint32_t kImageOffsetBits = 44;
@@ -33,6 +36,9 @@ struct ImageShape {
   uint32_t levels = 1;
   uint32_t layers = 1;
   uint32_t samples = 1;
+  bool paged = false;     ///< For sparse residency. It has one sample, and its blocks have a power of two of bytes.
+  bool disjoint = false;  ///< Each plane has memory of its own.
+  uint32_t padding = 0;   ///< Bytes to leave free at either end of its memory.
 };
 
 /// The part of an image that a view shows, and as what. The counts of its range may be VK_REMAINING_*.
@@ -41,6 +47,7 @@ struct ViewShape {
   VkFormat format = VK_FORMAT_UNDEFINED;
   VkComponentMapping components{};
   VkImageSubresourceRange range{};
+  float minLod = 0;  ///< Counted from the image's first level. No finer one is read.
 };
 
 /// One level of one plane: what is rendered to, copied and cleared.
@@ -52,19 +59,34 @@ struct Surface {
   uint32_t layers = 0;  ///< Array layers, or depth slices.
   uint32_t samples = 1;
   uint32_t blockBytes = 0;
-  uint32_t rowPitch = 0;
-  uint64_t samplePitch = 0;  ///< The row pitch times the number of rows.
+  uint32_t rowPitch = 0;     ///< If it is paged, within a page.
+  uint64_t samplePitch = 0;  ///< The pitch of whole rows times the number of rows.
   uint64_t layerPitch = 0;   ///< The sample pitch times the number of samples.
+  uint32_t pagedPitch = 0;   ///< If it is paged, the bytes of a whole row, in all of its pages.
+  PageShape page;
+  Residency residency;
 
-  uint64_t bytes() const { return layers * layerPitch; }
+  uint32_t wholeRowPitch() const { return page.isPaged() ? pagedPitch : rowPitch; }
+  uint64_t bytes() const { return ((layers + page.depth() - 1) & -page.depth()) * layerPitch; }
   std::span<const std::byte> memory() const { return {data, bytes()}; }
 
   /// `x` and `y` count blocks.
   std::byte* at(uint32_t x, uint32_t y, uint32_t layer = 0, uint32_t sample = 0) const {
     assert(layer < layers && sample < samples);
+    if (page.isPaged()) return data + page.offsetOf(x * blockBytes, y, layer, pagedPitch, layerPitch);
     return data + layer * layerPitch + sample * samplePitch + size_t{y} * rowPitch + size_t{x} * blockBytes;
   }
 };
+
+/// The levels of one plane of a paged image that are smaller than a page, in all layers. It may be empty.
+struct MipTail {
+  uint32_t firstLevel;
+  uint64_t offset;
+  uint64_t bytes;
+};
+
+/// The texels that one page holds, of a format that is not planar.
+VkExtent3D pageExtent(const Format& format, VkImageType type);
 
 /// An image's layout, and its memory once bound. Linear and optimal tiling are the same.
 class Image {
@@ -74,9 +96,12 @@ class Image {
   explicit Image(const ImageShape& shape);
 
   const ImageShape& shape() const { return shape_; }
-  uint64_t bytes() const { return bytes_; }
-  void bind(std::byte* memory) { memory_ = memory; }
-  std::byte* memory() const { return memory_; }
+  /// Only a disjoint image has memory for other planes than the first.
+  uint64_t bytes(uint32_t plane = 0) const { return bytes_[plane]; }
+  void bind(std::byte* memory, uint32_t plane = 0) { memory_[plane] = memory; }
+  std::byte* memory() const { return memory_[0]; }
+  void setResidency(const Residency& residency) { residency_ = residency; }
+  MipTail mipTail(uint32_t plane) const;
   /// Null for most images. Whatever writes one that has a copy must tell it.
   DecodedCopy* decodedCopy() const { return decodedCopy_; }
   void setDecodedCopy(DecodedCopy* copy) { decodedCopy_ = copy; }
@@ -91,9 +116,10 @@ class Image {
 
  private:
   ImageShape shape_;
-  std::byte* memory_ = nullptr;
+  std::array<std::byte*, kMaxPlanes> memory_{};
+  Residency residency_;
   DecodedCopy* decodedCopy_ = nullptr;
-  uint64_t bytes_ = 0;
+  std::array<uint64_t, kMaxPlanes> bytes_{};
   std::array<std::array<uint64_t, kMaxLevels>, kMaxPlanes> offsets_{};
 };
 

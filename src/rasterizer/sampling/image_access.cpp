@@ -30,6 +30,22 @@ bool isFirstUse(const Operation& operation) {
   return operation.fields().data().in(operation.b) >= next;
 }
 
+Texel buildOnTexels(const Operation& operation) {
+  return usesSampler(operation.op) ? buildSample(operation) : buildTexelAccess(operation);
+}
+
+/// The same operation on the absence of texels, with nothing to change those on their way: see Pages::loadsAbsence.
+U32 residencyCode(Operation operation) {
+  if (operation.imageKey.sparse == 0) return 0;
+  operation.op.compare = operation.op.wide = false;
+  operation.op.component = 0;
+  operation.imageKey.swizzle = operation.imageKey.ycbcr = 0;
+  operation.samplerKey.reduction = VK_SAMPLER_REDUCTION_MODE_MAX;
+  const Texel absent = buildOnTexels(operation);
+  // Only a gather has something in fourth place.
+  return absent[0] | absent[1] | absent[2] | (operation.op.action == ImageAction::Gather ? absent[3] : U32(0));
+}
+
 }  // namespace
 
 Texel buildOperation(const Operation& operation) {
@@ -37,7 +53,7 @@ Texel buildOperation(const Operation& operation) {
   if (action == ImageAction::QueryLod) return buildLodQuery(operation);
   if (!usesImageKey(operation.op)) return buildQuery(operation);
   if (!formatAllows(operation.format(), action)) return {};
-  return usesSampler(operation.op) ? buildSample(operation) : buildTexelAccess(operation);
+  return operation.asksForResidency() ? Texel{residencyCode(operation)} : buildOnTexels(operation);
 }
 
 Texel buildImageAccess(ir::Builder& b, const ImageRoutines& routines, const ImageAccess& access,

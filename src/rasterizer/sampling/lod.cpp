@@ -104,7 +104,10 @@ Lod lodOf(const Operation& operation) {
 /// The level with its fraction. The bounds are mostly uniform, so they are merged first.
 U32 clampedLevel(const Operation& operation, F32 lod) {
   const F32 last = toFloat(I32(operation.fields().levels()) - 1);
-  const auto bound = [&](size_t field) { return clamp(operation.samplerField(field), 0, last) * kLevelSteps; };
+  // A query has no key for its image.
+  const bool mayHaveMinLod = operation.imageKey.hasMinLod != 0 || operation.op.action == spirv::ImageAction::QueryLod;
+  const F32 first = mayHaveMinLod ? operation.fields().minLod() : F32(0);
+  const auto bound = [&](size_t field) { return clamp(operation.samplerField(field), first, last) * kLevelSteps; };
   return U32(
       roundToInt(clamp(lod, bound(offsetof(SamplerDescriptor, minLod)), bound(offsetof(SamplerDescriptor, maxLod)))));
 }
@@ -135,13 +138,15 @@ LevelChoice chooseLevels(const Operation& operation) {
   const SamplerKey key = operation.samplerKey;
   const bool filterable =
       !operation.format().isInteger() || key.reduction != VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE;
-  const bool picksLevel = operation.imageKey.mipmapped != 0 && key.baseLevelOnly == 0;
+  const bool hasMinLod = operation.imageKey.hasMinLod != 0;
+  const bool picksLevel = operation.imageKey.mipmapped != 0 && (key.baseLevelOnly == 0 || hasMinLod);
   const bool picksFilter = filterable && key.minLinear != key.magLinear;
   LevelChoice choice;
   choice.linear = filterable && key.magLinear != 0;
   // The level of detail is not worked out where it can decide nothing, or is sure to be zero or less.
   const bool asksForBase = operation.op.lod == LodMode::Explicit && operation.operands[spirv::kLod].constant() == 0;
-  if ((asksForBase && key.raisesLod == 0) || (!picksLevel && !picksFilter && !isAnisotropic(operation))) return choice;
+  if ((asksForBase && key.raisesLod == 0 && !hasMinLod) || (!picksLevel && !picksFilter && !isAnisotropic(operation)))
+    return choice;
 
   const Lod wanted = lodOf(operation);
   const F32 lod = withMinLod(operation, wanted.lod);

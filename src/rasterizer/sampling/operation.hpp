@@ -23,10 +23,15 @@ struct Operation {
   bool skipsTexels = false;  ///< It may test for weights of zero. Shared routines, which are the general path, do not.
 
   const Format& format() const { return formatAt(imageKey.format); }
+  bool asksForResidency() const { return op.texel == spirv::TexelKind::Residency; }
   ImageFields fields() const { return {b, image, imageKey.wideOffsets != 0}; }
   TexelSource source(const Format& stored, uint8_t flags) const {
-    return {b, stored, fields().data(), flags,
-            imageKey.hasDecodedCopy != 0 ? std::optional(fields().decodedCopy()) : std::nullopt};
+    return {b,
+            stored,
+            fields().data(),
+            flags,
+            imageKey.hasDecodedCopy != 0 ? std::optional(fields().decodedCopy()) : std::nullopt,
+            fields().pages(imageKey.sparse != 0, asksForResidency())};
   }
   ir::F32 real(uint32_t operand) const { return ir::F32(operands[operand]); }
   Vector vector(uint32_t first) const { return {real(first), real(first + 1), real(first + 2)}; }

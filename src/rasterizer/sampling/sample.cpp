@@ -94,7 +94,7 @@ bool Sampler::mayBeAligned() const {
 /// As the format would hold it, so that it takes the same way through the filter as any texel.
 PackedTexel Sampler::loadBorder() const {
   const auto hasBorder = [&](uint32_t axis) { return addressMode(axis) == VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER; };
-  if (!hasBorder(0) && !hasBorder(1) && !hasBorder(2)) return {};
+  if ((!hasBorder(0) && !hasBorder(1) && !hasBorder(2)) || operation_.asksForResidency()) return {};
   Texel color;
   for (uint32_t c = 0; c < 4; ++c) {
     color[c] = U32(operation_.samplerField(offsetof(SamplerDescriptor, border) + c * sizeof(uint32_t)));
@@ -166,8 +166,10 @@ Texel Sampler::sample(const LevelChoice& choice) const {
 Texel Sampler::gather() const {
   const Level level = operation_.fields().level(0);
   const Quad quad = fetchQuad(source_, level, footprint(level, coordinates_), border_);
+  // A gather reads the first level, so a view that hides it gives what lies out of bounds.
+  const Bool isHidden = operation_.imageKey.hasMinLod != 0 ? operation_.fields().minLod() >= 1 : Bool(false);
   const auto component = [&](const PackedTexel& packed) {
-    const Texel texel = filter_.decode(packed);
+    const Texel texel = filter_.decode(select(isHidden, {}, packed));
     if (operation_.op.compare) return texel[0];
     return swizzle(texel, operation_.imageKey.swizzle, source_.format())[operation_.op.component];
   };

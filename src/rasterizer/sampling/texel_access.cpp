@@ -31,6 +31,8 @@ Location locate(const Operation& operation) {
   };
 
   if (lod.constant() != 0) checked(lod, fields.levels());
+  if (operation.imageKey.hasMinLod != 0 && op.action == ImageAction::Fetch)
+    location.inside &= lod >= U32(truncateToInt(fields.minLod()));
   checked(location.position.x, location.level.width);
   if (op.dim != ImageDim::k1D && op.dim != ImageDim::kBuffer)
     location.position.y = checked(coordinate(1), location.level.height);
@@ -60,6 +62,14 @@ uint8_t accessFlags(const Operation& operation) {
   return ir::kAnyLane | (unchanging && !op.isVolatile ? uint8_t{ir::kReadOnly} : coherence);
 }
 
+/// Whether a write has anywhere to go.
+Bool isWritable(const TexelSource& source, const Location& location) {
+  if (!source.isSparse()) return location.inside;
+  TexelPosition position = location.position;
+  position.inside = location.inside;
+  return location.inside & source.isResident(source.address(location.level, position));
+}
+
 /// An atomic load or store of a 64-bit texel, whose words must not go one by one.
 bool isIndivisible(const Operation& operation, const TexelSource& source) {
   return operation.op.wide && operation.op.isVolatile && source.format().bytes == 8;
@@ -86,7 +96,7 @@ Texel read(const Operation& operation, const TexelSource& source, const Location
 void write(const Operation& operation, const TexelSource& source, const Location& location) {
   const U32* texel = &operation.operands[spirv::kTexel];
   const PackedTexel packed = encodeTexel(source.format(), {texel[0], texel[1], texel[2], texel[3]});
-  when(location.inside, [&] {
+  when(isWritable(source, location), [&] {
     const ir::Address address = source.address(location.level, location.position);
     if (isIndivisible(operation, source)) return ir::store(operation.b, address, pack64(texel[0], texel[1]));
     storeTexel(operation.b, source.format(), address, packed);
@@ -104,7 +114,7 @@ Texel modify(const Operation& operation, const TexelSource& source, const Locati
   if (op.atomic == ir::AtomicOp::CompareExchange) comparator = operand(spirv::kTexel + 2);
 
   const TexelVariable result(operation.b, {}, op.wide ? 2 : 1);
-  when(location.inside, [&] {
+  when(isWritable(source, location), [&] {
     const ir::Operand old = ir::atomic(operation.b, op.atomic, source.address(location.level, location.position),
                                        operand(spirv::kTexel), comparator);
     result.set(op.wide ? Texel{low32(ir::U64(old)), high32(ir::U64(old))} : Texel{U32(old)});

@@ -22,12 +22,20 @@ DecodedCopyRef ImageFields::decodedCopy() const {
   return {ir::load<ir::Pointer>(b_, descriptor_ + offsetof(ImageDescriptor, decodedCopy)),
           ir::load<ir::Pointer>(b_, descriptor_ + offsetof(ImageDescriptor, decodedData))};
 }
+std::optional<Pages> ImageFields::pages(bool sparse, bool loadsAbsence) const {
+  if (!sparse) return std::nullopt;
+  const auto half = [&](size_t offset) { return ir::load<U32>(b_, descriptor_ + offset, 2); };
+  return Pages{ir::load<ir::Pointer>(b_, descriptor_ + offsetof(ImageDescriptor, residency)),
+               half(offsetof(ImageDescriptor, firstSlice)), half(offsetof(ImageDescriptor, pageDepthShift)),
+               loadsAbsence};
+}
+ir::F32 ImageFields::minLod() const { return ir::F32(word(offsetof(ImageDescriptor, minLod))); }
 U32 ImageFields::levels() const { return word(offsetof(ImageDescriptor, levels)); }
 U32 ImageFields::layers() const { return word(offsetof(ImageDescriptor, layers)); }
 U32 ImageFields::samples() const { return word(offsetof(ImageDescriptor, samples)); }
 
 U32 ImageFields::tableEntry(size_t table, U32 index) const {
-  constexpr uint32_t kEntries = kMaxLevels + 1;
+  constexpr uint32_t kEntries = kMaxLevels;
   if (const auto known = index.constant()) return word(table + *known % kEntries * sizeof(uint32_t));
 
   ir::Address entries = descriptor_ + (laneId(b_) * sizeof(uint32_t) + table);
@@ -57,25 +65,52 @@ Level ImageFields::level(U32 index) const {
 
 Level ImageFields::plane(uint32_t index) const {
   const Level first = level(0);
-  const Level plane = entry(index);
+  Level plane = entry(index);
+  if (wide_) plane.offsetHigh = tableEntry(offsetof(ImageDescriptor, offsets), kMaxPlanes + index);
   return {plane.offset, plane.rowPitch, first.width, first.height, first.depth, plane.offsetHigh};
 }
 
 TexelSource::TexelSource(ir::Builder& b, const Format& stored, ir::Pointer data, uint8_t flags,
-                         const std::optional<DecodedCopyRef>& decodedCopy)
-    : b_(b), stored_(stored), decoded_(decodedFormat(stored)), data_(data), flags_(flags), decodedCopy_(decodedCopy) {}
+                         const std::optional<DecodedCopyRef>& decodedCopy, const std::optional<Pages>& pages)
+    : b_(b),
+      stored_(stored),
+      decoded_(pages && pages->loadsAbsence ? formatOf(VK_FORMAT_R8_UINT) : decodedFormat(stored)),
+      data_(data),
+      flags_(flags),
+      decodedCopy_(decodedCopy),
+      pages_(pages) {}
 
 ir::Address TexelSource::address(const Level& level, const TexelPosition& position) const {
   const U32 rows = (level.height + (stored_.blockHeight - 1)) / stored_.blockHeight;
+  if (pages_) return sparseAddress(level, position, rows);
   const U32 row = rowIndex(position.y / stored_.blockHeight, position.slice, rows);
-  const U32 x = position.x / stored_.blockWidth;
+  return addressInRow(level, position.x / stored_.blockWidth, row, stored_.bytes, position.inside);
+}
+
+ir::Address TexelSource::addressInRow(const Level& level, U32 x, U32 row, uint32_t blockBytes, ir::Bool inside) const {
   if (!level.offsetHigh) {
-    return {data_, select(position.inside, blockOffset(x, row, stored_.bytes, level.rowPitch, level.offset), 0),
-            flags_};
+    return {data_, select(inside, blockOffset(x, row, blockBytes, level.rowPitch, level.offset), 0), flags_};
   }
   const ir::Address block =
-      blockAddress(x, row, stored_.bytes, level.rowPitch, data_ + pack64(level.offset, *level.offsetHigh));
-  return {select(position.inside, block.pointer, data_), select(position.inside, block.offset, 0), flags_};
+      blockAddress(x, row, blockBytes, level.rowPitch, data_ + pack64(level.offset, *level.offsetHigh));
+  return {select(inside, block.pointer, data_), select(inside, block.offset, 0), flags_};
+}
+
+ir::Address TexelSource::sparseAddress(Level level, const TexelPosition& position, U32 rows) const {
+  const U32 heightShift = level.rowPitch & kPageHeightMask;
+  level.rowPitch -= heightShift;
+  // A filter may ask for the row below the last. There is slack for a row, but not for a row of pages.
+  const U32 y = select(heightShift == 0, position.y, min(position.y, level.height - 1));
+  const RowAndOffset place = pagedPlace(position.x / stored_.blockWidth * stored_.bytes, y / stored_.blockHeight,
+                                        position.slice + pages_->firstSlice, rows, heightShift,
+                                        select(heightShift == 0, U32(0), pages_->depthShift));
+  return addressInRow(level, place.offset, place.row, 1, position.inside);
+}
+
+ir::Bool TexelSource::isResident(const ir::Address& address) const {
+  if (!pages_) return true;
+  const ir::U64 distance = address.pointer - data_ + widen(address.offset) + widen(low32(data_) & (kPageBytes - 1));
+  return ir::load<U32>(b_, {pages_->residency, low32(distance >> kPageShift), ir::kReadOnly}, 1) != 0;
 }
 
 U32 TexelSource::indexInBlock(const TexelPosition& position) const {
@@ -94,6 +129,12 @@ PackedTexel TexelSource::load(const Level& level, const TexelPosition& position)
 void TexelSource::load(const Level& level, std::span<const TexelPosition> positions,
                        std::span<PackedTexel> texels) const {
   assert(positions.size() <= 4 && positions.size() == texels.size());
+  if (pages_ && pages_->loadsAbsence) {
+    for (size_t i = 0; i < positions.size(); ++i) {
+      texels[i] = {{select(isResident(address(level, positions[i])), U32(0), U32(1))}};
+    }
+    return;
+  }
   if (!isDecodedByBuilder(stored_)) {
     std::array<BlockTexel, 4> wanted;
     for (size_t i = 0; i < positions.size(); ++i) {
@@ -110,7 +151,7 @@ void TexelSource::load(const Level& level, std::span<const TexelPosition> positi
 
 void TexelSource::prefetchBelow(const Level& level, const TexelPosition& position, uint32_t rows) const {
   constexpr uint32_t kRowsAhead = 8;
-  if (stored_.isCompressed() || level.offsetHigh) return;
+  if (stored_.isCompressed() || level.offsetHigh || pages_) return;
   const U32 offset = address(level, position).offset;
   for (uint32_t row = 0; row < rows; ++row) {
     const ir::Pointer below = data_ + widen(level.rowPitch * (kRowsAhead + row));

@@ -19,6 +19,16 @@ struct Level {
   std::optional<ir::U32> offsetHigh;  ///< In the wide form alone.
 };
 
+/// What a sparse view has besides.
+struct Pages {
+  ir::Pointer residency;
+  ir::U32 firstSlice;
+  ir::U32 depthShift;
+  /// Loads give, in place of each texel, an R8_UINT that is one if the texel is not resident. Filtering those for their
+  /// maximum then tells whether a sample lacked any of its texels.
+  bool loadsAbsence = false;
+};
+
 class ImageFields {
  public:
   /// `wide` is ImageKey::wideOffsets.
@@ -26,6 +36,9 @@ class ImageFields {
 
   ir::Pointer data() const;
   DecodedCopyRef decodedCopy() const;
+  /// Nothing unless `sparse`, which is ImageKey::sparse.
+  std::optional<Pages> pages(bool sparse, bool loadsAbsence = false) const;
+  ir::F32 minLod() const;
   ir::U32 levels() const;
   ir::U32 layers() const;
   ir::U32 samples() const;
@@ -58,7 +71,7 @@ class TexelSource {
  public:
   /// `flags` are the AccessFlags of the loads.
   TexelSource(ir::Builder& b, const Format& stored, ir::Pointer data, uint8_t flags,
-              const std::optional<DecodedCopyRef>& decodedCopy = {});
+              const std::optional<DecodedCopyRef>& decodedCopy = {}, const std::optional<Pages>& pages = {});
 
   ir::Builder& builder() const { return b_; }
   /// Of the texels that the loads give. It is never compressed.
@@ -66,6 +79,9 @@ class TexelSource {
 
   /// Of the texel's block.
   ir::Address address(const Level& level, const TexelPosition& position) const;
+  bool isSparse() const { return pages_.has_value(); }
+  /// Of what `address` gave.
+  ir::Bool isResident(const ir::Address& address) const;
   PackedTexel load(const Level& level, const TexelPosition& position) const;
   /// Up to four.
   void load(const Level& level, std::span<const TexelPosition> positions, std::span<PackedTexel> texels) const;
@@ -75,11 +91,13 @@ class TexelSource {
   void prefetchBelow(const Level& level, const TexelPosition& position, uint32_t rows) const;
 
   /// Whether `loadPair` works, which costs no more than one load.
-  bool loadsPairs() const { return !stored_.isCompressed() && stored_.bytes <= 8 && stored_.bytes != 6; }
+  bool loadsPairs() const { return !pages_ && !stored_.isCompressed() && stored_.bytes <= 8 && stored_.bytes != 6; }
   /// The texel so many rows below `position`, and whatever follows it in memory.
   std::array<PackedTexel, 2> loadPair(const Level& level, const TexelPosition& position, uint32_t rowsDown) const;
 
  private:
+  ir::Address addressInRow(const Level& level, ir::U32 x, ir::U32 row, uint32_t blockBytes, ir::Bool inside) const;
+  ir::Address sparseAddress(Level level, const TexelPosition& position, ir::U32 rows) const;
   ir::U32 indexInBlock(const TexelPosition& position) const;
 
   ir::Builder& b_;
@@ -88,6 +106,7 @@ class TexelSource {
   ir::Pointer data_;
   uint8_t flags_;
   std::optional<DecodedCopyRef> decodedCopy_;
+  std::optional<Pages> pages_;
 };
 
 PackedTexel select(ir::Bool condition, const PackedTexel& a, const PackedTexel& b);

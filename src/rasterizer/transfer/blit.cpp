@@ -28,7 +28,9 @@ struct BlitKey {
   VkFormat target;
   Mapping mapping;
   VkFilter filter;
-  uint32_t wideOffsets;  ///< As in ImageKey, for both images.
+  uint16_t wideOffsets;  ///< As in ImageKey, for both images.
+  bool sparseSource;
+  bool sparseTarget;
 };
 
 struct BlitKernels : SharedKernels<BlitKey> {
@@ -69,12 +71,13 @@ class BlitBuilder {
 
   ir::Function build() {
     const ImageFields fields(b_, constants(offsetof(BlitConstants, target)), key_.wideOffsets != 0);
-    const TexelSource target(b_, formatOf(key_.target), fields.data(), 0);
+    const TexelSource target(b_, formatOf(key_.target), fields.data(), 0, {}, fields.pages(key_.sparseTarget));
     forEachPixel(b_, axisField(0, offsetof(BlitAxis, count)), [&](U32 x, U32 y, U32 z) {
       const Texel texel = key_.mapping <= Mapping::Halved ? readRows({x, y, z}) : sample({x, y, z});
       const auto start = [&](uint32_t axis) { return axisField(axis, offsetof(BlitAxis, targetStart)); };
       const ir::Address address = target.address(fields.level(0), {x + start(0), y + start(1), z + start(2)});
-      storeTexel(b_, target.format(), address, encodeTexel(target.format(), texel));
+      when(target.isResident(address),
+           [&] { storeTexel(b_, target.format(), address, encodeTexel(target.format(), texel)); });
     });
     return b_.finish();
   }
@@ -87,7 +90,8 @@ class BlitBuilder {
 
   Texel readRows(const std::array<U32, 3>& pixel) {
     const ImageFields fields(b_, constants(offsetof(BlitConstants, source)), key_.wideOffsets != 0);
-    const TexelSource source(b_, formatOf(key_.source), fields.data(), ir::kReadOnly);
+    const TexelSource source(b_, formatOf(key_.source), fields.data(), ir::kReadOnly, {},
+                             fields.pages(key_.sparseSource));
     const bool halved = key_.mapping == Mapping::Halved;
     const auto start = [&](uint32_t axis) { return axisField(axis, offsetof(BlitAxis, sourceStart)); };
     const auto load = [&](uint32_t dx, uint32_t dy) {
@@ -109,6 +113,7 @@ class BlitBuilder {
     operation.op.arrayed = !volume;
     operation.imageKey.format = formatIndex(key_.source);
     operation.imageKey.wideOffsets = key_.wideOffsets;
+    operation.imageKey.sparse = key_.sparseSource ? 1 : 0;
     SamplerKey& sampler = operation.samplerKey;
     sampler.magLinear = sampler.minLinear = key_.filter == VK_FILTER_LINEAR ? 1 : 0;
     sampler.addressU = sampler.addressV = sampler.addressW = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE;
@@ -151,8 +156,13 @@ void blitSurface(Device& device, const Surface& from, const Surface& to, const s
   const BlitConstants constants{describeSurface(from), describeSurface(to), {}, axes};
   const bool wide =
       constants.source.key.wideOffsets != 0 || constants.target.key.wideOffsets != 0 || !device.fastPaths();
-  const BlitKey key{from.format, to.format, mapping, mapping == Mapping::SameSize ? VK_FILTER_NEAREST : filter,
-                    wide ? 1U : 0U};
+  const BlitKey key{from.format,
+                    to.format,
+                    mapping,
+                    mapping == Mapping::SameSize ? VK_FILTER_NEAREST : filter,
+                    static_cast<uint16_t>(wide),
+                    constants.source.key.sparse != 0,
+                    constants.target.key.sparse != 0};
   const auto kernel = device.part<BlitKernels>().get(key, [&] {
     return device.compile(BlitBuilder(device.lanes(), key).build(), {.name = "blit", .preamble = false});
   });

@@ -31,22 +31,31 @@ class Pattern {
 
   void fill(const Box& box, const Band& band) const {
     for (uint32_t y = band.firstRow; y < band.rowLimit; ++y) {
-      std::byte* row = box.row(band.slice, y);
-      if (isOneByte_) {
-        std::memset(row, std::to_integer<int>(bytes_[0]), rowBytes_);
+      if (box.paged == nullptr) {
+        fill({box.row(band.slice, y), rowBytes_});
         continue;
       }
-      if (isOneWord_) {
-        std::wmemset(reinterpret_cast<wchar_t*>(row), read<wchar_t>(bytes_.data()), rowBytes_ / sizeof(wchar_t));
-        continue;
-      }
-      for (size_t done = 0; done < rowBytes_; done += bytes_.size()) {
-        std::memcpy(row + done, bytes_.data(), std::min(bytes_.size(), rowBytes_ - done));
+      for (size_t done = 0; done < rowBytes_;) {
+        const std::span run = box.run(band.slice, y, done, rowBytes_);
+        if (box.isWorthWriting(run)) fill(run);
+        done += run.size();
       }
     }
   }
 
  private:
+  [[gnu::always_inline]] void fill(std::span<std::byte> run) const {
+    if (isOneByte_) {
+      std::memset(run.data(), std::to_integer<int>(bytes_[0]), run.size());
+    } else if (isOneWord_) {
+      std::wmemset(reinterpret_cast<wchar_t*>(run.data()), read<wchar_t>(bytes_.data()), run.size() / sizeof(wchar_t));
+    } else {
+      for (size_t done = 0; done < run.size(); done += bytes_.size()) {
+        std::memcpy(&run[done], bytes_.data(), std::min(bytes_.size(), run.size() - done));
+      }
+    }
+  }
+
   size_t rowBytes_;
   bool isOneByte_;
   bool isOneWord_;
@@ -83,7 +92,7 @@ void clearImage(Device& device, const Image& image, const VkClearValue& value, c
 
 void clearRect(const Surface& surface, uint32_t layer, const VkRect2D& rect, const TexelBytes& value) {
   const Pattern pattern(value, surface.blockBytes, size_t{rect.extent.width} * surface.blockBytes);
-  const Box box{surface.at(rect.offset.x, rect.offset.y, layer), surface.rowPitch, surface.samplePitch};
+  const Box box = Box::in(surface, {rect.offset.x, rect.offset.y, static_cast<int32_t>(layer)});
   for (uint32_t sample = 0; sample < surface.samples; ++sample) pattern.fill(box, {sample, 0, rect.extent.height});
 }
 

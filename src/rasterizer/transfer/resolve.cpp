@@ -123,11 +123,21 @@ void Resolver::run(const Surface& source, uint32_t sourceLayer, const VkRect2D& 
                    uint32_t targetLayer, VkOffset2D targetOffset) const {
   const Box from = boxAt(source, {rect.offset.x, rect.offset.y, static_cast<int32_t>(sourceLayer)});
   const Box to = boxAt(target, {targetOffset.x, targetOffset.y, static_cast<int32_t>(targetLayer)});
-  Band band{0, 0, rect.extent.height};
-  if (kernel_ == nullptr) return copyBand(from, to, size_t{rect.extent.width} * source.blockBytes, band);
-  const ResolveConstants constants{from.data,       to.data,         source.samplePitch,
-                                   source.rowPitch, target.rowPitch, rect.extent.width};
-  kernel_->run(&constants, &band);
+  const size_t rowBytes = size_t{rect.extent.width} * source.blockBytes;
+  if (kernel_ == nullptr) return copyBand(from, to, rowBytes, {0, 0, rect.extent.height});
+  const auto resolve = [&](const std::byte* first, std::byte* resolved, uint32_t width, uint32_t height) {
+    const ResolveConstants constants{first, resolved, source.samplePitch, source.rowPitch, target.rowPitch, width};
+    Band band{0, 0, height};
+    kernel_->run(&constants, &band);
+  };
+  if (to.paged == nullptr) return resolve(from.data, to.data, rect.extent.width, rect.extent.height);
+  for (uint32_t y = 0; y < rect.extent.height; ++y) {
+    for (size_t done = 0; done < rowBytes;) {
+      const std::span run = to.run(0, y, done, rowBytes);
+      if (to.isWorthWriting(run)) resolve(from.row(0, y) + done, run.data(), run.size() / source.blockBytes, 1);
+      done += run.size();
+    }
+  }
 }
 
 void resolveImage(Device& device, const Image& source, const Image& target, const VkImageResolve& region) {

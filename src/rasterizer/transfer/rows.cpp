@@ -8,6 +8,20 @@
 #include "util/bits.hpp"
 
 namespace pumice::rast {
+namespace {
+
+void copyRuns(const Box& source, const Box& target, size_t rowBytes, const Band& band) {
+  for (uint32_t y = band.firstRow; y < band.rowLimit; ++y) {
+    for (size_t done = 0; done < rowBytes;) {
+      const std::span to = target.run(band.slice, y, done, rowBytes);
+      const std::span from = source.run(band.slice, y, done, done + to.size());
+      if (target.isWorthWriting(to)) std::memcpy(to.data(), from.data(), from.size());
+      done += from.size();
+    }
+  }
+}
+
+}  // namespace
 
 void forEachBand(Device& device, uint32_t slices, uint32_t rows, uint64_t rowCost,
                  FunctionRef<void(const Band&)> task) {
@@ -26,11 +40,18 @@ void forEachBand(Device& device, uint32_t slices, uint32_t rows, uint64_t rowCos
 
 Box boxAt(const Surface& surface, VkOffset3D texel) {
   const Format& format = formatOf(surface.format);
-  return {surface.at(texel.x / format.blockWidth, texel.y / format.blockHeight, texel.z), surface.rowPitch,
-          surface.samplePitch};
+  return Box::in(surface, {texel.x / format.blockWidth, texel.y / format.blockHeight, texel.z});
+}
+
+std::span<std::byte> Box::run(uint32_t slice, uint32_t y, size_t first, size_t limit) const {
+  if (paged == nullptr) return {row(slice, y) + first, limit - first};
+  const auto x = static_cast<uint32_t>(size_t{paged->blockBytes} * origin.x + first);
+  const uint64_t offset = paged->page.offsetOf(x, origin.y + y, origin.z + slice, paged->pagedPitch, paged->layerPitch);
+  return {paged->data + offset, std::min(limit - first, rowPitch - (x & (rowPitch - 1)))};
 }
 
 void copyBand(const Box& source, const Box& target, size_t rowBytes, const Band& band) {
+  if (source.paged != nullptr || target.paged != nullptr) return copyRuns(source, target, rowBytes, band);
   // The C library copies a piece that outgrows the second-level cache in a slower way.
   constexpr size_t kPieceBytes = 128 << 10;
   const bool contiguous = source.rowPitch == rowBytes && target.rowPitch == rowBytes;

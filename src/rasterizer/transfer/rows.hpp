@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "compiler/ir/values.hpp"
 #include "rasterizer/images/image.hpp"
@@ -27,11 +28,26 @@ struct Box {
   std::byte* data;
   size_t rowPitch;
   size_t slicePitch;
+  /// Set if the box lies in a paged surface, which must outlive it. The pitches then hold only within a page.
+  const Surface* paged = nullptr;
+  VkOffset3D origin{};  ///< In that surface, in blocks.
+
+  /// From a block on, with each sample of each layer as a slice.
+  static Box in(const Surface& surface, VkOffset3D block) {
+    return {surface.at(block.x, block.y, block.z), surface.rowPitch, surface.samplePitch,
+            surface.page.isPaged() ? &surface : nullptr, block};
+  }
 
   std::byte* row(uint32_t slice, uint32_t y) const { return data + slice * slicePitch + y * rowPitch; }
+  /// As many of a row's bytes from `first` to `limit` as follow each other in memory.
+  std::span<std::byte> run(uint32_t slice, uint32_t y, size_t first, size_t limit) const;
+  /// A write to a page without memory is left out, as it would make the system find some.
+  bool isWorthWriting(std::span<const std::byte> run) const {
+    return paged == nullptr || paged->residency.holds(run.data());
+  }
 };
 
-/// From a texel on, with each sample of each layer as a slice.
+/// From a texel on.
 Box boxAt(const Surface& surface, VkOffset3D texel);
 
 void copyBand(const Box& source, const Box& target, size_t rowBytes, const Band& band);
