@@ -12,7 +12,6 @@
 namespace pumice {
 namespace {
 
-constexpr size_t kMappedFromBytes = size_t{256} << 10;
 constexpr size_t kHugePageBytes = size_t{2} << 20;
 
 }  // namespace

@@ -10,6 +10,8 @@ namespace pumice {
 /// costs nothing until it is touched.
 class AlignedMemory {
  public:
+  static constexpr size_t kMappedFromBytes = size_t{256} << 10;
+
   AlignedMemory() = default;
   /// `alignment` is a power of two. Throws std::bad_alloc.
   AlignedMemory(size_t bytes, size_t alignment, size_t padding);

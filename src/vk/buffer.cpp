@@ -1,6 +1,7 @@
 #include "vk/buffer.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "rasterizer/device/device.hpp"
 #include "rasterizer/kernels/address_map.hpp"
@@ -23,6 +24,32 @@ bool isForKernels(VkBufferUsageFlags2 usage) {
   return (usage & ~(VK_BUFFER_USAGE_2_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_2_TRANSFER_DST_BIT)) != 0;
 }
 
+/// Those of a device's sparse buffers, by address, since a descriptor buffer's texel buffers are given by no more.
+class ResidencyTables {
+ public:
+  explicit ResidencyTables(rast::Device& /*device*/) {}
+
+  void add(const SparseRange& range) {
+    const std::lock_guard lock(mutex_);
+    byEnd_[range.data() + range.size()] = range.residency();
+  }
+  void remove(const SparseRange& range) {
+    const std::lock_guard lock(mutex_);
+    byEnd_.erase(range.data() + range.size());
+  }
+  rast::Residency at(const std::byte* address) {
+    const std::lock_guard lock(mutex_);
+    const auto found = byEnd_.upper_bound(address);
+    return found != byEnd_.end() && found->second.start <= address ? found->second : rast::Residency();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<const std::byte*, rast::Residency> byEnd_;
+};
+
+bool isSparse(const VkBufferCreateInfo& info) { return (info.flags & VK_BUFFER_CREATE_SPARSE_BINDING_BIT) != 0; }
+
 void count(const Buffer& buffer, int change) {
   const bool hasAddress = (buffer.usage & VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT) != 0;
   buffer.device.rasterizer->countBuffer(buffer.size, hasAddress, change);
@@ -39,10 +66,17 @@ void editAddressMaps(const Buffer& buffer, void (rast::AddressMap::*edit)(std::s
 }  // namespace
 
 Buffer::Buffer(Device& owner, const VkBufferCreateInfo& info) : device(owner), size(info.size), usage(usageOf(info)) {
+  if (isSparse(info)) {
+    sparse = std::make_unique<SparseRange>(size);
+    data = sparse->data();
+    if ((info.flags & VK_BUFFER_CREATE_SPARSE_RESIDENCY_BIT) != 0)
+      device.rasterizer->part<ResidencyTables>().add(*sparse);
+  }
   count(*this, 1);
 }
 
 Buffer::~Buffer() {
+  if (sparse) device.rasterizer->part<ResidencyTables>().remove(*sparse);
   if (isNoted_) editAddressMaps(*this, &rast::AddressMap::remove);
   count(*this, -1);
 }
@@ -69,12 +103,12 @@ void api::destroyBuffer(Device& device, Buffer* buffer, const VkAllocationCallba
 
 void api::getBufferMemoryRequirements2(Device& /*device*/, const VkBufferMemoryRequirementsInfo2* info,
                                        VkMemoryRequirements2* requirements) {
-  reportMemoryRequirements(from(info->buffer)->size, *requirements);
+  reportMemoryRequirements(from(info->buffer)->size, from(info->buffer)->sparse != nullptr, *requirements);
 }
 
 void api::getDeviceBufferMemoryRequirements(Device& /*device*/, const VkDeviceBufferMemoryRequirements* info,
                                             VkMemoryRequirements2* requirements) {
-  reportMemoryRequirements(info->pCreateInfo->size, *requirements);
+  reportMemoryRequirements(info->pCreateInfo->size, isSparse(*info->pCreateInfo), *requirements);
 }
 
 void api::bindBufferMemory2(Device& /*device*/, uint32_t count, const VkBindBufferMemoryInfo* infos) {
@@ -96,14 +130,16 @@ void api::getPhysicalDeviceExternalBufferProperties(PhysicalDevice& /*device*/,
   properties->externalMemoryProperties = externalMemoryProperties(info->handleType, isForKernels(usageOf(*info)));
 }
 
-rast::ImageDescriptor describeTexels(std::span<std::byte> range, VkFormat format) {
+rast::ImageDescriptor describeTexels(Device& device, std::span<std::byte> range, VkFormat format) {
   checkLimit(range.size() / std::max<uint32_t>(rast::formatOf(format).bytes, 1), rast::kMaxTexelBufferElements,
              "the buffer view's texel count", "maxTexelBufferElements");
-  return rast::describeTexelBuffer(range.data(), range.size(), format);
+  return rast::describeTexelBuffer(range.data(), range.size(), format,
+                                   device.rasterizer->part<ResidencyTables>().at(range.data()));
 }
 
 BufferView::BufferView(const VkBufferViewCreateInfo& info)
-    : descriptor(describeTexels(from(info.buffer)->range(info.offset, info.range), info.format)) {}
+    : descriptor(
+          describeTexels(from(info.buffer)->device, from(info.buffer)->range(info.offset, info.range), info.format)) {}
 
 void api::createBufferView(Device& device, const VkBufferViewCreateInfo* info, const VkAllocationCallbacks* callbacks,
                            VkBufferView* handle) {

@@ -4,11 +4,13 @@
 #include <bit>
 #include <cassert>
 #include <cstddef>
+#include <memory>
 #include <mutex>
 #include <span>
 
 #include "rasterizer/images/descriptors.hpp"
 #include "vk/object.hpp"
+#include "vk/sparse_memory.hpp"
 
 namespace pumice::vk {
 
@@ -30,6 +32,7 @@ struct Buffer : Object {
   std::byte* data = nullptr;
   VkDeviceSize size;
   VkBufferUsageFlags2 usage;
+  std::unique_ptr<SparseRange> sparse;
 
  private:
   std::once_flag noting_;
@@ -37,7 +40,7 @@ struct Buffer : Object {
 };
 
 /// Fails beyond maxTexelBufferElements.
-rast::ImageDescriptor describeTexels(std::span<std::byte> range, VkFormat format);
+rast::ImageDescriptor describeTexels(Device& device, std::span<std::byte> range, VkFormat format);
 
 struct BufferView : Object {
   explicit BufferView(const VkBufferViewCreateInfo& info);

@@ -19,14 +19,14 @@ std::span<std::byte> rangeOf(const VkDescriptorAddressInfoEXT* info) {
   return {bytesAt(info->address), info->range};
 }
 
-rast::ImageDescriptor texelsOf(const VkDescriptorAddressInfoEXT* info) {
+rast::ImageDescriptor texelsOf(Device& device, const VkDescriptorAddressInfoEXT* info) {
   const std::span<std::byte> range = rangeOf(info);
-  return range.data() != nullptr ? describeTexels(range, info->format) : rast::ImageDescriptor();
+  return range.data() != nullptr ? describeTexels(device, range, info->format) : rast::ImageDescriptor();
 }
 
-rast::ImageDescriptor imageOf(const VkDescriptorImageInfo* info) {
+rast::ImageDescriptor imageOf(const VkDescriptorImageInfo* info, VkDescriptorType type) {
   if (info == nullptr || info->imageView == VK_NULL_HANDLE) return {};
-  return from(info->imageView)->descriptor;
+  return from(info->imageView)->descriptorFor(type);
 }
 
 rast::SamplerDescriptor samplerOf(VkSampler sampler) {
@@ -46,7 +46,7 @@ void api::getDescriptorSetLayoutBindingOffset(Device& /*device*/, DescriptorSetL
   *offset = found != nullptr ? found->offset : 0;
 }
 
-void api::getDescriptor(Device& /*device*/, const VkDescriptorGetInfoEXT* info, size_t bytes, void* descriptor) {
+void api::getDescriptor(Device& device, const VkDescriptorGetInfoEXT* info, size_t bytes, void* descriptor) {
   assert(bytes >= rast::SetLayout::strideOf(info->type));
   auto* target = static_cast<std::byte*>(descriptor);
   // Applications compare and hash descriptors, so the padding is written too.
@@ -56,14 +56,14 @@ void api::getDescriptor(Device& /*device*/, const VkDescriptorGetInfoEXT* info, 
     case VK_DESCRIPTOR_TYPE_SAMPLER: return write(target, samplerOf(*data.pSampler));
     case VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER:
       if (data.pCombinedImageSampler == nullptr) return;
-      write(target, imageOf(data.pCombinedImageSampler));
+      write(target, imageOf(data.pCombinedImageSampler, info->type));
       return write(target + rast::SetLayout::strideOf(VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE),
                    samplerOf(data.pCombinedImageSampler->sampler));
-    case VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE: return write(target, imageOf(data.pSampledImage));
-    case VK_DESCRIPTOR_TYPE_STORAGE_IMAGE: return write(target, imageOf(data.pStorageImage));
-    case VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT: return write(target, imageOf(data.pInputAttachmentImage));
-    case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER: return write(target, texelsOf(data.pUniformTexelBuffer));
-    case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER: return write(target, texelsOf(data.pStorageTexelBuffer));
+    case VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE: return write(target, imageOf(data.pSampledImage, info->type));
+    case VK_DESCRIPTOR_TYPE_STORAGE_IMAGE: return write(target, imageOf(data.pStorageImage, info->type));
+    case VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT: return write(target, imageOf(data.pInputAttachmentImage, info->type));
+    case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER: return write(target, texelsOf(device, data.pUniformTexelBuffer));
+    case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER: return write(target, texelsOf(device, data.pStorageTexelBuffer));
     case VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER: return write(target, describeBuffer(rangeOf(data.pUniformBuffer)));
     case VK_DESCRIPTOR_TYPE_STORAGE_BUFFER: return write(target, describeBuffer(rangeOf(data.pStorageBuffer)));
     default: fail("descriptor type ", static_cast<uint32_t>(info->type), " cannot lie in a descriptor buffer");

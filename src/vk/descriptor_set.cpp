@@ -43,10 +43,14 @@ class Cursor {
   uint32_t element_;
 };
 
-template <typename View>
-void putView(std::byte* target, const View* view) {
-  static constexpr rast::ImageDescriptor kNull;
-  write(target, view != nullptr ? view->descriptor : kNull);
+constexpr rast::ImageDescriptor kNullView;
+
+void putView(std::byte* target, const BufferView* view) {
+  write(target, view != nullptr ? view->descriptor : kNullView);
+}
+
+void putView(std::byte* target, const ImageView* view, VkDescriptorType type) {
+  write(target, view != nullptr ? view->descriptorFor(type) : kNullView);
 }
 
 void putSampler(const Cursor& cursor, std::byte* target, VkSampler sampler) {
@@ -76,7 +80,7 @@ void writeElement(Cursor& cursor, VkDescriptorType type, const std::byte* source
     case VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE:
     case VK_DESCRIPTOR_TYPE_STORAGE_IMAGE:
     case VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT:
-      return putView(target, from(read<VkDescriptorImageInfo>(source).imageView));
+      return putView(target, from(read<VkDescriptorImageInfo>(source).imageView), type);
     case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER:
     case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER: return putView(target, from(read<VkBufferView>(source)));
     case VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK: return write(target, *source);

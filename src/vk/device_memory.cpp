@@ -3,6 +3,7 @@
 #include <cassert>
 
 #include "rasterizer/device/memory.hpp"
+#include "util/bits.hpp"
 #include "util/error.hpp"
 #include "util/log.hpp"
 #include "util/machine.hpp"
@@ -37,7 +38,8 @@ DeviceMemory::DeviceMemory(Device& device, const VkMemoryAllocateInfo& info) : s
       data = shared.emplace(size).data();
       padding = SharedMemory::padding();
     } else {
-      own = device.spareMemory.take(size);
+      ownsItsPages = device.features.core.sparseBinding != VK_FALSE && size >= rast::kPageBytes;
+      own = device.spareMemory.take(size, ownsItsPages);
       data = own.data();
       padding = SpareMemory::kPadding;
     }
@@ -65,6 +67,16 @@ std::byte* DeviceMemory::place(uint64_t offset, uint64_t bytes, bool forKernels)
   return data + offset;
 }
 
+std::byte* DeviceMemory::share(uint64_t offset, uint64_t bytes) {
+  std::byte* const first = place(offset, bytes, false);
+  if (offset % rast::kPageBytes != 0) fail("a sparse bind's memory offset, ", offset, ", is not aligned");
+  if (shared) return first;
+  if (!ownsItsPages) fail("a sparse bind needs the sparseBinding feature, and memory that is not the host's");
+  const std::lock_guard lock(sharing);
+  if (!sharedPages) sharedPages.emplace(std::span(data, size));
+  return sharedPages->share(offset, bytes);
+}
+
 uint64_t allocatedBytes() { return totalBytes; }
 
 VkExternalMemoryProperties externalMemoryProperties(VkExternalMemoryHandleTypeFlagBits type, bool forKernels) {
@@ -73,8 +85,9 @@ VkExternalMemoryProperties externalMemoryProperties(VkExternalMemoryHandleTypeFl
   return {VK_EXTERNAL_MEMORY_FEATURE_EXPORTABLE_BIT | VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT, type, type};
 }
 
-void reportMemoryRequirements(uint64_t bytes, VkMemoryRequirements2& requirements) {
-  requirements.memoryRequirements = {bytes, kMemoryAlignment, kMemoryTypeBits};
+void reportMemoryRequirements(uint64_t bytes, bool sparse, VkMemoryRequirements2& requirements) {
+  requirements.memoryRequirements = {sparse ? alignUp(bytes, rast::kPageBytes) : bytes,
+                                     sparse ? rast::kPageBytes : kMemoryAlignment, kMemoryTypeBits};
   if (auto* dedicated = findOutput<VkMemoryDedicatedRequirements>(requirements)) {
     dedicated->prefersDedicatedAllocation = dedicated->requiresDedicatedAllocation = VK_FALSE;
   }
@@ -86,7 +99,7 @@ void api::allocateMemory(Device& device, const VkMemoryAllocateInfo* info, const
 }
 
 void api::freeMemory(Device& device, DeviceMemory* memory, const VkAllocationCallbacks* callbacks) {
-  if (memory != nullptr) device.spareMemory.give(std::move(memory->own));
+  if (memory != nullptr && !memory->sharedPages) device.spareMemory.give(std::move(memory->own));
   device.destroy(memory, callbacks);
 }
 
@@ -98,6 +111,9 @@ void api::mapMemory2(Device& /*device*/, const VkMemoryMapInfo* info, void** dat
 void api::unmapMemory2(Device& /*device*/, const VkMemoryUnmapInfo* /*info*/) {}
 void api::flushMappedMemoryRanges(Device& /*device*/, uint32_t /*count*/, const VkMappedMemoryRange* /*ranges*/) {}
 void api::invalidateMappedMemoryRanges(Device& /*device*/, uint32_t /*count*/, const VkMappedMemoryRange* /*ranges*/) {}
+
+/// A priority says what should stay in the device's own memory when that is full, and here there is no other kind.
+void api::setDeviceMemoryPriority(Device& /*device*/, DeviceMemory* /*memory*/, float /*priority*/) {}
 
 void api::getDeviceMemoryCommitment(Device& /*device*/, DeviceMemory* memory, VkDeviceSize* bytes) {
   *bytes = memory->size;

@@ -3,12 +3,14 @@
 // contract.
 #pragma once
 
+#include <mutex>
 #include <optional>
 
 #include "util/aligned_memory.hpp"
 #include "vk/idioms.hpp"
 #include "vk/object.hpp"
 #include "vk/shared_memory.hpp"
+#include "vk/sparse_memory.hpp"
 
 namespace pumice::vk {
 
@@ -20,6 +22,8 @@ struct DeviceMemory : Object {
   bool allowsOverread(uint64_t offset, uint64_t bytes) const;
   /// Where a resource starts. Fails for one that is `forKernels`, unless the memory allows its over-read.
   std::byte* place(uint64_t offset, uint64_t bytes, bool forKernels) const;
+  /// Where a shared mapping has these whole pages, for a sparse bind.
+  std::byte* share(uint64_t offset, uint64_t bytes);
 
   uint64_t size;
   std::byte* data = nullptr;
@@ -27,6 +31,9 @@ struct DeviceMemory : Object {
   // One of these holds the data, unless the application does.
   AlignedMemory own;
   std::optional<SharedMemory> shared;
+  bool ownsItsPages = false;  ///< `own` shares no page of the system with anything else.
+  std::mutex sharing;
+  std::optional<SharedPages> sharedPages;  ///< Of `own`, from its first sparse bind.
 };
 
 /// Calls `bind` for each. One that fails does not stop the rest, and the application may ask for the result of each.
@@ -49,6 +56,6 @@ void bindEach(std::span<const Info> infos, const Bind& bind) {
 uint64_t allocatedBytes();
 
 VkExternalMemoryProperties externalMemoryProperties(VkExternalMemoryHandleTypeFlagBits type, bool forKernels);
-void reportMemoryRequirements(uint64_t bytes, VkMemoryRequirements2& requirements);
+void reportMemoryRequirements(uint64_t bytes, bool sparse, VkMemoryRequirements2& requirements);
 
 }  // namespace pumice::vk

@@ -1,16 +1,19 @@
-// A fence is a flag that a queue sets. The host waits for it on the device's monitor.
+// A fence is a timeline that goes from zero to one, and back when it is reset. The host waits for it on the device's
+// monitor.
 #pragma once
 
-#include <atomic>
-
-#include "vk/object.hpp"
+#include "vk/timeline.hpp"
 
 namespace pumice::vk {
 
 struct Fence : Object {
-  explicit Fence(const VkFenceCreateInfo& info) : signaled((info.flags & VK_FENCE_CREATE_SIGNALED_BIT) != 0) {}
+  Fence(Device& device, const VkFenceCreateInfo& info);
 
-  std::atomic<bool> signaled;
+  TimePoint pointToSignal() const { return {payload.current(), 1}; }
+  bool isSignaled() const { return payload.current()->hasReached(1); }
+  void reset();
+
+  Payload payload;  ///< A temporary one lasts until the next reset.
 };
 
 }  // namespace pumice::vk

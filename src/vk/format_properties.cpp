@@ -2,10 +2,12 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <ranges>
 
 #include "rasterizer/images/image.hpp"
 #include "vk/device_memory.hpp"
 #include "vk/idioms.hpp"
+#include "vk/image.hpp"
 
 namespace pumice::vk {
 namespace {
@@ -50,11 +52,20 @@ VkFormatFeatureFlags2 featuresOfViews(const VkPhysicalDeviceImageFormatInfo2& in
   return features;
 }
 
+bool hasFlag(const VkPhysicalDeviceImageFormatInfo2& info, VkImageCreateFlags anyOf) {
+  return (info.flags & anyOf) != 0;
+}
+
+bool allowsResidency(const VkPhysicalDeviceImageFormatInfo2& info) {
+  // A page of a 3D image holds several slices, so a slice cannot be viewed alone.
+  return info.tiling == VK_IMAGE_TILING_OPTIMAL && info.type != VK_IMAGE_TYPE_1D &&
+         rast::canBePaged(rast::formatOf(info.format)) &&
+         !hasFlag(info, VK_IMAGE_CREATE_2D_ARRAY_COMPATIBLE_BIT | VK_IMAGE_CREATE_2D_VIEW_COMPATIBLE_BIT_EXT);
+}
+
 bool isSupported(const VkPhysicalDeviceImageFormatInfo2& info) {
-  constexpr VkImageCreateFlags kUnsupportedFlags = VK_IMAGE_CREATE_SPARSE_BINDING_BIT |
-                                                   VK_IMAGE_CREATE_SPARSE_RESIDENCY_BIT |
-                                                   VK_IMAGE_CREATE_SPARSE_ALIASED_BIT | VK_IMAGE_CREATE_PROTECTED_BIT;
-  if (featuresOf(info.format, info.tiling) == 0 || (info.flags & kUnsupportedFlags) != 0) return false;
+  if (featuresOf(info.format, info.tiling) == 0 || hasFlag(info, VK_IMAGE_CREATE_PROTECTED_BIT)) return false;
+  if (hasFlag(info, VK_IMAGE_CREATE_SPARSE_RESIDENCY_BIT) && !allowsResidency(info)) return false;
   const rast::Format& format = rast::formatOf(info.format);
   if (format.isYcbcr() && info.type != VK_IMAGE_TYPE_2D) return false;
   if (format.isCompressed() && info.type == VK_IMAGE_TYPE_1D) return false;
@@ -68,14 +79,15 @@ bool isSupported(const VkPhysicalDeviceImageFormatInfo2& info) {
 
 VkImageFormatProperties imageLimits(const VkPhysicalDeviceImageFormatInfo2& info) {
   const bool is3d = info.type == VK_IMAGE_TYPE_3D;
-  const uint32_t side = is3d ? rast::kMaxImageSide3d : rast::kMaxImageSide;
+  const bool isCube = hasFlag(info, VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT);
+  const uint32_t side = is3d ? rast::kMaxImageSide3d : isCube ? rast::kMaxImageSideCube : rast::kMaxImageSide;
   const bool isYcbcr = rast::formatOf(info.format).isYcbcr();
-  const bool multisampled = info.type == VK_IMAGE_TYPE_2D && info.tiling == VK_IMAGE_TILING_OPTIMAL &&
-                            (info.flags & VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT) == 0 &&
+  const bool multisampled = info.type == VK_IMAGE_TYPE_2D && info.tiling == VK_IMAGE_TILING_OPTIMAL && !isCube &&
+                            !hasFlag(info, VK_IMAGE_CREATE_SPARSE_RESIDENCY_BIT) &&
                             (featuresOf(info.format, info.tiling) & kAttachmentFeatures) != 0;
   return {.maxExtent = {side, info.type == VK_IMAGE_TYPE_1D ? 1 : side, is3d ? side : 1},
           .maxMipLevels = isYcbcr ? 1 : static_cast<uint32_t>(std::bit_width(side)),
-          .maxArrayLayers = is3d || isYcbcr ? 1 : rast::kMaxImageLayers,
+          .maxArrayLayers = is3d ? 1 : rast::kMaxImageLayers,
           .sampleCounts = multisampled ? rast::kSampleCounts : 1,
           .maxResourceSize = rast::kMaxImageBytes};
 }
@@ -100,7 +112,8 @@ void api::getPhysicalDeviceImageFormatProperties2(PhysicalDevice& /*device*/,
   if (!isSupported(*info)) failWith(VK_ERROR_FORMAT_NOT_SUPPORTED);
   const auto* external = find<VkPhysicalDeviceExternalImageFormatInfo>(*info);
   if (external != nullptr && external->handleType != 0) {
-    const VkExternalMemoryProperties sharing = externalMemoryProperties(external->handleType, true);
+    const VkExternalMemoryProperties sharing =
+        externalMemoryProperties(external->handleType, hasFlag(*info, VK_IMAGE_CREATE_SPARSE_BINDING_BIT));
     if (sharing.externalMemoryFeatures == 0) failWith(VK_ERROR_FORMAT_NOT_SUPPORTED);
     if (auto* out = findOutput<VkExternalImageFormatProperties>(*properties)) out->externalMemoryProperties = sharing;
   }
@@ -114,9 +127,19 @@ void api::getPhysicalDeviceImageFormatProperties2(PhysicalDevice& /*device*/,
 }
 
 void api::getPhysicalDeviceSparseImageFormatProperties2(PhysicalDevice& /*device*/,
-                                                        const VkPhysicalDeviceSparseImageFormatInfo2* /*info*/,
-                                                        uint32_t* count, VkSparseImageFormatProperties2* /*out*/) {
-  *count = 0;
+                                                        const VkPhysicalDeviceSparseImageFormatInfo2* info,
+                                                        uint32_t* count, VkSparseImageFormatProperties2* properties) {
+  const VkPhysicalDeviceImageFormatInfo2 image{
+      .format = info->format,
+      .type = info->type,
+      .tiling = info->tiling,
+      .usage = info->usage,
+      .flags = VK_IMAGE_CREATE_SPARSE_BINDING_BIT | VK_IMAGE_CREATE_SPARSE_RESIDENCY_BIT};
+  const bool supported = info->samples == VK_SAMPLE_COUNT_1_BIT && isSupported(image);
+  const auto planes = std::views::iota(0U, supported ? uint32_t{rast::formatOf(info->format).planeCount} : 0U);
+  enumerate(planes, count, properties, [&](VkSparseImageFormatProperties2& out, uint32_t plane) {
+    out.properties = sparsePropertiesOf(info->format, info->type, plane);
+  });
 }
 
 }  // namespace pumice::vk

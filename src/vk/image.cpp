@@ -1,6 +1,7 @@
 #include "vk/image.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "vk/device.hpp"
 #include "vk/device_memory.hpp"
@@ -13,18 +14,42 @@
 namespace pumice::vk {
 namespace {
 
+bool isSparse(const VkImageCreateInfo& info) { return (info.flags & VK_IMAGE_CREATE_SPARSE_BINDING_BIT) != 0; }
+
 rast::ImageShape shapeOf(const VkImageCreateInfo& info) {
-  return {info.imageType, info.format,      info.extent,
-          info.mipLevels, info.arrayLayers, static_cast<uint32_t>(info.samples)};
+  // Memory that the application lends has no padding around it, so such an image brings its own.
+  const bool mayBeLent = (findOrZero<VkExternalMemoryImageCreateInfo>(info).handleTypes &
+                          VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT) != 0;
+  return {.type = info.imageType,
+          .format = info.format,
+          .extent = info.extent,
+          .levels = info.mipLevels,
+          .layers = info.arrayLayers,
+          .samples = static_cast<uint32_t>(info.samples),
+          .paged = (info.flags & VK_IMAGE_CREATE_SPARSE_RESIDENCY_BIT) != 0,
+          .disjoint = (info.flags & VK_IMAGE_CREATE_DISJOINT_BIT) != 0 && !isSparse(info),
+          .padding = mayBeLent ? ir::kOverread : 0};
+}
+
+/// Which of an image's bindings of memory an aspect names.
+uint32_t bindingOf(const rast::Image& image, VkImageAspectFlags aspect) {
+  return image.shape().disjoint && aspect != 0 ? rast::formatOf(image.shape().format).planeOf(aspect) : 0;
 }
 
 /// The layout's arithmetic is safe only within these limits.
 const rast::ImageShape& checked(const rast::ImageShape& shape) {
   const bool is3d = shape.type == VK_IMAGE_TYPE_3D;
   const uint32_t side = std::max({shape.extent.width, shape.extent.height, shape.extent.depth});
-  checkLimit(side, is3d ? rast::kMaxImageSide3d : rast::kMaxImageSide, "the image's largest side", "maxExtent");
+  const bool mayBeCube = shape.layers >= 6 && shape.extent.width == shape.extent.height;
+  checkLimit(side,
+             is3d        ? rast::kMaxImageSide3d
+             : mayBeCube ? rast::kMaxImageSideCube
+                         : rast::kMaxImageSide,
+             "the image's largest side", "maxExtent");
   checkLimit(shape.layers, is3d ? 1 : rast::kMaxImageLayers, "the image's layer count", "maxArrayLayers");
   checkLimit(shape.levels, rast::kMaxLevels, "the image's level count", "maxMipLevels");
+  if (shape.paged && (shape.samples != 1 || !rast::canBePaged(rast::formatOf(shape.format))))
+    fail("sparse residency is not supported for the image's format or sample count");
   return shape;
 }
 
@@ -32,7 +57,7 @@ const rast::ImageShape& checked(const rast::ImageShape& shape) {
 /// was made for that.
 bool isWrittenOnlyByCopies(const VkImageCreateInfo& info) {
   constexpr VkImageCreateFlags kOtherWriters =
-      VK_IMAGE_CREATE_ALIAS_BIT | VK_IMAGE_CREATE_BLOCK_TEXEL_VIEW_COMPATIBLE_BIT;
+      VK_IMAGE_CREATE_ALIAS_BIT | VK_IMAGE_CREATE_SPARSE_BINDING_BIT | VK_IMAGE_CREATE_BLOCK_TEXEL_VIEW_COMPATIBLE_BIT;
   return info.tiling == VK_IMAGE_TILING_OPTIMAL && info.initialLayout == VK_IMAGE_LAYOUT_UNDEFINED &&
          (info.flags & kOtherWriters) == 0 && findOrZero<VkExternalMemoryImageCreateInfo>(info).handleTypes == 0;
 }
@@ -48,15 +73,36 @@ void reportLayout(const rast::Image& image, const VkImageSubresource& subresourc
     hostCopy->size = hostCopyBytes(image, subresource);
 }
 
+void reportSparseRequirements(const rast::Image& image, uint32_t* count, VkSparseImageMemoryRequirements2* out) {
+  const rast::ImageShape& shape = image.shape();
+  const auto planes = std::views::iota(0U, shape.paged ? uint32_t{rast::formatOf(shape.format).planeCount} : 0U);
+  enumerate(planes, count, out, [&](VkSparseImageMemoryRequirements2& requirements, uint32_t plane) {
+    const rast::MipTail tail = image.mipTail(plane);
+    requirements.memoryRequirements = {sparsePropertiesOf(shape.format, shape.type, plane), tail.firstLevel, tail.bytes,
+                                       tail.offset, 0};
+  });
+}
+
 }  // namespace
 
-Image::Image(const rast::ImageShape& shape) : layout(checked(shape)) {
+Image::Image(const rast::ImageShape& shape, bool isSparse) : layout(checked(shape)) {
   if (layout.bytes() > rast::kMaxImageBytes) failWith(VK_ERROR_OUT_OF_DEVICE_MEMORY);
+  if (!isSparse) return;
+  sparse = std::make_unique<SparseRange>(layout.bytes());
+  layout.bind(sparse->data());
+  if (shape.paged) layout.setResidency(sparse->residency());
+}
+
+VkSparseImageFormatProperties sparsePropertiesOf(VkFormat format, VkImageType type, uint32_t plane) {
+  const rast::Format& whole = rast::formatOf(format);
+  const bool hasColorPlanes = whole.isColor() && whole.planeCount > 1;
+  return {hasColorPlanes ? VkImageAspectFlags{VK_IMAGE_ASPECT_PLANE_0_BIT} << plane : whole.plane(plane).aspects,
+          rast::pageExtent(whole.plane(plane), type), VK_SPARSE_IMAGE_FORMAT_SINGLE_MIPTAIL_BIT};
 }
 
 void api::createImage(Device& device, const VkImageCreateInfo* info, const VkAllocationCallbacks* callbacks,
                       VkImage* handle) {
-  device.create(handle, callbacks, shapeOf(*info));
+  device.create(handle, callbacks, shapeOf(*info), isSparse(*info));
   if (!isWrittenOnlyByCopies(*info)) return;
   Image& image = *from(*handle);
   image.decodedCopy = rast::DecodedCopy::make(*device.rasterizer, image.layout);
@@ -69,31 +115,37 @@ void api::destroyImage(Device& device, Image* image, const VkAllocationCallbacks
 
 void api::getImageMemoryRequirements2(Device& /*device*/, const VkImageMemoryRequirementsInfo2* info,
                                       VkMemoryRequirements2* requirements) {
-  reportMemoryRequirements(from(info->image)->layout.bytes(), *requirements);
+  const Image& image = *from(info->image);
+  const uint32_t plane = bindingOf(image.layout, findOrZero<VkImagePlaneMemoryRequirementsInfo>(*info).planeAspect);
+  reportMemoryRequirements(image.layout.bytes(plane), image.sparse != nullptr, *requirements);
 }
 
 void api::getDeviceImageMemoryRequirements(Device& /*device*/, const VkDeviceImageMemoryRequirements* info,
                                            VkMemoryRequirements2* requirements) {
-  reportMemoryRequirements(rast::Image(checked(shapeOf(*info->pCreateInfo))).bytes(), *requirements);
+  const rast::Image image(checked(shapeOf(*info->pCreateInfo)));
+  reportMemoryRequirements(image.bytes(bindingOf(image, info->planeAspect)), isSparse(*info->pCreateInfo),
+                           *requirements);
 }
 
-void api::getImageSparseMemoryRequirements2(Device& /*device*/, const VkImageSparseMemoryRequirementsInfo2* /*info*/,
-                                            uint32_t* count, VkSparseImageMemoryRequirements2* /*requirements*/) {
-  *count = 0;
+void api::getImageSparseMemoryRequirements2(Device& /*device*/, const VkImageSparseMemoryRequirementsInfo2* info,
+                                            uint32_t* count, VkSparseImageMemoryRequirements2* requirements) {
+  reportSparseRequirements(from(info->image)->layout, count, requirements);
 }
 
-void api::getDeviceImageSparseMemoryRequirements(Device& /*device*/, const VkDeviceImageMemoryRequirements* /*info*/,
-                                                 uint32_t* count, VkSparseImageMemoryRequirements2* /*requirements*/) {
-  *count = 0;
+void api::getDeviceImageSparseMemoryRequirements(Device& /*device*/, const VkDeviceImageMemoryRequirements* info,
+                                                 uint32_t* count, VkSparseImageMemoryRequirements2* requirements) {
+  reportSparseRequirements(rast::Image(checked(shapeOf(*info->pCreateInfo))), count, requirements);
 }
 
 void api::bindImageMemory2(Device& /*device*/, uint32_t count, const VkBindImageMemoryInfo* infos) {
   bindEach(spanOf(infos, count), [](const VkBindImageMemoryInfo& info) {
     const auto* presented = find<VkBindImageMemorySwapchainInfoKHR>(info);
     rast::Image& image = from(info.image)->layout;
+    const uint32_t plane = bindingOf(image, findOrZero<VkBindImagePlaneMemoryInfo>(info).planeAspect);
     image.bind(presented != nullptr && presented->swapchain != VK_NULL_HANDLE
                    ? swapchainMemory(*from(presented->swapchain), presented->imageIndex)
-                   : from(info.memory)->place(info.memoryOffset, image.bytes(), true));
+                   : from(info.memory)->place(info.memoryOffset, image.bytes(plane), image.shape().padding == 0),
+               plane);
   });
 }
 
@@ -109,8 +161,14 @@ void api::getDeviceImageSubresourceLayout(Device& /*device*/, const VkDeviceImag
 
 ImageView::ImageView(const VkImageViewCreateInfo& info) {
   const rast::Image& image = from(info.image)->layout;
-  const rast::ViewShape view{info.viewType, info.format, info.components, info.subresourceRange};
+  const rast::ViewShape view{info.viewType, info.format, info.components, info.subresourceRange,
+                             findOrZero<VkImageViewMinLodCreateInfoEXT>(info).minLod};
   descriptor = rast::describeImageView(image, view, conversionOf(info));
+  if (const auto* slices = find<VkImageViewSlicedCreateInfoEXT>(info)) {
+    checkLimit(slices->sliceOffset, descriptor.layers - 1, "the view's first slice", "the level's last");
+    sliced =
+        std::make_unique<rast::ImageDescriptor>(rast::sliceView(descriptor, slices->sliceOffset, slices->sliceCount));
+  }
 
   // A depth or stencil attachment has every aspect of its image, whichever the view names.
   const rast::Format& format = rast::formatOf(info.format);

@@ -31,7 +31,7 @@ void api::getPhysicalDeviceProperties2(PhysicalDevice& device, VkPhysicalDeviceP
 void api::getPhysicalDeviceQueueFamilyProperties2(PhysicalDevice& /*device*/, uint32_t* count,
                                                   VkQueueFamilyProperties2* families) {
   enumerate(kQueueFamilies, count, families, [](VkQueueFamilyProperties2& out, VkQueueFlags flags) {
-    out.queueFamilyProperties = {.queueFlags = flags,
+    out.queueFamilyProperties = {.queueFlags = flags | VK_QUEUE_SPARSE_BINDING_BIT,
                                  .queueCount = kQueuesPerFamily,
                                  .timestampValidBits = 64,
                                  .minImageTransferGranularity = {1, 1, 1}};

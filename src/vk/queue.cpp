@@ -10,7 +10,6 @@
 #include "vk/command_buffer.hpp"
 #include "vk/commands/executor.hpp"
 #include "vk/device.hpp"
-#include "vk/fence.hpp"
 #include "vk/idioms.hpp"
 
 namespace pumice::vk {
@@ -22,7 +21,8 @@ bool waitsAreOver(const Submission& submission) {
 
 /// Whether running it takes less time than handing it to another thread, once its waits are over.
 bool isBrief(const Submission& submission) {
-  return !submission.present && std::ranges::all_of(submission.commandBuffers, std::mem_fn(&CommandBuffer::isBrief));
+  return !submission.actionMayBlock &&
+         std::ranges::all_of(submission.commandBuffers, std::mem_fn(&CommandBuffer::isBrief));
 }
 
 bool canRunAtOnce(const Submission& submission) {
@@ -113,10 +113,10 @@ void Queue::run(const Submission& submission) noexcept {
     device.wait([&] { return waitsAreOver(submission); });
     const TraceSpan span("submission", submission.commandBuffers.size());
     for (const CommandBuffer* commands : submission.commandBuffers) executor_->run(*commands);
-    if (submission.present) submission.present();
+    if (submission.action) submission.action();
     device.failIfLost();
     for (const TimePoint& point : submission.signals) point.signal();
-    if (submission.fence != nullptr) submission.fence->signaled = true;
+    if (submission.fence.timeline) submission.fence.signal();
   } catch (const ResultError&) {
     abandon(submission);
   } catch (const std::exception& cause) {
@@ -130,28 +130,15 @@ void Queue::abandon(const Submission& submission) noexcept {
   device.lose();
   executor_->abandonPass();
   for (const TimePoint& point : submission.signals) point.timeline->counters().abandoned = true;
+  if (submission.fence.timeline) submission.fence.timeline->counters().abandoned = true;
 }
 
 void api::queueSubmit2(Queue& queue, uint32_t count, const VkSubmitInfo2* infos, Fence* fence) {
-  std::list<Submission> submissions;
-  for (const VkSubmitInfo2& info : spanOf(infos, count)) submissions.push_back(allocateSubmission(info));
-  if (submissions.empty()) submissions.emplace_back();
-  submissions.back().fence = fence;
-  queue.prepareFor(submissions);
-
-  // A submit that runs out of memory must leave no trace, so semaphores advance only now that none is needed.
-  auto submission = submissions.begin();
-  for (const VkSubmitInfo2& info : spanOf(infos, count)) takeSemaphores(info, *submission++);
-  queue.submit(std::move(submissions));
+  queue.submitBatches(spanOf(infos, count), fence, allocateSubmission, takeSemaphores);
 }
 
 void api::queueWaitIdle(Queue& queue) {
   queue.device.wait([&] { return queue.idle(); });
-}
-
-/// No queue family offers sparse binding.
-void api::queueBindSparse(Queue& /*queue*/, uint32_t /*count*/, const VkBindSparseInfo* /*infos*/, Fence* /*fence*/) {
-  failWith(VK_ERROR_FEATURE_NOT_PRESENT);
 }
 
 }  // namespace pumice::vk

@@ -8,9 +8,11 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "util/thread.hpp"
+#include "vk/fence.hpp"
 #include "vk/monitor.hpp"
 #include "vk/semaphore.hpp"
 
@@ -21,9 +23,10 @@ class Executor;
 struct Submission {
   std::vector<TimePoint> waits;
   std::vector<const CommandBuffer*> commandBuffers;
-  std::function<void()> present;
+  std::function<void()> action;  ///< Binds sparse memory, or presents.
+  bool actionMayBlock = false;
   std::vector<TimePoint> signals;
-  Fence* fence = nullptr;
+  TimePoint fence{};  ///< It may have no timeline.
 };
 
 struct Queue : Object {
@@ -31,8 +34,20 @@ struct Queue : Object {
   /// The device must be idle or lost.
   ~Queue();
 
-  /// Allocates all that `submit` will need for them. Their semaphores need not be filled in yet.
-  void prepareFor(const std::list<Submission>& submissions);
+  /// Submits one Submission for each of a command's batches. A submit that runs out of memory must leave no trace, so
+  /// `allocate` leaves the semaphores as they are, and `takeSemaphores` advances them once no more memory is needed.
+  template <typename Info>
+  void submitBatches(std::span<const Info> batches, const Fence* fence, Submission (*allocate)(const Info&),
+                     void (*takeSemaphores)(const Info&, Submission&) noexcept) {
+    std::list<Submission> submissions;
+    for (const Info& batch : batches) submissions.push_back(allocate(batch));
+    if (submissions.empty()) submissions.emplace_back();
+    if (fence != nullptr) submissions.back().fence = fence->pointToSignal();
+    prepareFor(submissions);
+    auto submission = submissions.begin();
+    for (const Info& batch : batches) takeSemaphores(batch, *submission++);
+    submit(std::move(submissions));
+  }
   /// Takes all of them or, if it throws, none.
   void submit(std::list<Submission> submissions);
   bool idle() const { return pending_ == 0; }
@@ -40,6 +55,8 @@ struct Queue : Object {
   Device& device;
 
  private:
+  /// Allocates all that `submit` will need for them. Their semaphores need not be filled in yet.
+  void prepareFor(const std::list<Submission>& submissions);
   void serve();
   void waitForArrival();
   void run(const Submission& submission) noexcept;

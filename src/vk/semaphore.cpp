@@ -7,44 +7,29 @@ namespace pumice::vk {
 namespace {
 
 constexpr auto kOpaqueFd = VK_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD_BIT;
+constexpr auto kSyncFd = VK_EXTERNAL_SEMAPHORE_HANDLE_TYPE_SYNC_FD_BIT;
+
+template <typename Info>
+bool isBinary(const Info& info) {
+  return findOrZero<VkSemaphoreTypeCreateInfo>(info).semaphoreType == VK_SEMAPHORE_TYPE_BINARY;
+}
 
 }  // namespace
 
-bool Timeline::hasReached(uint64_t value) {
-  const bool abandoned = counters().abandoned;
-  if (counters().value >= value) return true;
-  if (abandoned) failWith(VK_ERROR_DEVICE_LOST);
-  return false;
-}
-
-void TimePoint::signal() const {
-  std::atomic<uint64_t>& counter = timeline->counters().value;
-  uint64_t seen = counter;
-  while (seen < value && !counter.compare_exchange_weak(seen, value)) {
-  }
-}
-
-Semaphore::Semaphore(Device& device, const VkSemaphoreCreateInfo& info) {
-  const auto* exported = find<VkExportSemaphoreCreateInfo>(info);
-  if (exported != nullptr && (exported->handleTypes & kOpaqueFd) != 0) {
-    permanent->shared.emplace(sizeof(Timeline::Counters));
-    device.monitor.startPolling();
-  }
-  const auto* type = find<VkSemaphoreTypeCreateInfo>(info);
-  if (type != nullptr && type->semaphoreType == VK_SEMAPHORE_TYPE_TIMELINE) {
-    binary = false;
-    permanent->counters().value = type->initialValue;
-  }
+Semaphore::Semaphore(Device& device, const VkSemaphoreCreateInfo& info)
+    : binary(isBinary(info)),
+      payload(device, (findOrZero<VkExportSemaphoreCreateInfo>(info).handleTypes & kOpaqueFd) != 0) {
+  if (!binary) payload.current()->counters().value = find<VkSemaphoreTypeCreateInfo>(info)->initialValue;
 }
 
 TimePoint Semaphore::pointToWait(uint64_t value) {
-  TimePoint point{current(), binary ? current()->counters().signalsSubmitted.load() : value};
-  temporary.reset();
+  TimePoint point{payload.current(), binary ? payload.current()->counters().signalsSubmitted.load() : value};
+  payload.dropTemporary();
   return point;
 }
 
 TimePoint Semaphore::pointToSignal(uint64_t value) const {
-  return {current(), binary ? ++current()->counters().signalsSubmitted : value};
+  return {payload.current(), binary ? ++payload.current()->counters().signalsSubmitted : value};
 }
 
 void api::createSemaphore(Device& device, const VkSemaphoreCreateInfo* info, const VkAllocationCallbacks* callbacks,
@@ -57,7 +42,7 @@ void api::destroySemaphore(Device& device, Semaphore* semaphore, const VkAllocat
 }
 
 void api::getSemaphoreCounterValue(Device& device, Semaphore* semaphore, uint64_t* value) {
-  *value = semaphore->current()->counters().value;
+  *value = semaphore->payload.current()->counters().value;
   device.failIfLost();
 }
 
@@ -71,7 +56,7 @@ VkResult api::waitSemaphores(Device& device, const VkSemaphoreWaitInfo* info, ui
   const auto ready = [&] {
     uint32_t reached = 0;
     for (uint32_t index = 0; index < info->semaphoreCount; ++index) {
-      if (from(info->pSemaphores[index])->current()->hasReached(info->pValues[index])) ++reached;
+      if (from(info->pSemaphores[index])->payload.current()->hasReached(info->pValues[index])) ++reached;
     }
     return reached >= needed;
   };
@@ -82,25 +67,23 @@ void api::getPhysicalDeviceExternalSemaphoreProperties(PhysicalDevice& /*device*
                                                        const VkPhysicalDeviceExternalSemaphoreInfo* info,
                                                        VkExternalSemaphoreProperties* properties) {
   *properties = {properties->sType, properties->pNext};
-  if (info->handleType != kOpaqueFd) return;
-  properties->exportFromImportedHandleTypes = properties->compatibleHandleTypes = kOpaqueFd;
+  if (info->handleType != kOpaqueFd && !(info->handleType == kSyncFd && isBinary(*info))) return;
+  properties->exportFromImportedHandleTypes = properties->compatibleHandleTypes = info->handleType;
   properties->externalSemaphoreFeatures =
       VK_EXTERNAL_SEMAPHORE_FEATURE_EXPORTABLE_BIT | VK_EXTERNAL_SEMAPHORE_FEATURE_IMPORTABLE_BIT;
 }
 
-void api::getSemaphoreFd(Device& /*device*/, const VkSemaphoreGetFdInfoKHR* info, int* file) {
-  const std::optional<SharedMemory>& shared = from(info->semaphore)->current()->shared;
-  if (!shared) failWith(VK_ERROR_INVALID_EXTERNAL_HANDLE);
-  *file = shared->duplicate();
+void api::getSemaphoreFd(Device& device, const VkSemaphoreGetFdInfoKHR* info, int* file) {
+  Semaphore& semaphore = *from(info->semaphore);
+  *file =
+      info->handleType == kSyncFd ? exportSyncFile(device, semaphore.pointToWait()) : semaphore.payload.exportOpaque();
 }
 
 void api::importSemaphoreFd(Device& device, const VkImportSemaphoreFdInfoKHR* info) {
-  if (info->handleType != kOpaqueFd) failWith(VK_ERROR_INVALID_EXTERNAL_HANDLE);
-  auto timeline = std::make_shared<Timeline>();
-  timeline->shared.emplace(info->fd, sizeof(Timeline::Counters));
-  Semaphore& semaphore = *from(info->semaphore);
-  ((info->flags & VK_SEMAPHORE_IMPORT_TEMPORARY_BIT) != 0 ? semaphore.temporary : semaphore.permanent) = timeline;
-  device.monitor.startPolling();
+  if (info->handleType != kOpaqueFd && info->handleType != kSyncFd) failWith(VK_ERROR_INVALID_EXTERNAL_HANDLE);
+  from(info->semaphore)
+      ->payload.import(device, info->handleType == kSyncFd ? FileKind::SyncFile : FileKind::Opaque, info->fd,
+                       (info->flags & VK_SEMAPHORE_IMPORT_TEMPORARY_BIT) != 0);
 }
 
 }  // namespace pumice::vk

@@ -1,5 +1,8 @@
 #include "vk/spare_memory.hpp"
 
+#include <unistd.h>
+
+#include <algorithm>
 #include <utility>
 
 #include "vk/limits.hpp"
@@ -15,7 +18,8 @@ constexpr uint64_t kFreesBeforeKeeping = 8;
 
 }  // namespace
 
-AlignedMemory SpareMemory::take(uint64_t bytes) {
+AlignedMemory SpareMemory::take(uint64_t bytes, bool ownPages) {
+  if (ownPages) bytes = std::max<uint64_t>(bytes, AlignedMemory::kMappedFromBytes);
   if (bytes >= kSmallest) {
     const std::lock_guard lock(mutex_);
     for (AlignedMemory& block : blocks_) {
@@ -24,7 +28,7 @@ AlignedMemory SpareMemory::take(uint64_t bytes) {
     // What cannot be reused must not be the reason that memory runs out.
     if (bytes > kLargest) blocks_ = {};
   }
-  return {bytes, kMemoryAlignment, kPadding};
+  return {bytes, ownPages ? static_cast<size_t>(sysconf(_SC_PAGESIZE)) : kMemoryAlignment, kPadding};
 }
 
 void SpareMemory::give(AlignedMemory block) noexcept {

@@ -15,8 +15,9 @@ class SpareMemory {
  public:
   static constexpr size_t kPadding = ir::kOverread;
 
-  /// At least so many bytes, with kPadding more to read on either side. Throws std::bad_alloc.
-  AlignedMemory take(uint64_t bytes);
+  /// At least so many bytes, with kPadding more to read on either side. Throws std::bad_alloc. With `ownPages`
+  /// it is a mapping of its own, and starts at a page. A device must ask for that for all large blocks, or for none.
+  AlignedMemory take(uint64_t bytes, bool ownPages);
   void give(AlignedMemory block) noexcept;
 
  private:

@@ -15,12 +15,13 @@ constexpr Features kFilters =
 constexpr Features kUnformatted =
     VK_FORMAT_FEATURE_2_STORAGE_READ_WITHOUT_FORMAT_BIT | VK_FORMAT_FEATURE_2_STORAGE_WRITE_WITHOUT_FORMAT_BIT;
 
-FormatFeatures ycbcrFeatures() {
+FormatFeatures ycbcrFeatures(const Format& format) {
   constexpr Features kImage =
       kCopies | VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_BIT | VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_LINEAR_BIT |
       VK_FORMAT_FEATURE_2_MIDPOINT_CHROMA_SAMPLES_BIT | VK_FORMAT_FEATURE_2_COSITED_CHROMA_SAMPLES_BIT |
       VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_YCBCR_CONVERSION_LINEAR_FILTER_BIT;
-  return {kImage, kImage, 0};
+  const Features image = format.planeCount > 1 ? kImage | VK_FORMAT_FEATURE_2_DISJOINT_BIT : kImage;
+  return {image, image, 0};
 }
 
 FormatFeatures depthStencilFeatures(const Format& format) {
@@ -35,7 +36,7 @@ FormatFeatures featuresOf64BitChannels(const Format& format) {
   constexpr Features kImage =
       kCopies | kUnformatted | VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT | VK_FORMAT_FEATURE_2_STORAGE_IMAGE_ATOMIC_BIT;
   return {kImage, kImage,
-          kUnformatted | VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_BIT |
+          kUnformatted | VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT | VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_BIT |
               VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_ATOMIC_BIT};
 }
 
@@ -44,10 +45,10 @@ FormatFeatures colorFeatures(const Format& format) {
   const bool coarse =
       format.channels[3].bits == 2 && (format.numeric == Numeric::Snorm || format.numeric == Numeric::Sint);
   Features image = coarse ? kReads : kReads | VK_FORMAT_FEATURE_2_BLIT_DST_BIT;
-  Features buffer = VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT;
-  if (format.numeric != Numeric::Srgb) buffer |= VK_FORMAT_FEATURE_2_VERTEX_BUFFER_BIT;
+  Features buffer = VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT | VK_FORMAT_FEATURE_2_VERTEX_BUFFER_BIT;
   image |= format.isInteger() ? VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_MINMAX_BIT : kFilters;
-  if (format.encoding == Encoding::SharedExponent) return {image, image, buffer};
+  const bool scaled = format.numeric == Numeric::Uscaled || format.numeric == Numeric::Sscaled;
+  if (format.encoding == Encoding::SharedExponent || scaled) return {image, image, buffer};
 
   image |= VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT;
   if (!format.isInteger()) image |= VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BLEND_BIT;
@@ -63,19 +64,14 @@ FormatFeatures colorFeatures(const Format& format) {
 }
 
 FormatFeatures anyFeatures(const Format& format) {
-  // Without VK_EXT_rgba10x6_formats, the padded formats of four channels would need a conversion to be sampled.
+  // Without VK_EXT_rgba10x6_formats, the padded formats of four channels need a conversion to be sampled.
   const bool padded = format.id == VK_FORMAT_R10X6G10X6B10X6A10X6_UNORM_4PACK16 ||
                       format.id == VK_FORMAT_R12X4G12X4B12X4A12X4_UNORM_4PACK16;
-  // Zink 22.3 swaps the channels of this one where a driver offers it, and has a fallback where none does.
-  if (!format.isKnown() || padded || format.id == VK_FORMAT_R4G4_UNORM_PACK8) return {};
-  if (format.isYcbcr()) return ycbcrFeatures();
+  if (!format.isKnown()) return {};
+  if (format.isYcbcr() || padded) return ycbcrFeatures(format);
   if (format.isCompressed()) return {kReads | kFilters, kReads | kFilters, 0};
   if (!format.isColor()) return depthStencilFeatures(format);
   if (format.channels[0].bits == 64) return featuresOf64BitChannels(format);
-
-  if (format.numeric == Numeric::Uscaled || format.numeric == Numeric::Sscaled) {
-    return {0, 0, VK_FORMAT_FEATURE_2_VERTEX_BUFFER_BIT | VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT};
-  }
   return colorFeatures(format);
 }
 

@@ -23,6 +23,11 @@ bool fillsPage(const Surface& surface, const Format& format, VkImageType type) {
 
 }  // namespace
 
+bool canBePaged(const Format& format) {
+  const uint32_t bytes = format.plane(0).bytes;
+  return std::has_single_bit(bytes) && bytes <= 16;
+}
+
 VkExtent3D pageExtent(const Format& format, VkImageType type) {
   const PageShape page = PageShape::standard(format.bytes, type == VK_IMAGE_TYPE_3D);
   return {page.rowBytes() / format.bytes * format.blockWidth, page.height() * format.blockHeight, page.depth()};

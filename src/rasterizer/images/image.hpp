@@ -85,6 +85,8 @@ struct MipTail {
   uint64_t bytes;
 };
 
+/// Whether Vulkan has a standard shape for the pages of each of its planes.
+bool canBePaged(const Format& format);
 /// The texels that one page holds, of a format that is not planar.
 VkExtent3D pageExtent(const Format& format, VkImageType type);
 

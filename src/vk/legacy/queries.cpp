@@ -1,4 +1,5 @@
 // The Vulkan 1.0 forms of queries and memory binding, forwarded to the extensible ones.
+#include "rasterizer/formats/format.hpp"
 #include "vk/instance.hpp"
 
 namespace pumice::vk {
@@ -47,11 +48,15 @@ void api::getPhysicalDeviceImageFormatProperties(PhysicalDevice& device, VkForma
   *properties = answer.imageFormatProperties;
 }
 
-void api::getPhysicalDeviceSparseImageFormatProperties(PhysicalDevice& device, VkFormat /*format*/,
-                                                       VkImageType /*type*/, VkSampleCountFlagBits /*samples*/,
-                                                       VkImageUsageFlags /*usage*/, VkImageTiling /*tiling*/,
-                                                       uint32_t* count, VkSparseImageFormatProperties* /*properties*/) {
-  getPhysicalDeviceSparseImageFormatProperties2(device, nullptr, count, nullptr);
+void api::getPhysicalDeviceSparseImageFormatProperties(PhysicalDevice& device, VkFormat format, VkImageType type,
+                                                       VkSampleCountFlagBits samples, VkImageUsageFlags usage,
+                                                       VkImageTiling tiling, uint32_t* count,
+                                                       VkSparseImageFormatProperties* properties) {
+  const VkPhysicalDeviceSparseImageFormatInfo2 info{{}, nullptr, format, type, samples, usage, tiling};
+  std::array<VkSparseImageFormatProperties2, rast::kMaxPlanes> answers{};
+  getPhysicalDeviceSparseImageFormatProperties2(device, &info, count, properties != nullptr ? answers.data() : nullptr);
+  for (uint32_t index = 0; properties != nullptr && index < *count; ++index)
+    properties[index] = answers.at(index).properties;
 }
 
 void api::getDeviceQueue(Device& device, uint32_t family, uint32_t index, VkQueue* queue) {
@@ -73,9 +78,13 @@ void api::getImageMemoryRequirements(Device& device, Image* image, VkMemoryRequi
   *requirements = answer.memoryRequirements;
 }
 
-void api::getImageSparseMemoryRequirements(Device& device, Image* /*image*/, uint32_t* count,
-                                           VkSparseImageMemoryRequirements* /*requirements*/) {
-  getImageSparseMemoryRequirements2(device, nullptr, count, nullptr);
+void api::getImageSparseMemoryRequirements(Device& device, Image* image, uint32_t* count,
+                                           VkSparseImageMemoryRequirements* requirements) {
+  const VkImageSparseMemoryRequirementsInfo2 info{.image = handleOf(image)};
+  std::array<VkSparseImageMemoryRequirements2, rast::kMaxPlanes> answers{};
+  getImageSparseMemoryRequirements2(device, &info, count, requirements != nullptr ? answers.data() : nullptr);
+  for (uint32_t index = 0; requirements != nullptr && index < *count; ++index)
+    requirements[index] = answers.at(index).memoryRequirements;
 }
 
 void api::getImageSubresourceLayout(Device& device, Image* image, const VkImageSubresource* subresource,

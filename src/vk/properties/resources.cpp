@@ -4,6 +4,7 @@
 #include "util/machine.hpp"
 #include "vk/limits.hpp"
 #include "vk/properties/topics.hpp"
+#include "vk/sparse_memory.hpp"
 
 namespace pumice::vk {
 namespace {
@@ -24,6 +25,8 @@ void describeMemory(Properties& p) {
   limits.optimalBufferCopyOffsetAlignment = kMemoryAlignment;
   limits.optimalBufferCopyRowPitchAlignment = 1;
   limits.nonCoherentAtomSize = kMemoryAlignment;
+  limits.sparseAddressSpaceSize = kSparseAddressSpace;
+  p.core.sparseProperties = {.residencyStandard2DBlockShape = VK_TRUE, .residencyStandard3DBlockShape = VK_TRUE};
   p.minImportedHostPointerAlignment = 4096;
   p.maxMemoryAllocationSize = p.maxBufferSize = std::max<uint64_t>(usableMemoryBytes(), 1 << 30);
   p.storageTexelBufferOffsetAlignmentBytes = p.uniformTexelBufferOffsetAlignmentBytes = kBufferOffsetAlignment;
@@ -33,7 +36,8 @@ void describeMemory(Properties& p) {
 
 void describeImages(Properties& p) {
   VkPhysicalDeviceLimits& limits = p.core.limits;
-  limits.maxImageDimension1D = limits.maxImageDimension2D = limits.maxImageDimensionCube = rast::kMaxImageSide;
+  limits.maxImageDimension1D = limits.maxImageDimension2D = rast::kMaxImageSide;
+  limits.maxImageDimensionCube = rast::kMaxImageSideCube;
   limits.maxImageDimension3D = rast::kMaxImageSide3d;
   limits.maxImageArrayLayers = rast::kMaxImageLayers;
   limits.maxSamplerAllocationCount = kMaxDescriptorsPerSet;

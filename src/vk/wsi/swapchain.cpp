@@ -80,7 +80,7 @@ struct Swapchain : Object {
         device_.wait([&] { return queue.idle(); });
         show(image);
       } else {
-        queue.submit({{.present = [this, image] { show(image); }}});
+        queue.submit({{.action = [this, image] { show(image); }, .actionMayBlock = true}});
       }
     } catch (...) {
       queued_[image] = false;
@@ -158,7 +158,7 @@ VkResult api::acquireNextImage2(Device& device, const VkAcquireNextImageInfoKHR*
   const VkResult result = from(info->swapchain)->acquire(info->timeout, image);
   if (result != VK_SUCCESS) return result;
   if (info->semaphore != VK_NULL_HANDLE) from(info->semaphore)->pointToSignal().signal();
-  if (info->fence != VK_NULL_HANDLE) from(info->fence)->signaled = true;
+  if (info->fence != VK_NULL_HANDLE) from(info->fence)->pointToSignal().signal();
   device.monitor.notify();
   return VK_SUCCESS;
 }
