@@ -61,6 +61,23 @@ TEST(Tessellator, QuadsAreCutSymmetrically) {
   }
 }
 
+TEST(Tessellator, AFractionalLevelBlendsTheCutsOnEitherSide) {
+  // Halfway from four segments to six. The new one is the second from each end.
+  const TessellatedPatches line = patchOf({Primitive::Lines, Spacing::FractionalEven}, {{1, 5}});
+  ASSERT_EQ(line.points.size(), 7U);
+  EXPECT_NEAR(line.points[1].u, (1.0 / 4 + 1.0 / 6) / 2, 1e-6);
+  EXPECT_NEAR(line.points[2].u, (1.0 / 4 + 2.0 / 6) / 2, 1e-6);
+  EXPECT_EQ(line.points[3].u, 0.5F);
+}
+
+TEST(Tessellator, AnUncutQuadHasTheDiagonalThatGpusGiveIt) {
+  const TessellatedPatches patch = patchOf({Primitive::Quads}, {{1, 1, 1, 1}, {1, 1}});
+  for (uint32_t index = 0; index < 4; ++index) {
+    const DomainPoint& point = patch.points.at(index);
+    EXPECT_EQ(std::ranges::count(patch.corners, index), point.u != point.v ? 2 : 1);
+  }
+}
+
 TEST(Tessellator, AnOuterLevelThatIsNotPositiveDiscardsThePatch) {
   EXPECT_TRUE(patchOf({Primitive::Quads}, {{1, 1, 1, 0}, {1, 1}}).points.empty());
   EXPECT_TRUE(patchOf({Primitive::Triangles}, {{1, NAN, 1}, {1}}).points.empty());

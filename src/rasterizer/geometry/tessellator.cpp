@@ -1,6 +1,7 @@
 #include "rasterizer/geometry/tessellator.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <span>
 
@@ -11,7 +12,9 @@ using spirv::Spacing;
 
 constexpr uint32_t kOne = 1 << 22;
 
-/// An edge cut into segments, symmetrically.
+/// An edge cut into segments, symmetrically. Vulkan leaves the lengths at a fractional level open, and where the two
+/// short segments lie. These are Direct3D's, which GPUs give: a blend of the even cuts at the whole levels on either
+/// side.
 class Subdivision {
  public:
   Subdivision(float level, Spacing spacing) {
@@ -21,7 +24,7 @@ class Subdivision {
     segments_ = static_cast<uint32_t>(std::ceil(level));
     if (spacing == Spacing::FractionalEven) segments_ += segments_ % 2;
     if (spacing == Spacing::FractionalOdd) segments_ |= 1;
-    length_ = kOne / (spacing == Spacing::Equal ? static_cast<double>(segments_) : level);
+    if (spacing != Spacing::Equal) coarseness_ = (segments_ - static_cast<double>(level)) / 2;
   }
 
   /// An inner level of one counts as a little more, unless the patch is not cut at all.
@@ -29,18 +32,27 @@ class Subdivision {
 
   uint32_t segments() const { return segments_; }
 
-  /// The two shorter segments lie next to the middle.
   uint32_t at(uint32_t point) const {
     if (2 * point > segments_) return kOne - at(segments_ - point);
     if (2 * point == segments_) return kOne / 2;
-    const double shorter = (kOne - (segments_ - 2.0) * length_) / 2;
-    const bool pastShorter = point != 0 && point == segments_ / 2;
-    return static_cast<uint32_t>(std::lrint(pastShorter ? (point - 1) * length_ + shorter : point * length_));
+    double place = static_cast<double>(point) / segments_;
+    if (coarseness_ != 0 && point != 0) {
+      const double coarse = static_cast<double>(point > shortSegment() ? point - 1 : point) / (segments_ - 2);
+      place += (coarse - place) * coarseness_;
+    }
+    return static_cast<uint32_t>(std::lrint(place * kOne));
   }
 
  private:
+  /// As the level rises, each half gains segments like the marks of a ruler: one in each gap of the last power of two,
+  /// from the end inwards. With 1 to 7 whole segments in the half, the new one is number 1; 1, 3; 1, 3, 5, 7.
+  uint32_t shortSegment() const {
+    const uint32_t whole = segments_ / 2 - 1;
+    return whole == 0 ? 0 : 2 * (whole - std::bit_floor(whole)) + 1;
+  }
+
   uint32_t segments_;
-  double length_;
+  double coarseness_ = 0;  ///< The weight of the cut that has two segments fewer.
 };
 
 /// Points along one side of a ring of points. Rings run the way that gives a positive area in (u, v).
@@ -103,7 +115,7 @@ class Tessellator {
                 });
     const std::array inner{cut(levels.inner[0]), cut(levels.inner[1])};
     if (isWhole(edges) && isWhole(inner)) {
-      addQuad(outer[0].first, outer[1].first, outer[2].first, outer[3].first);
+      addQuad(outer[1].first, outer[2].first, outer[3].first, outer[0].first);
       return;
     }
 
@@ -118,7 +130,9 @@ class Tessellator {
         const uint32_t point = addPoint(alongU.at(column + 1), alongV.at(row + 1));
         if (row == 0 || column == 0) continue;
         // Diagonals run towards the centre, as they do in the outer band, so that all four corners look alike.
-        if ((2 * row <= rows) == (2 * column <= columns)) {
+        // The one at the centre runs from (1, 0) to (0, 1), as on GPUs.
+        const bool isCentre = 2 * row == rows + 1 && 2 * column == columns + 1;
+        if (!isCentre && (2 * row <= rows) == (2 * column <= columns)) {
           addQuad(point - pitch - 1, point - pitch, point, point - 1);
         } else {
           addQuad(point - pitch, point, point - 1, point - pitch - 1);
@@ -169,10 +183,13 @@ class Tessellator {
     return sides;
   }
 
-  /// Fills the band between two sides, taking their segments in the order of their middles.
+  /// Fills the band between two sides, taking their segments in the order of their middles. Where two middles
+  /// face each other, the diagonal runs towards the centre.
   void stitch(const Side& outer, const Side& inner) {
     for (uint32_t i = 0, j = 0; i < outer.segments || j < inner.segments;) {
-      const bool outerFirst = (2 * i + 1) * (inner.segments + 2) <= (2 * j + 3) * outer.segments;
+      const uint32_t outerMiddle = (2 * i + 1) * (inner.segments + 2);
+      const uint32_t innerMiddle = (2 * j + 3) * outer.segments;
+      const bool outerFirst = outerMiddle != innerMiddle ? outerMiddle < innerMiddle : 2 * i + 1 > outer.segments;
       if (j == inner.segments || (i < outer.segments && outerFirst)) {
         addTriangle(outer.at(i), outer.at(i + 1), inner.at(j));
         ++i;

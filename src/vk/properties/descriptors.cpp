@@ -63,13 +63,13 @@ void describeDescriptors(Properties& p) {
                           &p.maxDescriptorSetUpdateAfterBindInputAttachments,
                           &p.maxDescriptorSetTotalUniformBuffersDynamic,
                           &p.maxDescriptorSetTotalStorageBuffersDynamic,
-                          &p.maxDescriptorSetTotalBuffersDynamic,
                           &p.maxDescriptorSetUpdateAfterBindTotalUniformBuffersDynamic,
                           &p.maxDescriptorSetUpdateAfterBindTotalStorageBuffersDynamic,
-                          &p.maxDescriptorSetUpdateAfterBindTotalBuffersDynamic,
                           &p.maxPerSetDescriptors}) {
     *limit = kMaxDescriptorsPerSet;
   }
+  p.maxDescriptorSetTotalBuffersDynamic = p.maxDescriptorSetUpdateAfterBindTotalBuffersDynamic =
+      2 * kMaxDescriptorsPerSet;
   limits.maxBoundDescriptorSets = rast::kMaxDescriptorSets;
   limits.maxPushConstantsSize = spirv::kPushConstantBytes;
   p.maxPushDescriptors = 32;
