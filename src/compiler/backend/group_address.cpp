@@ -120,6 +120,10 @@ Anchor GroupAddress::loadAnchor(const RunLayout& layout) {
   if (group_.has(kShared)) return storeAnchor(layout);
   if (lowWords_ != kNoValue) return {lowWords_, static_cast<int32_t>(group_.lowest)};
   Builder& out = l_.out;
+  // Where every lane's address is valid, none has wrapped. So the root itself can serve, which saves an addition.
+  const bool rootIsValid = group_.has(kAnyLane) && !group_.isChecked() && group_.root != kNoValue &&
+                           group_.lowest == 0 && layout.origin == 0;
+  if (rootIsValid) return {layout.run == l_.lanes ? scalarOffset(0) : vectorOffset(0), 0};
   Anchor anchor = exactAnchor(layout);
   const Type type = out.typeOf(anchor.offset);
   if (group_.isChecked()) {

@@ -33,23 +33,27 @@ struct KernelContext {
   std::set<uint32_t> inputsInLoops;
 };
 
-/// One vector of stamps.
+/// The pixels of one vector: a quad from each of several stamps, or all or part of one stamp's block.
 struct StampVector {
   Fields stamp;
   U32 first;  ///< The stamp's first pixel.
-  U32 lane;   ///< From there.
+  U32 part;   ///< From there to the vector's, where a block takes several vectors.
+  U32 lane;   ///< And from there to each lane's.
 
-  U32 pixel() const { return first + lane; }
+  U32 pixel() const { return first + part + lane; }
+  I32 x() const { return I32(pixelX(lane)); }
+  I32 y() const { return I32(pixelY(part) + pixelY(lane)); }
   Bool covers(const FragmentKey& key, U32 sample) const {
     const uint32_t maskOffset = StampLayout::of(key.planes.samples).maskOffset;
-    const U32 word = stamp.get(maskOffset & ~3U);
-    const U32 pair = key.planes.samples <= 2 ? word : stamp.at((sample >> 1) * 4).get(maskOffset);
-    // Where in its block the stamp starts. That folds to zero where a vector is a whole block.
-    const U32 inBlock = first & (kBlockPixels - (key.packed ? 4 : stamp.b.lanes()));
-    const U32 bits = pair >> ((sample & 1) * 16 + maskOffset % 4 * 8 + inBlock);
-    return key.packed ? (bits & U32(1) << lane) != 0 : laneBit(stamp.b, bits);
+    const U32 pair =
+        key.planes.samples <= 2 ? stamp.get(maskOffset & ~3U) : stamp.at((sample >> 1) * 4).get(maskOffset);
+    const U32 inBlock = key.packed ? first & (kBlockPixels - 4) : part;
+    return (pair & U32(1) << (inBlock + lane + (sample & 1) * 16 + maskOffset % 4 * 8)) != 0;
   }
 };
+
+/// Whether two lanes that run side by side may belong to different stamps, and so have the same pixel.
+bool mixesStamps(const FragmentKey& key, uint32_t lanes) { return key.packed || (key.paired && lanes == kBlockPixels); }
 
 /// One run of the shader: for all the samples of each lane's pixel, or for one of them.
 class Invocation {
@@ -62,11 +66,15 @@ class Invocation {
         sample_(sample),
         triangle_(TriangleFields::in(b_, context.work.pointer(offsetof(FragmentWork, heap)), stamps.stamp.get(0))),
         interpolator_(triangle_, context.varyings),
-        pixels_{b_, context.work.pointer(offsetof(FragmentWork, planes)), stamps.pixel(), key_.packed || key_.paired},
-        x_(context.work.integer(offsetof(FragmentWork, tileX)) + I32(pixelX(stamps.first)) + I32(pixelX(stamps.lane))),
-        y_(context.work.integer(offsetof(FragmentWork, tileY)) + I32(pixelY(stamps.first)) + I32(pixelY(stamps.lane))),
-        centre_(triangle_.toCentre(x_, y_)),
+        pixels_{b_, context.work.pointer(offsetof(FragmentWork, planes)), stamps.pixel(),
+                mixesStamps(key_, b_.lanes())},
         demoted_(b_, false) {
+    const I32 left = context.work.integer(offsetof(FragmentWork, tileX)) + I32(pixelX(stamps.first));
+    const I32 top = context.work.integer(offsetof(FragmentWork, tileY)) + I32(pixelY(stamps.first));
+    x_ = left + stamps.x();
+    y_ = top + stamps.y();
+    centre_ = triangle_.toCentre(left, top) +
+              ScreenOffset{toFloat(stamps.x() * kSubPixels), toFloat(stamps.y() * kSubPixels)};
     for (uint32_t i = 0; i < key_.planes.samples; ++i) pixelSamples_.push_back({i, stamps.covers(key_, i), 0.0F});
     rasterized_ = sample ? std::vector<TestedSample>{{*sample, stamps.covers(key_, *sample), 0.0F}} : pixelSamples_;
     samples_ = rasterized_;
@@ -299,6 +307,27 @@ void countTo(ir::Builder& b, U32 limit, uint32_t step, FunctionRef<void(U32)> bo
   repeat(b, 0, step, round, ir::kBounded);
 }
 
+/// Where a block takes two vectors, fibers in lockstep have a half each. They then share all work on its triangle.
+void forEachVector(const KernelContext& context, FunctionRef<void(const StampVector&)> body) {
+  ir::Builder& b = context.b;
+  const FragmentKey& key = context.key;
+  const uint32_t pixelsOfStamp = key.packed ? 4 : kBlockPixels;
+  const uint32_t stampBytes = StampLayout::of(key.planes.samples).bytes;
+  const uint32_t vectorBytes = std::max(b.lanes() / pixelsOfStamp, 1U) * stampBytes;
+  const bool splitsBlocks = pixelsOfStamp > b.lanes();
+  const bool takesTwoLots = key.paired && !splitsBlocks;
+  countTo(b, context.work.get(offsetof(FragmentWork, stampBytes)), vectorBytes * (takesTwoLots ? 2 : 1),
+          [&](U32 offset) {
+            if (takesTwoLots) offset += fiberIndex(b) * vectorBytes;
+            const Fields stamp = context.work.follow(offsetof(FragmentWork, stamps))
+                                     .indexed(offset + laneId(b) / pixelsOfStamp * stampBytes);
+            const U32 first = stamp.get(StampLayout::kPixelOffset) & (kTilePixels - pixelsOfStamp);
+            const auto shade = [&](U32 part) { body({stamp, first, part, laneId(b) % pixelsOfStamp}); };
+            if (!splitsBlocks) return shade(0);
+            key.paired ? shade(fiberIndex(b) * b.lanes()) : countTo(b, kBlockPixels, b.lanes(), shade);
+          });
+}
+
 std::set<uint32_t> findInputsInLoops(const ir::Function& function) {
   std::set<uint32_t> slots;
   Value loopEnd = 0;
@@ -331,15 +360,7 @@ ir::Function buildFragmentKernel(const spirv::Shader& shader, const ShaderResour
                               {b, 0},
                               findInputsInLoops(shader.function)};
 
-  const uint32_t stampBytes = StampLayout::of(key.planes.samples).bytes;
-  const uint32_t lanesPerStamp = key.packed ? 4 : lanes;
-  const uint32_t vectorBytes = lanes / lanesPerStamp * stampBytes;
-  countTo(b, work.get(offsetof(FragmentWork, stampBytes)), vectorBytes * (key.paired ? 2 : 1), [&](U32 offset) {
-    if (key.paired) offset += fiberIndex(b) * vectorBytes;
-    const U32 own = key.packed ? offset + (laneId(b) >> 2) * stampBytes : offset;
-    const Fields stamp = work.follow(offsetof(FragmentWork, stamps)).indexed(own);
-    const StampVector stamps{stamp, stamp.get(StampLayout::kPixelOffset) & (kTilePixels - lanesPerStamp),
-                             key.packed ? laneId(b) & 3 : laneId(b)};
+  forEachVector(context, [&](const StampVector& stamps) {
     if (key.perSample) {
       countTo(b, key.planes.samples, 1, [&](U32 sample) { Invocation(context, stamps, sample).build(); });
     } else {

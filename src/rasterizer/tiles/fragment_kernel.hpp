@@ -25,7 +25,7 @@ struct FragmentKey {
   bool alphaToCoverage = false;
   bool alphaToOne = false;
   bool smoothLines = false;
-  /// Each quad of a vector has a stamp of its own. Otherwise a stamp fills a vector, whose triangle is then uniform.
+  /// Each quad of a vector has a stamp of its own. Otherwise a stamp is a block, whose triangle is then uniform.
   bool packed = true;
   /// It shades two vectors at a time, as fibers in lockstep. It then cannot count samples.
   bool paired = false;

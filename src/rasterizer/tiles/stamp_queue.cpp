@@ -44,15 +44,16 @@ Stamp<Mask> movedBy(Stamp<Mask> stamp, uint32_t pixels) {
   }
 }
 
-/// Shades the stamps of one draw. It sorts them into those that fill a vector and the quads of the rest.
-template <typename Mask, uint32_t kLanes>
+/// Shades the stamps of one draw. It sorts them into blocks that have a pixel in every quad, and the quads of the rest.
+template <typename Mask>
 class Packer {
  public:
-  Packer(const TileDraw& draw, const FragmentWork& work, std::byte* lists)
+  Packer(const TileDraw& draw, const FragmentWork& work, std::byte* lists, uint32_t lanes)
       : draw_(draw),
         work_(work),
-        vectors_(reinterpret_cast<Stamp<Mask>*>(lists)),
-        quads_(reinterpret_cast<Stamp<Mask>*>(lists + kListBytes)) {}
+        blocks_(reinterpret_cast<Stamp<Mask>*>(lists)),
+        quads_(reinterpret_cast<Stamp<Mask>*>(lists + kListBytes)),
+        lanes_(lanes) {}
 
   /// Stamps that may overlap are cut into batches that do not, within which their order is free.
   void shadeInOrder(std::span<const Stamp<Mask>> stamps) {
@@ -70,52 +71,43 @@ class Packer {
   }
 
   void shade(std::span<const Stamp<Mask>> stamps) {
-    const bool hasVectorKernel = draw_.plan->shadeVectors != nullptr;
-    Stamp<Mask>* vector = vectors_;
+    const bool hasBlockKernel = draw_.plan->shadeVectors != nullptr;
+    Stamp<Mask>* block = blocks_;
     Stamp<Mask>* quad = quads_;
-    const Stamp<Mask>* const vectorLimit = vectors_ + kListStamps;
-    uint32_t wholeVectors = 0;
+    const Stamp<Mask>* const blockLimit = blocks_ + kListStamps;
+    uint32_t wholeBlocks = 0;
 
     for (const Stamp<Mask> stamp : stamps) {
-      const uint32_t pixels = pixelsOf(stamp.mask);
-      if (pixels == UINT16_MAX && hasVectorKernel) {
-        for (uint32_t part = 0; part < kBlockPixels; part += kLanes) *vector++ = movedBy(stamp, part);
-        wholeVectors += kBlockPixels / kLanes;
-        if (vector >= vectorLimit) vector = runVectors(vector);
-        continue;
-      }
       // Bit 3 of each nibble tells whether that quad has a pixel: adding 7 to its low bits carries there if any is
       // set. So the pixels 0x0190 give 0x0880.
+      const uint32_t pixels = pixelsOf(stamp.mask);
       const uint32_t used = (((pixels & 0x7777) + 0x7777) | pixels) & 0x8888;
-      for (uint32_t part = 0; part < kBlockPixels; part += kLanes) {
-        constexpr uint32_t kAllQuads = 0x8888 >> (kBlockPixels - kLanes);
-        const bool whole = (used >> part & kAllQuads) == kAllQuads;
-        wholeVectors += whole ? 1 : 0;
-        if (whole && hasVectorKernel) {
-          *vector++ = movedBy(stamp, part);
-          continue;
-        }
-        prefetchVaryings(stamp.triangle);
-#pragma GCC unroll 4
-        for (uint32_t pixel = part; pixel < part + kLanes; pixel += 4) {
-          *quad = movedBy(stamp, pixel);
-          quad += used >> (pixel + 3) & 1;
-        }
+      wholeBlocks += used == 0x8888 ? 1 : 0;
+      if (used == 0x8888 && hasBlockKernel) {
+        *block++ = stamp;
+        if (block == blockLimit) block = runBlocks(block);
+        continue;
       }
-      if (vector >= vectorLimit) vector = runVectors(vector);
+      prefetchVaryings(stamp.triangle);
+#pragma GCC unroll 4
+      for (uint32_t pixel = 0; pixel < kBlockPixels; pixel += 4) {
+        *quad = movedBy(stamp, pixel);
+        quad += used >> (pixel + 3) & 1;
+      }
       if (quad >= quads_ + kListStamps) quad = runQuads(quad);
     }
-    wholeVectors_ += wholeVectors;
-    runVectors(vector);
+    wholeBlocks_ += wholeBlocks;
+    runBlocks(block);
     runQuads(quad);
   }
 
   uint64_t samplesPassed() const { return samplesPassed_; }
 
   void noteLoad() const {
-    const uint32_t packed = packedQuads_ / (kLanes / 4) - (draw_.plan->shadeVectors == nullptr ? wholeVectors_ : 0);
-    draw_.plan->quadLoad->add(packed);
-    draw_.plan->vectorLoad->add(wholeVectors_);
+    const uint32_t quads = packedQuads_ - (draw_.plan->shadeVectors == nullptr ? 4 * wholeBlocks_ : 0);
+    const int shift = std::countr_zero(lanes_);
+    draw_.plan->quadLoad->add(4 * quads >> shift);
+    draw_.plan->vectorLoad->add(kBlockPixels * wholeBlocks_ >> shift);
   }
 
  private:
@@ -125,9 +117,9 @@ class Packer {
     }
   }
 
-  Stamp<Mask>* runVectors(Stamp<Mask>* end) {
-    if (end != vectors_) run(*draw_.plan->shadeVectors, draw_.vectorTable, vectors_, end);
-    return vectors_;
+  Stamp<Mask>* runBlocks(Stamp<Mask>* end) {
+    if (end != blocks_) run(*draw_.plan->shadeVectors, draw_.vectorTable, blocks_, end);
+    return blocks_;
   }
 
   Stamp<Mask>* runQuads(Stamp<Mask>* end) {
@@ -137,7 +129,7 @@ class Packer {
   }
 
   void run(const backend::Kernel& kernel, const void* table, const Stamp<Mask>* begin, Stamp<Mask>* end) {
-    std::fill_n(end, kLanes / 2, Stamp<Mask>{end[-1].triangle, end[-1].pixel, 0});
+    std::fill_n(end, ir::kMaxLanes / 2, Stamp<Mask>{end[-1].triangle, end[-1].pixel, 0});
     work_.stamps = reinterpret_cast<const std::byte*>(begin);
     work_.stampBytes = static_cast<uint32_t>((end - begin) * sizeof(Stamp<Mask>));
     work_.samplesPassed = 0;
@@ -147,21 +139,13 @@ class Packer {
 
   const TileDraw& draw_;
   FragmentWork work_;
-  Stamp<Mask>* vectors_;
+  Stamp<Mask>* blocks_;
   Stamp<Mask>* quads_;
-  uint32_t wholeVectors_ = 0;
+  uint32_t lanes_;
+  uint32_t wholeBlocks_ = 0;
   uint32_t packedQuads_ = 0;
   uint64_t samplesPassed_ = 0;
 };
-
-/// Calls `body` with the number of lanes as a compile-time constant.
-template <uint32_t kLanes = ir::kMaxLanes, typename Body>
-void withConstantLanes(uint32_t lanes, const Body& body) {
-  if constexpr (kLanes > ir::kMinLanes) {
-    if (lanes < kLanes) return withConstantLanes<kLanes / 2>(lanes, body);
-  }
-  body(std::integral_constant<uint32_t, kLanes>());
-}
 
 template <typename Mask>
 std::span<Stamp<Mask>> stampsBetween(std::byte* stamps, uint32_t first, uint32_t limit) {
@@ -240,13 +224,11 @@ void StampQueue::drainAs(TileMemory& memory, const FragmentWork& work, FragmentC
       for (const Stamp<Mask>& stamp : stamps) invocations += invocationsOf(stamp.mask, draw.plan->perSample);
       counts.add(draw.counters, 0, invocations);
     }
-    const auto shade = [&](auto packer) {
-      const bool disjoint = draw.plan->hides && draw.plan->canBeHidden;
-      disjoint ? packer.shade(stamps) : packer.shadeInOrder(stamps);
-      if (draw.counters != nullptr) counts.add(draw.counters, packer.samplesPassed(), 0);
-      if (draw.plan->quadLoad != nullptr) packer.noteLoad();
-    };
-    withConstantLanes(lanes_, [&](auto lanes) { shade(Packer<Mask, lanes()>(draw, work, packed_.data())); });
+    Packer<Mask> packer(draw, work, packed_.data(), lanes_);
+    const bool disjoint = draw.plan->hides && draw.plan->canBeHidden;
+    disjoint ? packer.shade(stamps) : packer.shadeInOrder(stamps);
+    if (draw.counters != nullptr) counts.add(draw.counters, packer.samplesPassed(), 0);
+    if (draw.plan->quadLoad != nullptr) packer.noteLoad();
   }
 }
 
