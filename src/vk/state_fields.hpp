@@ -112,6 +112,18 @@ inline rast::DepthClip depthClipOf(const VkPipelineRasterizationDepthClipStateCr
   return info != nullptr ? depthClipOf(info->depthClipEnable) : rast::DepthClip::UnlessClamped;
 }
 
+/// A pipeline and vkCmdSetDepthBias2EXT give it by different structures with like members.
+template <typename Info>
+rast::DepthBiasFactors depthBiasOf(const Info& info) {
+  const auto unit = findOrZero<VkDepthBiasRepresentationInfoEXT>(info);
+  return {info.depthBiasConstantFactor, info.depthBiasClamp, info.depthBiasSlopeFactor, unit.depthBiasRepresentation,
+          unit.depthBiasExact};
+}
+
+inline auto conservativeStateOf(const VkPipelineRasterizationStateCreateInfo& info) {
+  return findOrZero<VkPipelineRasterizationConservativeStateCreateInfoEXT>(info);
+}
+
 inline uint32_t sampleMaskOf(const VkSampleMask* mask) { return mask != nullptr ? *mask : ~0U; }
 
 inline rast::SampleLocations sampleLocationsOf(const VkSampleLocationsInfoEXT& info) {
@@ -123,6 +135,15 @@ inline rast::SampleLocations sampleLocationsOf(const VkSampleLocationsInfoEXT& i
 
 inline rast::StencilOps stencilOpsOf(const VkStencilOpState& face) {
   return {face.failOp, face.passOp, face.depthFailOp, face.compareOp};
+}
+
+inline VkImageAspectFlags orderedReadsOf(const VkPipelineDepthStencilStateCreateInfo& info) {
+  VkImageAspectFlags aspects = 0;
+  if ((info.flags & VK_PIPELINE_DEPTH_STENCIL_STATE_CREATE_RASTERIZATION_ORDER_ATTACHMENT_DEPTH_ACCESS_BIT_EXT) != 0)
+    aspects |= VK_IMAGE_ASPECT_DEPTH_BIT;
+  if ((info.flags & VK_PIPELINE_DEPTH_STENCIL_STATE_CREATE_RASTERIZATION_ORDER_ATTACHMENT_STENCIL_ACCESS_BIT_EXT) != 0)
+    aspects |= VK_IMAGE_ASPECT_STENCIL_BIT;
+  return aspects;
 }
 
 /// A bit for each attachment. Those past the end of `enables` are enabled.
@@ -142,6 +163,23 @@ inline auto attachmentsOf(const VkPipelineColorBlendStateCreateInfo& info) {
 inline VkColorBlendEquationEXT equationOf(const VkPipelineColorBlendAttachmentState& attachment) {
   return {attachment.srcColorBlendFactor, attachment.dstColorBlendFactor, attachment.colorBlendOp,
           attachment.srcAlphaBlendFactor, attachment.dstAlphaBlendFactor, attachment.alphaBlendOp};
+}
+
+inline VkColorBlendEquationEXT advancedEquationOf(const VkColorBlendAdvancedEXT& blend) {
+  return {.colorBlendOp = blend.advancedBlendOp, .alphaBlendOp = blend.advancedBlendOp};
+}
+
+inline rast::AdvancedBlend advancedBlendOf(const VkColorBlendAdvancedEXT& blend) {
+  return {blend.srcPremultiplied != VK_FALSE, blend.dstPremultiplied != VK_FALSE, blend.clampResults != VK_FALSE,
+          static_cast<uint8_t>(blend.blendOverlap)};
+}
+
+/// A pipeline gives one for all its attachments.
+inline auto advancedBlendsOf(const VkPipelineColorBlendStateCreateInfo& info) {
+  std::array<rast::AdvancedBlend, rast::kMaxColorAttachments> blends;
+  if (const auto* given = find<VkPipelineColorBlendAdvancedStateCreateInfoEXT>(info))
+    blends.fill(advancedBlendOf({{}, given->srcPremultiplied, given->dstPremultiplied, given->blendOverlap}));
+  return blends;
 }
 
 }  // namespace pumice::vk

@@ -4,8 +4,10 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <optional>
 
 #include "rasterizer/formats/format.hpp"
+#include "rasterizer/geometry/conservative.hpp"
 #include "rasterizer/geometry/vertex_output.hpp"
 
 namespace pumice::rast {
@@ -75,15 +77,24 @@ Viewport makeViewport(const GraphicsState& state, uint32_t index, const DrawCont
   return viewport;
 }
 
-DepthBias makeDepthBias(const RasterState& raster, VkFormat depthFormat) {
-  if (!raster.depthBiasEnable) return {};
-  const Format& format = formatOf(depthFormat);
+/// What a constant factor of one adds to a depth. Nothing where that depends on the depth's exponent.
+std::optional<float> depthBiasUnit(const DepthBiasFactors& bias, const Format& format) {
+  if (bias.representation == VK_DEPTH_BIAS_REPRESENTATION_FLOAT_EXT) return 1;
+  if (format.isFloat() && bias.representation == VK_DEPTH_BIAS_REPRESENTATION_LEAST_REPRESENTABLE_VALUE_FORMAT_EXT)
+    return std::nullopt;
+  const bool is16Bits = format.channels[0].bits == 16;
+  if (bias.exact != VK_FALSE || format.isFloat()) return is16Bits ? 0x1p-16F : 0x1p-24F;
   // A step must change the stored depth. One of exactly a code would not: 19660.5 and 19659.5 round alike. So it is a
   // little more for 16 bits, and two codes for 24, since floats near one are themselves a code apart.
-  const float step = format.isFloat() ? 1 : format.channels[0].bits == 16 ? 1.0625F / 0xffff : 0x1p-23F;
+  return is16Bits ? 1.0625F / 0xffff : 0x1p-23F;
+}
+
+DepthBias makeDepthBias(const RasterState& raster, VkFormat depthFormat) {
+  if (!raster.depthBiasEnable) return {};
+  const std::optional<float> unit = depthBiasUnit(raster.depthBias, formatOf(depthFormat));
   return {1,
-          format.isFloat() ? 1U : 0U,
-          raster.depthBias.constant * step,
+          unit ? 0U : 1U,
+          raster.depthBias.constant * unit.value_or(1),
           raster.depthBias.slope * kSubPixels,
           raster.depthBias.clamp < 0 ? raster.depthBias.clamp : -kInfinity,
           raster.depthBias.clamp > 0 ? raster.depthBias.clamp : kInfinity};
@@ -118,6 +129,8 @@ const DrawState* makeDrawState(const GraphicsState& state, const DrawContext& co
     return (raster.cullMode & (front ? VK_CULL_MODE_FRONT_BIT : VK_CULL_MODE_BACK_BIT)) == 0 ? 1U : 0U;
   };
   const SamplePositions* positions = samplePositions(state.multisample, context.samples, arena);
+  const int32_t reach = conservativeReachOf(raster);
+  const bool hasLineMode = context.rasterizedCorners(raster) == 2 && reach == 0;
   const PixelBox setupScissor = context.choosesViewport ? context.area : viewports[0].scissor;
 
   return arena.make<DrawState>(DrawState{
@@ -130,10 +143,11 @@ const DrawState* makeDrawState(const GraphicsState& state, const DrawContext& co
       .positiveIsFront = positiveIsFront ? 1U : 0U,
       .provokingLast = state.assembly.provokingVertexLast ? 1U : 0U,
       .setupScissor = setupScissor,
-      .compactTriangles = context.fastPaths && !context.choosesViewport ? 1U : 0U,
+      .compactTriangles = context.fastPaths && !context.choosesViewport && reach == 0 ? 1U : 0U,
       .bias = makeDepthBias(raster, context.depthFormat),
       .samples = positions,
-      .sampleMargin = sampleMargin(*positions, context.samples),
+      .sampleMargin = reach != 0 ? -overhangOf(reach) : sampleMargin(*positions, context.samples),
+      .conservativeReach = reach,
       .stencil = {stencilValues(state.depthStencil.stencil(kFront)), stencilValues(state.depthStencil.stencil(kBack))},
       .minDepthBounds = state.depthStencil.depthBounds.min,
       .maxDepthBounds = state.depthStencil.depthBounds.max,
@@ -145,7 +159,7 @@ const DrawState* makeDrawState(const GraphicsState& state, const DrawContext& co
       .lowerLeftDomain = state.assembly.domainOrigin == VK_TESSELLATION_DOMAIN_ORIGIN_LOWER_LEFT,
       .stream = static_cast<uint8_t>(raster.stream),
       .polygonMode = raster.polygonMode,
-      .lineShape = context.rasterizedCorners(raster) == 2 ? lineShapeOf(raster.lineMode) : LineShape::Rectangle,
+      .lineShape = hasLineMode ? lineShapeOf(raster.lineMode) : LineShape::Rectangle,
       .isMultisampled = context.samples > 1,
       .stippled = raster.lineStippleEnable,
       .stipplePattern = static_cast<uint16_t>(raster.lineStipple.pattern),

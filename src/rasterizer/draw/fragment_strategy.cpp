@@ -118,8 +118,10 @@ FragmentStrategy chooseStrategy(const FragmentTraits& shader, const GraphicsStat
   strategy.coverage.samples = static_cast<uint8_t>(circumstances.samples);
   strategy.coverage.sampleMask = static_cast<uint8_t>(state.multisample.sampleMask & lowBits(circumstances.samples));
   strategy.coverage.parallelograms = !circumstances.fillsPolygons;
+  strategy.coverage.conservative = circumstances.drawState.conservativeReach != 0;
   strategy.coverage.wholePixels =
-      circumstances.samples > 1 && circumstances.drawState.lineShape != LineShape::Rectangle;
+      circumstances.samples > 1 &&
+      (circumstances.drawState.lineShape != LineShape::Rectangle || strategy.coverage.conservative);
 
   plan.samples = circumstances.samples;
   plan.perSample = strategy.shading.perSample;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cassert>
+#include <cstdlib>
 #include <utility>
 
 namespace pumice::rast {
@@ -11,7 +12,7 @@ namespace {
 /// Finds the tiles in a triangle's box that lie wholly outside one of its edges.
 class TileRejection {
  public:
-  TileRejection(const Triangle& triangle, bool isParallelogram, int32_t tileHeight) {
+  TileRejection(const Triangle& triangle, bool isParallelogram, int32_t tileHeight, int32_t overhang) {
     const int64_t originX = triangle.originX >> kFlagBits;
     // A triangle has its second corner twice. The edge between those has no length, and rejects nothing.
     const auto outline = [&](const std::array<int32_t, 2>& corners) {
@@ -26,7 +27,8 @@ class TileRejection {
       edge.perColumn = perX * kTileWidth * kSubPixels;
       edge.perRow = perY * tileHeight * kSubPixels;
       edge.greatestInFirstTile = std::max<int64_t>(edge.perColumn, 0) + std::max<int64_t>(edge.perRow, 0) -
-                                 perX * (originX + x[i]) - perY * (triangle.originY + y[i]);
+                                 perX * (originX + x[i]) - perY * (triangle.originY + y[i]) +
+                                 (std::abs(perX) + std::abs(perY)) * overhang;
     }
   }
 
@@ -83,7 +85,7 @@ void Binner::addToSeveral(const Triangle* triangle, const PixelBox& box, uint32_
       tiles.minY == tiles.maxY) {
     addUnless([](int32_t, int32_t) { return false; });
   } else {
-    const TileRejection rejection(*triangle, isParallelogram, grid_.tileHeight());
+    const TileRejection rejection(*triangle, isParallelogram, grid_.tileHeight(), overhang_);
     addUnless([&](int32_t column, int32_t row) { return rejection.rejects(column, row); });
   }
 }

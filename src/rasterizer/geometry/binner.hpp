@@ -54,6 +54,8 @@ class Binner {
 
   void beginJob(const TileGrid& grid, JobRuns& runs);
   void setDraw(uint32_t draw) { draw_ = draw; }
+  /// Triangles may cover pixels that lie so many sub-pixel steps outside them.
+  void setOverhang(int32_t steps) { overhang_ = steps; }
   void endJob() { sortPending(); }
 
   /// The triangle lies in the heap.
@@ -89,6 +91,7 @@ class Binner {
   TileGrid grid_;
   JobRuns* runs_ = nullptr;
   uint32_t draw_ = 0;
+  int32_t overhang_ = 0;
   uint32_t pendingCount_ = 0;
   uint32_t sorted_ = 0;
   ZeroedArray<uint32_t> placeOfTile_;  ///< All zero between sorts.

@@ -55,9 +55,9 @@ struct Viewport {
 
 struct DepthBias {
   uint32_t enabled = 0;
-  uint32_t floatDepth = 0;
-  float constant = 0;  ///< Already times the smallest step, if the depth format is not a float.
-  float slope = 0;     ///< For gradients per sub-pixel step.
+  uint32_t floatDepth = 0;  ///< The unit of `constant` is the last place of the primitive's greatest depth.
+  float constant = 0;       ///< Otherwise it is already times its unit.
+  float slope = 0;          ///< For gradients per sub-pixel step.
   float low = 0;
   float high = 0;
 };
@@ -109,6 +109,7 @@ struct DrawState {
   const SamplePositions* samples;
   /// No sample lies nearer to a side of its pixel than this many sub-pixel steps.
   int32_t sampleMargin;
+  int32_t conservativeReach;  ///< See conservative.hpp.
 
   std::array<StencilValues, 2> stencil;  ///< Front, then back.
   float minDepthBounds;

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "rasterizer/geometry/conservative.hpp"
 #include "rasterizer/geometry/setup_kernel.hpp"
 
 namespace pumice::rast {
@@ -63,6 +64,7 @@ PrimitiveSetup::PrimitiveSetup(const DrawState& state, const OutputLayout& layou
       shapes_(state, target.cursor, target.binner) {}
 
 void PrimitiveSetup::run(const backend::Kernel& setupKernel) {
+  target_.binner.setOverhang(overhangOf(state_.conservativeReach));
   if (primitives_.cornersEach == 3 && state_.polygonMode == VK_POLYGON_MODE_FILL) {
     fillTriangles(setupKernel);
     return;

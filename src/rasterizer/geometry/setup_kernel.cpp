@@ -92,7 +92,7 @@ class SetupBuilder {
     area_ = determinant(toFloat(edgeX_[0]), toFloat(edgeX_[1]), toFloat(edgeY_[0]), toFloat(edgeY_[1]));
     const Bool faces = ((area_ > 0.0F) & flag(offsetof(DrawState, drawsPositive))) |
                        ((area_ < 0.0F) & flag(offsetof(DrawState, drawsNegative)));
-    scissored_ = false;
+    scissored_ = flag(offsetof(DrawState, conservativeReach));
     compact_ = true;
     const Bool inBox = boundAxis(0, a.x, b.x, c.x) & boundAxis(1, a.y, b.y, c.y);
     compact_ &= (!scissored_) & flag(offsetof(DrawState, compactTriangles));

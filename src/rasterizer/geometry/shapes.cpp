@@ -96,8 +96,10 @@ void ShapeWriter::write(const Outline& outline, const Interpolants<ScreenFunctio
   const bool isCompact =
       outline.isParallelogram && box == whole && extent < kCompactExtent / kSubPixels && state_.compactTriangles != 0;
 
+  const bool isScissored = box != whole || state_.conservativeReach != 0;
+
   Triangle& record = *cursor_.allocate<Triangle>();
-  const uint32_t flags = info_.viewport | (info_.frontFacing ? kFrontFacing : 0U) | (box != whole ? kScissored : 0U) |
+  const uint32_t flags = info_.viewport | (info_.frontFacing ? kFrontFacing : 0U) | (isScissored ? kScissored : 0U) |
                          (isCompact ? kCompact : 0U);
   record.originX = outline.origin.x << kFlagBits | static_cast<int32_t>(flags);
   record.originY = outline.origin.y;
@@ -130,9 +132,10 @@ void ShapeWriter::parallelogram(Vector2 origin, Vector2 along, Vector2 across,
   if (cross(outline.first, outline.second) == 0) return;
 
   // A long, thin one is drawn faster in pieces that are compact. They share their `second`, and so leave no gap.
-  // With several samples, a pixel at a joint would become two fragments.
+  // With several samples, or conservatively, a pixel at a joint would become two fragments.
   constexpr int32_t kPieceExtent = kCompactExtent * 3 / 4;
-  const bool isThin = outline.second.extent() < kCompactExtent / 6 && !state_.isMultisampled;
+  const bool isThin =
+      outline.second.extent() < kCompactExtent / 6 && !state_.isMultisampled && state_.conservativeReach == 0;
   const int64_t pieces = isThin ? 1 + outline.first.extent() / kPieceExtent : 1;
   if (pieces == 1) return write(outline, functions);
   Fixed start = corner;
@@ -145,7 +148,8 @@ void ShapeWriter::parallelogram(Vector2 origin, Vector2 along, Vector2 across,
 }
 
 void ShapeWriter::point(const ScreenPoint& centre, float size, bool hasCoordinates) {
-  const double side = (size >= 1 ? std::min(size, kMaxPointSize) : 1) * kPixel;
+  const double side = (std::isnan(size) ? 1 : std::min(size, kMaxPointSize)) * kPixel;
+  if (side <= 0) return;
   Interpolants<ScreenFunction> functions;
   for (size_t i = 0; i < functions.size(); ++i) functions[i].atZero = centre.values[i];
   if (hasCoordinates) {

@@ -22,9 +22,11 @@ inline constexpr uint32_t kMaxFramebufferLayers = 2048;
 inline constexpr uint32_t kSubPixelBits = 8;
 /// Custom sample locations repeat in every pixel, on a grid of this many bits.
 inline constexpr uint32_t kSampleLocationBits = 4;
-/// Point sizes and line widths run from 1 to these.
+/// Point sizes run from 0 to this, and line widths from 1.
 inline constexpr float kMaxPointSize = 256;
 inline constexpr float kMaxLineWidth = 256;
+/// In pixels: how much further than it must conservative rasterization can be asked to reach.
+inline constexpr float kMaxExtraOverestimation = 0.75F;
 
 struct VertexAttribute {
   VkFormat format = VK_FORMAT_UNDEFINED;  ///< Undefined at a location without an attribute.
@@ -65,6 +67,8 @@ struct DepthBiasFactors {
   float constant = 0;
   float clamp = 0;
   float slope = 0;
+  VkDepthBiasRepresentationEXT representation = VK_DEPTH_BIAS_REPRESENTATION_LEAST_REPRESENTABLE_VALUE_FORMAT_EXT;
+  VkBool32 exact = VK_FALSE;  ///< The unit of `constant` is the least that Vulkan allows.
 };
 
 struct LineStipple {
@@ -87,6 +91,8 @@ struct RasterState {
   bool lineStippleEnable = false;
   LineStipple lineStipple;
   uint32_t stream = 0;  ///< The geometry shader's stream that is rasterized.
+  VkConservativeRasterizationModeEXT conservativeMode = VK_CONSERVATIVE_RASTERIZATION_MODE_DISABLED_EXT;
+  float extraOverestimation = 0;
 };
 
 using SampleLocations = std::array<VkSampleLocationEXT, kMaxSamples>;
@@ -130,6 +136,8 @@ struct DepthStencilState {
   PerFace<uint32_t> stencilCompareMasks{};
   PerFace<uint32_t> stencilWriteMasks{};
   PerFace<uint32_t> stencilReferences{};
+  /// The aspects whose input attachments show what earlier fragments wrote, with no barrier.
+  VkImageAspectFlags orderedReads = 0;
 
   VkStencilOpState stencil(uint32_t face) const {
     const auto [onFail, onPass, onDepthFail, compare] = stencilOps[face];
@@ -143,14 +151,24 @@ struct DepthStencilState {
   }
 };
 
+/// What an equation needs besides its operation, if that is an advanced one.
+struct AdvancedBlend {
+  bool sourcePremultiplied = true;
+  bool destinationPremultiplied = true;
+  bool clampsResult = false;
+  uint8_t overlap = VK_BLEND_OVERLAP_UNCORRELATED_EXT;
+};
+
 struct BlendState {
   bool logicOpEnable = false;
   VkLogicOp logicOp = VK_LOGIC_OP_COPY;
   uint32_t colorWriteEnables = ~0u;  ///< Bit n is for attachment n.
   std::array<bool, kMaxColorAttachments> enables{};
   std::array<VkColorBlendEquationEXT, kMaxColorAttachments> equations{};
+  std::array<AdvancedBlend, kMaxColorAttachments> advanced{};
   std::array<VkColorComponentFlags, kMaxColorAttachments> writeMasks{};
   std::array<float, 4> constants{};
+  bool orderedReads = false;  ///< Input attachments show the colours that earlier fragments wrote, with no barrier.
 
   VkPipelineColorBlendAttachmentState attachment(uint32_t index) const {
     const auto [sourceColor, targetColor, colorOp, sourceAlpha, targetAlpha, alphaOp] = equations[index];

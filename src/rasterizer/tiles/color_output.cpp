@@ -1,5 +1,8 @@
 #include "rasterizer/tiles/color_output.hpp"
 
+#include <algorithm>
+
+#include "rasterizer/tiles/advanced_blend.hpp"
 #include "util/bits.hpp"
 
 namespace pumice::rast {
@@ -9,6 +12,7 @@ using ir::F32;
 using ir::U32;
 
 constexpr size_t kAlpha = 3;
+constexpr uint32_t kBeforeAdvancedOps = VK_BLEND_OP_ZERO_EXT - 1;
 
 ColorKey::Equation equationOf(VkBlendFactor source, VkBlendFactor destination, VkBlendOp op) {
   if (op == VK_BLEND_OP_MIN || op == VK_BLEND_OP_MAX) source = destination = VK_BLEND_FACTOR_ONE;
@@ -36,6 +40,14 @@ class Blender {
 
   PackedTexel blend(const ColorKey& key) const {
     Texel texel;
+    if (key.advancedOp != 0) {
+      const auto op = static_cast<VkBlendOp>(kBeforeAdvancedOps + key.advancedOp);
+      const float rounding = format_.numeric == Numeric::Unorm
+                                 ? 0.5F / static_cast<float>(lowBits(std::max<uint32_t>(format_.channels[0].bits, 8)))
+                                 : 0;
+      const Rgba color = blendAdvanced(op, key.advanced, source_, destination_, rounding);
+      return encodeTexel(format_, {U32(color[0]), U32(color[1]), U32(color[2]), U32(color[3])});
+    }
     PackedTexel packed;
     for (size_t i = 0; i < 4; ++i) {
       const ColorKey::Equation& equation = i == kAlpha ? key.alpha : key.color;
@@ -127,9 +139,13 @@ ColorKey ColorKey::of(const BlendState& state, uint32_t attachment, const Format
   ColorKey key;
   if (written == 0) return key;
   key.writeMask = static_cast<uint8_t>(written == present ? 0xf : written);
+  const bool blends = given.blendEnable != VK_FALSE && !format.isInteger();
   if (state.logicOpEnable) {
     if (!format.isFloat() && format.numeric != Numeric::Srgb) key.logicOp = static_cast<uint8_t>(state.logicOp);
-  } else if (given.blendEnable != VK_FALSE && !format.isInteger()) {
+  } else if (blends && isAdvanced(given.colorBlendOp)) {
+    key.advancedOp = static_cast<uint8_t>(given.colorBlendOp - kBeforeAdvancedOps);
+    key.advanced = state.advanced[attachment];
+  } else if (blends) {
     key.color = equationOf(given.srcColorBlendFactor, given.dstColorBlendFactor, given.colorBlendOp);
     key.alpha = equationOf(given.srcAlphaBlendFactor, given.dstAlphaBlendFactor, given.alphaBlendOp);
   }

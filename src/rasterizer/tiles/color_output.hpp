@@ -23,9 +23,12 @@ struct ColorKey {
   uint8_t logicOp = VK_LOGIC_OP_COPY;
   Equation color;
   Equation alpha;
+  uint8_t advancedOp = 0;  ///< Counted from one, which is VK_BLEND_OP_ZERO_EXT. It takes the place of the equations.
+  AdvancedBlend advanced;
+  uint8_t unused = 0;
 
   static ColorKey of(const BlendState& state, uint32_t attachment, const Format& format);
-  bool blends() const { return color != Equation() || alpha != Equation(); }
+  bool blends() const { return color != Equation() || alpha != Equation() || advancedOp != 0; }
   /// Whether nothing of what was in a covered sample is left.
   bool overwrites() const { return writeMask == 0xf && logicOp == VK_LOGIC_OP_COPY && !blends(); }
 };

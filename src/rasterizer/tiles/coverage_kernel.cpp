@@ -111,7 +111,8 @@ class CoverageBuilder {
 
  private:
   EdgeSource edgesOf(const TriangleFields& triangle) const {
-    return {triangle, Fields::constants(b_), key_.wholePixels ? 1U : key_.samples, key_.parallelograms};
+    return {triangle, Fields::constants(b_), key_.wholePixels ? 1U : key_.samples, key_.parallelograms,
+            key_.conservative};
   }
 
   /// The kernel writes this memory, so its loads must not be hoisted or merged.

@@ -17,6 +17,7 @@ struct CoverageKey {
   bool queuesStamps = false;
   bool parallelograms = false;  ///< The draw is of points or lines.
   bool wholePixels = false;     ///< A pixel's centre decides for all its samples.
+  bool conservative = false;
 };
 
 /// The kernel stops when the stamps are past their limit, by at most so many.

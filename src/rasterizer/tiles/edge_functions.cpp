@@ -22,6 +22,14 @@ I32 changeWithin(I32 gradient, int32_t reach) {
              addPairs(I32::make(ir::Op::Mul16, {negative, pairOf(-2 * reach, -2 * reach)}), pairOf(reach, reach)));
 }
 
+/// What is added to an edge's function, to decide the positions that lie on it or near it.
+I64 allowance(const EdgeSource& source, I32 perX, I32 perY) {
+  if (!source.conservative) return widen(tieBreak(perX, perY));
+  // A square that just touches an edge counts when overestimating, and does not when underestimating.
+  const I32 reach = source.state.integer(offsetof(DrawState, conservativeReach));
+  return widen(abs(perX) + abs(perY)) * widen(reach) + widen(reach >> 31);
+}
+
 }  // namespace
 
 CompactFunctions::CompactFunctions(const EdgeSource& source) : source_(source), lanes_{source.triangle.b} {
@@ -93,7 +101,7 @@ WideFunctions::WideFunctions(const EdgeSource& source)
     const int32_t within = source.positions == 1 ? kSubPixels / 2 : 0;
     const I64 atZero = widen(edge.perX) * widen(within - source.triangle.originX() - x) +
                        widen(edge.perY) * widen(within - source.triangle.originY() - y) +
-                       widen(tieBreak(edge.perX, edge.perY));
+                       allowance(source, edge.perX, edge.perY);
     edge.atZero = atZero >> kSubPixelBits;
     setUpSteps(edge, I32(low32(ir::U64(atZero))) & (kSubPixels - 1));
   }

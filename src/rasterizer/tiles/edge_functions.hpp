@@ -52,6 +52,7 @@ struct EdgeSource {
   Fields state;
   uint32_t positions;  ///< Sampled in each pixel. If one, it is the centre.
   bool parallelograms;
+  bool conservative;  ///< Such triangles are never compact.
 };
 
 /// One triangle in one block.

@@ -1,4 +1,5 @@
 rasterizer_sources += files(
+  'advanced_blend.cpp',
   'block_tests.cpp',
   'color_output.cpp',
   'coverage_kernel.cpp',

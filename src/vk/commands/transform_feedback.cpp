@@ -20,8 +20,8 @@ uint32_t* counterAt(const Buffer* buffer, VkDeviceSize offset) {
 /// Only a range that was bound without a size can be so long that its counter overflows.
 uint32_t counterOf(uint64_t offset) {
   if (offset <= kMaxStorageRange) return static_cast<uint32_t>(offset);
-  log(concat("transform feedback has written ", offset, " bytes, but maxTransformFeedbackBufferSize is ",
-             kMaxStorageRange, "; its counter stops there"));
+  log(concat("transform feedback has written ", offset, " bytes, but maxTransformFeedbackBufferSize is ", UINT32_MAX,
+             "; its counter stops there"));
   return kMaxStorageRange;
 }
 

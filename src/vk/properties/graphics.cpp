@@ -1,4 +1,5 @@
 #include "compiler/spirv/shader.hpp"
+#include "rasterizer/geometry/conservative.hpp"
 #include "rasterizer/geometry/tessellator.hpp"
 #include "rasterizer/images/image.hpp"
 #include "rasterizer/state/graphics_state.hpp"
@@ -38,7 +39,7 @@ void describePrimitiveStages(Properties& p) {
         &limits.maxGeometryInputComponents, &limits.maxGeometryOutputComponents}) {
     *components = kVaryingComponents;
   }
-  limits.maxTessellationControlPerPatchOutputComponents = 120;
+  limits.maxTessellationControlPerPatchOutputComponents = kVaryingComponents;
   limits.maxTessellationControlTotalOutputComponents = 4096;
   limits.maxGeometryShaderInvocations = spirv::kMaxGeometryInvocations;
   limits.maxGeometryOutputVertices = spirv::kMaxGeometryVertices;
@@ -46,7 +47,7 @@ void describePrimitiveStages(Properties& p) {
 
   p.maxTransformFeedbackStreams = spirv::kMaxStreams;
   p.maxTransformFeedbackBuffers = spirv::kMaxFeedbackBuffers;
-  p.maxTransformFeedbackBufferSize = kMaxStorageRange;
+  p.maxTransformFeedbackBufferSize = UINT32_MAX;
   p.maxTransformFeedbackStreamDataSize = p.maxTransformFeedbackBufferDataSize = kVaryingComponents * sizeof(float);
   p.maxTransformFeedbackBufferDataStride = 2048;
   p.transformFeedbackQueries = p.transformFeedbackDraw = p.transformFeedbackStreamsLinesTriangles = VK_TRUE;
@@ -60,7 +61,7 @@ void describeRasterization(Properties& p) {
   limits.maxViewportDimensions[0] = limits.maxViewportDimensions[1] = rast::kMaxFramebufferSize;
   limits.viewportBoundsRange[1] = 2 * rast::kMaxFramebufferSize;
   limits.viewportBoundsRange[0] = -limits.viewportBoundsRange[1];
-  limits.pointSizeRange[0] = limits.lineWidthRange[0] = 1;
+  limits.lineWidthRange[0] = 1;
   limits.pointSizeRange[1] = rast::kMaxPointSize;
   limits.lineWidthRange[1] = rast::kMaxLineWidth;
   limits.pointSizeGranularity = limits.lineWidthGranularity = 2.0F / (1 << rast::kSubPixelBits);
@@ -88,12 +89,28 @@ void describeRasterization(Properties& p) {
   p.independentResolve = p.independentResolveNone = VK_TRUE;
 }
 
+void describeConservativeRasterization(Properties& p) {
+  p.primitiveOverestimationSize = float{rast::kOverestimationSteps} / rast::kSubPixels;
+  p.maxExtraPrimitiveOverestimationSize = rast::kMaxExtraOverestimation;
+  p.extraPrimitiveOverestimationSizeGranularity = 1.0F / rast::kSubPixels;
+  p.primitiveUnderestimation = p.conservativePointAndLineRasterization = VK_TRUE;
+  p.conservativeRasterizationPostDepthCoverage = VK_TRUE;
+}
+
+void describeAdvancedBlending(Properties& p) {
+  p.advancedBlendMaxColorAttachments = rast::kMaxColorAttachments;
+  p.advancedBlendIndependentBlend = p.advancedBlendCorrelatedOverlap = p.advancedBlendAllOperations = VK_TRUE;
+  p.advancedBlendNonPremultipliedSrcColor = p.advancedBlendNonPremultipliedDstColor = VK_TRUE;
+}
+
 }  // namespace
 
 void describeGraphics(Properties& p) {
   describeGeometry(p);
   describePrimitiveStages(p);
   describeRasterization(p);
+  describeConservativeRasterization(p);
+  describeAdvancedBlending(p);
 }
 
 }  // namespace pumice::vk
