@@ -24,6 +24,7 @@ bench_program = executable(
     'scenes/textures.cpp',
     'scenes/transfer.cpp',
     'scenes/wide/arithmetic.cpp',
+    'scenes/wide/binding.cpp',
     'scenes/wide/buffers.cpp',
     'scenes/wide/canvas.cpp',
     'scenes/wide/images.cpp',

@@ -28,6 +28,7 @@ struct OptionsFor : DeviceOptions {
     vkGetPhysicalDeviceFeatures2(instance.physical, &query);
     require(offered.members[(needs.featureOffset - sizeof(offered.header)) / sizeof(VkBool32)], needs.extension);
     extensions = {needs.extension};
+    if (needs.prerequisite) extensions.push_back(needs.prerequisite);
     features = &offered;
   }
 

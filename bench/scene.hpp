@@ -26,6 +26,7 @@ struct Needs {
   VkStructureType features{};  // The extension's feature structure,
   size_t featureOffset = 0;    // and the member of it that must be true.
   bool robust = false;
+  const char* prerequisite = nullptr;  // An extension that the first depends on.
 };
 
 class Context : public Device {

@@ -5,7 +5,16 @@ kit_dep = declare_dependency(
   dependencies: vulkan_loader,
   link_with: static_library(
     'kit',
-    files('commands.cpp', 'descriptors.cpp', 'device.cpp', 'pipelines.cpp', 'resources.cpp'),
+    files(
+      'commands.cpp',
+      'descriptor_buffers.cpp',
+      'descriptors.cpp',
+      'device.cpp',
+      'generated_commands.cpp',
+      'pipelines.cpp',
+      'resources.cpp',
+      'shader_objects.cpp',
+    ),
     include_directories: kit_includes,
     dependencies: vulkan_loader,
   ),

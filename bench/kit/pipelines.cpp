@@ -3,33 +3,6 @@
 namespace kit {
 namespace {
 
-VkPipelineLayout makeLayout(Device& device, const std::vector<Set>& sets) {
-  std::vector<VkDescriptorSetLayout> layouts;
-  layouts.reserve(sets.size());
-  for (const Set& set : sets) layouts.push_back(set.layout);
-  const VkPushConstantRange pushed{VK_SHADER_STAGE_ALL, 0, 128};
-  return device.create(vkCreatePipelineLayout, vkDestroyPipelineLayout,
-                       VkPipelineLayoutCreateInfo{.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
-                                                  .setLayoutCount = uint32_t(layouts.size()),
-                                                  .pSetLayouts = layouts.data(),
-                                                  .pushConstantRangeCount = 1,
-                                                  .pPushConstantRanges = &pushed});
-}
-
-class Specialization {
- public:
-  explicit Specialization(const std::vector<uint32_t>& constants) {
-    for (uint32_t id = 0; id < constants.size(); ++id) entries_.push_back({id, id * 4, 4});
-    info_ = {uint32_t(entries_.size()), entries_.data(), constants.size() * 4, constants.data()};
-  }
-
-  const VkSpecializationInfo* info() const { return entries_.empty() ? nullptr : &info_; }
-
- private:
-  std::vector<VkSpecializationMapEntry> entries_;
-  VkSpecializationInfo info_;
-};
-
 struct VertexInput {
   explicit VertexInput(const std::vector<VertexStream>& streams) {
     for (const VertexStream& stream : streams) {
@@ -44,16 +17,6 @@ struct VertexInput {
   std::vector<VkVertexInputBindingDescription> bindings;
   std::vector<VkVertexInputAttributeDescription> attributes;
 };
-
-VkPipelineColorBlendAttachmentState blendState(Blend blend) {
-  const VkBlendFactor kept = blend == Blend::Additive ? VK_BLEND_FACTOR_ONE : VK_BLEND_FACTOR_ONE_MINUS_SRC_ALPHA;
-  return {.blendEnable = blend != Blend::None,
-          .srcColorBlendFactor = blend == Blend::Alpha ? VK_BLEND_FACTOR_SRC_ALPHA : VK_BLEND_FACTOR_ONE,
-          .dstColorBlendFactor = kept,
-          .srcAlphaBlendFactor = VK_BLEND_FACTOR_ONE,
-          .dstAlphaBlendFactor = kept,
-          .colorWriteMask = 0xf};
-}
 
 void describe(GraphicsState& state, const GraphicsInfo& info, const VertexInput& input) {
   if (info.vertex) state.addStage(VK_SHADER_STAGE_VERTEX_BIT, info.vertex);
@@ -92,6 +55,33 @@ void describe(GraphicsState& state, const GraphicsInfo& info, const VertexInput&
 }
 
 }  // namespace
+
+VkPipelineColorBlendAttachmentState blendState(Blend blend) {
+  const VkBlendFactor kept = blend == Blend::Additive ? VK_BLEND_FACTOR_ONE : VK_BLEND_FACTOR_ONE_MINUS_SRC_ALPHA;
+  return {.blendEnable = blend != Blend::None,
+          .srcColorBlendFactor = blend == Blend::Alpha ? VK_BLEND_FACTOR_SRC_ALPHA : VK_BLEND_FACTOR_ONE,
+          .dstColorBlendFactor = kept,
+          .srcAlphaBlendFactor = VK_BLEND_FACTOR_ONE,
+          .dstAlphaBlendFactor = kept,
+          .colorWriteMask = 0xf};
+}
+
+std::vector<VkDescriptorSetLayout> layoutsOf(const std::vector<Set>& sets) {
+  std::vector<VkDescriptorSetLayout> layouts;
+  layouts.reserve(sets.size());
+  for (const Set& set : sets) layouts.push_back(set.layout);
+  return layouts;
+}
+
+VkPipelineLayout makeLayout(Device& device, const std::vector<Set>& sets) {
+  const std::vector<VkDescriptorSetLayout> layouts = layoutsOf(sets);
+  return device.create(vkCreatePipelineLayout, vkDestroyPipelineLayout,
+                       VkPipelineLayoutCreateInfo{.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+                                                  .setLayoutCount = uint32_t(layouts.size()),
+                                                  .pSetLayouts = layouts.data(),
+                                                  .pushConstantRangeCount = 1,
+                                                  .pPushConstantRanges = &kPushConstants});
+}
 
 VkShaderModule makeModule(Device& device, const Spirv& code) {
   return device.create(

@@ -15,6 +15,26 @@ struct Pipeline {
   VkPipelineBindPoint bindPoint = VK_PIPELINE_BIND_POINT_GRAPHICS;
 };
 
+inline constexpr VkPushConstantRange kPushConstants{VK_SHADER_STAGE_ALL, 0, 128};
+
+std::vector<VkDescriptorSetLayout> layoutsOf(const std::vector<Set>& sets);
+VkPipelineLayout makeLayout(Device& device, const std::vector<Set>& sets);
+
+// Gives constants 0, 1 and so on. The vector must outlive it.
+class Specialization {
+ public:
+  explicit Specialization(const std::vector<uint32_t>& constants) {
+    for (uint32_t id = 0; id < constants.size(); ++id) entries_.push_back({id, id * 4, 4});
+    info_ = {uint32_t(entries_.size()), entries_.data(), constants.size() * 4, constants.data()};
+  }
+
+  const VkSpecializationInfo* info() const { return entries_.empty() ? nullptr : &info_; }
+
+ private:
+  std::vector<VkSpecializationMapEntry> entries_;
+  VkSpecializationInfo info_;
+};
+
 VkShaderModule makeModule(Device& device, const Spirv& code);
 
 struct ComputeInfo {
@@ -40,6 +60,7 @@ struct VertexStream {
 };
 
 enum class Blend { None, Alpha, Premultiplied, Additive };
+VkPipelineColorBlendAttachmentState blendState(Blend blend);
 
 // All that goes into vkCreateGraphicsPipelines, for GraphicsInfo::edit to change. Counts and pointers to the vectors
 // are filled in afterwards.

@@ -202,6 +202,10 @@ void Canvas::beginPass(Commands& commands, bool load, VkRenderingFlags flags) co
 
 void Canvas::bind(Commands& commands) const {
   commands.bind(pipeline, {sets_[0]});
+  bindGeometry(commands);
+}
+
+void Canvas::bindGeometry(Commands& commands) const {
   for (uint32_t stream = 0; stream < vertexBuffers_.size(); ++stream)
     commands.bindVertices(vertexBuffers_[stream], stream);
   if (!indices_.handle) return;

@@ -55,6 +55,8 @@ class Canvas {
   void beginPass(Commands& commands, bool load, VkRenderingFlags flags = 0) const;
   // Binds the pipeline, set 0 and the geometry.
   void bind(Commands& commands) const;
+  void bindGeometry(Commands& commands) const;
+  const std::vector<VertexStream>& streams() const { return streams_; }
   // Draws one of `parts` equal shares of the primitives.
   void draw(Commands& commands, uint32_t part = 0, uint32_t parts = 1) const;
   // All that the description asks for.

@@ -132,7 +132,7 @@ std::vector<Scene> wideScenes() {
   using namespace wide;
   Scenes scenes;
   for (const auto add :
-       {addArithmetic, addBuffers, addImages, addObjects, addPasses, addStages, addState, addTransfers}) {
+       {addArithmetic, addBinding, addBuffers, addImages, addObjects, addPasses, addStages, addState, addTransfers}) {
     add(scenes);
   }
   for (const std::string name : kAlsoOptimised) {

@@ -17,6 +17,7 @@ constexpr VkFormat kD32S8 = VK_FORMAT_D32_SFLOAT_S8_UINT;
 // The names lack the group's.
 using Scenes = std::vector<Scene>;
 void addArithmetic(Scenes& scenes);
+void addBinding(Scenes& scenes);
 void addBuffers(Scenes& scenes);
 void addImages(Scenes& scenes);
 void addObjects(Scenes& scenes);
