@@ -47,8 +47,7 @@ FormatFeatures colorFeatures(const Format& format) {
   Features image = coarse ? kReads : kReads | VK_FORMAT_FEATURE_2_BLIT_DST_BIT;
   Features buffer = VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT | VK_FORMAT_FEATURE_2_VERTEX_BUFFER_BIT;
   image |= format.isInteger() ? VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_MINMAX_BIT : kFilters;
-  const bool scaled = format.numeric == Numeric::Uscaled || format.numeric == Numeric::Sscaled;
-  if (format.encoding == Encoding::SharedExponent || scaled) return {image, image, buffer};
+  if (format.encoding == Encoding::SharedExponent) return {image, image, buffer};
 
   image |= VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT;
   if (!format.isInteger()) image |= VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BLEND_BIT;
@@ -72,6 +71,12 @@ FormatFeatures anyFeatures(const Format& format) {
   if (format.isCompressed()) return {kReads | kFilters, kReads | kFilters, 0};
   if (!format.isColor()) return depthStencilFeatures(format);
   if (format.channels[0].bits == 64) return featuresOf64BitChannels(format);
+
+  if (format.numeric == Numeric::Uscaled || format.numeric == Numeric::Sscaled) {
+    // Hardly a GPU has images of these. dEQP's copies, clears and samples take them for integers, against Vulkan.
+    constexpr Features kBlits = VK_FORMAT_FEATURE_2_BLIT_SRC_BIT | VK_FORMAT_FEATURE_2_BLIT_DST_BIT;
+    return {kBlits, kBlits, VK_FORMAT_FEATURE_2_VERTEX_BUFFER_BIT | VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT};
+  }
   return colorFeatures(format);
 }
 

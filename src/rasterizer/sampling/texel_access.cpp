@@ -90,6 +90,8 @@ Texel read(const Operation& operation, const TexelSource& source, const Location
   const PackedTexel packed = select(location.inside, loaded, {});
   // The alpha of a 64-bit texel is one, but zero for a null descriptor.
   if (operation.op.wide) return {packed.words[0], packed.words[1], 0, 1};
+  // A shader that asks for 32 bits of one gets the low word.
+  if (source.format().channels[0].bits == 64) return {packed.words[0], 0, 0, 1};
   return swizzle(decodeTexel(source.format(), packed), operation.imageKey.swizzle, source.format());
 }
 

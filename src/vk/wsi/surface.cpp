@@ -19,7 +19,7 @@ namespace {
 class HeadlessWindow : public Window {
  public:
   void attach(const Frames& /*frames*/) override {}
-  void show(uint32_t /*frame*/) override {}
+  void show(uint32_t /*frame*/, bool /*paced*/) override {}
   bool isReleased(uint32_t /*frame*/) override { return true; }
 };
 

@@ -1,4 +1,5 @@
 // What can be presented to a surface: its formats, modes and sizes.
+#include <algorithm>
 #include <array>
 
 #include "rasterizer/images/image.hpp"
@@ -11,6 +12,10 @@ namespace {
 
 constexpr std::array<VkSurfaceFormatKHR, 2> kFormats{{{VK_FORMAT_B8G8R8A8_UNORM, VK_COLOR_SPACE_SRGB_NONLINEAR_KHR},
                                                       {VK_FORMAT_B8G8R8A8_SRGB, VK_COLOR_SPACE_SRGB_NONLINEAR_KHR}}};
+
+/// They differ only in whether a frame waits for its turn, so a swapchain can change between any two.
+constexpr std::array kPresentModes{VK_PRESENT_MODE_IMMEDIATE_KHR, VK_PRESENT_MODE_MAILBOX_KHR, VK_PRESENT_MODE_FIFO_KHR,
+                                   VK_PRESENT_MODE_FIFO_RELAXED_KHR};
 
 }  // namespace
 
@@ -41,6 +46,22 @@ void api::getPhysicalDeviceSurfaceCapabilities(PhysicalDevice& /*device*/, Surfa
 void api::getPhysicalDeviceSurfaceCapabilities2(PhysicalDevice& device, const VkPhysicalDeviceSurfaceInfo2KHR* info,
                                                 VkSurfaceCapabilities2KHR* capabilities) {
   getPhysicalDeviceSurfaceCapabilities(device, from(info->surface), &capabilities->surfaceCapabilities);
+  if (auto* protection = findOutput<VkSurfaceProtectedCapabilitiesKHR>(*capabilities))
+    protection->supportsProtected = VK_FALSE;
+  if (auto* scaling = findOutput<VkSurfacePresentScalingCapabilitiesEXT>(*capabilities)) {
+    const VkSurfaceCapabilitiesKHR& plain = capabilities->surfaceCapabilities;
+    *scaling = {.sType = scaling->sType,
+                .pNext = scaling->pNext,
+                .minScaledImageExtent = plain.minImageExtent,
+                .maxScaledImageExtent = plain.maxImageExtent};
+  }
+  if (auto* compatible = findOutput<VkSurfacePresentModeCompatibilityEXT>(*capabilities)) {
+    // Even a list that is cut short must have the mode that was asked about.
+    auto modes = kPresentModes;
+    auto* const asked = std::ranges::find(modes, findOrZero<VkSurfacePresentModeEXT>(*info).presentMode);
+    std::rotate(modes.begin(), asked, modes.end());
+    enumerate(modes, &compatible->presentModeCount, compatible->pPresentModes);
+  }
 }
 
 VkResult api::getPhysicalDeviceSurfaceFormats(PhysicalDevice& /*device*/, Surface* /*surface*/, uint32_t* count,
@@ -56,9 +77,7 @@ VkResult api::getPhysicalDeviceSurfaceFormats2(PhysicalDevice& /*device*/,
 
 VkResult api::getPhysicalDeviceSurfacePresentModes(PhysicalDevice& /*device*/, Surface* /*surface*/, uint32_t* count,
                                                    VkPresentModeKHR* modes) {
-  return enumerate(std::array{VK_PRESENT_MODE_IMMEDIATE_KHR, VK_PRESENT_MODE_MAILBOX_KHR, VK_PRESENT_MODE_FIFO_KHR,
-                              VK_PRESENT_MODE_FIFO_RELAXED_KHR},
-                   count, modes);
+  return enumerate(kPresentModes, count, modes);
 }
 
 VkResult api::getPhysicalDevicePresentRectangles(PhysicalDevice& /*device*/, Surface* surface, uint32_t* count,

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "rasterizer/device/device.hpp"
@@ -18,15 +19,42 @@
 #include "vk/wsi/surface.hpp"
 
 namespace pumice::vk {
+namespace {
+
+bool isPaced(VkPresentModeKHR mode) {
+  return mode == VK_PRESENT_MODE_FIFO_KHR || mode == VK_PRESENT_MODE_FIFO_RELAXED_KHR;
+}
+
+/// One swapchain's part of vkQueuePresentKHR.
+struct Present {
+  uint32_t image;
+  uint64_t id = 0;
+  std::optional<VkPresentModeKHR> mode;  ///< For this frame and the following ones.
+  TimePoint fence{};                     ///< It may have no timeline.
+};
+
+Present presentOf(const VkPresentInfoKHR& info, uint32_t index) {
+  Present present{info.pImageIndices[index]};
+  if (const uint64_t* ids = findOrZero<VkPresentIdKHR>(info).pPresentIds) present.id = ids[index];
+  if (const auto* modes = find<VkSwapchainPresentModeInfoEXT>(info)) present.mode = modes->pPresentModes[index];
+  if (const auto* fences = find<VkSwapchainPresentFenceInfoEXT>(info)) {
+    if (const Fence* fence = from(fences->pFences[index])) present.fence = fence->pointToSignal();
+  }
+  return present;
+}
+
+}  // namespace
 
 struct Swapchain : Object {
   Swapchain(Device& device, const VkSwapchainCreateInfoKHR& info)
-      : device_(device), window_(from(info.surface)->open()), queued_(info.minImageCount) {
+      : device_(device),
+        window_(from(info.surface)->open()),
+        queued_(info.minImageCount),
+        paced_(isPaced(info.presentMode)) {
     const rast::ImageShape shape{.format = info.imageFormat,
                                  .extent = {info.imageExtent.width, info.imageExtent.height, 1}};
     frames.extent = info.imageExtent;
     frames.opaque = info.compositeAlpha == VK_COMPOSITE_ALPHA_OPAQUE_BIT_KHR;
-    frames.paced = info.presentMode == VK_PRESENT_MODE_FIFO_KHR || info.presentMode == VK_PRESENT_MODE_FIFO_RELAXED_KHR;
     for (uint32_t index = 0; index < info.minImageCount; ++index) {
       rast::Image& image = images.emplace_back(shape).layout;
       image.bind(frames.memory.emplace_back(image.bytes()).data());
@@ -34,7 +62,8 @@ struct Swapchain : Object {
       returned_.push_back(index);
     }
     window_->attach(frames);
-    if (frames.paced) refreshPeriod_ = window_->refreshPeriod();
+    if (paced_ || find<VkSwapchainPresentModesCreateInfoEXT>(info) != nullptr)
+      refreshPeriod_ = window_->refreshPeriod();
   }
 
   ~Swapchain() {
@@ -71,16 +100,24 @@ struct Swapchain : Object {
     }
   }
 
-  VkResult present(Queue& queue, uint32_t image) {
+  /// Takes back images that were acquired, as the next to give out.
+  void release(std::span<const uint32_t> held) { returned_.insert(returned_.begin(), held.begin(), held.end()); }
+
+  VkResult present(Queue& queue, const Present& request) {
+    const uint32_t image = request.image;
+    if (request.mode) paced_ = isPaced(*request.mode);
+    const auto showIt = [this, image, paced = paced_, id = request.id] { show(image, paced, id); };
     // Before the frame is sent, or the display's answer would come only once it had read all of it.
     const bool resized = checkForResize();
     queued_[image] = true;
     try {
       if (window_->showsAtOnce()) {
         device_.wait([&] { return queue.idle(); });
-        show(image);
+        showIt();
+        if (request.fence.timeline) request.fence.signal();
+        device_.monitor.notify();
       } else {
-        queue.submit({{.action = [this, image] { show(image); }, .actionMayBlock = true}});
+        queue.submit({{.action = showIt, .actionMayBlock = true, .fence = request.fence}});
       }
     } catch (...) {
       queued_[image] = false;
@@ -90,15 +127,23 @@ struct Swapchain : Object {
     return resized && failure_ == VK_SUCCESS ? VK_SUBOPTIMAL_KHR : failure_.load();
   }
 
+  /// A frame counts as presented once its turn has come and the display has been sent it. Other threads may present
+  /// meanwhile.
+  VkResult waitForPresent(uint64_t id, uint64_t timeout) {
+    const VkResult result = device_.wait([&] { return shownId_ >= id || failure_ != VK_SUCCESS; }, timeout);
+    return shownId_ >= id || failure_ == VK_SUCCESS ? result : failure_.load();
+  }
+
   Frames frames;
   std::deque<Image> images;
 
  private:
-  void show(uint32_t image) noexcept {
+  void show(uint32_t image, bool paced, uint64_t id) noexcept {
     try {
       const std::lock_guard lock(showing_);
-      waitForRefresh();
-      window_->show(image);
+      if (paced) waitForRefresh();
+      window_->show(image, paced);
+      shownId_ = std::max<uint64_t>(shownId_, id);
     } catch (...) {
       failure_ = resultOfException(VK_ERROR_SURFACE_LOST_KHR);
     }
@@ -128,9 +173,11 @@ struct Swapchain : Object {
   std::vector<uint32_t> returned_;  ///< The images that the application does not hold, in the order of their presents.
   /// For each image, whether a queue has yet to show it. Queues overtake each other, so no count could stand for this.
   std::vector<std::atomic<bool>> queued_;
+  bool paced_;                  ///< By the mode of the latest present.
   std::mutex showing_;          ///< Several queues may present. It guards `nextFrameDue_` too.
-  uint64_t refreshPeriod_ = 0;  ///< Zero if frames are shown as soon as they are ready.
+  uint64_t refreshPeriod_ = 0;  ///< Zero if the screen has none.
   uint64_t nextFrameDue_ = 0;
+  std::atomic<uint64_t> shownId_ = 0;
   std::atomic<bool> closing_ = false;
   std::atomic<VkResult> failure_ = VK_SUCCESS;
 };
@@ -169,6 +216,18 @@ VkResult api::acquireNextImage(Device& device, Swapchain* swapchain, uint64_t ti
   return acquireNextImage2(device, &info, image);
 }
 
+void api::releaseSwapchainImages(Device& /*device*/, const VkReleaseSwapchainImagesInfoEXT* info) {
+  from(info->swapchain)->release({info->pImageIndices, info->imageIndexCount});
+}
+
+VkResult api::waitForPresent(Device& /*device*/, Swapchain* swapchain, uint64_t id, uint64_t timeout) {
+  return swapchain->waitForPresent(id, timeout);
+}
+
+/// Metadata is for a display of high dynamic range, and every surface here is sRGB.
+void api::setHdrMetadata(Device& /*device*/, uint32_t /*count*/, const VkSwapchainKHR* /*swapchains*/,
+                         const VkHdrMetadataEXT* /*metadata*/) {}
+
 VkResult api::queuePresent(Queue& queue, const VkPresentInfoKHR* info) {
   Submission waits;
   for (VkSemaphore semaphore : spanOf(info->pWaitSemaphores, info->waitSemaphoreCount))
@@ -178,7 +237,7 @@ VkResult api::queuePresent(Queue& queue, const VkPresentInfoKHR* info) {
   VkResult worst = VK_SUCCESS;
   try {
     for (uint32_t index = 0; index < info->swapchainCount; ++index) {
-      const VkResult result = from(info->pSwapchains[index])->present(queue, info->pImageIndices[index]);
+      const VkResult result = from(info->pSwapchains[index])->present(queue, presentOf(*info, index));
       if (info->pResults != nullptr) info->pResults[index] = result;
       if (worst == VK_SUCCESS || result < VK_SUCCESS) worst = result;
     }

@@ -86,7 +86,6 @@ class WaylandWindow : public Window {
 
   void attach(const Frames& frames) override {
     static wl_buffer_listener listener{[](void* busy, wl_buffer* /*buffer*/) { *static_cast<bool*>(busy) = false; }};
-    paced_ = frames.paced;
     bindShm();
     for (const SharedMemory& memory : frames.memory) {
       if (memory.size() > INT32_MAX) failWith(VK_ERROR_OUT_OF_DEVICE_MEMORY);
@@ -100,8 +99,8 @@ class WaylandWindow : public Window {
     }
   }
 
-  void show(uint32_t frame) override {
-    if (paced_) pace();
+  void show(uint32_t frame, bool paced) override {
+    if (paced) pace();
     buffers_[frame].busy = true;
     wl().wl_proxy_marshal(surface_.get(), WL_SURFACE_ATTACH, buffers_[frame].proxy.get(), 0, 0);
     wl().wl_proxy_marshal(surface_.get(), WL_SURFACE_DAMAGE, 0, 0, INT32_MAX, INT32_MAX);
@@ -173,7 +172,6 @@ class WaylandWindow : public Window {
   Proxy shm_ = noProxy();
   Proxy frameCallback_ = noProxy();
   std::deque<Buffer> buffers_;
-  bool paced_ = false;
 };
 
 }  // namespace

@@ -16,7 +16,6 @@ struct Frames {
   VkExtent2D extent;
   uint32_t rowPitch;
   bool opaque;
-  bool paced;  ///< Wait for the display between two frames, where it can tell.
   std::deque<SharedMemory> memory;
 };
 
@@ -39,8 +38,9 @@ class Window {
   virtual bool wasResized() { return false; }
   /// `frames` outlives the window.
   virtual void attach(const Frames& frames) = 0;
-  /// One call at a time. Unless `showsAtOnce`, other threads may meanwhile call the rest, about other frames.
-  virtual void show(uint32_t frame) = 0;
+  /// One call at a time. Unless `showsAtOnce`, other threads may meanwhile call the rest, about other frames. A
+  /// frame that is `paced` waits until the display has used the one before, where that can tell.
+  virtual void show(uint32_t frame, bool paced) = 0;
   /// Whether the display has finished reading a frame that was shown. It never waits.
   virtual bool isReleased(uint32_t frame) = 0;
   /// Gives the display up to so many nanoseconds to release one. It may return sooner with none released.

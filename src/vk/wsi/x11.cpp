@@ -110,7 +110,7 @@ class X11Window : public Window {
     if (canShareMemory()) attachSegments();
   }
 
-  void show(uint32_t frame) override {
+  void show(uint32_t frame, bool /*paced*/) override {
     const auto [width, height] = frames_->extent;
     if (!opaqueCopies_.empty()) copyWithFullAlpha(frames_->memory[frame], opaqueCopies_[frame]);
     if (segments_.empty()) {
