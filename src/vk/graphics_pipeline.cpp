@@ -59,7 +59,8 @@ GraphicsPipeline::GraphicsPipeline(StageCompiler& compiler, const VkGraphicsPipe
       if ((parts & partOf(stageOf(stage.stage))) != 0) shaders.push_back(compiler.compile(stage, index));
     }
   }
-  state_.read(info, mayFetchVertices(shaders) ? parts : parts & ~kVertexInputPart);
+  state_.read(info, mayFetchVertices(shaders) ? parts : parts & ~kVertexInputPart,
+              compiler.device.features.dynamicRenderingUnusedAttachments != VK_FALSE);
   if (!isLibrary(info)) finish(*compiler.device.rasterizer, shaders);
 }
 

@@ -79,6 +79,7 @@ struct Groups {
   Group<VkPipelineMultisampleStateCreateInfo> multisample;
   Group<VkPipelineDepthStencilStateCreateInfo> depthStencil;
   Group<VkPipelineColorBlendStateCreateInfo> colorBlend;
+  Group<VkPipelineRenderingCreateInfo> formats;
 };
 
 bool tessellates(const VkGraphicsPipelineCreateInfo& create) {
@@ -110,7 +111,7 @@ bool fragmentPartHasMultisample(const VkGraphicsPipelineCreateInfo& create) {
 }
 
 /// `discards` tells that rasterization is off, and not dynamically. Such a pipeline has no fragment or output part.
-Groups findGroups(const VkGraphicsPipelineCreateInfo& create, VkFlags parts, bool discards) {
+Groups findGroups(const VkGraphicsPipelineCreateInfo& create, VkFlags parts, bool discards, bool mayLeaveUnused) {
   Groups groups;
   if ((parts & kVertexInputPart) != 0) {
     groups.vertexInput = present(create.pVertexInputState);
@@ -128,6 +129,10 @@ Groups findGroups(const VkGraphicsPipelineCreateInfo& create, VkFlags parts, boo
   if ((parts & kOutputPart) != 0 && !discards) {
     groups.multisample = present(create.pMultisampleState);
     groups.colorBlend = present(create.pColorBlendState, hasColor(create));
+    static constexpr VkPipelineRenderingCreateInfo kNoFormats{};
+    const auto* formats = find<VkPipelineRenderingCreateInfo>(create);
+    groups.formats =
+        present(formats != nullptr ? formats : &kNoFormats, mayLeaveUnused && create.renderPass == VK_NULL_HANDLE);
   }
   return groups;
 }
@@ -157,7 +162,7 @@ void PipelineState::merge(const PipelineState& library) {
   given_ |= library.given_;
 }
 
-void PipelineState::read(const VkGraphicsPipelineCreateInfo& create, VkFlags parts) {
+void PipelineState::read(const VkGraphicsPipelineCreateInfo& create, VkFlags parts, bool mayLeaveUnused) {
   if (parts == 0) return findRuns();
   const StateMask listed = listedAsDynamic(create.pDynamicState);
   const auto isDynamic = [&](State state) { return listed[bitOf(state)]; };
@@ -165,7 +170,7 @@ void PipelineState::read(const VkGraphicsPipelineCreateInfo& create, VkFlags par
                             ? !isDynamic(State::RASTERIZER_DISCARD_ENABLE) && create.pRasterizationState != nullptr &&
                                   create.pRasterizationState->rasterizerDiscardEnable != VK_FALSE
                             : isStatic(State::RASTERIZER_DISCARD_ENABLE) && values_.raster.discard;
-  const Groups groups = findGroups(create, parts, discards);
+  const Groups groups = findGroups(create, parts, discards, mayLeaveUnused);
 
   // Notes what the state is to this pipeline, and tells whether there is a value to read. Listing a state as dynamic
   // does nothing unless this create-info holds its group.

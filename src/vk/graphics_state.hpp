@@ -34,7 +34,8 @@ class PipelineState {
   /// Adds a library's parts.
   void merge(const PipelineState& library);
   /// Adds parts from a create-info, after those of its libraries. It follows no pointer that Vulkan says is ignored.
-  void read(const VkGraphicsPipelineCreateInfo& create, VkFlags parts);
+  /// Unless it `mayLeaveUnused` some attachments of a pass, its formats must be the pass's, and are not read.
+  void read(const VkGraphicsPipelineCreateInfo& create, VkFlags parts, bool mayLeaveUnused);
 
   /// Overwrites the static state.
   void applyTo(rast::GraphicsState& state) const;

@@ -182,4 +182,14 @@ inline auto advancedBlendsOf(const VkPipelineColorBlendStateCreateInfo& info) {
   return blends;
 }
 
+inline rast::UsedAttachments usedAttachmentsOf(const VkPipelineRenderingCreateInfo& info) {
+  checkElements<State::COLOR_WRITE_MASK_EXT>(info.colorAttachmentCount);
+  rast::UsedAttachments used{0, info.depthAttachmentFormat != VK_FORMAT_UNDEFINED,
+                             info.stencilAttachmentFormat != VK_FORMAT_UNDEFINED};
+  for (uint32_t index = 0; index < info.colorAttachmentCount; ++index) {
+    if (info.pColorAttachmentFormats[index] != VK_FORMAT_UNDEFINED) used.colors |= 1U << index;
+  }
+  return used;
+}
+
 }  // namespace pumice::vk

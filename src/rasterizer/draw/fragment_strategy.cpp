@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/spirv/shader.hpp"
+#include "util/bits.hpp"
 
 namespace pumice::rast {
 namespace {
@@ -32,9 +33,10 @@ void describeOutput(const FragmentTraits& shader, const GraphicsState& state,
   key.smoothLines = circumstances.drawState.lineShape == LineShape::Smooth;
 
   AttachmentMask overwritten = 0;
-  for (uint32_t i = 0; (targets.present & shader.colors) >> i != 0; ++i) {
-    if (((targets.present & shader.colors) >> i & 1) == 0) continue;
+  for (const uint32_t i : SetBits(targets.present & state.used.colors)) {
+    if ((shader.colors >> state.colorLocations[i] & 1) == 0) continue;
     key.colors[i] = ColorKey::of(state.blend, i, allFormats()[key.planes.colorFormats[i]]);
+    key.colors[i].location = state.colorLocations[i];
     strategy.plan.written |= key.colors[i].writeMask != 0 ? 1 << i : 0;
     overwritten |= key.colors[i].overwrites() ? 1 << i : 0;
   }
@@ -87,8 +89,9 @@ FragmentStrategy chooseStrategy(const FragmentTraits& shader, const GraphicsStat
   FragmentPlan& plan = strategy.plan;
   describeOutput(shader, state, circumstances, strategy);
 
-  DepthStencilKey tests = DepthStencilKey::of(state.depthStencil, targets.targets[kDepthAttachment].surface.format,
-                                              (targets.present >> kStencilAttachment & 1) != 0);
+  DepthStencilKey tests = DepthStencilKey::of(
+      state.depthStencil, state.used.depth ? targets.targets[kDepthAttachment].surface.format : VK_FORMAT_UNDEFINED,
+      state.used.stencil && (targets.present >> kStencilAttachment & 1) != 0);
   tests.countsSamples = circumstances.counts;
   tests.severalViewports = tests.usesDepth() && circumstances.drawState.lastViewport != 0;
 

@@ -176,6 +176,18 @@ struct BlendState {
   }
 };
 
+/// The attachments that a pipeline was made for. It leaves any others of the pass alone.
+struct UsedAttachments {
+  uint8_t colors = 0xff;  ///< Bit n is for attachment n.
+  bool depth = true;
+  bool stencil = true;
+};
+
+/// For each colour attachment, the location of the shader's output that it takes, or kNoLocation.
+using ColorLocations = std::array<uint8_t, kMaxColorAttachments>;
+inline constexpr uint8_t kNoLocation = kMaxColorAttachments;
+inline constexpr ColorLocations kOwnLocations{0, 1, 2, 3, 4, 5, 6, 7};
+
 struct GraphicsState {
   VertexInputState vertexInput;
   VertexStrides vertexStrides{};
@@ -185,6 +197,9 @@ struct GraphicsState {
   MultisampleState multisample;
   DepthStencilState depthStencil;
   BlendState blend;
+  UsedAttachments used;
+  /// This belongs to the pass. A pipeline only repeats it.
+  ColorLocations colorLocations = kOwnLocations;
   /// Float depth buffers take values outside zero to one. The device decides this, and no pipeline or command.
   bool unrestrictedDepth = false;
 };

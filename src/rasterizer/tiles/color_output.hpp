@@ -25,7 +25,7 @@ struct ColorKey {
   Equation alpha;
   uint8_t advancedOp = 0;  ///< Counted from one, which is VK_BLEND_OP_ZERO_EXT. It takes the place of the equations.
   AdvancedBlend advanced;
-  uint8_t unused = 0;
+  uint8_t location = 0;  ///< Of the shader's output.
 
   static ColorKey of(const BlendState& state, uint32_t attachment, const Format& format);
   bool blends() const { return color != Equation() || alpha != Equation() || advancedOp != 0; }

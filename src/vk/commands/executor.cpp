@@ -68,6 +68,7 @@ void Executor::beginPass(const rast::PassDescription& description) {
   if (!pass_) pass_.emplace(rasterizer);
   pass_->begin(description);
   insidePass_ = true;
+  state.colorLocations = rast::kOwnLocations;
   viewCount_ = std::max(1, std::popcount(description.viewMask));
   changed_ = {};
   bound_[BindPoint::Graphics].changed = true;
