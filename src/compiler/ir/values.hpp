@@ -230,8 +230,9 @@ void block(Builder& b, FunctionRef<void(Exit)> body);
 /// It must end. A shader's loops, which need not, use Builder::beginLoop.
 void loop(Builder& b, FunctionRef<void(Exit)> body);
 void forRange(Builder& b, U32 first, U32 limit, U32 step, FunctionRef<void(U32)> body);
-/// Runs `body` for `first`, `first + step` and so on, until it gives a uniform false. It is never unrolled.
-void repeat(Builder& b, U32 first, U32 step, FunctionRef<Bool(U32)> body, uint8_t flags = 0);
+/// Runs `body` for `first`, `first + step` and so on, until it gives a uniform false. It is never unrolled. Without
+/// kBounded it also ends when the kernel is cancelled.
+void repeat(Builder& b, U32 first, U32 step, FunctionRef<Bool(U32)> body, uint8_t flags = kBounded);
 /// Runs `body` once for each distinct `value` among the active lanes, in those lanes, giving it as a uniform.
 void forEachDistinct(Builder& b, U32 value, FunctionRef<void(U32)> body);
 

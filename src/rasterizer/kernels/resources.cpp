@@ -175,11 +175,13 @@ bool ShaderResources::mayReachStaleBuffer(const Bindings& bindings) const {
   return false;
 }
 
-ResourceExpander::ResourceExpander(ir::Builder& b, const ShaderResources& resources, ResourceKey key, Pointer bindings)
+ResourceExpander::ResourceExpander(ir::Builder& b, const ShaderResources& resources, ResourceKey key, Pointer bindings,
+                                   Effort effort)
     : b_(b),
       resources_(resources),
       key_(static_cast<ResourceKey>(static_cast<uint32_t>(key) & ~(kHugeBit | kFarBit | kStaleBit))),
       bindings_(bindings),
+      effort_(effort),
       buffersMayBeHuge_((static_cast<uint32_t>(key) & kHugeBit) != 0),
       addressesMayBeFar_((static_cast<uint32_t>(key) & kFarBit) != 0),
       buffersMayBeStale_((static_cast<uint32_t>(key) & kStaleBit) != 0 ||
@@ -250,7 +252,7 @@ Value ResourceExpander::buffer(const DescriptorLocation& location, U32 element) 
 }
 
 Value ResourceExpander::image(const ir::Inst& inst, std::span<const Value> args) const {
-  ImageAccess access{.op = spirv::ImageOp::decode(inst.imm)};
+  ImageAccess access{.op = spirv::ImageOp::decode(inst.imm), .effort = effort_};
   const auto known = [&](uint32_t index, bool isSampler, Value element) {
     return resources_.keys_->lookUp(key_, {index, isSampler, b_.constantOf(element)});
   };

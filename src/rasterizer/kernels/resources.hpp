@@ -74,7 +74,8 @@ class ShaderResources {
 class ResourceExpander {
  public:
   /// `bindings` points to a Bindings, and should follow from `constantsPointer` by kInvariant loads alone.
-  ResourceExpander(ir::Builder& b, const ShaderResources& resources, ResourceKey key, ir::Pointer bindings);
+  ResourceExpander(ir::Builder& b, const ShaderResources& resources, ResourceKey key, ir::Pointer bindings,
+                   Effort effort = Effort::Hot);
 
   /// An ir::Builder::Expander: gives kNoValue for an instruction that is none of its business.
   ir::Value operator()(const ir::Inst& inst, std::span<const ir::Value> args) const;
@@ -94,6 +95,7 @@ class ResourceExpander {
   const ShaderResources& resources_;
   ResourceKey key_;
   ir::Pointer bindings_;
+  Effort effort_;
   bool buffersMayBeHuge_;
   bool addressesMayBeFar_;
   bool buffersMayBeStale_;

@@ -217,6 +217,28 @@ Texel Filter::blendPair(ir::Builder& b, U32 weight, FunctionRef<Texel(U32)> tap)
   return blended.get();
 }
 
+// A lane gives no share to the levels that only others want. The lowest level is found by branches, which the processor
+// predicts from the vectors before, so it loads texels while it still works out the level of detail.
+Texel Filter::blendLevels(ir::Builder& b, U32 steps, FunctionRef<Texel(U32)> tap) const {
+  const ir::Variable<U32> lowest(b);
+  repeat(b, 0, 1, [&](U32 candidate) {
+    lowest.set(candidate);
+    return !anyMay(isActive(b) & (I32(steps) < I32((candidate + 1) << kMipmapBits)));
+  });
+  const F32 position = toFloat(I32(steps)) * (1.0F / (1 << kMipmapBits));
+  const TexelVariable blended(b, {}, channels());
+  repeat(b, lowest.get(), 1, [&](U32 level) {
+    const Texel next = tap(level);
+    const F32 ahead = position - toFloat(I32(level));
+    const F32 share = max(1 - abs(ahead), 0);
+    Texel texel = blended.get();
+    for (uint32_t c = 0; c < channels(); ++c) texel[c] = U32(fma(share, F32(next[c]), F32(texel[c])));
+    blended.set(texel);
+    return anyMay(isActive(b) & (ahead > 0));
+  });
+  return blended.get();
+}
+
 Texel Filter::finish(const Texel& blended) const {
   Texel texel{0, 0, 0, oneOf(format_)};
   for (uint32_t c = 0; c < 4; ++c) {

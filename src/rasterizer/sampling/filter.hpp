@@ -37,6 +37,9 @@ class Filter {
   Texel average(ir::Builder& b, ir::U32 count, FunctionRef<Texel()> tap) const;
   /// Mixes `tap(0)` with `tap(1)` in a loop, which skips the second if its weight is zero in every lane.
   Texel blendPair(ir::Builder& b, ir::U32 weight, FunctionRef<Texel(ir::U32 index)> tap) const;
+  /// The same bits as `blendPair` for a filter that averages finite texels, but all lanes take each level together.
+  /// `steps` is a level with its weight below it.
+  Texel blendLevels(ir::Builder& b, ir::U32 steps, FunctionRef<Texel(ir::U32 level)> tap) const;
   /// Until this, samples are in a unit of the filter's choice.
   Texel finish(const Texel& blended) const;
 

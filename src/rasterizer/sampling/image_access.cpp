@@ -72,7 +72,7 @@ Texel buildImageAccess(ir::Builder& b, const ImageRoutines& routines, const Imag
     operation.samplerKey = access.sampler.key.value_or(SamplerKey{});
     keysHold &= hasItsKey(b, access.sampler);
   }
-  operation.skipsTexels = true;
+  operation.effort = access.effort;
   if (const auto known = keysHold.constant()) return *known != 0 ? buildOperation(operation) : routines.call(operation);
 
   const TexelVariable result(b, {});

@@ -8,6 +8,7 @@
 #include "compiler/spirv/image_op.hpp"
 #include "rasterizer/formats/texel.hpp"
 #include "rasterizer/images/descriptors.hpp"
+#include "rasterizer/sampling/operation.hpp"
 
 namespace pumice::rast {
 
@@ -31,6 +32,7 @@ struct ImageAccess {
   DescriptorRef<SamplerKey> sampler;  ///< For Sample, Gather and QueryLod.
   /// The shader has no effect on memory, so loads from images may be merged and moved.
   bool readOnly = false;
+  Effort effort = Effort::Hot;
 };
 
 /// Whether the generated code depends on the key. Where it does not, leave it out of the kernel's own.

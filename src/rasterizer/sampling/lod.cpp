@@ -73,13 +73,32 @@ bool isAnisotropic(const Operation& operation) {
          operation.op.lod != LodMode::Explicit && !operation.format().isInteger();
 }
 
+/// The squared length, in texels, of the longer gradient.
+F32 squaredScale(const Operation& operation) {
+  if (operation.op.lod == LodMode::Gradient || operation.op.dim != ImageDim::k2D || isAnisotropic(operation)) {
+    const std::array<Vector, 2> gradients = gradientsOf(operation);
+    return max(squaredLengthInTexels(operation, gradients[0]), squaredLengthInTexels(operation, gradients[1]));
+  }
+  // A quad has one answer, so its four lanes share the work. They hold du/dx, du/dy, dv/dx and dv/dy.
+  const U32 lane = laneId(operation.b);
+  const U32 first = (lane & ~3U) + (lane >> 1 & 1) * operation.b.lanes();
+  const Vector at = operation.vector(spirv::kCoordinate);
+  const auto coordinate = [&](U32 index) { return F32::make(ir::Op::Shuffle2, {at[0], at[1], index}); };
+  const Level base = operation.fields().level(0);
+  const F32 size = select((lane & 2) == 0, toFloat(I32(base.width)), toFloat(I32(base.height)));
+  const F32 change = (coordinate(first + 1 + (lane & 1)) - coordinate(first)) * size;
+  const F32 square = change * change;
+  const F32 length = square + shuffle(square, lane ^ 2);
+  return max(length, shuffle(length, lane ^ 1));
+}
+
 Lod lodOfGradients(const Operation& operation, F32 bias) {
+  const F32 major = squaredScale(operation);
+  if (!isAnisotropic(operation)) return {log2OfRoot(major, bias)};
+
   const std::array<Vector, 2> gradients = gradientsOf(operation);
   const F32 across = squaredLengthInTexels(operation, gradients[0]);
   const F32 down = squaredLengthInTexels(operation, gradients[1]);
-  const F32 major = max(across, down);
-  if (!isAnisotropic(operation)) return {log2OfRoot(major, bias)};
-
   const F32 limit = operation.samplerField(offsetof(SamplerDescriptor, maxAnisotropy));
   const F32 minor = max(min(across, down), major * (1.0F / (limit * limit)));
   // Taps that lie less than a texel apart add nothing, and neither does a second one for a footprint that is all but
@@ -119,17 +138,11 @@ F32 withMinLod(const Operation& operation, F32 lod) {
 /// Halves round down, as Vulkan prefers: 384 steps are 1.5 levels, and give level 1.
 U32 nearestLevel(U32 steps) { return (steps + (kLevelSteps / 2 - 1)) >> kMipmapBits; }
 
-/// The same level, but where all lanes agree on it, found by branches. The CPU predicts those from the vectors before,
-/// and so loads texels while it still works out the level of detail.
-U32 predicted(ir::Builder& b, U32 level) {
-  const ir::Variable<U32> highest(b);
-  repeat(b, 0, 1, [&](U32 candidate) {
-    highest.set(candidate);
-    return anyMay(isActive(b) & (level > candidate));
-  });
-  const ir::Variable<U32> result(b, highest.get());
-  rarely(anyMay(isActive(b) & (level != highest.get())), [&] { result.set(level); });
-  return result.get();
+/// Whether a level with all of the weight gives the same bits as a blend of levels. A sum drops the sign of a zero.
+bool blendsExactly(const Operation& operation) {
+  const Format& format = operation.format();
+  return !format.isFloat() && !format.isInteger() &&
+         operation.samplerKey.reduction == VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE;
 }
 
 }  // namespace
@@ -159,7 +172,10 @@ LevelChoice chooseLevels(const Operation& operation) {
   const bool blends = filterable && key.mipLinear != 0;
   choice.level = blends ? steps >> kMipmapBits : nearestLevel(steps);
   if (blends) choice.nextLevelWeight = steps;
-  if (operation.op.lod != LodMode::Explicit) choice.level = predicted(operation.b, choice.level);
+  if (operation.effort == Effort::OneTriangle && operation.op.lod <= LodMode::Bias && blendsExactly(operation) &&
+      !isAnisotropic(operation)) {
+    choice.steps = blends ? steps : choice.level << kMipmapBits;
+  }
   return choice;
 }
 

@@ -1,6 +1,8 @@
 // The level of detail, and from it the levels, the filter and the anisotropic taps of a sample.
 #pragma once
 
+#include <optional>
+
 #include "rasterizer/sampling/operation.hpp"
 
 namespace pumice::rast {
@@ -11,6 +13,8 @@ struct LevelChoice {
   ir::Bool linear;
   ir::U32 taps = 1;
   Vector tapSpan;  ///< The taps spread over this much of the coordinates.
+  /// In place of the level and the weight: both in one number, for Filter::blendLevels.
+  std::optional<ir::U32> steps;
 };
 
 LevelChoice chooseLevels(const Operation& operation);

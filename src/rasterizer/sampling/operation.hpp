@@ -10,6 +10,13 @@
 
 namespace pumice::rast {
 
+/// How much code an operation may spend on tests at run time, which find a quicker way to the same bits.
+enum class Effort : uint8_t {
+  Least,  ///< None: for shared routines, which are the general path, and for a kernel that must compile quickly.
+  Hot,
+  OneTriangle,  ///< The lanes are neighbours on one triangle, too, so they are likely to want the same levels.
+};
+
 struct Operation {
   ir::Builder& b;
   spirv::ImageOp op;
@@ -20,7 +27,7 @@ struct Operation {
   std::array<ir::U32, spirv::kImageOperandCount> operands{};
   bool readOnly = false;
   bool prefetches = false;
-  bool skipsTexels = false;  ///< It may test for weights of zero. Shared routines, which are the general path, do not.
+  Effort effort = Effort::Least;
 
   const Format& format() const { return formatAt(imageKey.format); }
   bool asksForResidency() const { return op.texel == spirv::TexelKind::Residency; }

@@ -87,7 +87,7 @@ VkSamplerAddressMode Sampler::addressMode(uint32_t axis) const {
 /// cost time.
 bool Sampler::mayBeAligned() const {
   const bool hasOneLevel = operation_.imageKey.mipmapped == 0 || operation_.samplerKey.baseLevelOnly != 0;
-  return operation_.skipsTexels && hasOneLevel && operation_.op.dim == ImageDim::k2D &&
+  return operation_.effort != Effort::Least && hasOneLevel && operation_.op.dim == ImageDim::k2D &&
          !operation_.format().isCompressed() && operation_.samplerKey.anisotropic == 0;
 }
 
@@ -155,6 +155,11 @@ Texel Sampler::sampleTaps(const Level& level, U32 taps, const Vector& span) cons
 }
 
 Texel Sampler::sample(const LevelChoice& choice) const {
+  if (choice.steps) {
+    return filter_.finish(filter_.blendLevels(operation_.b, *choice.steps, [&](U32 level) {
+      return sampleSlices(operation_.fields().uniformLevel(level), coordinates_);
+    }));
+  }
   return filter_.finish(filter_.blendPair(operation_.b, choice.nextLevelWeight, [&](U32 next) {
     const Level level = operation_.fields().level(choice.level + next);
     if (choice.taps.constant() == 1) return sampleSlices(level, coordinates_);

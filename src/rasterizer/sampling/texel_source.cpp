@@ -34,9 +34,9 @@ U32 ImageFields::levels() const { return word(offsetof(ImageDescriptor, levels))
 U32 ImageFields::layers() const { return word(offsetof(ImageDescriptor, layers)); }
 U32 ImageFields::samples() const { return word(offsetof(ImageDescriptor, samples)); }
 
-U32 ImageFields::tableEntry(size_t table, U32 index) const {
+U32 ImageFields::tableEntry(size_t table, U32 index, bool isUniform) const {
   constexpr uint32_t kEntries = kMaxLevels;
-  if (const auto known = index.constant()) return word(table + *known % kEntries * sizeof(uint32_t));
+  if (isUniform) return ir::load<U32>(b_, descriptor_ + (index % kEntries * sizeof(uint32_t) + table));
 
   ir::Address entries = descriptor_ + (laneId(b_) * sizeof(uint32_t) + table);
   entries.flags |= ir::kAnyLane;
@@ -44,9 +44,9 @@ U32 ImageFields::tableEntry(size_t table, U32 index) const {
   return pickFromVectors<U32>(b_, kEntries, vector, index);
 }
 
-Level ImageFields::entry(U32 index) const {
-  Level level{tableEntry(offsetof(ImageDescriptor, offsets), index),
-              tableEntry(offsetof(ImageDescriptor, rowPitches), index)};
+Level ImageFields::entry(U32 index, bool isUniform) const {
+  Level level{tableEntry(offsetof(ImageDescriptor, offsets), index, isUniform),
+              tableEntry(offsetof(ImageDescriptor, rowPitches), index, isUniform)};
   if (wide_) {
     level.offsetHigh = level.rowPitch >> kRowPitchBits;
     level.rowPitch &= lowBits(kRowPitchBits);
@@ -54,19 +54,22 @@ Level ImageFields::entry(U32 index) const {
   return level;
 }
 
-Level ImageFields::level(U32 index) const {
+Level ImageFields::withSizes(Level level, U32 index) const {
   const auto shrunk = [&](size_t field) { return index.constant() == 0 ? word(field) : max(word(field) >> index, 1); };
-  Level level = entry(index);
   level.width = shrunk(offsetof(ImageDescriptor, width));
   level.height = shrunk(offsetof(ImageDescriptor, height));
   level.depth = shrunk(offsetof(ImageDescriptor, layers));
   return level;
 }
 
+Level ImageFields::level(U32 index) const { return withSizes(entry(index, index.constant().has_value()), index); }
+
+Level ImageFields::uniformLevel(U32 index) const { return withSizes(entry(index, true), index); }
+
 Level ImageFields::plane(uint32_t index) const {
   const Level first = level(0);
-  Level plane = entry(index);
-  if (wide_) plane.offsetHigh = tableEntry(offsetof(ImageDescriptor, offsets), kMaxPlanes + index);
+  Level plane = entry(index, true);
+  if (wide_) plane.offsetHigh = tableEntry(offsetof(ImageDescriptor, offsets), kMaxPlanes + index, true);
   return {plane.offset, plane.rowPitch, first.width, first.height, first.depth, plane.offsetHigh};
 }
 

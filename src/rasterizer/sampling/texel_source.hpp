@@ -45,14 +45,17 @@ class ImageFields {
   /// `index` may differ by lane. Even past the last level, the result lies within the image. The sizes of a null
   /// descriptor are zero at level zero.
   Level level(ir::U32 index) const;
+  /// The same, more quickly, where all lanes have one index.
+  Level uniformLevel(ir::U32 index) const;
   /// Of a YCbCr view, with the sizes of its first plane.
   Level plane(uint32_t index) const;
 
  private:
   ir::U32 word(size_t offset) const;
   /// A level that has only its place in memory.
-  Level entry(ir::U32 index) const;
-  ir::U32 tableEntry(size_t table, ir::U32 index) const;
+  Level entry(ir::U32 index, bool isUniform) const;
+  ir::U32 tableEntry(size_t table, ir::U32 index, bool isUniform) const;
+  Level withSizes(Level level, ir::U32 index) const;
 
   ir::Builder& b_;
   ir::Address descriptor_;

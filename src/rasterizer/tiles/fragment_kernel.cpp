@@ -304,7 +304,7 @@ void countTo(ir::Builder& b, U32 limit, uint32_t step, FunctionRef<void(U32)> bo
     body(current);
     return current + step < limit;
   };
-  repeat(b, 0, step, round, ir::kBounded);
+  repeat(b, 0, step, round);
 }
 
 /// Where a block takes two vectors, fibers in lockstep have a half each. They then share all work on its triangle.
@@ -349,7 +349,10 @@ ir::Function buildFragmentKernel(const spirv::Shader& shader, const ShaderResour
   const Fields constants = Fields::constants(b);
   const Fields work = Fields::work(b);
   const ResourceExpander expandResource(b, resources, key.resources,
-                                        constants.pointer(offsetof(DrawConstants, bindings)));
+                                        constants.pointer(offsetof(DrawConstants, bindings)),
+                                        !key.packed  ? Effort::OneTriangle
+                                        : key.paired ? Effort::Hot
+                                                     : Effort::Least);
   const KernelContext context{b,
                               shader,
                               varyings,

@@ -67,6 +67,7 @@ struct MachineInst {
   bool negatesAddend = false;   ///< Fma
   bool roundsToHalf = false;    ///< HalfToF: the operand is a float, which it first rounds to a half.
   bool takesHighHalf = false;   ///< HalfToF: of the high 16 bits.
+  bool joinsHalves = false;     ///< Or: the low 16 bits of the first operand, and the high ones of the second.
   bool isTernary = false;       ///< Bitwise logic of three operands, whose truth table is the immediate.
   Masking masking = Masking::None;
 

@@ -125,13 +125,15 @@ void Encoder::encodePermute(const MachineInst& inst) {
   const Vec low = vector(inst.args[0]);
 
   // A permutation that is the same within every four lanes needs no vector of indices.
+  uint32_t selector = 0;
+  uint32_t fromHigh = 0;
+  bool repeats = true;
+  for (uint32_t lane = 0; lane < lanes; ++lane) {
+    repeats = repeats && indices[lane] % lanes == (lane & ~3u) + indices[lane % 4] % 4;
+    selector |= indices[lane % 4] % 4 << lane % 4 * 2;
+    fromHigh |= indices[lane] / lanes % 2 << lane;
+  }
   const auto permuteOne = [&](const Vec& to, const Operand& from) {
-    uint32_t selector = 0;
-    bool repeats = true;
-    for (uint32_t lane = 0; lane < lanes; ++lane) {
-      repeats = repeats && indices[lane] % lanes == (lane & ~3u) + indices[lane % 4] % 4;
-      selector |= indices[lane % 4] % 4 << lane % 4 * 2;
-    }
     if (repeats) {
       as_.emit(X::kIdVpermilps, to, from, selector);
     } else {
@@ -147,17 +149,18 @@ void Encoder::encodePermute(const MachineInst& inst) {
   if (inst.count == 1) return permuteOne(result, low);
 
   const Operand high = vectorOperand(inst.args[1]);
+  if (repeats && fromHigh == (0xcccc & lowBits(lanes))) {
+    as_.emit(X::kIdVshufps, result, low, high, selector);
+    return;
+  }
   if (isAvx512_) {
     as_.vmovaps(result == low ? vector(1) : result, constant(indices));
     result == low ? as_.emit(X::kIdVpermt2d, result, vector(1), high) : as_.emit(X::kIdVpermi2d, result, low, high);
     return;
   }
-  uint32_t fromHigh = 0;
   bool lowStays = true;
-  for (uint32_t lane = 0; lane < lanes; ++lane) {
-    fromHigh |= indices[lane] / lanes % 2 << lane;
+  for (uint32_t lane = 0; lane < lanes; ++lane)
     lowStays = lowStays && (indices[lane] >= lanes || indices[lane] == lane);
-  }
   permuteOne(vector(0), high);
   if (!lowStays) permuteOne(result, low);
   as_.vblendps(result.ymm(), (lowStays ? low : result).ymm(), ymm0, fromHigh);

@@ -135,6 +135,13 @@ bool Encoder::encodeVectorSequence(const MachineInst& inst) {
   switch (inst.op) {
     case Op::Select: encodeBlend(inst); break;
     case Op::Fma: encodeFma(inst); break;
+    case Op::Or: {
+      if (!inst.joinsHalves) return false;
+      const bool swaps = !inst.args[0].inRegister();
+      as_.emit(X::kIdVpblendw, result, vector(inst.args[swaps ? 1 : 0]), vectorOperand(inst.args[swaps ? 0 : 1]),
+               swaps ? 0x55 : 0xaa);
+      break;
+    }
     case Op::Not: as_.emit(exclusiveOr, result, a, constantSplat(UINT32_MAX)); break;
     case Op::FNeg: masked(inst).emit(X::kIdVxorps, result, a, constantSplat(0x80000000)); break;
     case Op::Shl16: as_.vpsllw(result, a, inst.imm % 16); break;

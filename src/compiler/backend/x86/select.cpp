@@ -306,10 +306,30 @@ class Selector {
     return true;
   }
 
+  /// Makes one blend of `x & 0xffff | y << 16`, and of `x >> 16 | y & 0xffff0000`.
+  bool selectJoin(MachineInst& m, Value value) {
+    if (m.op != Op::Or || isAvx512_) return false;
+    const auto has = [&](Value half, Op op, uint32_t operand) {
+      return in_[half].op == op && is(in_.arg(half, 1), operand);
+    };
+    for (uint32_t side = 0; side < 2; ++side) {
+      const Value low = in_.arg(value, side);
+      const Value high = in_.arg(value, 1 - side);
+      const bool masksLow = has(low, Op::And, 0xffff) && uses_[low] == 0 && has(high, Op::Shl, 16);
+      const bool masksHigh = has(high, Op::And, 0xffff0000) && uses_[high] == 0 && has(low, Op::LShr, 16);
+      if (!masksLow && !masksHigh) continue;
+      m.joinsHalves = true;
+      use(m, masksLow ? in_.arg(low, 0) : low, kShare | kOrHome);
+      use(m, masksHigh ? in_.arg(high, 0) : high, kShare | kOrHome);
+      return true;
+    }
+    return false;
+  }
+
   void selectVector(MachineInst& m, Value value) {
     const std::span<const Value> args = in_.args(value);
     if (m.op == Op::Select) return selectBlend(m, value);
-    if (m.result.value == value && (selectField(m, value) || selectTernary(m, value))) return;
+    if (m.result.value == value && (selectField(m, value) || selectJoin(m, value) || selectTernary(m, value))) return;
     if (m.op == Op::HalfToF && in_[args[0]].op == Op::FToHalf) {
       m.roundsToHalf = true;
       return use(m, in_.arg(args[0], 0), kShare);
