@@ -14,7 +14,7 @@ driver = shared_library(
   install: true,
 )
 
-api_version = '1.3.' + cpp.get_define(
+api_version = '1.4.' + cpp.get_define(
   'VK_HEADER_VERSION',
   prefix: '#include <vulkan/vulkan_core.h>',
   args: header_args,

@@ -9,7 +9,7 @@
 
 namespace pumice::vk {
 
-inline constexpr uint32_t kApiVersion = VK_MAKE_API_VERSION(0, 1, 3, VK_HEADER_VERSION);
+inline constexpr uint32_t kApiVersion = VK_MAKE_API_VERSION(0, 1, 4, VK_HEADER_VERSION);
 /// All queues are alike. The narrower families are for applications that look for one to work in the background.
 inline constexpr std::array<VkQueueFlags, 3> kQueueFamilies{
     VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT, VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT,

@@ -267,7 +267,7 @@ class Invocation {
     for (uint32_t attachment = 0; attachment < kMaxColorAttachments; ++attachment) {
       if (key_.colors[attachment].writeMask == 0) continue;
       const Format& format = allFormats()[key_.planes.colorFormats[attachment]];
-      const FragmentColor color{outputColor(slot::kGeneric + 4 * attachment, format),
+      const FragmentColor color{outputColor(slot::kGeneric + 4 * key_.colors[attachment].location, format),
                                 outputColor(slot::kSecondColor, format)};
       for (const TestedSample& sample : samples_) {
         writeColor(key_.colors[attachment], format, context_.state, color, pixels_,

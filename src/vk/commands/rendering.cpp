@@ -1,4 +1,6 @@
 // Dynamic rendering, which render pass objects also go through.
+#include <algorithm>
+
 #include "vk/command_buffer.hpp"
 #include "vk/commands/executor.hpp"
 #include "vk/image.hpp"
@@ -65,6 +67,17 @@ void api::cmdClearAttachments(CommandBuffer& commands, uint32_t attachmentCount,
   commands.record([cleared = commands.keep(attachments, attachmentCount),
                    areas = commands.keep(rects, rectCount)](Executor& executor) { executor.clear(cleared, areas); });
 }
+
+void api::cmdSetRenderingAttachmentLocations(CommandBuffer& commands, const VkRenderingAttachmentLocationInfo* info) {
+  rast::ColorLocations locations = rast::kOwnLocations;
+  for (uint32_t index = 0; info->pColorAttachmentLocations != nullptr && index < info->colorAttachmentCount; ++index)
+    locations.at(index) = std::min<uint32_t>(info->pColorAttachmentLocations[index], rast::kNoLocation);
+  commands.record([=](Executor& executor) { executor.setState(executor.state.colorLocations, locations); });
+}
+
+/// An input attachment is read through its descriptor, which names the image, so its index does not matter.
+void api::cmdSetRenderingInputAttachmentIndices(CommandBuffer& /*commands*/,
+                                                const VkRenderingInputAttachmentIndexInfo* /*info*/) {}
 
 /// An attachment's layout already tells whether a draw may read it, and no draw is slower for that.
 void api::cmdSetAttachmentFeedbackLoopEnable(CommandBuffer& /*commands*/, VkImageAspectFlags /*aspects*/) {}

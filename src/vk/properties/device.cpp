@@ -71,6 +71,7 @@ void describeBehaviour(Properties& p) {
   p.supportsNonZeroFirstInstance = p.nativeUnalignedPerformance = VK_TRUE;
   // Early tests count samples before the shader runs, and so before its coverage applies.
   p.earlyFragmentMultisampleCoverageAfterSampleCounting = VK_TRUE;
+  p.dynamicRenderingLocalReadDepthStencilAttachments = p.dynamicRenderingLocalReadMultisampledAttachments = VK_TRUE;
   p.polygonModePointSize = p.depthStencilSwizzleOneSupport = VK_TRUE;
   p.blockTexelViewCompatibleMultipleLayers = p.separateDepthStencilAttachmentAccess = VK_TRUE;
 }

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Iterator
 from xml.etree.ElementTree import Element
 
-CORE_MINOR_VERSION = 3
+CORE_MINOR_VERSION = 4
 
 
 @dataclass(frozen=True)
