@@ -5,6 +5,7 @@
 
 #include "rasterizer/device/device.hpp"
 #include "rasterizer/kernels/address_map.hpp"
+#include "rasterizer/kernels/lent_buffers.hpp"
 #include "vk/device.hpp"
 #include "vk/device_memory.hpp"
 #include "vk/idioms.hpp"
@@ -48,11 +49,15 @@ class ResidencyTables {
   std::map<const std::byte*, rast::Residency> byEnd_;
 };
 
-bool isSparse(const VkBufferCreateInfo& info) { return (info.flags & VK_BUFFER_CREATE_SPARSE_BINDING_BIT) != 0; }
+template <typename Info>
+bool isSparse(const Info& info) {
+  return (info.flags & VK_BUFFER_CREATE_SPARSE_BINDING_BIT) != 0;
+}
+
+bool hasAddress(const Buffer& buffer) { return (buffer.usage & VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT) != 0; }
 
 void count(const Buffer& buffer, int change) {
-  const bool hasAddress = (buffer.usage & VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT) != 0;
-  buffer.device.rasterizer->countBuffer(buffer.size, hasAddress, change);
+  buffer.device.rasterizer->countBuffer(buffer.size, hasAddress(buffer), change);
 }
 
 void editAddressMaps(const Buffer& buffer, void (rast::AddressMap::*edit)(std::span<const std::byte>)) {
@@ -75,7 +80,15 @@ Buffer::Buffer(Device& owner, const VkBufferCreateInfo& info) : device(owner), s
   count(*this, 1);
 }
 
+void Buffer::bind(const DeviceMemory& memory, VkDeviceSize offset) {
+  data = memory.place(offset, size);
+  if (!isForKernels(usage) || memory.allowsOverread(offset, size)) return;
+  device.rasterizer->part<rast::LentBuffers>().add(range(0), hasAddress(*this));
+  isLent_ = true;
+}
+
 Buffer::~Buffer() {
+  if (isLent_) device.rasterizer->part<rast::LentBuffers>().remove(range(0), hasAddress(*this));
   if (sparse) device.rasterizer->part<ResidencyTables>().remove(*sparse);
   if (isNoted_) editAddressMaps(*this, &rast::AddressMap::remove);
   count(*this, -1);
@@ -112,10 +125,8 @@ void api::getDeviceBufferMemoryRequirements(Device& /*device*/, const VkDeviceBu
 }
 
 void api::bindBufferMemory2(Device& /*device*/, uint32_t count, const VkBindBufferMemoryInfo* infos) {
-  bindEach(spanOf(infos, count), [](const VkBindBufferMemoryInfo& info) {
-    Buffer& buffer = *from(info.buffer);
-    buffer.data = from(info.memory)->place(info.memoryOffset, buffer.size, isForKernels(buffer.usage));
-  });
+  bindEach(spanOf(infos, count),
+           [](const VkBindBufferMemoryInfo& info) { from(info.buffer)->bind(*from(info.memory), info.memoryOffset); });
 }
 
 VkDeviceAddress api::getBufferDeviceAddress(Device& /*device*/, const VkBufferDeviceAddressInfo* info) {
@@ -127,14 +138,16 @@ uint64_t api::getBufferOpaqueCaptureAddress(Device& /*device*/, const VkBufferDe
 void api::getPhysicalDeviceExternalBufferProperties(PhysicalDevice& /*device*/,
                                                     const VkPhysicalDeviceExternalBufferInfo* info,
                                                     VkExternalBufferProperties* properties) {
-  properties->externalMemoryProperties = externalMemoryProperties(info->handleType, isForKernels(usageOf(*info)));
+  properties->externalMemoryProperties = externalMemoryProperties(info->handleType, isSparse(*info));
 }
 
 rast::ImageDescriptor describeTexels(Device& device, std::span<std::byte> range, VkFormat format) {
   checkLimit(range.size() / std::max<uint32_t>(rast::formatOf(format).bytes, 1), rast::kMaxTexelBufferElements,
              "the buffer view's texel count", "maxTexelBufferElements");
-  return rast::describeTexelBuffer(range.data(), range.size(), format,
-                                   device.rasterizer->part<ResidencyTables>().at(range.data()));
+  rast::ImageDescriptor descriptor = rast::describeTexelBuffer(
+      range.data(), range.size(), format, device.rasterizer->part<ResidencyTables>().at(range.data()));
+  if (device.rasterizer->part<rast::LentBuffers>().holds(range.data())) descriptor.key.wideOffsets = 1;
+  return descriptor;
 }
 
 BufferView::BufferView(const VkBufferViewCreateInfo& info)

@@ -20,6 +20,8 @@ struct Buffer : Object {
   Buffer(Device& owner, const VkBufferCreateInfo& info);
   ~Buffer();
 
+  void bind(const DeviceMemory& memory, VkDeviceSize offset);
+
   std::span<std::byte> range(VkDeviceSize offset, VkDeviceSize bytes = VK_WHOLE_SIZE) const {
     assert(offset <= size && (bytes == VK_WHOLE_SIZE || bytes <= size - offset));
     return {data + offset, bytes == VK_WHOLE_SIZE ? size - offset : bytes};
@@ -37,6 +39,7 @@ struct Buffer : Object {
  private:
   std::once_flag noting_;
   bool isNoted_ = false;
+  bool isLent_ = false;
 };
 
 /// Fails beyond maxTexelBufferElements.

@@ -1,11 +1,8 @@
 #include "vk/device_memory.hpp"
 
-#include <cassert>
-
 #include "rasterizer/device/memory.hpp"
 #include "util/bits.hpp"
 #include "util/error.hpp"
-#include "util/log.hpp"
 #include "util/machine.hpp"
 #include "vk/device.hpp"
 #include "vk/idioms.hpp"
@@ -55,20 +52,15 @@ bool DeviceMemory::allowsOverread(uint64_t offset, uint64_t bytes) const {
   return ir::kOverread <= padding + offset && offset + bytes + ir::kOverread <= size + padding;
 }
 
-std::byte* DeviceMemory::place(uint64_t offset, uint64_t bytes, bool forKernels) const {
+std::byte* DeviceMemory::place(uint64_t offset, uint64_t bytes) const {
   if (offset > size || bytes > size - offset) {
     fail("a resource of ", bytes, " bytes does not fit at offset ", offset, " of ", size, " bytes of memory");
-  }
-  if (forKernels && !allowsOverread(offset, bytes)) {
-    assert(padding == 0 && "the driver's own memory allows the over-read anywhere");
-    log(concat("imported host memory serves only transfers, within ", ir::kOverread, " bytes of its ends"));
-    failWith(VK_ERROR_OUT_OF_DEVICE_MEMORY);
   }
   return data + offset;
 }
 
 std::byte* DeviceMemory::share(uint64_t offset, uint64_t bytes) {
-  std::byte* const first = place(offset, bytes, false);
+  std::byte* const first = place(offset, bytes);
   if (offset % rast::kPageBytes != 0) fail("a sparse bind's memory offset, ", offset, ", is not aligned");
   if (shared) return first;
   if (!ownsItsPages) fail("a sparse bind needs the sparseBinding feature, and memory that is not the host's");
@@ -79,8 +71,8 @@ std::byte* DeviceMemory::share(uint64_t offset, uint64_t bytes) {
 
 uint64_t allocatedBytes() { return totalBytes; }
 
-VkExternalMemoryProperties externalMemoryProperties(VkExternalMemoryHandleTypeFlagBits type, bool forKernels) {
-  if (type == kHostPointer && !forKernels) return {VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT, 0, type};
+VkExternalMemoryProperties externalMemoryProperties(VkExternalMemoryHandleTypeFlagBits type, bool sparse) {
+  if (type == kHostPointer && !sparse) return {VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT, 0, type};
   if (type != kOpaqueFd) return {.compatibleHandleTypes = type};
   return {VK_EXTERNAL_MEMORY_FEATURE_EXPORTABLE_BIT | VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT, type, type};
 }

@@ -1,6 +1,6 @@
 // Device memory is the process's memory, always mapped. Kernels load whole vectors, and so read and ignore up to
-// ir::kOverread bytes on either side of a resource. `place`, through which every resource is bound, keeps that
-// contract.
+// ir::kOverread bytes on either side of a resource. The driver's own memory is padded for that.
+// In memory that the application lends, an image brings its own padding, and a buffer gets exact kernels.
 #pragma once
 
 #include <mutex>
@@ -20,8 +20,8 @@ struct DeviceMemory : Object {
 
   /// Whether kernels may read a resource here: its over-read must stay within this memory and the padding around it.
   bool allowsOverread(uint64_t offset, uint64_t bytes) const;
-  /// Where a resource starts. Fails for one that is `forKernels`, unless the memory allows its over-read.
-  std::byte* place(uint64_t offset, uint64_t bytes, bool forKernels) const;
+  /// Where a resource starts. Fails if it does not fit.
+  std::byte* place(uint64_t offset, uint64_t bytes) const;
   /// Where a shared mapping has these whole pages, for a sparse bind.
   std::byte* share(uint64_t offset, uint64_t bytes);
 
@@ -55,7 +55,7 @@ void bindEach(std::span<const Info> infos, const Bind& bind) {
 /// Of all devices in the process.
 uint64_t allocatedBytes();
 
-VkExternalMemoryProperties externalMemoryProperties(VkExternalMemoryHandleTypeFlagBits type, bool forKernels);
+VkExternalMemoryProperties externalMemoryProperties(VkExternalMemoryHandleTypeFlagBits type, bool sparse);
 void reportMemoryRequirements(uint64_t bytes, bool sparse, VkMemoryRequirements2& requirements);
 
 }  // namespace pumice::vk

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "util/log.hpp"
 #include "vk/device.hpp"
 #include "vk/device_memory.hpp"
 #include "vk/host_image_copy.hpp"
@@ -65,6 +66,15 @@ bool isWrittenOnlyByCopies(const VkImageCreateInfo& info) {
 std::optional<rast::YcbcrConversion> conversionOf(const VkImageViewCreateInfo& info) {
   const SamplerYcbcrConversion* object = from(findOrZero<VkSamplerYcbcrConversionInfo>(info).conversion);
   return object != nullptr ? std::optional(object->conversion) : std::nullopt;
+}
+
+std::byte* place(const rast::Image& image, uint32_t plane, const DeviceMemory& memory, uint64_t offset) {
+  std::byte* const start = memory.place(offset, image.bytes(plane));
+  if (image.shape().padding == 0 && !memory.allowsOverread(offset, image.bytes(plane))) {
+    log("an image in imported host memory must name that handle type in VkExternalMemoryImageCreateInfo");
+    failWith(VK_ERROR_OUT_OF_DEVICE_MEMORY);
+  }
+  return start;
 }
 
 void reportLayout(const rast::Image& image, const VkImageSubresource& subresource, VkSubresourceLayout2& layout) {
@@ -144,7 +154,7 @@ void api::bindImageMemory2(Device& /*device*/, uint32_t count, const VkBindImage
     const uint32_t plane = bindingOf(image, findOrZero<VkBindImagePlaneMemoryInfo>(info).planeAspect);
     image.bind(presented != nullptr && presented->swapchain != VK_NULL_HANDLE
                    ? swapchainMemory(*from(presented->swapchain), presented->imageIndex)
-                   : from(info.memory)->place(info.memoryOffset, image.bytes(plane), image.shape().padding == 0),
+                   : place(image, plane, *from(info.memory), info.memoryOffset),
                plane);
   });
 }

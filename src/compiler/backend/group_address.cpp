@@ -56,7 +56,10 @@ GroupAddress::GroupAddress(Lowering& lowering, const AccessGroup& group, const L
       scalarRoot_ = l_.out.alu(Op::Sub, {l_.extract(l_.vectorOf(group.root), l_.word(0)), l_.word(pattern_[0])});
     }
   }
-  if (!group.isChecked()) return;
+  if (!group.isChecked()) {
+    if (group.has(kHuge) && !isUniform()) longestRun_ = 1;
+    return;
+  }
   // Lanes share a clamp only if they have one size, and if no offset can wrap between two that are in bounds.
   if (!l_.shapes.isUniform(group.common.size) || (group.has(kHuge) && !isFlat_)) longestRun_ = 1;
 }

@@ -9,6 +9,7 @@
 
 #include "rasterizer/draw/draw_queue.hpp"
 #include "rasterizer/draw/prepared_state.hpp"
+#include "rasterizer/kernels/lent_buffers.hpp"
 #include "util/bits.hpp"
 #include "util/float_mode.hpp"
 #include "util/prefetch.hpp"
@@ -66,7 +67,10 @@ class RenderPass::Recorder {
     std::ranges::copy(buffers, vertexBuffers_.begin());
     constants_.attributes = nullptr;
     const auto isHuge = [](const BufferRange& buffer) { return buffer.size > ir::kLargeRange; };
-    const bool huge = !device_.fastPaths() || (device_.hasHugeBuffers() && std::ranges::any_of(buffers, isHuge));
+    const LentBuffers& lent = device_.part<LentBuffers>();
+    const auto isLent = [&](const BufferRange& buffer) { return lent.holds(buffer.data); };
+    const bool huge = !device_.fastPaths() || (device_.hasHugeBuffers() && std::ranges::any_of(buffers, isHuge)) ||
+                      (lent.any() && std::ranges::any_of(buffers, isLent));
     if (std::exchange(hugeVertexBuffers_, huge) != huge) forgetStates();
   }
 

@@ -148,13 +148,32 @@ U32 encodeSrgb(F32 linear) {
   return U32(roundToInt(select(x < 0.0031308F, x * (255 * 12.92F), curve)));
 }
 
-PackedTexel loadTexel(ir::Builder& b, const Format& format, const ir::Address& address) {
+// With kHuge, a load shares nothing with other lanes or other loads.
+ir::Operand loadExactly(ir::Builder& b, const ir::Address& address, uint32_t bytes) {
+  const ir::Pointer first = address.pointer + widen(address.offset);
+  const auto flags = static_cast<uint8_t>((address.flags & (ir::kVolatile | ir::kReadOnly)) | ir::kHuge);
+  const auto load = [&](ir::Pointer at, uint32_t size) {
+    return loadBytes(b, {at, 0, flags, {}, address.order}, size);
+  };
+  if (bytes >= 4) return load(first, bytes);
+  U32 value = 0;
+  for (uint32_t i = 0; i < bytes; ++i) {
+    const ir::Pointer byte = first + i;
+    value |= (U32(load(byte & ~uint64_t{3}, 4)) >> ((low32(byte) & 3) * 8) & UINT8_MAX) << 8 * i;
+  }
+  return value;
+}
+
+PackedTexel loadTexel(ir::Builder& b, const Format& format, const ir::Address& address, bool exactly) {
   assert(format.encoding != Encoding::Planar);
+  const auto load = [&](uint32_t at, uint32_t bytes) {
+    return U32((exactly ? loadExactly : ir::loadBytes)(b, address + at, bytes));
+  };
   PackedTexel packed;
   for (uint32_t word = 0; word < std::min(wordsOf(format), 4U); ++word) {
     const uint32_t bytes = std::min(format.bytes - 4 * word, 4U);
-    packed.words[word] = ir::load<U32>(b, address + 4 * word, bytes == 3 ? 2 : bytes);
-    if (bytes == 3) packed.words[word] |= ir::load<U32>(b, address + 2, 1) << 16;
+    packed.words[word] = load(4 * word, bytes == 3 ? 2 : bytes);
+    if (bytes == 3) packed.words[word] |= load(2, 1) << 16;
   }
   return packed;
 }

@@ -20,8 +20,13 @@ struct PackedTexel {
 
 constexpr uint32_t wordsOf(const Format& format) { return (format.bytes + 3U) / 4; }
 
-/// These touch the texel's bytes and no others.
-PackedTexel loadTexel(ir::Builder& b, const Format& format, const ir::Address& address);
+/// ir::loadBytes without its over-read, for memory that has no padding. It goes lane by lane, and reads only the
+/// aligned words that hold some of the bytes, which cannot lie in another page.
+ir::Operand loadExactly(ir::Builder& b, const ir::Address& address, uint32_t bytes);
+
+/// With `exactly`, by `loadExactly`.
+PackedTexel loadTexel(ir::Builder& b, const Format& format, const ir::Address& address, bool exactly = false);
+/// It touches the texel's bytes and no others.
 void storeTexel(ir::Builder& b, const Format& format, const ir::Address& address, const PackedTexel& packed);
 
 /// Absent channels give 0, 0, 0, 1. sRGB becomes linear.

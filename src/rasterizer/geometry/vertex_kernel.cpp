@@ -17,7 +17,7 @@ Size countElements(Size size, Size stride, uint32_t bytes) {
   return select(size < bytes, Size(0), min((size - bytes) / stride, Size(UINT32_MAX - 1)) + 1);
 }
 
-/// An element that does not lie wholly in its buffer reads as zeros.
+/// An element that does not lie wholly in its buffer reads as zeros. The form for huge buffers does not over-read.
 Texel fetchElement(const Fields& stream, bool isHuge, const Format& format, U32 element, uint32_t firstByte) {
   const auto size = stream.get<ir::U64>(offsetof(AttributeStream, size));
   const U32 stride = stream.get(offsetof(AttributeStream, stride));
@@ -32,10 +32,10 @@ Texel fetchElement(const Fields& stream, bool isHuge, const Format& format, U32 
   const bool isWide = format.channels[0].bits == 64;
   if (isWide) {
     for (uint32_t i = 0; i < 4 && firstByte + 4 * i < format.bytes; ++i) {
-      packed.words[i] = ir::load<U32>(stream.b, address + 4 * i);
+      packed.words[i] = loadTexel(stream.b, formatOf(VK_FORMAT_R32_UINT), address + 4 * i, isHuge).words[0];
     }
   } else {
-    packed = loadTexel(stream.b, format, address);
+    packed = loadTexel(stream.b, format, address, isHuge);
   }
   for (uint32_t i = 0; i < std::min(wordsOf(format), 4U); ++i)
     packed.words[i] = select(inBounds, packed.words[i], U32(0));

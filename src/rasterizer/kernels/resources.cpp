@@ -5,6 +5,7 @@
 #include "compiler/ir/memory_access.hpp"
 #include "compiler/spirv/shader.hpp"
 #include "rasterizer/kernels/address_map.hpp"
+#include "rasterizer/kernels/lent_buffers.hpp"
 #include "rasterizer/kernels/resource_keys.hpp"
 #include "rasterizer/sampling/image_access.hpp"
 #include "util/clock.hpp"
@@ -23,6 +24,8 @@ using spirv::DescriptorKind;
 constexpr auto kHugeBit = static_cast<uint32_t>(ResourceKey::HugeBuffers);
 constexpr auto kFarBit = static_cast<uint32_t>(ResourceKey::FarAddresses);
 constexpr auto kStaleBit = static_cast<uint32_t>(ResourceKey::StaleBuffers);
+constexpr auto kLentBit = static_cast<uint32_t>(ResourceKey::LentBuffers);
+constexpr auto kLentAddressBit = static_cast<uint32_t>(ResourceKey::LentAddresses);
 
 bool suits(DescriptorKind kind, const BindingLayout& binding) {
   if (binding.isMutable()) return true;
@@ -101,7 +104,8 @@ ShaderResources::ShaderResources(Device& device, const spirv::Shader& shader, co
       locations_(locateDescriptors(shader, layout)),
       keys_(std::make_unique<ResourceKeys>(shader.function, locations_)),
       routines_(device),
-      indexesAddresses_(std::ranges::count(shader.function.insts, ir::Op::FarAddresses, &ir::Inst::op) != 0) {
+      indexesAddresses_(std::ranges::count(shader.function.insts, ir::Op::FarAddresses, &ir::Inst::op) != 0),
+      lent_(device.part<LentBuffers>()) {
   if (std::ranges::any_of(locations_, [](const auto& location) { return location.binding.inBuffer != VK_FALSE; }))
     addressed_ = &device.part<AddressedBuffers>();
 }
@@ -109,14 +113,15 @@ ShaderResources::ShaderResources(Device& device, const spirv::Shader& shader, co
 ShaderResources::~ShaderResources() = default;
 
 ResourceKey ShaderResources::keyFor(const Bindings& bindings) const {
+  const uint32_t lent = lent_.any() ? lentBits(bindings) : 0;
   if (!device_.fastPaths())
-    return static_cast<ResourceKey>(static_cast<uint32_t>(ResourceKey::Generic) | kHugeBit | kFarBit |
+    return static_cast<ResourceKey>(static_cast<uint32_t>(ResourceKey::Generic) | lent | kHugeBit | kFarBit |
                                     (addressed_ != nullptr ? kStaleBit : 0));
   const bool huge = device_.hasHugeBuffers() && mayReachHugeBuffer(bindings);
   const bool far = indexesAddresses_ && device_.hasFarAddresses();
   const bool stale = addressed_ != nullptr && mayReachStaleBuffer(bindings);
   return static_cast<ResourceKey>(static_cast<uint32_t>(keys_->keyFor(bindings)) | (huge ? kHugeBit : 0) |
-                                  (far ? kFarBit : 0) | (stale ? kStaleBit : 0));
+                                  (far ? kFarBit : 0) | (stale ? kStaleBit : 0) | lent);
 }
 
 bool ShaderResources::mayReachImageIn(const Bindings& bindings, std::span<const std::byte> memory) const {
@@ -154,6 +159,26 @@ bool ShaderResources::mayReachHugeBuffer(const Bindings& bindings) const {
   return false;
 }
 
+/// Long arrays are not searched.
+uint32_t ShaderResources::lentBits(const Bindings& bindings) const {
+  constexpr uint32_t kMaxSearchedElements = 16;
+  uint32_t bits = 0;
+  for (size_t index = 0; index < locations_.size(); ++index) {
+    if (shader_.descriptors[index].kind > DescriptorKind::StorageBuffer) continue;
+    const DescriptorLocation& location = locations_[index];
+    const BoundSet& set = bindings.sets[location.set];
+    const bool isInline = location.binding.type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK;
+    const uint32_t count = isInline ? 1 : location.binding.countIn(set);
+    for (uint32_t element = 0; element < count && bits == 0; ++element) {
+      const void* data = isInline ? set.descriptors : boundBuffer(bindings, location, element).address;
+      if (count > kMaxSearchedElements || lent_.holds(data)) bits = kLentBit;
+    }
+  }
+  if (!lent_.anyHasAddress()) return bits;
+  if (readsAddresses_ < 0) readsAddresses_ = readsAddresses(shader_.function) ? 1 : 0;
+  return readsAddresses_ != 0 ? bits | kLentAddressBit : bits;
+}
+
 bool ShaderResources::isLive(const BufferDescriptor& buffer) const {
   if (buffer.size == 0) return buffer.address == BufferDescriptor::null().address;
   return addressed_->all.bytesFrom(buffer.address, buffer.size) >= buffer.size;
@@ -179,13 +204,16 @@ ResourceExpander::ResourceExpander(ir::Builder& b, const ShaderResources& resour
                                    Effort effort)
     : b_(b),
       resources_(resources),
-      key_(static_cast<ResourceKey>(static_cast<uint32_t>(key) & ~(kHugeBit | kFarBit | kStaleBit))),
+      key_(static_cast<ResourceKey>(static_cast<uint32_t>(key) &
+                                    ~(kHugeBit | kFarBit | kStaleBit | kLentBit | kLentAddressBit))),
       bindings_(bindings),
       effort_(effort),
       buffersMayBeHuge_((static_cast<uint32_t>(key) & kHugeBit) != 0),
       addressesMayBeFar_((static_cast<uint32_t>(key) & kFarBit) != 0),
       buffersMayBeStale_((static_cast<uint32_t>(key) & kStaleBit) != 0 ||
-                         std::ranges::any_of(resources.locations_, mayBeStaleUniform)) {}
+                         std::ranges::any_of(resources.locations_, mayBeStaleUniform)),
+      buffersMayBeLent_((static_cast<uint32_t>(key) & kLentBit) != 0),
+      addressesMayBeLent_((static_cast<uint32_t>(key) & kLentAddressBit) != 0) {}
 
 Value ResourceExpander::operator()(const ir::Inst& inst, std::span<const Value> args) const {
   switch (inst.op) {
@@ -273,6 +301,13 @@ Value ResourceExpander::image(const ir::Inst& inst, std::span<const Value> args)
 }
 
 Value ResourceExpander::memoryAccess(const ir::Inst& inst, std::span<const Value> args) const {
+  if (inst.op == ir::Op::Load && (buffersMayBeLent_ || addressesMayBeLent_)) {
+    const auto load = ir::MemoryAccess::of(inst, args);
+    // Push constants and tables, which are the driver's, have constant sizes. So has an inline block, wherever it is.
+    const bool isOurs = load.isChecked() && b_.constantOf(load.size) && resources_.addressed_ == nullptr;
+    if (load.isChecked() ? buffersMayBeLent_ && !isOurs : addressesMayBeLent_ && mayBeDeviceAddress(load))
+      return loadWithoutPadding(b_, load);
+  }
   if (!(buffersMayBeStale_ || buffersMayBeHuge_) || !ir::MemoryAccess::of(inst, args).isChecked()) return ir::kNoValue;
   auto access = ir::Access::decode(inst.imm);
   if (buffersMayBeHuge_) access.flags |= ir::kHuge;

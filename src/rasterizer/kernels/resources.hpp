@@ -26,15 +26,18 @@ struct Shader;
 namespace pumice::rast {
 
 struct AddressedBuffers;
+class LentBuffers;
 class ResourceKeys;
 
 /// Names one combination of formats, filters and the like among a shader's images and samplers. It means something
 /// only to the ShaderResources that gave it.
 enum class ResourceKey : uint32_t {
-  Generic = 0xffff,        ///< Suits any images and samplers, and is slower.
-  HugeBuffers = 0x10000,   ///< Added to any other where a buffer may be larger than ir::kLargeRange.
-  FarAddresses = 0x20000,  ///< Added where a device address may lie in a buffer larger than spirv::kMaxNearBytes.
-  StaleBuffers = 0x40000,  ///< Added where a descriptor buffer may name a uniform buffer that is not there.
+  Generic = 0xffff,          ///< Suits any images and samplers, and is slower.
+  HugeBuffers = 0x10000,     ///< Added to any other where a buffer may be larger than ir::kLargeRange.
+  FarAddresses = 0x20000,    ///< Added where a device address may lie in a buffer larger than spirv::kMaxNearBytes.
+  StaleBuffers = 0x40000,    ///< Added where a descriptor buffer may name a uniform buffer that is not there.
+  LentBuffers = 0x80000,     ///< Added where a descriptor's buffer may have no padding.
+  LentAddresses = 0x100000,  ///< Added where a device address may lie in such a buffer.
 };
 
 /// Where each of a shader's descriptors lies. Throws an Error if the shader does not fit the layout.
@@ -59,6 +62,7 @@ class ShaderResources {
   friend class ResourceExpander;
 
   bool mayReachHugeBuffer(const Bindings& bindings) const;
+  uint32_t lentBits(const Bindings& bindings) const;
   bool mayReachStaleBuffer(const Bindings& bindings) const;
   bool isLive(const BufferDescriptor& buffer) const;
 
@@ -68,7 +72,9 @@ class ShaderResources {
   std::unique_ptr<ResourceKeys> keys_;
   ImageRoutines routines_;
   bool indexesAddresses_;
-  const AddressedBuffers* addressed_ = nullptr;  ///< Null unless it uses a descriptor buffer.
+  const LentBuffers& lent_;
+  mutable std::atomic<int8_t> readsAddresses_ = -1;  ///< Worked out when it first matters.
+  const AddressedBuffers* addressed_ = nullptr;      ///< Null unless it uses a descriptor buffer.
 };
 
 class ResourceExpander {
@@ -99,6 +105,8 @@ class ResourceExpander {
   bool buffersMayBeHuge_;
   bool addressesMayBeFar_;
   bool buffersMayBeStale_;
+  bool buffersMayBeLent_;
+  bool addressesMayBeLent_;
 };
 
 }  // namespace pumice::rast

@@ -80,14 +80,21 @@ PackedTexel loadWhole(ir::Builder& b, const ir::Address& address) {
   return {{low32(texel), high32(texel)}};
 }
 
+PackedTexel load(const Operation& operation, const TexelSource& source, const Level& level,
+                 const TexelPosition& position) {
+  if (isIndivisible(operation, source)) return loadWhole(operation.b, source.address(level, position));
+  // The wide form of a texel buffer also serves one that has no padding.
+  if (operation.op.dim == ImageDim::kBuffer && operation.imageKey.wideOffsets != 0 && !operation.asksForResidency() &&
+      !operation.format().isCompressed())
+    return loadTexel(operation.b, source.format(), source.address(level, position), true);
+  return source.load(level, position);
+}
+
 Texel read(const Operation& operation, const TexelSource& source, const Location& location) {
   TexelPosition position = location.position;
   position.inside = location.inside;
   if (operation.prefetches && operation.imageKey.mipmapped == 0) source.prefetchBelow(location.level, position, 1);
-  const PackedTexel loaded = isIndivisible(operation, source)
-                                 ? loadWhole(operation.b, source.address(location.level, position))
-                                 : source.load(location.level, position);
-  const PackedTexel packed = select(location.inside, loaded, {});
+  const PackedTexel packed = select(location.inside, load(operation, source, location.level, position), {});
   // The alpha of a 64-bit texel is one, but zero for a null descriptor.
   if (operation.op.wide) return {packed.words[0], packed.words[1], 0, 1};
   // A shader that asks for 32 bits of one gets the low word.
