@@ -105,10 +105,22 @@ Image makeImage(Device& device, const ImageInfo& info) {
                                                  .usage = image.usage});
   VkMemoryRequirements needs;
   vkGetImageMemoryRequirements(device, image.handle, &needs);
-  check(vkBindImageMemory(device, image.handle, device.allocate(needs, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT), 0),
-        "vkBindImageMemory");
+  VkDeviceMemory memory = device.allocate(needs, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
+  if (image.flags & VK_IMAGE_CREATE_SPARSE_BINDING_BIT) {
+    const VkSparseMemoryBind all{.size = needs.size, .memory = memory};
+    const VkSparseImageOpaqueMemoryBindInfo binds{image.handle, 1, &all};
+    bindSparse(device, {.imageOpaqueBindCount = 1, .pImageOpaqueBinds = &binds});
+  } else {
+    check(vkBindImageMemory(device, image.handle, memory, 0), "vkBindImageMemory");
+  }
   makeLayoutGeneral(device, image);
   return makeView(device, image, info.type, image.range());
+}
+
+void bindSparse(Device& device, VkBindSparseInfo binds) {
+  binds.sType = VK_STRUCTURE_TYPE_BIND_SPARSE_INFO;
+  check(vkQueueBindSparse(device.queue, 1, &binds, VK_NULL_HANDLE), "vkQueueBindSparse");
+  check(vkQueueWaitIdle(device.queue), "vkQueueWaitIdle");
 }
 
 Image makeView(Device& device, const Image& image, VkImageViewType type, const VkImageSubresourceRange& range,

@@ -39,6 +39,9 @@ VkDeviceAddress addressOf(const Device& device, const Buffer& buffer);
 
 VkImageAspectFlags aspectsOf(VkFormat format);
 
+// As ImageInfo::flags, it gives an image that is laid out for sparse residency, and is wholly resident.
+constexpr VkImageCreateFlags kSparse = VK_IMAGE_CREATE_SPARSE_BINDING_BIT | VK_IMAGE_CREATE_SPARSE_RESIDENCY_BIT;
+
 struct ImageInfo {
   VkFormat format = VK_FORMAT_R8G8B8A8_UNORM;
   uint32_t width = 1;
@@ -62,6 +65,9 @@ struct Image : ImageInfo {
 };
 
 Image makeImage(Device& device, const ImageInfo& info);
+
+// Binds on the first queue, and waits for that.
+void bindSparse(Device& device, VkBindSparseInfo binds);
 
 // The same image, seen through another view. A format of VK_FORMAT_UNDEFINED keeps the image's.
 Image makeView(Device& device, const Image& image, VkImageViewType type, const VkImageSubresourceRange& range,

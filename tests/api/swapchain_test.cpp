@@ -1,4 +1,6 @@
 // Surfaces and swapchains on every platform.
+#include <optional>
+
 #include "windows.hpp"
 
 namespace api {
@@ -35,6 +37,40 @@ TEST_P(Swapchain, ImagesComeBackInTheOrderOfTheirPresents) {
     ASSERT_EQ(presenter.acquire(), image);
     ASSERT_EQ(presenter.present(image), VK_SUCCESS);
   }
+}
+
+TEST_P(Swapchain, AReleasedImageIsAcquiredAgain) {
+  Presenter presenter(*window);
+  presenter.acquire();
+  const uint32_t image = presenter.acquire();
+  const VkReleaseSwapchainImagesInfoEXT info{VK_STRUCTURE_TYPE_RELEASE_SWAPCHAIN_IMAGES_INFO_EXT, nullptr,
+                                             presenter.swapchain(), 1, &image};
+  ASSERT_EQ(KIT_FUNCTION(presenter.device, vkReleaseSwapchainImagesEXT)(presenter.device, &info), VK_SUCCESS);
+  EXPECT_EQ(presenter.acquire(), image);
+}
+
+TEST_P(Swapchain, APresentsIdAndFenceFollowIt) {
+  Presenter presenter(*window);
+  Device& device = presenter.device;
+  const auto waitFor = [&](uint64_t id, uint64_t timeout) {
+    return KIT_FUNCTION(device, vkWaitForPresentKHR)(device, presenter.swapchain(), id, timeout);
+  };
+  VkFence fence = makeFence(device);
+  const uint64_t id = 5;
+  const VkSwapchainPresentFenceInfoEXT fences{VK_STRUCTURE_TYPE_SWAPCHAIN_PRESENT_FENCE_INFO_EXT, nullptr, 1, &fence};
+  const VkPresentIdKHR ids{VK_STRUCTURE_TYPE_PRESENT_ID_KHR, &fences, 1, &id};
+  const uint32_t image = presenter.acquire();
+  std::optional<QueueBlocker> blocker;
+  if (GetParam() != Platform::Wayland) blocker.emplace(device, device.queue);
+  ASSERT_EQ(presenter.present(image, device.queue, &ids), VK_SUCCESS);
+  if (blocker) {
+    EXPECT_EQ(waitFor(id, 1'000'000), VK_TIMEOUT);
+    EXPECT_EQ(vkGetFenceStatus(device, fence), VK_NOT_READY);
+    blocker->release();
+  }
+  EXPECT_EQ(waitFor(id - 1, UINT64_MAX), VK_SUCCESS);
+  EXPECT_EQ(vkWaitForFences(device, 1, &fence, VK_TRUE, UINT64_MAX), VK_SUCCESS);
+  EXPECT_EQ(waitFor(id + 1, 0), VK_TIMEOUT);
 }
 
 INSTANTIATE_TEST_SUITE_P(Window, Swapchain,

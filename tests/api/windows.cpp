@@ -203,8 +203,11 @@ std::vector<uint32_t> X11Window::screenshot() const {
 }
 
 Presenter::Presenter(const NativeWindow& window, VkPresentModeKHR mode, VkCompositeAlphaFlagBitsKHR alpha)
-    : instance(nullptr, {VK_KHR_SURFACE_EXTENSION_NAME, window.extension()}),
-      device(instance, {.extensions = {VK_KHR_SWAPCHAIN_EXTENSION_NAME}, .queueCount = 2}),
+    : instance(nullptr, {VK_KHR_SURFACE_EXTENSION_NAME, VK_KHR_GET_SURFACE_CAPABILITIES_2_EXTENSION_NAME,
+                         VK_EXT_SURFACE_MAINTENANCE_1_EXTENSION_NAME, window.extension()}),
+      device(instance, {.extensions = {VK_KHR_SWAPCHAIN_EXTENSION_NAME, VK_EXT_SWAPCHAIN_MAINTENANCE_1_EXTENSION_NAME,
+                                       VK_KHR_PRESENT_ID_EXTENSION_NAME, VK_KHR_PRESENT_WAIT_EXTENSION_NAME},
+                        .queueCount = 2}),
       surface(window.makeSurface(instance.handle)) {
   uint32_t count = images_.size();
   const VkSwapchainCreateInfoKHR info{.sType = VK_STRUCTURE_TYPE_SWAPCHAIN_CREATE_INFO_KHR,
@@ -245,8 +248,8 @@ Image Presenter::image(uint32_t index) const {
           VK_IMAGE_ASPECT_COLOR_BIT};
 }
 
-VkResult Presenter::present(uint32_t index, VkQueue queue) const {
-  const VkPresentInfoKHR info{VK_STRUCTURE_TYPE_PRESENT_INFO_KHR, nullptr, 0, nullptr, 1, &swapchain_, &index};
+VkResult Presenter::present(uint32_t index, VkQueue queue, const void* next) const {
+  const VkPresentInfoKHR info{VK_STRUCTURE_TYPE_PRESENT_INFO_KHR, next, 0, nullptr, 1, &swapchain_, &index};
   return vkQueuePresentKHR(queue != VK_NULL_HANDLE ? queue : device.queue, &info);
 }
 

@@ -86,9 +86,11 @@ class Presenter {
   uint32_t acquire();
   Image image(uint32_t index) const;
   /// On the first queue, if none is given.
-  VkResult present(uint32_t index, VkQueue queue = VK_NULL_HANDLE) const;
+  VkResult present(uint32_t index, VkQueue queue = VK_NULL_HANDLE, const void* next = nullptr) const;
   /// Acquires an image, fills it, presents it and waits for the queue.
   VkResult show(const std::vector<uint32_t>& pixels);
+
+  VkSwapchainKHR swapchain() const { return swapchain_; }
 
   Instance instance;
   Device device;
