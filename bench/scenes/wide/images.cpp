@@ -72,6 +72,7 @@ Binding texelBuffer(Context& context, VkFormat format, VkDescriptorType type) {
 
 Binding makeSource(Context& context, const Row& row) {
   ImageInfo info = row.image;
+  require(info.flags != kSparse || context.features.features.sparseResidencyImage2D, "sparseResidencyImage2D");
   VkSampler sampler = makeRowSampler(context, row);
   std::vector<Image> images;
   switch (row.source) {
@@ -170,6 +171,10 @@ void addFormats(Scenes& scenes) {
               {"format-eac", blocks(VK_FORMAT_EAC_R11G11_UNORM_BLOCK)},
               {"format-astc4", blocks(VK_FORMAT_ASTC_4x4_UNORM_BLOCK)},
               {"format-astc6", blocks(VK_FORMAT_ASTC_6x6_SRGB_BLOCK)},
+              {"sparse-rgba8", {.image = {.width = 512, .height = 512, .flags = kSparse}}},
+              {"sparse-bc1",
+               {.image = {.format = VK_FORMAT_BC1_RGBA_UNORM_BLOCK, .width = 512, .height = 512, .flags = kSparse},
+                .size = kSmall}},
               {"minified-rgba8", {.image = square(kRgba8, 1024), .texelsPerPixel = 5}},
               {"minified-bc7", minified(VK_FORMAT_BC7_UNORM_BLOCK)},
               {"minified-etc2", minified(VK_FORMAT_ETC2_R8G8B8_UNORM_BLOCK)},

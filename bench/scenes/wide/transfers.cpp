@@ -14,6 +14,7 @@ constexpr uint32_t kMebibyte = 1 << 20;
 
 Image makeEmpty(Context& context, ImageInfo info) {
   requireFormat(context, info.format, VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT);
+  require(info.flags != kSparse || context.features.features.sparseResidencyImage2D, "sparseResidencyImage2D");
   info.usage = kUsage;
   return makeImage(context, info);
 }
@@ -203,9 +204,32 @@ ImageInfo layers(VkFormat format, uint32_t size, uint32_t count, uint32_t levels
           .type = VK_IMAGE_VIEW_TYPE_2D_ARRAY};
 }
 
+Workload uploadFromHost(Context& context, const ImageInfo& row) {
+  ImageInfo info = row;
+  info.usage = kUsage | VK_IMAGE_USAGE_HOST_TRANSFER_BIT_EXT;
+  const Image image = makeImage(context, info);
+  const std::vector<uint32_t> texels = randomTexels(context, image.format, image.extent(), image.layers);
+  const Buffer target = makeBuffer(context, texels.size() * sizeof(uint32_t));
+  const auto upload = [=, &context](uint32_t /*step*/) {
+    const VkMemoryToImageCopyEXT region{.sType = VK_STRUCTURE_TYPE_MEMORY_TO_IMAGE_COPY_EXT,
+                                        .pHostPointer = texels.data(),
+                                        .imageSubresource = allLayers(image),
+                                        .imageExtent = image.extent()};
+    const VkCopyMemoryToImageInfoEXT copy{
+        VK_STRUCTURE_TYPE_COPY_MEMORY_TO_IMAGE_INFO_EXT, nullptr, 0, image.handle, kLayout, 1, &region};
+    check(KIT_FUNCTION(context, vkCopyMemoryToImageEXT)(context, &copy), "vkCopyMemoryToImageEXT");
+  };
+  Workload workload{.step = upload, .output = target, .verify = [=] { expectEqual(target, texels); }};
+  workload.readBack = [=, &context] { run(context, [&](Commands& commands) { commands.copy(image, target); }); };
+  return workload;
+}
+
 }  // namespace
 
 void addTransfers(Scenes& scenes) {
+  addRows(scenes, uploadFromHost, {{"upload-from-host", {kRgba8, 2048, 1024}}},
+          {VK_EXT_HOST_IMAGE_COPY_EXTENSION_NAME, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_HOST_IMAGE_COPY_FEATURES_EXT,
+           offsetof(VkPhysicalDeviceHostImageCopyFeaturesEXT, hostImageCopy)});
   addRows(scenes, copyBuffer,
           {{"copy-buffer", {1, 16 * kMebibyte}},
            {"copy-buffer-pieces", {20'000, 52}},
@@ -221,6 +245,7 @@ void addTransfers(Scenes& scenes) {
           {"copy-image-layers", {Route::BetweenImages, layers(kRgba8, 64, 256)}},
           {"upload-glyphs", {Route::Upload, {VK_FORMAT_R8_UNORM, 1024, 1024}, 16}},
           {"upload-bc7", {Route::Upload, {VK_FORMAT_BC7_UNORM_BLOCK, 4096, 2048}}},
+          {"upload-sparse", {Route::Upload, {.width = 2048, .height = 1024, .flags = kSparse}}},
           {"upload-3d",
            {Route::Upload,
             {.format = VK_FORMAT_R16_UNORM, .width = 150, .height = 150, .depth = 150, .type = VK_IMAGE_VIEW_TYPE_3D}}},

@@ -24,6 +24,7 @@ bool isPortable(const Scene& scene, const Draw& draw) {
       state.logicOpEnable != VK_FALSE,
       // The level of detail may be approximate, and anisotropic filtering is up to the driver.
       scene.texture.levels > 1 && (uses("texture(") || uses("textureOffset(")),
+      scene.isSparse,
       scene.texture.sampler.anisotropy > 1 && uses("picture"),
       // Where in a pixel an input is interpolated, unless it is flat or decorated with Sample.
       scene.isMultisampled() && (uses("centroid") || (shadesSamples && interpolates)),

@@ -58,8 +58,11 @@ Resources::Resources(kit::Device& device, const Scene& scene)
       scene(scene),
       targets(makeImages(scene.samples)),
       resolved(scene.isMultisampled() ? makeImages(VK_SAMPLE_COUNT_1_BIT) : ImageSet()),
-      texture(kit::makeImage(device, {scene.texture.format->format, scene.texture.extent.width,
-                                      scene.texture.extent.height, 1, scene.texture.levels})),
+      texture(kit::makeImage(device, {.format = scene.texture.format->format,
+                                      .width = scene.texture.extent.width,
+                                      .height = scene.texture.extent.height,
+                                      .levels = scene.texture.levels,
+                                      .flags = scene.isSparse ? kit::kSparse : 0})),
       sampler(kit::makeSampler(device, scene.texture.sampler)),
       nearest(kit::makeSampler(device, {VK_FILTER_NEAREST})),
       effects(kit::makeBuffer(device, 4 * (kVertexMarks + scene.extent.width * scene.extent.height))),
@@ -79,7 +82,8 @@ ImageSet Resources::makeImages(VkSampleCountFlagBits samples) {
                               .height = scene.extent.height,
                               .samples = samples,
                               .usage = kUsage | (target.isColor() ? VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT
-                                                                  : VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT)};
+                                                                  : VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT),
+                              .flags = scene.isSparse && samples == VK_SAMPLE_COUNT_1_BIT ? kit::kSparse : 0};
     const kit::Image image = target.image < set.whole.size() ? set.whole[target.image] : kit::makeImage(device, info);
     set.whole.push_back(image);
     set.aspects.push_back(kit::makeView(device, image, VK_IMAGE_VIEW_TYPE_2D, {target.aspect, 0, 1, 0, 1}));

@@ -64,6 +64,7 @@ class Generator {
   Scene generate() {
     dice_.part("targets", [&] { addTargets(); });
     dice_.part("texture", [&] { addTexture(); });
+    if (scene_.isSparse) growPastOnePage();
     dice_.list("program", 1, 3, [&] { scene_.programs.push_back(makeProgram(dice_, scene_)); });
     next_.state.viewport.width = scene_.extent.width;
     next_.state.viewport.height = scene_.extent.height;
@@ -109,6 +110,16 @@ class Generator {
     texture.sampler = {dice_.chance(65) ? VK_FILTER_LINEAR : VK_FILTER_NEAREST,
                        static_cast<VkSamplerAddressMode>(dice_.between(0, VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER)),
                        dice_.chance(20) && texture.levels > 1 ? 8.0F : 1.0F};
+    scene_.isSparse = dice_.chance(6) && std::has_single_bit(texture.format->bytes) &&
+                      std::ranges::all_of(scene_.targets, [](const Target& target) {
+                        return !target.isColor() || std::has_single_bit(target.format->bytes);
+                      });
+  }
+
+  /// A level that is smaller than a page is laid out as in any image.
+  void growPastOnePage() {
+    scene_.extent = {scene_.extent.width + 128, scene_.extent.height + 128};
+    scene_.texture.extent = {scene_.texture.extent.width + 256, scene_.texture.extent.height + 256};
   }
 
   Clear makeClear(uint32_t index) {

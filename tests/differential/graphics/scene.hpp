@@ -130,6 +130,7 @@ using Step = std::variant<Pass, Clear, Resolve, Snapshot>;
 struct Scene {
   VkExtent2D extent{};
   VkSampleCountFlagBits samples = VK_SAMPLE_COUNT_1_BIT;
+  bool isSparse = false;  ///< The texture, and the targets that have one sample, are laid out in pages.
   std::vector<Target> targets;
   Texture texture;
   std::vector<Program> programs;
