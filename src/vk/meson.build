@@ -3,6 +3,7 @@ vk_sources = files(
   'command_buffer.cpp',
   'command_pool.cpp',
   'commands/bind.cpp',
+  'commands/debug_marker.cpp',
   'commands/draw.cpp',
   'commands/dynamic_state.cpp',
   'commands/executor.cpp',

@@ -80,9 +80,9 @@ struct Interface {
   Neighbours observes;
 
   // Compute.
+  bool quadsAreSquares = false;  ///< A quad is 2x2 local ids, and not four consecutive local indices.
   std::array<uint32_t, 3> workgroupSize{1, 1, 1};
   uint32_t sharedBytes = 0;
-  bool quadsAreSquares = false;  ///< A quad is 2x2 local ids, and not four consecutive local indices.
 
   // Fragment.
   bool earlyFragmentTests = false;
@@ -97,12 +97,13 @@ struct Interface {
   Spacing spacing = Spacing::Unspecified;
   Winding winding = Winding::Unspecified;
   bool pointMode = false;
+  std::array<uint8_t, 6> unused{};  ///< In place of padding. Resize it when a field is added.
   uint32_t outputVertices = 0;
   uint32_t invocations = 1;
 
   std::array<uint32_t, kMaxFeedbackBuffers> feedbackStrides{};
 };
-static_assert(std::is_trivially_copyable_v<Interface>);
+static_assert(std::has_unique_object_representations_v<Interface>, "padding would make equal shader binaries differ");
 
 /// One word that transform feedback captures. If the shader never writes it, its slot is not an output.
 struct FeedbackWord {
