@@ -132,7 +132,7 @@ PackedTexel TexelSource::load(const Level& level, const TexelPosition& position)
 void TexelSource::load(const Level& level, std::span<const TexelPosition> positions,
                        std::span<PackedTexel> texels) const {
   assert(positions.size() <= 4 && positions.size() == texels.size());
-  if (pages_ && pages_->loadsAbsence) {
+  if (loadsAbsence()) {
     for (size_t i = 0; i < positions.size(); ++i) {
       texels[i] = {{select(isResident(address(level, positions[i])), U32(0), U32(1))}};
     }
@@ -168,7 +168,21 @@ void TexelSource::prefetchBelow(const Level& level, const TexelPosition& positio
 std::array<PackedTexel, 2> TexelSource::loadPair(const Level& level, const TexelPosition& position,
                                                  uint32_t rowsDown) const {
   assert(loadsPairs());
-  const ir::Address first = address(level, position) + level.rowPitch * rowsDown;
+  if (!pages_) return loadPairAt(address(level, position) + level.rowPitch * rowsDown);
+
+  // The next texel follows in memory, but for the last of a page's row.
+  const TexelPosition left{position.x, position.y + rowsDown, position.slice};
+  const std::array<PackedTexel, 2> pair = loadPairAt(address(level, left));
+  const U32 heightShift = level.rowPitch & kPageHeightMask;
+  const U32 pageRowBytes = kPageBytes >> (heightShift + select(heightShift == 0, U32(0), pages_->depthShift));
+  const TexelVariable right(b_, pair[1].words, wordsOf(stored_));
+  rarely(anyMay(isActive(b_) & (((left.x + 1) * stored_.bytes & (pageRowBytes - 1)) == 0)), [&] {
+    right.set(load(level, {left.x + 1, left.y, left.slice}).words);
+  });
+  return {pair[0], {right.get()}};
+}
+
+std::array<PackedTexel, 2> TexelSource::loadPairAt(const ir::Address& first) const {
   const uint32_t bytes = stored_.bytes;
   if (bytes >= 4) return {loadTexel(b_, stored_, first), loadTexel(b_, stored_, first + bytes)};
 

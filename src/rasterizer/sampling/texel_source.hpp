@@ -94,11 +94,15 @@ class TexelSource {
   void prefetchBelow(const Level& level, const TexelPosition& position, uint32_t rows) const;
 
   /// Whether `loadPair` works, which costs no more than one load.
-  bool loadsPairs() const { return !pages_ && !stored_.isCompressed() && stored_.bytes <= 8 && stored_.bytes != 6; }
-  /// The texel so many rows below `position`, and whatever follows it in memory.
+  bool loadsPairs() const {
+    return !loadsAbsence() && !stored_.isCompressed() && stored_.bytes <= 8 && stored_.bytes != 6;
+  }
+  /// The texel so many rows below `position`, and the next. Past the end of a row that is anything.
   std::array<PackedTexel, 2> loadPair(const Level& level, const TexelPosition& position, uint32_t rowsDown) const;
 
  private:
+  bool loadsAbsence() const { return pages_ && pages_->loadsAbsence; }
+  std::array<PackedTexel, 2> loadPairAt(const ir::Address& first) const;
   ir::Address addressInRow(const Level& level, ir::U32 x, ir::U32 row, uint32_t blockBytes, ir::Bool inside) const;
   ir::Address sparseAddress(Level level, const TexelPosition& position, ir::U32 rows) const;
   ir::U32 indexInBlock(const TexelPosition& position) const;
