@@ -66,7 +66,8 @@ FormatFeatures anyFeatures(const Format& format) {
   // Without VK_EXT_rgba10x6_formats, the padded formats of four channels need a conversion to be sampled.
   const bool padded = format.id == VK_FORMAT_R10X6G10X6B10X6A10X6_UNORM_4PACK16 ||
                       format.id == VK_FORMAT_R12X4G12X4B12X4A12X4_UNORM_4PACK16;
-  if (!format.isKnown()) return {};
+  // Zink swaps the channels of GL_LUMINANCE4_ALPHA4 where a driver offers R4G4, and has a fallback where none does.
+  if (!format.isKnown() || format.id == VK_FORMAT_R4G4_UNORM_PACK8) return {};
   if (format.isYcbcr() || padded) return ycbcrFeatures(format);
   if (format.isCompressed()) return {kReads | kFilters, kReads | kFilters, 0};
   if (!format.isColor()) return depthStencilFeatures(format);
