@@ -90,11 +90,11 @@ bool fuzz(uint64_t seed, uint32_t statements) {
     const Verdict verdict = check(testbed, program, backend);
     if (verdict.status == 0) continue;
     program.function = shrink(program.function, [&](const ir::Function& candidate) {
-      const Verdict again = check(testbed, {candidate, program.fibers, program.lockstep}, backend);
+      const Verdict again = check(testbed, {candidate, program.fibers, program.lockstep, program.takesTurns}, backend);
       return again.status == verdict.status && again.message.compare(0, 8, verdict.message, 0, 8) == 0;
     });
-    fmt::print("; PUMICE_BACKEND={} --first {} --fibers {}{}\n{}{}\n\n", nameOf(backend), seed, program.fibers,
-               program.lockstep ? " --lockstep" : "", ir::print(program.function),
+    fmt::print("; PUMICE_BACKEND={} --first {} --fibers {}{}{}\n{}{}\n\n", nameOf(backend), seed, program.fibers,
+               program.lockstep ? " --lockstep" : "", program.takesTurns ? " --turns" : "", ir::print(program.function),
                check(testbed, program, backend).message);
     std::fflush(stdout);
     return false;
@@ -129,6 +129,7 @@ int run(int argc, char** argv) {
       ->check(CLI::ExistingFile);
   app.add_option("--fibers", replayed.fibers, "For --replay");
   app.add_flag("--lockstep", replayed.lockstep, "For --replay");
+  app.add_flag("--turns", replayed.takesTurns, "For --replay");
   CLI11_PARSE(app, argc, argv);
   if (!path.empty()) return replay(path, first, replayed) ? 0 : 1;
 

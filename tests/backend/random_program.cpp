@@ -66,7 +66,7 @@ class Generator {
     for (const Term& variable : scope_.variables) scope_.values.push_back(get(variable));
     observe(0, chance(3) ? 1 : 4);
     store(ownBytes_[0].pointer, ownBytes_[0].offset, get(checksum_), "[4]");
-    return {ir::parse(text_), fibers_, fibers_ > 1 && !chance(3)};
+    return {ir::parse(text_), fibers_, fibers_ > 1 && !chance(3), fibers_ > 1 && !hasBarriers_};
   }
 
  private:
@@ -495,7 +495,7 @@ class Generator {
 
   /// Passes values to another invocation through workgroup memory.
   void exchange() {
-    if (!scope_.convergent) return;
+    if (!scope_.convergent || !hasBarriers_) return;
     const Term shared = region(kSharedRegion);
     const uint32_t words = chance(2) ? 1 : 2 + below(3);
     const Term own = integer("Mul", {arrangement(), word(4 * words)});
@@ -609,6 +609,7 @@ class Generator {
   uint32_t lanes_;
   uint32_t budget_;
   uint32_t fibers_;
+  bool hasBarriers_ = !chance(3);
   uint32_t nextName_ = 0;
   std::string text_;
   Scope scope_;

@@ -99,6 +99,7 @@ std::vector<uint32_t> Testbed::run(const Program& program, const Settings& setti
   const FloatMode mode;
   options.fibers = program.fibers;
   options.lockstep = program.lockstep;
+  options.takesTurns = program.takesTurns;
   const auto kernel = backend::compile(program.function, settings, options);
   const AlignedMemory table(kernel->tableBytes(), 8, ir::kOverread);
   restoreWork();

@@ -16,6 +16,7 @@ struct Program {
   ir::Function function;
   uint32_t fibers = 1;
   bool lockstep = false;
+  bool takesTurns = false;
 };
 
 /// Words and double words on which arithmetic tends to go wrong, as integers or as floats.

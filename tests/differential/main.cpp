@@ -38,6 +38,8 @@ struct Landmark {
 
 constexpr Landmark kLandmarks[] = {
     {"compute", "compute kernels in lockstep", "compute in lockstep:", "avx2"},
+    {"compute", "compute kernels that take turns", "compute in lockstep in turns:", "avx2"},
+    {"graphics", "fragment kernels that take turns", "fragment_vectors in lockstep in turns:", "avx2"},
     {"graphics", "fragment kernels for whole blocks", "fragment_vectors"},
     {"graphics", "fragment kernels in lockstep", "fragment_quads in lockstep:", "avx2"},
     {"graphics", "a full geometry heap", "the geometry heap is full"},

@@ -64,7 +64,8 @@ class TwinAnalysis {
       const bool isOwn = inst.op == Op::Fiber || inst.op == Op::Frame || inst.op == Op::Call ||
                          inst.op == Op::FetchAdd || inst.op == Op::CompareSwap ||
                          (value < inTurnUntil && !has(inst.op, kUnscoped));
-      facts_[value].differs |= isOwn || std::any_of(args.begin(), args.end(), [&](Value arg) { return differs(arg); });
+      facts_[value].differs |= isOwn || (!numbersPairs(value) && std::any_of(args.begin(), args.end(),
+                                                                             [&](Value arg) { return differs(arg); }));
       barrierInTurn_ |= inst.op == Op::Barrier && value < inTurnUntil;
 
       if (inst.op == Op::Set && differs(value)) raise(facts_[args[0]].differs);
@@ -82,6 +83,13 @@ class TwinAnalysis {
       if (inst.op == Op::End) open_.pop_back();
     }
     return changed_;
+  }
+
+  /// Twins agree on `Fiber >> 1`.
+  bool numbersPairs(Value value) const {
+    if (function_[value].op != Op::LShr || function_[function_.arg(value, 0)].op != Op::Fiber) return false;
+    const Inst& count = function_[function_.arg(value, 1)];
+    return count.op == Op::Const && count.imm == 1;
   }
 
   static bool needsActiveLane(const Inst& inst) {

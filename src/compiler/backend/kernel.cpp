@@ -37,6 +37,7 @@ LinearProgram lower(ir::Function function, const Settings& settings, const Kerne
     main = passes::removeDeadCode(main);
     program.fibers /= 2;
   }
+  if (options.takesTurns) main = cutChains(main);
   show("linear", main, ir::validateLinear);
   return program;
 }
@@ -60,9 +61,9 @@ std::unique_ptr<Kernel> compile(ir::Function function, const Settings& settings,
   if (report != nullptr) report->linearInstructions = program.main.function.size();
   if (settings.debug(Debug::Asm)) log(concat(options.name, ":\n", report->assembly));
   if (settings.debug(Debug::Stats)) {
-    log(concat(options.name, options.lockstep ? " in lockstep: " : ": ", generated, " instructions in, ",
-               program.main.function.size(), " linear, ", program.preamble.function.size(), " in the preamble, ",
-               (monotonicNanoseconds() - start) / 1000, " us"));
+    log(concat(options.name, options.lockstep ? " in lockstep" : "", options.takesTurns ? " in turns: " : ": ",
+               generated, " instructions in, ", program.main.function.size(), " linear, ",
+               program.preamble.function.size(), " in the preamble, ", (monotonicNanoseconds() - start) / 1000, " us"));
   }
   return kernel;
 }

@@ -38,6 +38,9 @@ struct KernelOptions {
   /// much faster to run. With two fibers and no Barrier it always can. The pair then keeps together through each
   /// loop whose exits do not depend on Fiber, and wherever both do something, the first does it first.
   bool lockstep = false;
+  /// Lets the fibers also switch wherever that hides latency, except within ir::inTurn. It is for a function that has
+  /// no Barrier of its own.
+  bool takesTurns = false;
   /// Without a preamble there is no table, and `run` takes the constants as its context.
   bool preamble = true;
   /// A word that loops poll: once it is not zero, `run` returns early. It must outlive the kernel.

@@ -66,6 +66,9 @@ Preamble extractPreamble(ir::Function& function);
 /// Turns an optimised function into linear IR in SSA form.
 LinearFunction linearise(ir::Function function, const TargetInfo& target, bool hasFibers);
 
+/// Adds barriers inside loops, at which fibers that need none take turns.
+ir::Function cutChains(const ir::Function& function);
+
 /// Makes one fiber of each two of an even number, unless they might part between barriers. Returns whether it did.
 /// It leaves dead code.
 bool interleaveFibers(LinearFunction& linear, uint32_t lanes, uint32_t fibers);

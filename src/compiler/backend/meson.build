@@ -1,5 +1,6 @@
 compiler_sources += files(
   'access_groups.cpp',
+  'cut_chains.cpp',
   'emulation.cpp',
   'frame.cpp',
   'group_address.cpp',

@@ -82,6 +82,7 @@ enum InstFlag : uint8_t {
   kInMemory = 1 << 3,   ///< Var, Array: stays in memory; `promoteToSsa` leaves it alone.
   kNeedsLane = 1 << 4,  ///< A linear access: its address is valid only if some lane is active.
   kBounded = 1 << 5,    ///< Loop: is sure to end, so it need not look out for cancellation.
+  kInTurn = 1 << 6,     ///< If: no other fiber runs until its End.
 };
 
 /// Where two fibers run in lockstep, an inexact Any may also be true because of the other fiber's lanes.

@@ -224,7 +224,7 @@ void when(Bool condition, Body then);
 void when(Bool condition, Body then, Body otherwise);
 void rarely(Bool condition, Body then);
 void rarely(Bool condition, Body then, Body otherwise);
-/// Where fibers run in lockstep, the first runs all of `body` before the second does.
+/// No other fiber runs while one is in `body`. Of twins in lockstep, the first runs it first.
 void inTurn(Builder& b, Body body);
 void block(Builder& b, FunctionRef<void(Exit)> body);
 /// It must end. A shader's loops, which need not, use Builder::beginLoop.

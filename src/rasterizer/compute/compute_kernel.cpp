@@ -38,34 +38,29 @@ class KernelBuilder {
                         Fields::constants(b).pointer(offsetof(ComputeConstants, bindings))),
         sharedMemory_(Fields::work(b).pointer(offsetof(StepRow, sharedMemory))) {}
 
-  void build(bool lockstep) const {
+  void build(Interleaving interleaving) const {
     Step step;
     for (size_t axis = 0; axis < 3; ++axis) step[axis] = Fields::work(b_).get(offsetof(StepRow, first) + 4 * axis);
     if (plan_.usesFibers()) {
       buildVector(step, fiberIndex(b_));
       return;
     }
-    count(step[0], Fields::work(b_).get(offsetof(StepRow, limit)), 0, [&](U32 along) {
-      count(0, plan_.vectorsPerStep(tiling_) / (lockstep ? 2 : 1), ir::kBounded, [&](U32 index) {
-        buildVector({along, step[1], step[2]}, lockstep ? index * 2 + fiberIndex(b_) : index);
-      });
-    });
+    // The row is one sequence of places, each for a vector or a pair, of which a fiber takes every so many.
+    const uint32_t places = plan_.vectorsPerStep(tiling_) / interleaving.twins();
+    const U32 steps = Fields::work(b_).get(offsetof(StepRow, limit)) - step[0];
+    const ir::Variable<U32> done(b_, interleaving.turn(b_) / places);
+    const ir::Variable<U32> place(b_, interleaving.turn(b_) % places);
+    const auto round = [&](U32) {
+      buildVector({step[0] + done.get(), step[1], step[2]}, place.get() * interleaving.twins() + interleaving.twin(b_));
+      const U32 next = place.get() + interleaving.turns;
+      place.set(next % places);
+      done.set(done.get() + next / places);
+      return done.get() < steps;
+    };
+    when(interleaving.turns <= places ? Bool(true) : done.get() < steps, [&] { repeat(b_, 0, 0, round, 0); });
   }
 
  private:
-  /// Runs at least once. It is never unrolled: that would multiply the time to compile and gain nothing.
-  void count(U32 first, U32 limit, uint8_t flags, FunctionRef<void(U32)> body) const {
-    if ((limit - first).constant() == 1) {
-      body(first);
-      return;
-    }
-    const auto round = [&](U32 index) {
-      body(index);
-      return index + 1 != limit;
-    };
-    repeat(b_, first, 1, round, flags);
-  }
-
   void buildVector(const Step& step, U32 vector) const {
     const Ids ids = tiling_ == Tiling::Workgroups ? idsInWorkgroup(step, vector) : idsInStrip(step, vector);
     when(ids.exists, [&] {
@@ -174,10 +169,10 @@ class KernelBuilder {
 }  // namespace
 
 ir::Function buildComputeKernel(const spirv::Shader& shader, const WorkgroupPlan& plan,
-                                const ShaderResources& resources, ComputeKey key, bool lockstep) {
+                                const ShaderResources& resources, ComputeKey key, Interleaving interleaving) {
   ir::Builder b(plan.lanes());
   b.reserve(shader.function.size() + 64);
-  KernelBuilder(b, shader, plan, resources, key).build(lockstep);
+  KernelBuilder(b, shader, plan, resources, key).build(interleaving);
   return b.finish();
 }
 

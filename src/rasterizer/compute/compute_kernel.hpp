@@ -36,8 +36,8 @@ struct ComputeKey {
   uint32_t counters = kNoCounters;  ///< The descriptor that the thread has a copy of: see private_counters.hpp.
 };
 
-/// Where the plan has no fibers, a kernel for `lockstep` has two, which take the vectors of a step in pairs.
+/// Where the plan has no fibers, the kernel has those of `interleaving`. Twins take the vectors of a step in pairs.
 ir::Function buildComputeKernel(const spirv::Shader& shader, const WorkgroupPlan& plan,
-                                const ShaderResources& resources, ComputeKey key, bool lockstep);
+                                const ShaderResources& resources, ComputeKey key, Interleaving interleaving);
 
 }  // namespace pumice::rast

@@ -114,23 +114,24 @@ void ComputeProgram::dispatch(const Bindings& bindings, const Dispatch& dispatch
 
 ComputeProgram::Variant::Variant(const ComputeProgram& program, ComputeKey key)
     : kernel(
-          program.device_, [&program, key](bool lockstep) { return program.compile(key, lockstep, nullptr); },
-          program.plan_.mayUseLockstep(key.tiling)),
+          program.device_,
+          [&program, key](Interleaving interleaving) { return program.compile(key, interleaving, nullptr); },
+          program.plan_.interleavings(key.tiling)),
       pace(program.plan_.hasLoops() ? Pace::Kind::Variable : Pace::Kind::Steady,
            program.plan_.guessStepTime(key.tiling)) {}
 
 backend::KernelReport ComputeProgram::describe() const {
   const FloatMode mode;
   backend::KernelReport report;
-  compile({ResourceKey::Generic, plan_.tilingFor({.count = {plan_.lanes(), plan_.lanes(), 1}})}, false, &report);
+  compile({ResourceKey::Generic, plan_.tilingFor({.count = {plan_.lanes(), plan_.lanes(), 1}})}, {}, &report);
   return report;
 }
 
-std::unique_ptr<backend::Kernel> ComputeProgram::compile(ComputeKey key, bool lockstep,
+std::unique_ptr<backend::Kernel> ComputeProgram::compile(ComputeKey key, Interleaving interleaving,
                                                          backend::KernelReport* report) const {
-  const uint32_t fibers = plan_.usesFibers() ? plan_.vectorsPerStep(key.tiling) : lockstep ? 2 : 1;
-  return device_.compile(buildComputeKernel(*shader_, plan_, resources_, key, lockstep),
-                         {.name = "compute", .fibers = fibers, .lockstep = lockstep}, report);
+  backend::KernelOptions options = interleaving.options("compute");
+  if (plan_.usesFibers()) options.fibers = plan_.vectorsPerStep(key.tiling);
+  return device_.compile(buildComputeKernel(*shader_, plan_, resources_, key, interleaving), options, report);
 }
 
 }  // namespace pumice::rast

@@ -37,7 +37,8 @@ class ComputeProgram {
     mutable Pace pace;  ///< For one step.
   };
 
-  std::unique_ptr<backend::Kernel> compile(ComputeKey key, bool lockstep, backend::KernelReport* report) const;
+  std::unique_ptr<backend::Kernel> compile(ComputeKey key, Interleaving interleaving,
+                                           backend::KernelReport* report) const;
 
   Device& device_;
   std::shared_ptr<const spirv::Shader> shader_;

@@ -17,13 +17,13 @@ uint32_t stepsOf(const void* work) {
 
 }  // namespace
 
-TunedKernel::TunedKernel(Device& device, Compile compile, bool mayUseLockstep)
-    : device_(device), compile_(std::move(compile)), errands_(device) {
+TunedKernel::TunedKernel(Device& device, Compile compile, std::vector<Interleaving> challengers)
+    : device_(device), compile_(std::move(compile)), challengers_(std::move(challengers)), errands_(device) {
   const uint64_t start = monotonicNanoseconds();
-  plain_ = compile_(false);
-  if (!mayUseLockstep) return;
+  plain_ = compile_({});
+  if (challengers_.empty()) return;
   if (device.settings().debug(Debug::HotVariants)) {
-    orderLockstep();
+    orderChallengers();
   } else {
     untilHot_ = 1 + kHotFactor * static_cast<int64_t>(monotonicNanoseconds() - start);
   }
@@ -35,12 +35,14 @@ void TunedKernel::run(FunctionRef<void(const backend::Kernel&)> work) const {
   const uint64_t start = monotonicNanoseconds();
   work(*plain_);
   const auto time = static_cast<int64_t>(monotonicNanoseconds() - start);
-  if (const int64_t before = untilHot_.fetch_sub(time); before > 0 && before <= time) orderLockstep();
+  if (const int64_t before = untilHot_.fetch_sub(time); before > 0 && before <= time) orderChallengers();
 }
 
-void TunedKernel::orderLockstep() const {
+void TunedKernel::orderChallengers() const {
   errands_.post([this] {
-    owned_ = std::make_unique<Contest>(device_, *plain_, compile_(true), stepsOf);
+    std::vector<std::unique_ptr<backend::Kernel>> kernels;
+    for (const Interleaving interleaving : challengers_) kernels.push_back(compile_(interleaving));
+    owned_ = std::make_unique<Contest>(device_, *plain_, std::move(kernels), stepsOf);
     contest_.store(owned_.get(), std::memory_order_release);
   });
 }

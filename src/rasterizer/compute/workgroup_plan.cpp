@@ -49,7 +49,9 @@ WorkgroupPlan::WorkgroupPlan(const spirv::Shader& shader, const Settings& settin
       usesFibers_(shader.interface.usesBarriers && invocations_ > lanes_) {
   const spirv::Neighbours& observes = shader.interface.observes;
   const bool fastPaths = !settings.debug(Debug::NoFastPaths);
-  mayUseLockstep_ = fastPaths && observes.mayRunInLockstep() && backend::targetOf(settings.backend).lockstepMayPay;
+  mayInterleave_ = fastPaths && observes.mayRunInLockstep() && backend::targetOf(settings.backend).lockstepMayPay;
+  // Fibers that take turns may be in different workgroups, and a thread has the shared memory of only one.
+  mayTakeTurns_ = mayInterleave_ && !observes.workgroup && !usesFibers_;
   mayUseStrips_ =
       fastPaths && observes.mayMixWorkgroups() && (2 * invocations_ <= lanes_ || !readsWorkgroupIds(shader.interface));
   const AccessCost alongX = estimateAccessCost(shader, 0);
@@ -85,7 +87,9 @@ uint32_t WorkgroupPlan::vectorsPerStep(Tiling tiling) const {
   return divideRoundingUp(tiling == Tiling::Workgroups ? invocations_ : width * rows, lanes_);
 }
 
-bool WorkgroupPlan::mayUseLockstep(Tiling tiling) const { return mayUseLockstep_ && vectorsPerStep(tiling) % 2 == 0; }
+std::vector<Interleaving> WorkgroupPlan::interleavings(Tiling tiling) const {
+  return Interleaving::candidates(mayInterleave_ && vectorsPerStep(tiling) % 2 == 0, mayTakeTurns_);
+}
 
 double WorkgroupPlan::guessStepTime(Tiling tiling) const {
   return hasLoops_ ? kLongTime

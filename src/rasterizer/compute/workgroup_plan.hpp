@@ -3,7 +3,9 @@
 
 #include <array>
 #include <cstdint>
+#include <vector>
 
+#include "rasterizer/device/interleaving.hpp"
 #include "util/settings.hpp"
 
 namespace pumice::spirv {
@@ -41,7 +43,8 @@ class WorkgroupPlan {
   /// In invocations, along the main axis and across it.
   std::array<uint32_t, 2> stripSize(Tiling tiling) const;
   uint32_t vectorsPerStep(Tiling tiling) const;
-  bool mayUseLockstep(Tiling tiling) const;
+  /// Those that are exact, and may be faster than one vector after another.
+  std::vector<Interleaving> interleavings(Tiling tiling) const;
   bool hasLoops() const { return hasLoops_; }
   /// In nanoseconds.
   double guessStepTime(Tiling tiling) const;
@@ -53,7 +56,8 @@ class WorkgroupPlan {
   bool usesFibers_;
   bool hasLoops_ = false;
   bool mayUseStrips_ = false;
-  bool mayUseLockstep_ = false;
+  bool mayInterleave_ = false;
+  bool mayTakeTurns_ = false;
   std::array<double, 3> costOfVector_{};  ///< By Tiling.
 };
 

@@ -1,12 +1,12 @@
-// Two kernels that give the same results, and no telling which is faster: two vectors in lockstep hide latency, but can
-// run out of registers. So the two take turns on the real work, and the faster stays.
+// Kernels that give the same results, and no telling which is fastest: interleaving vectors hides latency, but can run
+// out of registers or confuse the branch predictor. So they share the real work for a while, and the fastest stays.
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <vector>
 
 #include "compiler/backend/kernel.hpp"
 
@@ -14,42 +14,43 @@ namespace pumice::rast {
 
 class Device;
 
-/// It is a kernel itself, whose table holds those of both. Safe for any number of threads.
+/// It is a kernel itself, whose table holds those of all. Safe for any number of threads.
 class Contest final : public backend::Kernel {
  public:
   /// Gives what the time of a run should be in proportion to.
   using SizeOf = uint32_t (*)(const void* work);
 
-  /// Under PUMICE_DEBUG=hot-variants neither ever wins, so that tests reach both.
-  Contest(const Device& device, const Kernel& holder, std::unique_ptr<Kernel> challenger, SizeOf sizeOf);
+  /// Under PUMICE_DEBUG=hot-variants none ever wins, so that tests reach each.
+  Contest(const Device& device, const Kernel& holder, std::vector<std::unique_ptr<Kernel>> challengers, SizeOf sizeOf);
 
   /// The winner, or until there is one the contest.
   const Kernel& best() const { return *best_.load(std::memory_order_acquire); }
 
-  uint32_t tableBytes() const override { return tableOffsets_[1] + kernels_[1]->tableBytes(); }
+  uint32_t tableBytes() const override { return tableBytes_; }
   void prepare(const void* constants, void* table) const override;
   void run(const void* table, void* work) const override;
 
  private:
-  void record(size_t choice, uint32_t size, uint64_t nanoseconds) const;
-
-  std::unique_ptr<Kernel> challenger_;
-  std::array<const Kernel*, 2> kernels_;
-  std::array<uint32_t, 2> tableOffsets_;
-  SizeOf sizeOf_;
-  bool mayEnd_;
-  mutable std::atomic<const Kernel*> best_ = this;
-  mutable std::atomic<uint32_t> turns_ = 0;
-
-  mutable std::mutex mutex_;
-  /// Sums over the runs, each weighed by its size. Times are logarithms, so that a run which lost its core for a while
-  /// counts for little.
-  struct Score {
+  struct Contestant {
+    const Kernel* kernel;
+    uint32_t tableOffset;
+    /// Sums over its runs, each weighed by its size. Times are logarithms, so that a run which lost its core for a
+    /// while counts for little.
     uint32_t runs = 0;
     double size = 0;
     double logTime = 0;
   };
-  mutable std::array<Score, 2> scores_;
+
+  void record(Contestant& runner, uint32_t size, uint64_t nanoseconds) const;
+
+  std::vector<std::unique_ptr<Kernel>> challengers_;
+  uint32_t tableBytes_ = 0;
+  SizeOf sizeOf_;
+  bool mayEnd_;
+  mutable std::atomic<const Kernel*> best_ = this;
+  mutable std::atomic<uint32_t> turns_ = 0;
+  mutable std::mutex mutex_;  ///< For the sums.
+  mutable std::vector<Contestant> contestants_;
 };
 
 }  // namespace pumice::rast

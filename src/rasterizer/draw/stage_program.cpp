@@ -65,9 +65,7 @@ std::unique_ptr<backend::Kernel> StageProgram::compileFragments(const SlotLayout
                                                                 const FragmentKey& key) const {
   hasKernels_ = true;
   return device_.compile(buildFragmentKernel(*shader_, resources_, varyings, key, device_.lanes()),
-                         {.name = key.packed ? "fragment_quads" : "fragment_vectors",
-                          .fibers = key.paired ? 2U : 1U,
-                          .lockstep = key.paired});
+                         key.interleaving.options(key.packed ? "fragment_quads" : "fragment_vectors"));
 }
 
 StageProgram::FragmentVariant::FragmentVariant(const StageProgram& owner, const SlotLayout& layout,
@@ -78,12 +76,12 @@ StageProgram::FragmentVariant::FragmentVariant(const StageProgram& owner, const 
       quads(program.compileFragments(varyings, key)),
       quadLoad([this](uint32_t level) {
         if (level == ShadingLoad::kWorthLockstep)
-          program.errands_.post([this] { challenge(quads.get(), true, pairedQuads); });
+          program.errands_.post([this] { challenge(quads.get(), true, interleavedQuads); });
       }),
       vectorLoad([this](uint32_t level) {
         program.errands_.post([this, level] {
           if (!vectors.owned) compileVectors();
-          if (level == ShadingLoad::kWorthLockstep) challenge(vectors.ready, false, pairedVectors);
+          if (level == ShadingLoad::kWorthLockstep) challenge(vectors.ready, false, interleavedVectors);
         });
       }) {
   if (!program.device_.fastPaths() || !program.device_.settings().debug(Debug::HotVariants)) return;
@@ -98,25 +96,28 @@ void StageProgram::FragmentVariant::compileVectors() {
 }
 
 void StageProgram::FragmentVariant::challenge(const backend::Kernel* holder, bool packed, Hot<Contest>& contest) const {
-  // Two vectors in lockstep are exact unless they count samples, or have side effects whose order could change.
+  // Interleaving vectors is exact unless they count samples, or have side effects whose order could change.
   if (!program.device_.target().lockstepMayPay || key.tests.countsSamples || program.shader_->interface.usesStores)
     return;
-  FragmentKey paired = key;
-  paired.packed = packed;
-  paired.paired = true;
-  contest.publish(
-      std::make_unique<Contest>(program.device_, *holder, program.compileFragments(varyings, paired), stampBytesOf));
+  std::vector<std::unique_ptr<backend::Kernel>> kernels;
+  for (const Interleaving interleaving : Interleaving::candidates(true, true)) {
+    FragmentKey hot = key;
+    hot.packed = packed;
+    hot.interleaving = interleaving;
+    kernels.push_back(program.compileFragments(varyings, hot));
+  }
+  contest.publish(std::make_unique<Contest>(program.device_, *holder, std::move(kernels), stampBytesOf));
 }
 
 void StageProgram::chooseFragmentKernels(const NamedLink& link, const FragmentKey& key, FragmentPlan& plan) const {
-  assert(has(shader_->interface.stage, spirv::kShadesFragments) && key.packed && !key.paired);
+  assert(has(shader_->interface.stage, spirv::kShadesFragments) && key.packed && key.interleaving == Interleaving());
   const FragmentVariant& variant = fragmentVariants_.get(
       {link.name, key}, [&] { return std::make_unique<FragmentVariant>(*this, link.link->inputs, key); });
   const auto bestOf = [](const Contest* contest, const backend::Kernel* plain) {
     return contest != nullptr ? &contest->best() : plain;
   };
-  plan.shadeQuads = bestOf(variant.pairedQuads.ready, variant.quads.get());
-  plan.shadeVectors = bestOf(variant.pairedVectors.ready, variant.vectors.ready);
+  plan.shadeQuads = bestOf(variant.interleavedQuads.ready, variant.quads.get());
+  plan.shadeVectors = bestOf(variant.interleavedVectors.ready, variant.vectors.ready);
   if (!device_.fastPaths()) return;
   plan.quadLoad = &variant.quadLoad;
   plan.vectorLoad = &variant.vectorLoad;

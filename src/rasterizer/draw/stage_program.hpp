@@ -67,7 +67,7 @@ class StageProgram {
   };
 
   /// The general kernel shades packed quads. Another may follow for vectors of one triangle, and then each of the two
-  /// may be challenged by its like in lockstep.
+  /// may be challenged by its like that interleaves vectors.
   struct FragmentVariant {
     FragmentVariant(const StageProgram& owner, const SlotLayout& layout, const FragmentKey& general);
     /// These run in the background, one at a time.
@@ -79,8 +79,8 @@ class StageProgram {
     FragmentKey key;
     std::unique_ptr<backend::Kernel> quads;
     Hot<backend::Kernel> vectors;
-    Hot<Contest> pairedQuads;
-    Hot<Contest> pairedVectors;
+    Hot<Contest> interleavedQuads;
+    Hot<Contest> interleavedVectors;
     mutable ShadingLoad quadLoad;
     mutable ShadingLoad vectorLoad;
   };

@@ -176,7 +176,7 @@ void loadByRounds(ir::Builder& b, const Format& format, std::optional<Pointer> c
         b, select(missing[i], kWide ? Name(block.pointer + widen(block.offset)) : Name(block.offset), kServed));
     for (uint32_t word = 0; word < words; ++word) found.emplace_back(b, texels[i].words[word]);
   }
-  loop(b, [&](ir::Exit exit) {
+  const auto round = [&](ir::Exit exit) {
     Name least = kServed;
     for (const auto& name : pending) least = min(least, name.get());
     const U32 waiting = ballot(b, isActive(b) & (least != kServed));
@@ -193,7 +193,9 @@ void loadByRounds(ir::Builder& b, const Format& format, std::optional<Pointer> c
         result.set(select(served, cache.word(block, wanted[i].index * words + word), result.get()));
       }
     }
-  });
+  };
+  // Another fiber could replace an entry that this one has found and not yet read.
+  inTurn(b, [&] { loop(b, round); });
   for (size_t i = 0; i < wanted.size(); ++i) {
     texels[i] = {};
     for (uint32_t word = 0; word < words; ++word) texels[i].words[word] = found[i * words + word].get();

@@ -53,7 +53,9 @@ struct StampVector {
 };
 
 /// Whether two lanes that run side by side may belong to different stamps, and so have the same pixel.
-bool mixesStamps(const FragmentKey& key, uint32_t lanes) { return key.packed || (key.paired && lanes == kBlockPixels); }
+bool mixesStamps(const FragmentKey& key, uint32_t lanes) {
+  return key.packed || key.interleaving.turns > 1 || (key.interleaving.paired && lanes == kBlockPixels);
+}
 
 /// One run of the shader: for all the samples of each lane's pixel, or for one of them.
 class Invocation {
@@ -299,12 +301,12 @@ class Invocation {
 };
 
 /// Runs `body` at least once, in a loop that is never unrolled.
-void countTo(ir::Builder& b, U32 limit, uint32_t step, FunctionRef<void(U32)> body) {
+void countTo(ir::Builder& b, U32 first, U32 limit, uint32_t step, FunctionRef<void(U32)> body) {
   const auto round = [&](U32 current) {
     body(current);
     return current + step < limit;
   };
-  repeat(b, 0, step, round);
+  repeat(b, first, step, round);
 }
 
 /// Where a block takes two vectors, fibers in lockstep have a half each. They then share all work on its triangle.
@@ -315,17 +317,21 @@ void forEachVector(const KernelContext& context, FunctionRef<void(const StampVec
   const uint32_t stampBytes = StampLayout::of(key.planes.samples).bytes;
   const uint32_t vectorBytes = std::max(b.lanes() / pixelsOfStamp, 1U) * stampBytes;
   const bool splitsBlocks = pixelsOfStamp > b.lanes();
-  const bool takesTwoLots = key.paired && !splitsBlocks;
-  countTo(b, context.work.get(offsetof(FragmentWork, stampBytes)), vectorBytes * (takesTwoLots ? 2 : 1),
-          [&](U32 offset) {
-            if (takesTwoLots) offset += fiberIndex(b) * vectorBytes;
-            const Fields stamp = context.work.follow(offsetof(FragmentWork, stamps))
-                                     .indexed(offset + laneId(b) / pixelsOfStamp * stampBytes);
-            const U32 first = stamp.get(StampLayout::kPixelOffset) & (kTilePixels - pixelsOfStamp);
-            const auto shade = [&](U32 part) { body({stamp, first, part, laneId(b) % pixelsOfStamp}); };
-            if (!splitsBlocks) return shade(0);
-            key.paired ? shade(fiberIndex(b) * b.lanes()) : countTo(b, kBlockPixels, b.lanes(), shade);
-          });
+  const Interleaving interleaving = key.interleaving;
+  const uint32_t turnBytes = vectorBytes * (splitsBlocks ? 1 : interleaving.twins());
+  const U32 limit = context.work.get(offsetof(FragmentWork, stampBytes));
+  const U32 start = interleaving.turn(b) * turnBytes;
+  const auto round = [&](U32 offset) {
+    const U32 own = offset + (splitsBlocks ? U32(0) : interleaving.twin(b) * vectorBytes);
+    const Fields stamp =
+        context.work.follow(offsetof(FragmentWork, stamps)).indexed(own + laneId(b) / pixelsOfStamp * stampBytes);
+    const U32 first = stamp.get(StampLayout::kPixelOffset) & (kTilePixels - pixelsOfStamp);
+    const auto shade = [&](U32 part) { body({stamp, first, part, laneId(b) % pixelsOfStamp}); };
+    if (!splitsBlocks) return shade(0);
+    interleaving.paired ? shade(interleaving.twin(b) * b.lanes()) : countTo(b, 0, kBlockPixels, b.lanes(), shade);
+  };
+  when(start.constant() ? Bool(true) : start < limit,
+       [&] { countTo(b, start, limit, turnBytes * interleaving.turns, round); });
 }
 
 std::set<uint32_t> findInputsInLoops(const ir::Function& function) {
@@ -343,16 +349,17 @@ std::set<uint32_t> findInputsInLoops(const ir::Function& function) {
 
 ir::Function buildFragmentKernel(const spirv::Shader& shader, const ShaderResources& resources,
                                  const SlotLayout& varyings, const FragmentKey& key, uint32_t lanes) {
-  assert(!(key.paired && key.tests.countsSamples));
+  const bool interleaves = key.interleaving != Interleaving();
+  assert(!(interleaves && key.tests.countsSamples));
   ir::Builder b(lanes);
   b.reserve(shader.function.size() + 512);
   const Fields constants = Fields::constants(b);
   const Fields work = Fields::work(b);
   const ResourceExpander expandResource(b, resources, key.resources,
                                         constants.pointer(offsetof(DrawConstants, bindings)),
-                                        !key.packed  ? Effort::OneTriangle
-                                        : key.paired ? Effort::Hot
-                                                     : Effort::Least);
+                                        !key.packed   ? Effort::OneTriangle
+                                        : interleaves ? Effort::Hot
+                                                      : Effort::Least);
   const KernelContext context{b,
                               shader,
                               varyings,
@@ -365,7 +372,7 @@ ir::Function buildFragmentKernel(const spirv::Shader& shader, const ShaderResour
 
   forEachVector(context, [&](const StampVector& stamps) {
     if (key.perSample) {
-      countTo(b, key.planes.samples, 1, [&](U32 sample) { Invocation(context, stamps, sample).build(); });
+      countTo(b, 0, key.planes.samples, 1, [&](U32 sample) { Invocation(context, stamps, sample).build(); });
     } else {
       Invocation(context, stamps, std::nullopt).build();
     }

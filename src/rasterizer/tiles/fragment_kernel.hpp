@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "rasterizer/device/interleaving.hpp"
 #include "rasterizer/geometry/slot_layout.hpp"
 #include "rasterizer/kernels/resources.hpp"
 #include "rasterizer/tiles/color_output.hpp"
@@ -27,9 +28,7 @@ struct FragmentKey {
   bool smoothLines = false;
   /// Each quad of a vector has a stamp of its own. Otherwise a stamp is a block, whose triangle is then uniform.
   bool packed = true;
-  /// It shades two vectors at a time, as fibers in lockstep. It then cannot count samples.
-  bool paired = false;
-  uint8_t unused = 0;
+  Interleaving interleaving;  ///< With any, it cannot count samples.
 };
 
 /// No two of the stamps cover the same sample. They are padded to two whole vectors with stamps that cover none.
