@@ -13,6 +13,7 @@ namespace {
 // The heap already reuses smaller blocks.
 constexpr uint64_t kSmallest = 256 << 10;
 constexpr uint64_t kLargest = 40 << 20;
+constexpr uint64_t kMostInAll = 2 * kLargest;
 // A program that frees only a few blocks, as it does while loading, would just be larger for our keeping them.
 constexpr uint64_t kFreesBeforeKeeping = 8;
 
@@ -34,7 +35,14 @@ AlignedMemory SpareMemory::take(uint64_t bytes, bool ownPages) {
 void SpareMemory::give(AlignedMemory block) noexcept {
   if (block.size() < kSmallest || block.size() > kLargest) return;
   const std::lock_guard lock(mutex_);
-  if (++given_ > kFreesBeforeKeeping) std::swap(block, blocks_[given_ % blocks_.size()]);
+  if (++given_ <= kFreesBeforeKeeping) return;
+  std::swap(block, blocks_[given_ % blocks_.size()]);
+  uint64_t bytes = 0;
+  for (size_t age = 0; age < blocks_.size(); ++age) {
+    AlignedMemory& kept = blocks_[(given_ - age) % blocks_.size()];
+    bytes += kept.size();
+    if (bytes > kMostInAll) kept = {};
+  }
 }
 
 }  // namespace pumice::vk

@@ -22,7 +22,7 @@ class SpareMemory {
 
  private:
   std::mutex mutex_;
-  std::array<AlignedMemory, 4> blocks_;
+  std::array<AlignedMemory, 16> blocks_;  ///< A ring, whose oldest go first.
   uint64_t given_ = 0;
 };
 

@@ -37,7 +37,7 @@ LinearProgram lower(ir::Function function, const Settings& settings, const Kerne
     main = passes::removeDeadCode(main);
     program.fibers /= 2;
   }
-  if (options.takesTurns) main = cutChains(main);
+  if (options.takesTurns && program.fibers > 1) main = cutChains(main);
   show("linear", main, ir::validateLinear);
   return program;
 }

@@ -68,7 +68,8 @@ ComputeProgram::ComputeProgram(Device& device, std::shared_ptr<const spirv::Shad
       shader_(std::move(shader)),
       resources_(device, *shader_, layout),
       plan_(*shader_, device.settings()),
-      counterBuffer_(device.fastPaths() ? findCounterBuffer(*shader_) : std::nullopt) {}
+      counterBuffer_(device.fastPaths() ? findCounterBuffer(*shader_) : std::nullopt),
+      mayContend_(device.threads() > 1 && hasSharedAtomics(shader_->function)) {}
 
 uint64_t ComputeProgram::invocationsOf(const Dispatch& dispatch) const {
   uint64_t invocations = 1;
@@ -91,7 +92,7 @@ void ComputeProgram::dispatch(const Bindings& bindings, const Dispatch& dispatch
 
   const uint32_t axis = mainAxis(key.tiling);
   const uint32_t size = plan_.size()[axis];
-  parallelRanges(device_, variant.pace, steps.count(), [&](uint64_t first, uint64_t limit, uint32_t slot) {
+  const auto runSteps = [&](uint64_t first, uint64_t limit, uint32_t slot) {
     const std::span<std::byte> copy = counters ? counters->copyFor(slot) : std::span<std::byte>();
     const ComputeConstants constants{&bindings,
                                      dispatch.count,
@@ -108,7 +109,9 @@ void ComputeProgram::dispatch(const Bindings& bindings, const Dispatch& dispatch
         kernel.run(table, &row);
       }
     });
-  });
+  };
+  if (mayContend_ && !counters) return variant.contention.run(device_, variant.pace, steps.count(), runSteps);
+  parallelRanges(device_, variant.pace, steps.count(), runSteps);
   if (counters) counters->addUp();
 }
 

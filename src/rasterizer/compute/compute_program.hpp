@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "rasterizer/compute/compute_kernel.hpp"
+#include "rasterizer/compute/contention.hpp"
 #include "rasterizer/compute/tuned_kernel.hpp"
 #include "rasterizer/device/device.hpp"
 #include "rasterizer/device/kernel_cache.hpp"
@@ -35,6 +36,7 @@ class ComputeProgram {
 
     TunedKernel kernel;
     mutable Pace pace;  ///< For one step.
+    mutable ContentionGuard contention;
   };
 
   std::unique_ptr<backend::Kernel> compile(ComputeKey key, Interleaving interleaving,
@@ -45,6 +47,7 @@ class ComputeProgram {
   ShaderResources resources_;
   WorkgroupPlan plan_;
   std::optional<uint32_t> counterBuffer_;
+  bool mayContend_;
   KernelCache<ComputeKey, Variant> variants_;
 };
 

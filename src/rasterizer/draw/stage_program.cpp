@@ -68,56 +68,57 @@ std::unique_ptr<backend::Kernel> StageProgram::compileFragments(const SlotLayout
                          key.interleaving.options(key.packed ? "fragment_quads" : "fragment_vectors"));
 }
 
-StageProgram::FragmentVariant::FragmentVariant(const StageProgram& owner, const SlotLayout& layout,
+StageProgram::FragmentVariant::FragmentVariant(const StageProgram& owner, const NamedLink& link,
                                                const FragmentKey& general)
     : program(owner),
-      varyings(layout),
+      varyings(link.link->inputs),
       key(general),
-      quads(program.compileFragments(varyings, key)),
       quadLoad([this](uint32_t level) {
-        if (level == ShadingLoad::kWorthLockstep)
-          program.errands_.post([this] { challenge(quads.get(), true, interleavedQuads); });
+        if (standIn != nullptr || level == ShadingLoad::kWorthLockstep)
+          program.errands_.post([this, level] { promote(true, level); });
       }),
-      vectorLoad([this](uint32_t level) {
-        program.errands_.post([this, level] {
-          if (!vectors.owned) compileVectors();
-          if (level == ShadingLoad::kWorthLockstep) challenge(vectors.ready, false, interleavedVectors);
-        });
-      }) {
+      vectorLoad([this](uint32_t level) { program.errands_.post([this, level] { promote(false, level); }); }) {
+  if (const std::optional<ResourceKey> resources = standInFor(key.resources)) {
+    FragmentKey generic = key;
+    generic.resources = *resources;
+    standIn = &program.fragmentVariant(link, generic);
+  } else {
+    quads.plain.publish(program.compileFragments(varyings, key));
+  }
   if (!program.device_.fastPaths() || !program.device_.settings().debug(Debug::HotVariants)) return;
   quadLoad.add(ShadingLoad::kWorthLockstep);
   vectorLoad.add(ShadingLoad::kWorthLockstep);
 }
 
-void StageProgram::FragmentVariant::compileVectors() {
-  FragmentKey whole = key;
-  whole.packed = false;
-  vectors.publish(program.compileFragments(varyings, whole));
+void StageProgram::FragmentVariant::promote(bool packed, uint32_t level) {
+  Kernels& kernels = packed ? quads : vectors;
+  FragmentKey hot = key;
+  hot.packed = packed;
+  if (!kernels.plain.owned) kernels.plain.publish(program.compileFragments(varyings, hot));
+  // Interleaving vectors is exact unless they count samples, or have side effects whose order could change.
+  if (level != ShadingLoad::kWorthLockstep || !program.device_.target().lockstepMayPay || key.tests.countsSamples ||
+      program.shader_->interface.usesStores)
+    return;
+  std::vector<std::unique_ptr<backend::Kernel>> challengers;
+  for (const Interleaving interleaving : Interleaving::candidates(true, true)) {
+    hot.interleaving = interleaving;
+    challengers.push_back(program.compileFragments(varyings, hot));
+  }
+  kernels.contest.publish(
+      std::make_unique<Contest>(program.device_, *kernels.plain.owned, std::move(challengers), stampBytesOf));
 }
 
-void StageProgram::FragmentVariant::challenge(const backend::Kernel* holder, bool packed, Hot<Contest>& contest) const {
-  // Interleaving vectors is exact unless they count samples, or have side effects whose order could change.
-  if (!program.device_.target().lockstepMayPay || key.tests.countsSamples || program.shader_->interface.usesStores)
-    return;
-  std::vector<std::unique_ptr<backend::Kernel>> kernels;
-  for (const Interleaving interleaving : Interleaving::candidates(true, true)) {
-    FragmentKey hot = key;
-    hot.packed = packed;
-    hot.interleaving = interleaving;
-    kernels.push_back(program.compileFragments(varyings, hot));
-  }
-  contest.publish(std::make_unique<Contest>(program.device_, *holder, std::move(kernels), stampBytesOf));
+const StageProgram::FragmentVariant& StageProgram::fragmentVariant(const NamedLink& link,
+                                                                   const FragmentKey& key) const {
+  return fragmentVariants_.get({link.name, key}, [&] { return std::make_unique<FragmentVariant>(*this, link, key); });
 }
 
 void StageProgram::chooseFragmentKernels(const NamedLink& link, const FragmentKey& key, FragmentPlan& plan) const {
   assert(has(shader_->interface.stage, spirv::kShadesFragments) && key.packed && key.interleaving == Interleaving());
-  const FragmentVariant& variant = fragmentVariants_.get(
-      {link.name, key}, [&] { return std::make_unique<FragmentVariant>(*this, link.link->inputs, key); });
-  const auto bestOf = [](const Contest* contest, const backend::Kernel* plain) {
-    return contest != nullptr ? &contest->best() : plain;
-  };
-  plan.shadeQuads = bestOf(variant.interleavedQuads.ready, variant.quads.get());
-  plan.shadeVectors = bestOf(variant.interleavedVectors.ready, variant.vectors.ready);
+  const FragmentVariant& variant = fragmentVariant(link, key);
+  plan.shadeQuads = variant.quads.best();
+  if (plan.shadeQuads == nullptr) plan.shadeQuads = variant.standIn->quads.best();
+  plan.shadeVectors = variant.vectors.best();
   if (!device_.fastPaths()) return;
   plan.quadLoad = &variant.quadLoad;
   plan.vectorLoad = &variant.vectorLoad;

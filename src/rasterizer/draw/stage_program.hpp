@@ -66,25 +66,35 @@ class StageProgram {
     std::atomic<const Kernel*> ready = nullptr;
   };
 
+  struct Kernels {
+    /// Null if there is none yet.
+    const backend::Kernel* best() const {
+      const Contest* const held = contest.ready;
+      return held != nullptr ? &held->best() : plain.ready.load();
+    }
+
+    Hot<backend::Kernel> plain;
+    Hot<Contest> contest;
+  };
+
   /// The general kernel shades packed quads. Another may follow for vectors of one triangle, and then each of the two
   /// may be challenged by its like that interleaves vectors.
   struct FragmentVariant {
-    FragmentVariant(const StageProgram& owner, const SlotLayout& layout, const FragmentKey& general);
-    /// These run in the background, one at a time.
-    void compileVectors();
-    void challenge(const backend::Kernel* holder, bool packed, Hot<Contest>& contest) const;
+    FragmentVariant(const StageProgram& owner, const NamedLink& link, const FragmentKey& general);
+    /// Compiles what that level of load pays for. It runs in the background, one call at a time.
+    void promote(bool packed, uint32_t level);
 
     const StageProgram& program;
     SlotLayout varyings;
     FragmentKey key;
-    std::unique_ptr<backend::Kernel> quads;
-    Hot<backend::Kernel> vectors;
-    Hot<Contest> interleavedQuads;
-    Hot<Contest> interleavedVectors;
+    const FragmentVariant* standIn = nullptr;  ///< It shades the quads until there is a kernel for them.
+    Kernels quads;
+    Kernels vectors;
     mutable ShadingLoad quadLoad;
     mutable ShadingLoad vectorLoad;
   };
 
+  const FragmentVariant& fragmentVariant(const NamedLink& link, const FragmentKey& key) const;
   std::unique_ptr<backend::Kernel> compileGeometry(const StageLink& link, const VertexKey& key) const;
   std::unique_ptr<backend::Kernel> compileFragments(const SlotLayout& varyings, const FragmentKey& key) const;
 

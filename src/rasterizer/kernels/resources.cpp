@@ -112,6 +112,14 @@ ShaderResources::ShaderResources(Device& device, const spirv::Shader& shader, co
 
 ShaderResources::~ShaderResources() = default;
 
+std::optional<ResourceKey> standInFor(ResourceKey key) {
+  constexpr uint32_t kFirstFew = 4;
+  constexpr auto kGeneric = static_cast<uint32_t>(ResourceKey::Generic);
+  const uint32_t combination = static_cast<uint32_t>(key) & kGeneric;
+  if (combination < kFirstFew || combination == kGeneric) return std::nullopt;
+  return static_cast<ResourceKey>(static_cast<uint32_t>(key) | kGeneric);
+}
+
 ResourceKey ShaderResources::keyFor(const Bindings& bindings) const {
   const uint32_t lent = lent_.any() ? lentBits(bindings) : 0;
   if (!device_.fastPaths())

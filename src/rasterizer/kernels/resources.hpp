@@ -40,6 +40,10 @@ enum class ResourceKey : uint32_t {
   LentAddresses = 0x100000,  ///< Added where a device address may lie in such a buffer.
 };
 
+/// A shader that has met several combinations tends to meet many, and most of them briefly. So for all but its first
+/// few this gives the generic key, whose kernel can serve until the combination has proved worth its own.
+std::optional<ResourceKey> standInFor(ResourceKey key);
+
 /// Where each of a shader's descriptors lies. Throws an Error if the shader does not fit the layout.
 std::vector<DescriptorLocation> locateDescriptors(const spirv::Shader& shader, const PipelineLayout& layout);
 
