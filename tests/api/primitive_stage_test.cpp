@@ -126,5 +126,19 @@ TEST(PrimitiveStages, SideEffectsHappenOnceWhenTheHeapFills) {
   EXPECT_EQ(counts.read<uint32_t>(), std::vector<uint32_t>(kPatches, 1));
 }
 
+TEST(PrimitiveStages, ALayerThatIsNotThereStandsForTheFirst) {
+  Gpu gpu;
+  const auto pixels =
+      gpu.draw<int32_t>({.vertex = R"(
+    #extension GL_ARB_shader_viewport_layer_array : require
+    void main() {
+      gl_Position = vec4(gl_VertexIndex & 2, (gl_VertexIndex << 1) & 2, 0, 0.5) * 2 - vec4(1, 1, 0, 0);
+      gl_Layer = 1000;
+    })",
+                         .fragment = "layout(location = 0) out int layer; void main() { layer = gl_Layer; }",
+                         .target = {VK_FORMAT_R32_SINT, 4, 4}});
+  EXPECT_EQ(pixels.count(1000), 16);
+}
+
 }  // namespace
 }  // namespace api

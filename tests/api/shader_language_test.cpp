@@ -205,6 +205,53 @@ TEST(ShaderLanguage, AVariablePointerMovesBetweenBuffers) {
   EXPECT_EQ(second.read<int32_t>(), (Ints{3, 4, 1}));
 }
 
+// Zink writes this, although SPIR-V wants the pointer to be to a float.
+TEST(ShaderLanguage, AFloatAtomicOnAnIntegerGivesAFloat) {
+  VkPhysicalDeviceShaderAtomicFloatFeaturesEXT features{
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT,
+      .shaderBufferFloat32AtomicAdd = VK_TRUE};
+  const Instance instance;
+  Device device(instance, {.extensions = {VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME}, .features = &features});
+  const Spirv code = assembleSpirv(R"(
+    OpCapability Shader
+    OpCapability AtomicFloat32AddEXT
+    OpExtension "SPV_EXT_shader_atomic_float_add"
+    OpMemoryModel Logical GLSL450
+    OpEntryPoint GLCompute %main "main" %words
+    OpExecutionMode %main LocalSize 1 1 1
+    OpDecorate %Block Block
+    OpMemberDecorate %Block 0 Offset 0
+    OpDecorate %words DescriptorSet 0
+    OpDecorate %words Binding 0
+    %void = OpTypeVoid
+    %fn = OpTypeFunction %void
+    %uint = OpTypeInt 32 0
+    %float = OpTypeFloat 32
+    %0 = OpConstant %uint 0
+    %1 = OpConstant %uint 1
+    %two = OpConstant %float 2
+    %Block = OpTypeStruct %uint
+    %Buffer = OpTypePointer StorageBuffer %Block
+    %Word = OpTypePointer StorageBuffer %uint
+    %words = OpVariable %Buffer StorageBuffer
+    %main = OpFunction %void None %fn
+    %entry = OpLabel
+    %word = OpAccessChain %Word %words %0
+    %old = OpAtomicFAddEXT %float %word %1 %0 %two
+    %twice = OpFMul %float %old %two
+    %next = OpAtomicFAddEXT %float %word %1 %0 %twice
+    OpReturn
+    OpFunctionEnd)");
+  const Buffer word = makeBuffer(device, std::vector<float>{3});
+  const Set set = makeSet(device, {storage(word)});
+  const Pipeline pipeline = makePipeline(device, ComputeInfo{makeModule(device, code), {set}});
+  run(device, [&](Commands& commands) {
+    commands.bind(pipeline, {set});
+    vkCmdDispatch(commands, 1, 1, 1);
+  });
+  EXPECT_EQ(word.read<float>()[0], 11);
+}
+
 TEST(ShaderLanguage, DiscardLeavesAnEndlessLoopInAFunction) {
   Gpu gpu;
   const auto pixels = gpu.draw({.fragment = R"(

@@ -65,7 +65,12 @@ Item perform(Context& c, Instruction inst, const Deref& deref) {
     }
     return {};
   }
-  if (inst.op() != spv::OpAtomicLoad) return generate(c, *deref.type, [&](uint32_t) { return update(c, inst, deref); });
+  if (inst.op() != spv::OpAtomicLoad) {
+    // The result should have the pointer's type, but Zink adds floats to shared memory that it declares as integers.
+    const Type& result = c.type(inst[1]);
+    if (!result.isScalar() || result.bits != deref.type->bits) fail("the result does not fit the pointer");
+    return generate(c, result, [&](uint32_t) { return update(c, inst, deref); });
+  }
   if (!isTexel) return loadFrom(c, deref);
   return generate(c, *deref.type,
                   [&](uint32_t) { return accessTexel(c, deref, ImageAction::Read, AtomicOp::Add, U32(), U32()); });

@@ -134,7 +134,9 @@ std::optional<PrimitiveInfo> PrimitiveSetup::describe(uint32_t primitive) const 
   }
   const uint32_t provoking = vertexAt(primitive, 0);
   if (layout_.hasViewport) info.viewport = std::min(vertices.word(kViewportColumn, provoking), state_.lastViewport);
-  info.layer = target_.view.value_or(layout_.hasLayer ? vertices.word(kLayerColumn, provoking) : 0);
+  // Vulkan leaves a layer that is not there undefined. Direct3D takes the first, and OpenGL needs that without layers.
+  const uint32_t layer = layout_.hasLayer ? vertices.word(kLayerColumn, provoking) : 0;
+  info.layer = target_.view.value_or(layer < target_.layers ? layer : 0);
   if (outcodes != 0 || distances != 0 || info.layer >= target_.layers) return std::nullopt;
   return info;
 }

@@ -82,10 +82,11 @@ class Tessellator {
   }
 
   void triangles(const TessellationLevels& levels) {
-    const std::array edges{cut(levels.outer[1]), cut(levels.outer[2]), cut(levels.outer[0])};
+    // Rings start at v = 1, as on GPUs, which decides the order of points.
+    const std::array edges{cut(levels.outer[0]), cut(levels.outer[1]), cut(levels.outer[2])};
     const auto place = [&](size_t side, uint32_t along, uint32_t third) {
       const std::array<uint32_t, 3> rotated{along - third, 2 * third, kOne - along - third};
-      addPoint(rotated[(3 - side) % 3], rotated[(4 - side) % 3]);
+      addPoint(rotated[(4 - side) % 3], rotated[(5 - side) % 3]);
     };
     std::array<Side, 3> outer = ring<3>([&](size_t side) { return edges[side].segments(); },
                                         [&](size_t side, uint32_t i) { place(side, edges[side].at(i), 0); });
