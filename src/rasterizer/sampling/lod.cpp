@@ -35,9 +35,10 @@ F32 log2OfRoot(F32 square, F32 bias) {
   return fma(m * m, fma(m, kCubic, kQuadratic), fma(m, kLinear, whole));
 }
 
-/// The change to the next pixel across (1) or down (2), the same in the whole quad.
-Vector quadDifference(ir::Builder& b, const Vector& coordinates, uint32_t neighbour) {
-  const U32 first = laneId(b) & ~3U;
+/// The change to the next pixel across (1) or down (2), the same in the whole quad. On a cube each pixel has a level of
+/// its own anyway, so there it takes its own row or column, as dFdx and dFdy do.
+Vector quadDifference(const Operation& operation, const Vector& coordinates, uint32_t neighbour) {
+  const U32 first = laneId(operation.b) & ~(operation.op.dim == ImageDim::kCube ? neighbour : 3U);
   Vector difference;
   for (uint32_t i = 0; i < 3; ++i) {
     if (!coordinates[i].constant())
@@ -50,7 +51,7 @@ std::array<Vector, 2> gradientsOf(const Operation& operation) {
   const Vector coordinates = operation.vector(spirv::kCoordinate);
   std::array<Vector, 2> gradients{operation.vector(spirv::kGradientX), operation.vector(spirv::kGradientY)};
   if (operation.op.lod != LodMode::Gradient) {
-    gradients = {quadDifference(operation.b, coordinates, 1), quadDifference(operation.b, coordinates, 2)};
+    gradients = {quadDifference(operation, coordinates, 1), quadDifference(operation, coordinates, 2)};
   }
   if (operation.op.dim != ImageDim::kCube) return gradients;
   const CubeFace face(coordinates);
