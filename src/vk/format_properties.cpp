@@ -20,7 +20,7 @@ struct UsageNeed {
   VkFormatFeatureFlags2 anyOf;
 };
 
-constexpr std::array<UsageNeed, 9> kUsageNeeds{{
+constexpr std::array<UsageNeed, 10> kUsageNeeds{{
     {VK_IMAGE_USAGE_TRANSFER_SRC_BIT, VK_FORMAT_FEATURE_TRANSFER_SRC_BIT},
     {VK_IMAGE_USAGE_TRANSFER_DST_BIT, VK_FORMAT_FEATURE_TRANSFER_DST_BIT},
     {VK_IMAGE_USAGE_SAMPLED_BIT, VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT},
@@ -30,6 +30,8 @@ constexpr std::array<UsageNeed, 9> kUsageNeeds{{
     {VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT, kAttachmentFeatures},
     {VK_IMAGE_USAGE_ATTACHMENT_FEEDBACK_LOOP_BIT_EXT, kAttachmentFeatures},
     {VK_IMAGE_USAGE_TRANSIENT_ATTACHMENT_BIT, kAttachmentFeatures},
+    {VK_IMAGE_USAGE_FRAGMENT_SHADING_RATE_ATTACHMENT_BIT_KHR,
+     VK_FORMAT_FEATURE_FRAGMENT_SHADING_RATE_ATTACHMENT_BIT_KHR},
 }};
 
 VkFormatFeatureFlags2 featuresOf(VkFormat format, VkImageTiling tiling) {
@@ -100,6 +102,7 @@ void api::getPhysicalDeviceFormatProperties2(PhysicalDevice& /*device*/, VkForma
   // Bit 31 and those above it have no name in the older flags.
   const auto narrow = [](VkFormatFeatureFlags2 flags) { return static_cast<VkFormatFeatureFlags>(flags & INT32_MAX); };
   properties->formatProperties = {narrow(features.linear), narrow(features.optimal), narrow(features.buffer)};
+  if (auto* resolve = findOutput<VkSubpassResolvePerformanceQueryEXT>(*properties)) resolve->optimal = VK_TRUE;
   if (auto* wide = findOutput<VkFormatProperties3>(*properties)) {
     *wide = {wide->sType, wide->pNext, features.linear, features.optimal, features.buffer};
   }

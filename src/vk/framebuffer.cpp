@@ -28,7 +28,8 @@ VkRenderingAttachmentInfo describe(const CommandBuffer::Recording& recording, co
   if (use.clear && use.attachment < recording.clearValues.size())
     info.clearValue = recording.clearValues[use.attachment];
   info.resolveMode = use.resolveMode;
-  if (use.resolveMode != VK_RESOLVE_MODE_NONE) info.resolveImageView = recording.attachments[use.resolveAttachment];
+  if (use.resolveAttachment != VK_ATTACHMENT_UNUSED)
+    info.resolveImageView = recording.attachments[use.resolveAttachment];
   return info;
 }
 
@@ -39,7 +40,15 @@ void begin(CommandBuffer& commands, const Rendering& rendering) {
   for (const AttachmentUse& use : rendering.colors) colors.push_back(describe(recording, use));
   const VkRenderingAttachmentInfo depth = describe(recording, rendering.depth);
   const VkRenderingAttachmentInfo stencil = describe(recording, rendering.stencil);
-  const VkRenderingInfo info{.renderArea = recording.area,
+  const VkMultisampledRenderToSingleSampledInfoEXT multisampling{
+      kStructureType<VkMultisampledRenderToSingleSampledInfoEXT>, nullptr, VK_TRUE, rendering.samples};
+  const VkRenderingFragmentShadingRateAttachmentInfoKHR rates{
+      .sType = kStructureType<VkRenderingFragmentShadingRateAttachmentInfoKHR>,
+      .pNext = &multisampling,
+      .imageView = describe(recording, {rendering.rateAttachment}).imageView,
+      .shadingRateAttachmentTexelSize = rendering.rateTexelSize};
+  const VkRenderingInfo info{.pNext = &rates,
+                             .renderArea = recording.area,
                              .layerCount = recording.layers,
                              .viewMask = rendering.viewMask,
                              .colorAttachmentCount = static_cast<uint32_t>(colors.size()),

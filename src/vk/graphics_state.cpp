@@ -76,6 +76,7 @@ struct Groups {
   Group<VkPipelineTessellationStateCreateInfo> tessellation;
   Group<VkPipelineViewportStateCreateInfo> viewport;
   Group<VkPipelineRasterizationStateCreateInfo> rasterization;
+  Group<VkPipelineFragmentShadingRateStateCreateInfoKHR> shadingRate;
   Group<VkPipelineMultisampleStateCreateInfo> multisample;
   Group<VkPipelineDepthStencilStateCreateInfo> depthStencil;
   Group<VkPipelineColorBlendStateCreateInfo> colorBlend;
@@ -122,6 +123,8 @@ Groups findGroups(const VkGraphicsPipelineCreateInfo& create, VkFlags parts, boo
     groups.viewport = present(create.pViewportState, !discards);
     groups.rasterization = present(create.pRasterizationState);
   }
+  if ((parts & (kPreRasterizationPart | kFragmentPart)) != 0)
+    groups.shadingRate = present(find<VkPipelineFragmentShadingRateStateCreateInfoKHR>(create));
   if ((parts & kFragmentPart) != 0 && !discards) {
     groups.depthStencil = present(create.pDepthStencilState, mayHaveDepthOrStencil(create, parts));
     if (fragmentPartHasMultisample(create)) groups.multisample = present(create.pMultisampleState);

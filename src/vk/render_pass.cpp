@@ -63,6 +63,12 @@ class Planner {
       resolve(subpass.depth, target, kDepth, modes->depthResolveMode);
       resolve(subpass.stencil, target, kStencil, modes->stencilResolveMode);
     }
+    const auto multisampling = findOrZero<VkMultisampledRenderToSingleSampledInfoEXT>(description);
+    if (multisampling.multisampledRenderToSingleSampledEnable != VK_FALSE)
+      subpass.samples = multisampling.rasterizationSamples;
+    const auto rates = findOrZero<VkFragmentShadingRateAttachmentInfoKHR>(description);
+    subpass.rateAttachment = attachmentOf(rates.pFragmentShadingRateAttachment);
+    subpass.rateTexelSize = rates.shadingRateAttachmentTexelSize;
     for (const uint32_t attachment : attachmentsOf(description)) {
       for (const Aspect aspect : {kColor, kDepth, kStencil}) clearWhatIsLeft(subpass, attachment, aspect);
     }
@@ -109,9 +115,9 @@ class Planner {
   }
 
   void resolve(AttachmentUse& use, uint32_t target, Aspect aspect, VkResolveModeFlagBits mode) {
+    use.resolveMode = mode;  // Without a target it serves an attachment that is resolved into itself.
     if (use.attachment == VK_ATTACHMENT_UNUSED || !has(target, aspect) || mode == VK_RESOLVE_MODE_NONE) return;
     use.resolveAttachment = target;
-    use.resolveMode = mode;
     if (!isInput(target)) loadedViews_[target][aspect] |= views();
   }
 

@@ -23,6 +23,9 @@ struct Rendering {
   std::vector<AttachmentUse> colors;
   AttachmentUse depth;
   AttachmentUse stencil;
+  VkSampleCountFlagBits samples = VK_SAMPLE_COUNT_1_BIT;  ///< With which it draws to single-sampled attachments.
+  uint32_t rateAttachment = VK_ATTACHMENT_UNUSED;
+  VkExtent2D rateTexelSize{};
 };
 
 struct Subpass : Rendering {

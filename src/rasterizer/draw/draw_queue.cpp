@@ -118,7 +118,7 @@ void DrawQueue::runQueued(bool endsPass, bool isAll) {
     isLast = jobs_.run(bins_);
     isAll &= isLast;
     tiles_.run({*targets_, jobs_.heap(), bins_, tileDraws_, endsPass && isLast, device_.fastPaths()}, *history_, isAll);
-    targets_->toClear = 0;
+    targets_->toClear = targets_->toSpread = 0;
   }
   ranInPart_ = true;
 }

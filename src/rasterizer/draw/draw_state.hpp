@@ -16,7 +16,8 @@ struct DrawContext {
   uint32_t samples;
   uint32_t corners;  ///< Of the primitives that the last stage gives.
   bool choosesViewport;
-  bool fastPaths;
+  bool allowsCompactTriangles;
+  const std::byte* const* attachmentImages;
 
   /// Of what is rasterized, after the polygon mode: 1 for points, 2 for lines and 3 for triangles.
   uint32_t rasterizedCorners(const RasterState& raster) const;

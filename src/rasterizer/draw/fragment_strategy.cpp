@@ -16,6 +16,35 @@ bool interpolatesAtCentroid(const spirv::Shader& shader) {
          std::ranges::any_of(shader.function.insts, [](const ir::Inst& i) { return i.op == ir::Op::InputAtCentroid; });
 }
 
+bool numbersVertices(const ir::Inst& inst) {
+  return ir::takesSlot(inst.op) && (slot::isBarycentric(inst.imm) || (inst.op == ir::Op::Input && inst.argCount != 0));
+}
+
+OrderedReads orderedReadsOf(const FragmentTraits& shader, const GraphicsState& state, const RenderTargets& targets) {
+  if (!shader.readsAttachments) return {};
+  AttachmentMask ordered = state.blend.orderedReads ? kColorAttachments : 0;
+  if ((state.depthStencil.orderedReads & VK_IMAGE_ASPECT_DEPTH_BIT) != 0) ordered |= 1 << kDepthAttachment;
+  if ((state.depthStencil.orderedReads & VK_IMAGE_ASPECT_STENCIL_BIT) != 0) ordered |= 1 << kStencilAttachment;
+  OrderedReads reads{static_cast<uint16_t>(ordered & targets.mayBeRead)};
+  if ((reads.attachments >> kDepthAttachment & 1) != 0)
+    reads.depthFormat = formatIndex(targets.targets[kDepthAttachment].surface.format);
+  return reads;
+}
+
+/// Nothing if every fragment is one pixel.
+std::optional<ShadingRates> shadingRatesOf(const FragmentTraits& shader, const GraphicsState& state,
+                                           const FragmentCircumstances& circumstances) {
+  const bool needsPixels = shader.perSample || state.multisample.sampleShading ||
+                           circumstances.samples > kMaxCoarseSamples ||
+                           circumstances.drawState.lineShape != LineShape::Rectangle;
+  if (!shader.exists || needsPixels) return std::nullopt;
+  std::optional<uint32_t> ofPrimitive;
+  if (circumstances.varyings.has(slot::kPrimitiveShadingRate))
+    ofPrimitive = circumstances.varyings.offsetOf(slot::kPrimitiveShadingRate);
+  const ShadingRates rates(state.shadingRate, ofPrimitive, circumstances.targets.shadingRates);
+  return rates.mayBeCoarse() ? std::optional(rates) : std::nullopt;
+}
+
 /// Fills in all of the key but its tests.
 void describeOutput(const FragmentTraits& shader, const GraphicsState& state,
                     const FragmentCircumstances& circumstances, FragmentStrategy& strategy) {
@@ -31,6 +60,10 @@ void describeOutput(const FragmentTraits& shader, const GraphicsState& state,
   key.alphaToCoverage = multisample.alphaToCoverage && shader.writesAlpha;
   key.alphaToOne = multisample.alphaToOne;
   key.smoothLines = circumstances.drawState.lineShape == LineShape::Smooth;
+  key.parallelograms = shader.readsFullyCovered && !circumstances.fillsPolygons;
+  if (shader.numbersVertices)
+    key.vertexOrder = {static_cast<uint8_t>(circumstances.corners), state.assembly.provokingVertexLast};
+  key.reads = orderedReadsOf(shader, state, targets);
 
   AttachmentMask overwritten = 0;
   for (const uint32_t i : SetBits(targets.present & state.used.colors)) {
@@ -78,6 +111,11 @@ FragmentTraits FragmentTraits::of(const spirv::Shader& shader) {
   traits.perSample = interface.perSample;
   traits.readsSampleMask = interface.inputs[slot::kSampleMask];
   traits.usesCentroid = interpolatesAtCentroid(shader);
+  traits.interlocks = interface.interlocks;
+  traits.readsAttachments =
+      std::ranges::count(shader.descriptors, spirv::DescriptorKind::InputAttachment, &spirv::Descriptor::kind) != 0;
+  traits.readsFullyCovered = interface.inputs[slot::kFullyCovered];
+  traits.numbersVertices = std::ranges::any_of(shader.function.insts, rast::numbersVertices);
   traits.observes = interface.observes;
   return traits;
 }
@@ -88,6 +126,9 @@ FragmentStrategy chooseStrategy(const FragmentTraits& shader, const GraphicsStat
   FragmentStrategy strategy;
   FragmentPlan& plan = strategy.plan;
   describeOutput(shader, state, circumstances, strategy);
+  plan.rates = shadingRatesOf(shader, state, circumstances);
+  const AttachmentMask read = strategy.shading.reads.attachments;
+  const bool readsTested = (read & ~kColorAttachments) != 0;
 
   DepthStencilKey tests = DepthStencilKey::of(
       state.depthStencil, state.used.depth ? targets.targets[kDepthAttachment].surface.format : VK_FORMAT_UNDEFINED,
@@ -97,14 +138,15 @@ FragmentStrategy chooseStrategy(const FragmentTraits& shader, const GraphicsStat
 
   const bool changesCoverage = shader.changesCoverage || strategy.shading.alphaToCoverage;
   const bool exports = (shader.exportsDepth && tests.usesDepth()) || (shader.exportsStencil && tests.usesStencil());
-  // Such a shader can tell if a test, or a later fragment, has taken some of its pixel's samples away.
-  const bool seesCoverage = circumstances.samples > 1 && ((shader.readsSampleMask && !strategy.shading.perSample) ||
-                                                          (shader.usesCentroid && !strategy.shading.allInputsAtSample));
+  // Such a shader can tell if a test, or a later fragment, has taken some of its samples away.
+  const bool seesCoverage =
+      (circumstances.samples > 1 || plan.rates) && ((shader.readsSampleMask && !strategy.shading.perSample) ||
+                                                    (shader.usesCentroid && !strategy.shading.allInputsAtSample));
   // Tests may run before the shader if it cannot change their outcome, and a fragment that fails them has no effect.
-  const bool testsLast =
-      !shader.forcesEarlyTests && (exports || shader.writesMemory || (changesCoverage && tests.hasEffects()));
-  plan.testsInShader =
-      tests != DepthStencilKey() && (testsLast || seesCoverage || (shader.exists && !circumstances.fastPaths));
+  const bool testsLast = !shader.forcesEarlyTests &&
+                         (exports || shader.writesMemory || readsTested || (changesCoverage && tests.hasEffects()));
+  plan.testsInShader = tests != DepthStencilKey() &&
+                       (testsLast || seesCoverage || readsTested || (shader.exists && !circumstances.fastPaths));
   if (plan.testsInShader) {
     strategy.shading.tests = tests;
     strategy.shading.testsFirst = !testsLast;
@@ -128,10 +170,13 @@ FragmentStrategy chooseStrategy(const FragmentTraits& shader, const GraphicsStat
 
   plan.samples = circumstances.samples;
   plan.perSample = strategy.shading.perSample;
+  plan.readsTile = read != 0;
+  // Such a shader depends on what earlier ones did at any sample of its pixels, covered or not.
+  if (shader.interlocks || plan.readsTile) plan.overlap = plan.rates ? Overlap::Block : Overlap::Pixel;
   // A fragment need not be shaded if a later one is sure to replace all its colours, and it has no other effect.
-  plan.hides &= circumstances.fastPaths && !changesCoverage && !plan.testsInShader;
+  plan.hides &= circumstances.fastPaths && !changesCoverage && !plan.testsInShader && !plan.readsTile;
   plan.canBeHidden = !mustRun && !seesCoverage && !shader.observes.seesLiveFragments();
-  plan.used = plan.written | (tests.usesDepth() ? 1 << kDepthAttachment : 0) |
+  plan.used = plan.written | read | (tests.usesDepth() ? 1 << kDepthAttachment : 0) |
               (tests.usesStencil() ? 1 << kStencilAttachment : 0);
   plan.written |=
       (tests.writesDepth ? 1 << kDepthAttachment : 0) | (tests.writesStencil() ? 1 << kStencilAttachment : 0);

@@ -23,6 +23,10 @@ struct FragmentTraits {
   bool perSample = false;
   bool readsSampleMask = false;
   bool usesCentroid = false;
+  bool interlocks = false;
+  bool readsAttachments = false;
+  bool readsFullyCovered = false;
+  bool numbersVertices = false;  ///< By barycentric coordinates, or by reading an input at one of them.
   spirv::Neighbours observes;
 
   static FragmentTraits of(const spirv::Shader& shader);
@@ -37,7 +41,9 @@ struct FragmentStrategy {
 struct FragmentCircumstances {
   const RenderTargets& targets;
   const DrawState& drawState;
+  const SlotLayout& varyings;
   uint32_t samples;
+  uint32_t corners;  ///< Of its primitives, before the polygon mode.
   bool fillsPolygons;
   bool counts;
   bool fastPaths;

@@ -137,6 +137,7 @@ void GeometryJobs::runSegments(GeometryJob& job, GeometryWorker& worker) const {
     if (!opensDraw || isInvisible) continue;
     if (tiles.quadTable != nullptr) tiles.plan->shadeQuads->prepare(&geometry->constants, tiles.quadTable);
     if (tiles.vectorTable != nullptr) tiles.plan->shadeVectors->prepare(&geometry->constants, tiles.vectorTable);
+    if (tiles.coarseTable != nullptr) tiles.plan->shadeCoarse->prepare(&geometry->constants, tiles.coarseTable);
   }
   binner.endJob();
 }

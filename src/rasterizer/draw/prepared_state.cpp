@@ -32,11 +32,12 @@ void PreparedState::prepare(Device& device, const RenderTargets& targets, bool c
           targets.present != 0 ? targets.planes.samples : std::clamp(state_.multisample.samples, 1U, kMaxSamples),
       .corners = linkage.corners != 0 ? linkage.corners : PrimitiveShape::of(state_.assembly.topology, 1).corners,
       .choosesViewport = linkage.last().hasViewport,
-      .fastPaths = device.fastPaths()};
+      .allowsCompactTriangles = device.fastPaths() && !program_->fragmentTraits().readsFullyCovered,
+      .attachmentImages = targets.images.data()};
   drawState_ = makeDrawState(state_, context, arena);
   strategy_ = chooseStrategy(program_->fragmentTraits(), state_,
-                             {targets, *drawState_, context.samples, context.rasterizedCorners(state_.raster) == 3,
-                              counts, context.fastPaths});
+                             {targets, *drawState_, linkage.last().record, context.samples, context.corners,
+                              context.rasterizedCorners(state_.raster) == 3, counts, device.fastPaths()});
   describeAttributes();
   vertexKey_.hugeBuffers = hugeVertexBuffers ? 1 : 0;
   plans_ = nullptr;

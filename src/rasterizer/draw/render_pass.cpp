@@ -41,7 +41,7 @@ class RenderPass::Recorder {
 
   void begin(const PassDescription& description) {
     const FloatMode mode;
-    targets_ = std::make_unique<RenderTargets>(device_, description);
+    targets_ = std::make_unique<RenderTargets>(device_, description, sampleStore_);
     queue_.begin(*targets_);
     counters_ = nullptr;
     feedback_ = nullptr;
@@ -101,7 +101,7 @@ class RenderPass::Recorder {
     // The last frame's tiles have long since pushed the arena out of the cache.
     prefetchBytes<true>(reinterpret_cast<const std::byte*>(geometry) + kPrefetchDistance, kBytesOfTypicalDraw);
     queue_.addDraw(*geometry, {nullptr, &plans_->fragments, constants_.state, table(plans_->fragments.shadeQuads),
-                               table(plans_->fragments.shadeVectors), counters_});
+                               table(plans_->fragments.shadeVectors), table(plans_->fragments.shadeCoarse), counters_});
   }
 
   void clear(const VkClearAttachment& given, const VkClearRect& rect) {
@@ -130,7 +130,9 @@ class RenderPass::Recorder {
   bool mayReadPendingClear() {
     if (!std::exchange(imagesChanged_, false)) return false;
     for (const uint32_t attachment : SetBits(targets_->toClear & targets_->mayBeRead)) {
-      if (state_->program()->mayReachImageIn(bindings_, targets_->targets[attachment].surface.memory())) return true;
+      const RenderTargets::Target& target = targets_->targets[attachment];
+      const Surface& image = (targets_->inSampleStore >> attachment & 1) != 0 ? target.resolveSurface : target.surface;
+      if (state_->program()->mayReachImageIn(bindings_, image.memory())) return true;
     }
     return false;
   }
@@ -162,6 +164,7 @@ class RenderPass::Recorder {
   }
 
   Device& device_;
+  SampleStore sampleStore_;
   std::unique_ptr<RenderTargets> targets_;
 
   std::array<PreparedState, kRecentStates> states_;

@@ -87,7 +87,7 @@ StageProgram::FragmentVariant::FragmentVariant(const StageProgram& owner, const 
   }
   if (!program.device_.fastPaths() || !program.device_.settings().debug(Debug::HotVariants)) return;
   quadLoad.add(ShadingLoad::kWorthLockstep);
-  vectorLoad.add(ShadingLoad::kWorthLockstep);
+  if (!key.coarse) vectorLoad.add(ShadingLoad::kWorthLockstep);
 }
 
 void StageProgram::FragmentVariant::promote(bool packed, uint32_t level) {
@@ -116,9 +116,19 @@ const StageProgram::FragmentVariant& StageProgram::fragmentVariant(const NamedLi
 void StageProgram::chooseFragmentKernels(const NamedLink& link, const FragmentKey& key, FragmentPlan& plan) const {
   assert(has(shader_->interface.stage, spirv::kShadesFragments) && key.packed && key.interleaving == Interleaving());
   const FragmentVariant& variant = fragmentVariant(link, key);
-  plan.shadeQuads = variant.quads.best();
-  if (plan.shadeQuads == nullptr) plan.shadeQuads = variant.standIn->quads.best();
+  const auto bestForQuads = [](const FragmentVariant& own) {
+    const backend::Kernel* const kernel = own.quads.best();
+    return kernel != nullptr ? kernel : own.standIn->quads.best();
+  };
+  plan.shadeQuads = bestForQuads(variant);
   plan.shadeVectors = variant.vectors.best();
+  if (plan.rates) {
+    FragmentKey coarseKey = key;
+    coarseKey.coarse = true;
+    const FragmentVariant& coarse = fragmentVariant(link, coarseKey);
+    plan.shadeCoarse = bestForQuads(coarse);
+    plan.coarseLoad = &coarse.quadLoad;
+  }
   if (!device_.fastPaths()) return;
   plan.quadLoad = &variant.quadLoad;
   plan.vectorLoad = &variant.vectorLoad;

@@ -32,12 +32,12 @@ void TileRunner::run(const TileJob& job, PassHistory& history, bool isWholePass)
   history.checkTileTimes();
 }
 
-/// A tile without entries has work too, if it is to be cleared or resolved.
+/// A tile without entries has work too, if it is to be cleared, spread or resolved.
 void TileRunner::listTiles(const TileJob& job) {
   const RenderTargets& targets = job.targets;
   const TileGrid& grid = targets.grid;
-  const AttachmentMask cleared = targets.toClear & (job.endsPass ? targets.kept : targets.present);
-  if (cleared == 0 && !(job.endsPass && targets.resolved != 0)) return job.bins.listTiles(tiles_);
+  const AttachmentMask filled = (targets.toClear | targets.toSpread) & targets.keptAt(job.endsPass);
+  if (filled == 0 && (targets.resolvedAt(job.endsPass) & ~targets.toSpread) == 0) return job.bins.listTiles(tiles_);
   tiles_.clear();
   for (uint32_t layer = 0; layer < grid.layers; ++layer) {
     if (targets.viewMask != 0 && (targets.viewMask >> layer & 1) == 0) continue;

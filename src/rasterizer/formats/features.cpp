@@ -51,6 +51,7 @@ FormatFeatures colorFeatures(const Format& format) {
 
   image |= VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT;
   if (!format.isInteger()) image |= VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BLEND_BIT;
+  if (format.id == VK_FORMAT_R8_UINT) image |= VK_FORMAT_FEATURE_2_FRAGMENT_SHADING_RATE_ATTACHMENT_BIT_KHR;
   if (format.numeric != Numeric::Srgb && !coarse && std::has_single_bit(format.bytes)) {
     image |= VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT | kUnformatted;
     buffer |= VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_BIT | kUnformatted;

@@ -115,6 +115,7 @@ struct DrawState {
   float minDepthBounds;
   float maxDepthBounds;
   std::array<float, 4> blendConstants;
+  const std::byte* const* attachmentImages;  ///< Where each attachment's memory starts.
 
   VkPrimitiveTopology topology;
   uint32_t patchControlPoints;

@@ -31,10 +31,13 @@ OutputLayout lastOutputs(const spirv::Shader& shader, const spirv::Shader* fragm
   }
   SlotSet kept;
   for (uint32_t i = 0; fragment != nullptr && i < slot::kCount; ++i) {
-    if (!fragment->interface.inputs[i] || !written[i]) continue;
+    if (!fragment->interface.inputs[i]) continue;
+    if (slot::isBarycentric(i) && i >= slot::kLinearBarycentric) kept.set(kClipWSlot);
+    if (!written[i]) continue;
     kept.set(i);
     if ((fragment->interface.interpolation[i] & spirv::kNoPerspective) != 0) kept.set(kClipWSlot);
   }
+  kept[slot::kPrimitiveShadingRate] = fragment != nullptr && written[slot::kPrimitiveShadingRate];
   for (const spirv::FeedbackWord& word : shader.feedback) kept.set(word.slot);
   layout.record.add(kept);
   return layout;

@@ -293,7 +293,7 @@ Value ResourceExpander::image(const ir::Inst& inst, std::span<const Value> args)
     return resources_.keys_->lookUp(key_, {index, isSampler, b_.constantOf(element)});
   };
   const Value imageElement = args[spirv::kImageElement];
-  access.image = refer<ImageKey>(descriptor(resources_.locations_[access.op.image], U32(b_, imageElement)),
+  access.image = refer<ImageKey>(imageDescriptor(access.op.image, U32(b_, imageElement)),
                                  known(access.op.image, false, imageElement));
   if (usesSampler(access.op)) {
     const DescriptorLocation& location = resources_.locations_[access.op.sampler];

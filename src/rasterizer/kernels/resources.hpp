@@ -89,6 +89,10 @@ class ResourceExpander {
 
   /// An ir::Builder::Expander: gives kNoValue for an instruction that is none of its business.
   ir::Value operator()(const ir::Inst& inst, std::span<const ir::Value> args) const;
+  /// The ImageDescriptor of an element of one of the shader's descriptors.
+  ir::Address imageDescriptor(uint32_t index, ir::U32 element) const {
+    return descriptor(resources_.locations_[index], element);
+  }
 
  private:
   ir::Address boundSetField(const DescriptorLocation& location, uint32_t offset) const;

@@ -16,6 +16,8 @@ inline constexpr uint32_t kMaxVertexAttributeOffset = 4095;
 inline constexpr uint32_t kMaxColorAttachments = 8;
 inline constexpr uint32_t kMaxViewports = 16;
 inline constexpr uint32_t kMaxSamples = 8;
+/// With more samples than this, a fragment is always one pixel. Otherwise it may be up to two wide and two high.
+inline constexpr uint32_t kMaxCoarseSamples = 4;
 inline constexpr uint32_t kMaxViews = 32;
 inline constexpr uint32_t kMaxFramebufferSize = 16384;
 inline constexpr uint32_t kMaxFramebufferLayers = 2048;
@@ -93,6 +95,12 @@ struct RasterState {
   uint32_t stream = 0;  ///< The geometry shader's stream that is rasterized.
   VkConservativeRasterizationModeEXT conservativeMode = VK_CONSERVATIVE_RASTERIZATION_MODE_DISABLED_EXT;
   float extraOverestimation = 0;
+};
+
+struct ShadingRateState {
+  VkExtent2D size{1, 1};
+  /// With the primitive's rate, and then with the attachment's.
+  std::array<VkFragmentShadingRateCombinerOpKHR, 2> combiners{};
 };
 
 using SampleLocations = std::array<VkSampleLocationEXT, kMaxSamples>;
@@ -194,6 +202,7 @@ struct GraphicsState {
   AssemblyState assembly;
   ViewportState viewport;
   RasterState raster;
+  ShadingRateState shadingRate;
   MultisampleState multisample;
   DepthStencilState depthStencil;
   BlendState blend;

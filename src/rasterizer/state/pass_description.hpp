@@ -21,6 +21,12 @@ struct Attachment {
   VkResolveModeFlagBits resolveMode = VK_RESOLVE_MODE_NONE;
 };
 
+/// Each texel gives the shading rate of an area of the other attachments.
+struct RateAttachment {
+  Surface surface;         ///< Without data if unused.
+  VkExtent2D texelSize{};  ///< In pixels: powers of two.
+};
+
 struct PassDescription {
   VkRect2D area{};
   uint32_t layers = 1;  ///< Ignored with a view mask.
@@ -28,6 +34,11 @@ struct PassDescription {
   std::array<Attachment, kMaxColorAttachments> colors;
   Attachment depth;
   Attachment stencil;
+  RateAttachment shadingRates;
+  /// Attachments with one sample are drawn to with this many, and resolved into themselves by their `resolveMode`.
+  uint32_t samples = 1;
+  bool resumes = false;  ///< The last pass had the same attachments, and this one goes on with its samples.
+  bool suspends = false;
 };
 
 }  // namespace pumice::rast

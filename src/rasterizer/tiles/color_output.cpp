@@ -153,14 +153,19 @@ ColorKey ColorKey::of(const BlendState& state, uint32_t attachment, const Format
 }
 
 void writeColor(const ColorKey& key, const Format& format, const Fields& state, const FragmentColor& color,
-                const TilePixels& pixels, U32 firstPlane, ir::Bool covered) {
+                FunctionRef<U32(U32)> toPixels, const TilePixels& pixels, U32 firstPlane, ir::Bool covered) {
   const uint32_t words = wordsOf(format);
   PackedTexel old;
   if (!key.overwrites()) {
     for (uint32_t i = 0; i < words; ++i) old.words[i] = pixels.load(firstPlane + i);
   }
 
-  PackedTexel fresh = key.blends() ? Blender(format, state, color, old).blend(key) : encodeTexel(format, color.first);
+  const auto moved = [&](Texel values) {
+    std::ranges::transform(values, values.begin(), toPixels);
+    return values;
+  };
+  PackedTexel fresh = key.blends() ? Blender(format, state, {moved(color.first), moved(color.second)}, old).blend(key)
+                                   : PackedTexel{moved(encodeTexel(format, color.first).words)};
   if (key.logicOp != VK_LOGIC_OP_COPY) {
     for (uint32_t i = 0; i < words; ++i) fresh.words[i] = applyLogicOp(key.logicOp, fresh.words[i], old.words[i]);
   }

@@ -38,8 +38,9 @@ struct FragmentColor {
   Texel second;  ///< For dual-source blending.
 };
 
-/// Writes one sample in the `covered` lanes. Its words lie in the planes from `firstPlane` on.
+/// Writes one sample in the `covered` lanes. Its words lie in the planes from `firstPlane` on. `toPixels` moves a value
+/// from the lanes of fragments to those of their pixels.
 void writeColor(const ColorKey& key, const Format& format, const Fields& state, const FragmentColor& color,
-                const TilePixels& pixels, ir::U32 firstPlane, ir::Bool covered);
+                FunctionRef<ir::U32(ir::U32)> toPixels, const TilePixels& pixels, ir::U32 firstPlane, ir::Bool covered);
 
 }  // namespace pumice::rast

@@ -22,6 +22,31 @@ I32 changeWithin(I32 gradient, int32_t reach) {
              addPairs(I32::make(ir::Op::Mul16, {negative, pairOf(-2 * reach, -2 * reach)}), pairOf(reach, reach)));
 }
 
+/// The function of a side is zero at (x, y), and grows towards the inside.
+struct Side {
+  I32 x;
+  I32 y;
+  I32 perX;
+  I32 perY;
+};
+
+std::vector<Side> sidesOf(const TriangleFields& triangle, bool isParallelogram) {
+  std::vector<Side> sides(isParallelogram ? 4 : 3);
+  const Fields corners = triangle.at(offsetof(Triangle, corners));
+  // Round the outline: the origin, the first corner, for a parallelogram the sum of both, and the second.
+  const auto corner = [&](size_t axis, size_t i) {
+    if (i % sides.size() == 0) return I32(0);
+    if (i == 1) return corners.integer(axis);
+    return i + 1 == sides.size() ? corners.integer(axis + 4) : corners.integer(axis) + corners.integer(axis + 4);
+  };
+  for (size_t i = 0; i < sides.size(); ++i) {
+    const I32 x = corner(offsetof(TriangleCorners, x), i);
+    const I32 y = corner(offsetof(TriangleCorners, y), i);
+    sides[i] = {x, y, y - corner(offsetof(TriangleCorners, y), i + 1), corner(offsetof(TriangleCorners, x), i + 1) - x};
+  }
+  return sides;
+}
+
 /// What is added to an edge's function, to decide the positions that lie on it or near it.
 I64 allowance(const EdgeSource& source, I32 perX, I32 perY) {
   if (!source.conservative) return widen(tieBreak(perX, perY));
@@ -31,6 +56,18 @@ I64 allowance(const EdgeSource& source, I32 perX, I32 perY) {
 }
 
 }  // namespace
+
+Bool holdsRectangle(const TriangleFields& triangle, bool isParallelogram, const ScreenOffset& centre, I32 halfWidth,
+                    I32 halfHeight) {
+  Bool holds = true;
+  for (const auto& [x, y, perX, perY] : sidesOf(triangle, isParallelogram)) {
+    // The corner of the rectangle at which the function is least.
+    const I32 cornerX = roundToInt(centre.x) + select(perX > 0, -halfWidth, halfWidth);
+    const I32 cornerY = roundToInt(centre.y) + select(perY > 0, -halfHeight, halfHeight);
+    holds &= widen(perX) * widen(cornerX - x) + widen(perY) * widen(cornerY - y) > 0;
+  }
+  return holds;
+}
 
 CompactFunctions::CompactFunctions(const EdgeSource& source) : source_(source), lanes_{source.triangle.b} {
   const Fields edges = source.triangle.at(offsetof(Triangle, edges));
@@ -83,21 +120,9 @@ BlockCoverage CompactFunctions::coverBlock(I32 x, I32 y) const {
 
 // Positions have eight fractional bits, but the step from one pixel to the next has none, so a function's low bits
 // can be dropped without changing any sign.
-WideFunctions::WideFunctions(const EdgeSource& source)
-    : source_(source), lanes_{source.triangle.b}, edges_(source.parallelograms ? 4 : 3) {
-  const Fields corners = source.triangle.at(offsetof(Triangle, corners));
-  // Round the outline: the origin, the first corner, for a parallelogram the sum of both, and the second.
-  const auto corner = [&](size_t axis, size_t i) {
-    if (i % edges_.size() == 0) return I32(0);
-    if (i == 1) return corners.integer(axis);
-    return i + 1 == edges_.size() ? corners.integer(axis + 4) : corners.integer(axis) + corners.integer(axis + 4);
-  };
-  for (size_t i = 0; i < edges_.size(); ++i) {
-    Edge& edge = edges_[i];
-    const I32 x = corner(offsetof(TriangleCorners, x), i);
-    const I32 y = corner(offsetof(TriangleCorners, y), i);
-    edge.perX = y - corner(offsetof(TriangleCorners, y), i + 1);
-    edge.perY = corner(offsetof(TriangleCorners, x), i + 1) - x;
+WideFunctions::WideFunctions(const EdgeSource& source) : source_(source), lanes_{source.triangle.b} {
+  for (const auto& [x, y, perX, perY] : sidesOf(source.triangle, source.parallelograms)) {
+    Edge& edge = edges_.emplace_back(Edge{perX, perY});
     const int32_t within = source.positions == 1 ? kSubPixels / 2 : 0;
     const I64 atZero = widen(edge.perX) * widen(within - source.triangle.originX() - x) +
                        widen(edge.perY) * widen(within - source.triangle.originY() - y) +

@@ -61,6 +61,10 @@ struct BlockCoverage {
   Sixteen<ScreenOffset> toCentres;                     ///< From the triangle's origin.
 };
 
+/// Whether a triangle with TriangleCorners holds all of a rectangle, whose centre is given from the triangle's origin.
+ir::Bool holdsRectangle(const TriangleFields& triangle, bool isParallelogram, const ScreenOffset& centre,
+                        ir::I32 halfWidth, ir::I32 halfHeight);
+
 /// For a triangle with CompactEdges. Positions are pairs of 16-bit distances from its origin.
 class CompactFunctions {
  public:

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "compiler/spirv/shader.hpp"
+#include "rasterizer/images/descriptors.hpp"
+#include "rasterizer/tiles/fragment_coverage.hpp"
 #include "rasterizer/tiles/interpolation.hpp"
 
 namespace pumice::rast {
@@ -33,31 +35,7 @@ struct KernelContext {
   std::set<uint32_t> inputsInLoops;
 };
 
-/// The pixels of one vector: a quad from each of several stamps, or all or part of one stamp's block.
-struct StampVector {
-  Fields stamp;
-  U32 first;  ///< The stamp's first pixel.
-  U32 part;   ///< From there to the vector's, where a block takes several vectors.
-  U32 lane;   ///< And from there to each lane's.
-
-  U32 pixel() const { return first + part + lane; }
-  I32 x() const { return I32(pixelX(lane)); }
-  I32 y() const { return I32(pixelY(part) + pixelY(lane)); }
-  Bool covers(const FragmentKey& key, U32 sample) const {
-    const uint32_t maskOffset = StampLayout::of(key.planes.samples).maskOffset;
-    const U32 pair =
-        key.planes.samples <= 2 ? stamp.get(maskOffset & ~3U) : stamp.at((sample >> 1) * 4).get(maskOffset);
-    const U32 inBlock = key.packed ? first & (kBlockPixels - 4) : part;
-    return (pair & U32(1) << (inBlock + lane + (sample & 1) * 16 + maskOffset % 4 * 8)) != 0;
-  }
-};
-
-/// Whether two lanes that run side by side may belong to different stamps, and so have the same pixel.
-bool mixesStamps(const FragmentKey& key, uint32_t lanes) {
-  return key.packed || key.interleaving.turns > 1 || (key.interleaving.paired && lanes == kBlockPixels);
-}
-
-/// One run of the shader: for all the samples of each lane's pixel, or for one of them.
+/// One run of the shader: for all the samples of each lane's fragment, or for one of them.
 class Invocation {
  public:
   Invocation(const KernelContext& context, const StampVector& stamps, std::optional<U32> sample)
@@ -68,19 +46,9 @@ class Invocation {
         sample_(sample),
         triangle_(TriangleFields::in(b_, context.work.pointer(offsetof(FragmentWork, heap)), stamps.stamp.get(0))),
         interpolator_(triangle_, context.varyings),
-        pixels_{b_, context.work.pointer(offsetof(FragmentWork, planes)), stamps.pixel(),
-                mixesStamps(key_, b_.lanes())},
-        demoted_(b_, false) {
-    const I32 left = context.work.integer(offsetof(FragmentWork, tileX)) + I32(pixelX(stamps.first));
-    const I32 top = context.work.integer(offsetof(FragmentWork, tileY)) + I32(pixelY(stamps.first));
-    x_ = left + stamps.x();
-    y_ = top + stamps.y();
-    centre_ = triangle_.toCentre(left, top) +
-              ScreenOffset{toFloat(stamps.x() * kSubPixels), toFloat(stamps.y() * kSubPixels)};
-    for (uint32_t i = 0; i < key_.planes.samples; ++i) pixelSamples_.push_back({i, stamps.covers(key_, i), 0.0F});
-    rasterized_ = sample ? std::vector<TestedSample>{{*sample, stamps.covers(key_, *sample), 0.0F}} : pixelSamples_;
-    samples_ = rasterized_;
-  }
+        coverage_(key_, context.state, context.work, stamps, triangle_, sample),
+        centre_(coverage_.centre()),
+        demoted_(b_, false) {}
 
   void build() {
     if (key_.testsFirst) runTests();
@@ -96,40 +64,38 @@ class Invocation {
   }
 
  private:
-  Bool anyCovered() const {
-    Bool covered = false;
-    for (const TestedSample& sample : samples_) covered |= sample.covered;
-    return covered;
-  }
+  Bool anyCovered() const { return coverage_.anyAlive(); }
   Bool isHelper() const { return demoted_.get() | !anyCovered(); }
   bool writes(uint32_t index) const { return interface_.outputs[index]; }
 
-  ScreenOffset offsetOfSample(U32 sample) const {
-    return key_.planes.samples == 1 ? ScreenOffset() : sampleOffset(context_.state, sample % key_.planes.samples);
-  }
-  F32 depthOfSample(U32 sample) const {
-    const F32 depth = triangle_.depthAt(centre_);
+  ScreenOffset offsetOfSample(U32 sample) const { return coverage_.offsetOfSample(sample); }
+  F32 depthOfSample(const ScreenOffset& centre, U32 sample) const {
+    const F32 depth = triangle_.depthAt(centre);
     return key_.planes.samples == 1 ? depth : depth + triangle_.depthChange(offsetOfSample(sample));
   }
+  U32 outputAt(const PixelVector& pixels, uint32_t index) const { return coverage_.spread(outputs_[index], pixels); }
 
   void runTests() {
     const bool exports = !key_.testsFirst;
-    for (TestedSample& sample : samples_) {
-      sample.depth =
-          exports && writes(slot::kFragDepth) ? F32(outputs_[slot::kFragDepth]) : depthOfSample(sample.index);
-      if (exports && writes(slot::kStencilRef)) sample.stencilReference = outputs_[slot::kStencilRef];
-      sample.covered = testDepthAndStencil(key_.tests, key_.planes.samples, context_.state, triangle_, pixels_, sample);
-      if (key_.tests.countsSamples) {
-        context_.samplesPassed.set(context_.samplesPassed.get() + countLanes(b_, sample.covered));
+    for (PixelVector& part : coverage_.parts()) {
+      for (TestedSample& sample : part.alive) {
+        sample.depth = exports && writes(slot::kFragDepth) ? F32(outputAt(part, slot::kFragDepth))
+                                                           : depthOfSample(part.centre, sample.index);
+        if (exports && writes(slot::kStencilRef)) sample.stencilReference = outputAt(part, slot::kStencilRef);
+        sample.covered =
+            testDepthAndStencil(key_.tests, key_.planes.samples, context_.state, triangle_, part.pixels, sample);
+        if (key_.tests.countsSamples) {
+          context_.samplesPassed.set(context_.samplesPassed.get() + countLanes(b_, sample.covered));
+        }
       }
     }
   }
 
   void runShader() {
     position_ = interpolator_.locate(sample_ ? centre_ + offsetOfSample(*sample_) : centre_);
-    const bool hasOnePosition = key_.planes.samples == 1 || key_.allInputsAtSample;
+    const bool hasOnePosition = (key_.planes.samples == 1 && !key_.coarse) || key_.allInputsAtSample;
     middle_ = hasOnePosition ? position_ : interpolator_.locate(centre_);
-    centroid_ = hasOnePosition ? position_ : interpolator_.locate(centre_ + centroidOffset());
+    centroid_ = hasOnePosition ? position_ : interpolator_.locate(centre_ + coverage_.centroidOffset());
     for (const uint32_t index : context_.inputsInLoops) earlyInputs_.emplace(index, input(index));
     const auto inlineShader = [&] {
       b_.inlineFunction(context_.shader.function,
@@ -151,35 +117,51 @@ class Invocation {
     for (const auto& result : results) outputs_[result.first] = result.second.get();
   }
 
-  /// The centre of a pixel that is covered wholly or not at all, and otherwise its first covered sample.
-  ScreenOffset centroidOffset() const {
-    ScreenOffset offset;
-    Bool whole = true;
-    for (size_t i = pixelSamples_.size(); i-- > 0;) {
-      const TestedSample& sample = pixelSamples_[i];
-      const ScreenOffset own = offsetOfSample(sample.index);
-      offset = {select(sample.covered, own.x, offset.x), select(sample.covered, own.y, offset.y)};
-      whole &= sample.covered;
-    }
-    return {select(whole, F32(), offset.x), select(whole, F32(), offset.y)};
-  }
-
   Value expand(const ir::Inst& inst, std::span<const Value> args) {
     const auto index = static_cast<uint32_t>(inst.imm);
     const auto at = [&](const ScreenOffset& offset) { return varying(index, interpolator_.locate(centre_ + offset)); };
     switch (inst.op) {
-      case ir::Op::Input: return (earlyInputs_.contains(index) ? earlyInputs_.at(index) : input(index)).in(b_);
+      case ir::Op::Input:
+        if (!args.empty()) return inputAtVertex(index, U32(b_, args[0])).in(b_);
+        return (earlyInputs_.contains(index) ? earlyInputs_.at(index) : input(index)).in(b_);
       case ir::Op::InputAtCentroid: return varying(index, centroid_).in(b_);
       case ir::Op::InputAtSample: return at(offsetOfSample(U32(b_, args[0]))).in(b_);
       case ir::Op::InputAtOffset: return at({F32(b_, args[0]) * kSubPixels, F32(b_, args[1]) * kSubPixels}).in(b_);
       case ir::Op::Output: outputs_[index] = U32(b_, args[0]); return args[0];
       case ir::Op::Demote: demoted_.set(true); return b_.undef(ir::Type::I32);
       case ir::Op::IsHelper: return isHelper().in(b_);
+      case ir::Op::ImageRead: return readImage(inst, args);
       case ir::Op::Store:
       case ir::Op::Atomic:
       case ir::Op::ImageWrite: return expandEffect(inst, args);
       default: return context_.expandResource(inst, args);
     }
+  }
+
+  Value readImage(const ir::Inst& inst, std::span<const Value> args) const {
+    const auto op = spirv::ImageOp::decode(inst.imm);
+    if (op.dim != spirv::ImageDim::kAttachment || op.action != spirv::ImageAction::Read)
+      return context_.expandResource(inst, args);
+    std::vector<Value> operands(args.begin(), args.end());
+    if (key_.coarse) {
+      // The pixel at the fragment's centre may lie beyond the attachment, which its first does not.
+      operands[spirv::kCoordinate] = coverage_.x().in(b_);
+      operands[spirv::kCoordinate + 1] = coverage_.y().in(b_);
+    }
+    if (key_.reads.attachments == 0) return context_.expandResource(inst, operands);
+
+    const ir::Address descriptor =
+        context_.expandResource.imageDescriptor(op.image, U32(b_, args[spirv::kImageElement]));
+    const AttachmentRead read{op, ir::load<ir::Pointer>(b_, descriptor + offsetof(ImageDescriptor, data)),
+                              U32(b_, args[spirv::kSample])};
+    const Texel texel = readInOrder(key_.reads, key_.planes, context_.state, coverage_.firstPixels(), read, [&] {
+      const Value tuple = context_.expandResource(inst, operands);
+      Texel words;
+      for (size_t i = 0; i < words.size(); ++i) words[i] = U32(b_, b_.emit(ir::Op::Result, ir::Type::I32, {tuple}, i));
+      return words;
+    });
+    return b_.emit(ir::Op::Tuple, ir::Type::Tuple,
+                   {texel[0].in(b_), texel[1].in(b_), texel[2].in(b_), texel[3].in(b_)});
   }
 
   /// Keeps helpers from writing to memory.
@@ -203,7 +185,12 @@ class Invocation {
     return results.empty() ? b_.undef(ir::Type::I32) : results[0];
   }
 
+  U32 inputAtVertex(uint32_t index, U32 vertex) const {
+    return context_.varyings.has(index) ? valueAtVertex(interpolator_, key_.vertexOrder, index, vertex) : 0;
+  }
+
   U32 varying(uint32_t index, const Barycentrics& at) const {
+    if (slot::isBarycentric(index)) return U32(barycentricWeight(interpolator_, key_.vertexOrder, index, at));
     if (!context_.varyings.has(index)) return 0;
     const uint32_t flags = interface_.interpolation[index];
     const bool isInteger = index == slot::kLayer || index == slot::kViewportIndex || index == slot::kPrimitiveId;
@@ -213,11 +200,12 @@ class Invocation {
 
   U32 input(uint32_t index) const {
     const ScreenOffset offset = sample_ ? offsetOfSample(*sample_) : ScreenOffset();
+    const ScreenOffset fromFirstPixel = offset + coverage_.firstPixelToCentre();
     const auto inPixel = [](F32 fromCentre) { return fma(fromCentre, F32(1.0F / kSubPixels), F32(0.5F)); };
     switch (index) {
-      case slot::kFragCoord: return U32(toFloat(x_) + inPixel(offset.x));
-      case slot::kFragCoord + 1: return U32(toFloat(y_) + inPixel(offset.y));
-      case slot::kFragCoord + 2: return U32(sample_ ? depthOfSample(*sample_) : triangle_.depthAt(centre_));
+      case slot::kFragCoord: return U32(toFloat(coverage_.x()) + inPixel(fromFirstPixel.x));
+      case slot::kFragCoord + 1: return U32(toFloat(coverage_.y()) + inPixel(fromFirstPixel.y));
+      case slot::kFragCoord + 2: return U32(sample_ ? depthOfSample(centre_, *sample_) : triangle_.depthAt(centre_));
       case slot::kFragCoord + 3: return U32(position_.inverseW());
       case slot::kPointCoord:
       case slot::kPointCoord + 1: return U32(position_.weights[index - slot::kPointCoord]);
@@ -225,7 +213,9 @@ class Invocation {
       case slot::kSampleId: return sample_.value_or(0);
       case slot::kSamplePosition: return U32(inPixel(offset.x));
       case slot::kSamplePosition + 1: return U32(inPixel(offset.y));
-      case slot::kSampleMask: return sampleMask(interface_.postDepthCoverage ? samples_ : rasterized_);
+      case slot::kSampleMask: return coverage_.sampleMask(interface_.postDepthCoverage);
+      case slot::kShadingRate: return coverage_.shadingRate();
+      case slot::kFullyCovered: return select(coverage_.isFullyCovered(), U32(1), U32(0));
       case slot::kViewIndex: return context_.work.get(offsetof(FragmentWork, view));
       case slot::kAttachmentLayer: return context_.work.get(offsetof(FragmentWork, layer));
       default: break;
@@ -237,23 +227,20 @@ class Invocation {
     return varying(index, (flags & spirv::kCentroid) != 0 ? centroid_ : middle_);
   }
 
-  static U32 sampleMask(const std::vector<TestedSample>& samples) {
-    U32 mask;
-    for (const TestedSample& sample : samples) mask |= select(sample.covered, U32(1) << sample.index, U32(0));
-    return mask;
-  }
-
   void applyShaderCoverage() {
     constexpr uint32_t kAlpha = slot::kGeneric + 3;
     if (key_.smoothLines) {
       const F32 reach = fma(context_.state.real(offsetof(DrawState, lineWidth)), F32(0.5F), F32(0.5F));
       outputs_[kAlpha] = U32(F32(outputs_[kAlpha]) * clamp(reach - abs(position_.planes[2]), F32(0.0F), F32(1.0F)));
     }
-    for (TestedSample& sample : samples_) {
-      sample.covered &= !demoted_.get();
-      if (writes(slot::kSampleMask)) sample.covered &= (outputs_[slot::kSampleMask] >> sample.index & 1) != 0;
-      if (key_.alphaToCoverage) {
-        sample.covered &= F32(outputs_[kAlpha]) * key_.planes.samples >= toFloat(I32(sample.index)) + 0.5F;
+    for (PixelVector& part : coverage_.parts()) {
+      for (TestedSample& sample : part.alive) {
+        if (interface_.usesDiscard) sample.covered &= !coverage_.spread(demoted_.get(), part);
+        if (writes(slot::kSampleMask))
+          sample.covered &= (outputAt(part, slot::kSampleMask) >> coverage_.bitInMask(sample.index) & 1) != 0;
+        if (key_.alphaToCoverage) {
+          sample.covered &= F32(outputAt(part, kAlpha)) * key_.planes.samples >= toFloat(I32(sample.index)) + 0.5F;
+        }
       }
     }
   }
@@ -265,15 +252,19 @@ class Invocation {
     return texel;
   }
 
-  void writeColors() const {
+  void writeColors() {
     for (uint32_t attachment = 0; attachment < kMaxColorAttachments; ++attachment) {
       if (key_.colors[attachment].writeMask == 0) continue;
       const Format& format = allFormats()[key_.planes.colorFormats[attachment]];
-      const FragmentColor color{outputColor(slot::kGeneric + 4 * key_.colors[attachment].location, format),
-                                outputColor(slot::kSecondColor, format)};
-      for (const TestedSample& sample : samples_) {
-        writeColor(key_.colors[attachment], format, context_.state, color, pixels_,
-                   sample.index * wordsOf(format) + key_.planes.firstPlane(attachment), sample.covered);
+      const uint32_t location = key_.colors[attachment].location;
+      const FragmentColor color{outputColor(slot::kGeneric + 4 * location, format),
+                                outputColor(slot::kSecondColor + 4 * (location % spirv::kMaxDualSources), format)};
+      for (const PixelVector& part : coverage_.parts()) {
+        const auto toPixels = [&](U32 value) { return coverage_.spread(value, part); };
+        for (const TestedSample& sample : part.alive) {
+          writeColor(key_.colors[attachment], format, context_.state, color, toPixels, part.pixels,
+                     sample.index * wordsOf(format) + key_.planes.firstPlane(attachment), sample.covered);
+        }
       }
     }
   }
@@ -285,16 +276,11 @@ class Invocation {
   std::optional<U32> sample_;
   TriangleFields triangle_;
   Interpolator interpolator_;
-  TilePixels pixels_;
-  I32 x_;
-  I32 y_;
+  FragmentCoverage coverage_;
   ScreenOffset centre_;
   ir::Variable<Bool> demoted_;
-  std::vector<TestedSample> pixelSamples_;
-  std::vector<TestedSample> rasterized_;  ///< Those of the pixel that this invocation stands for.
-  std::vector<TestedSample> samples_;     ///< Those that are still alive.
-  Barycentrics position_;                 ///< Of its sample, or else of the pixel's centre.
-  Barycentrics middle_;                   ///< For inputs with neither Sample nor Centroid.
+  Barycentrics position_;  ///< Of its sample, or else of the fragment's centre.
+  Barycentrics middle_;    ///< For inputs with neither Sample nor Centroid.
   Barycentrics centroid_;
   std::map<uint32_t, U32> earlyInputs_;
   std::array<U32, slot::kCount> outputs_;
@@ -339,7 +325,7 @@ std::set<uint32_t> findInputsInLoops(const ir::Function& function) {
   Value loopEnd = 0;
   for (Value value = 0; value < function.size(); ++value) {
     if (function[value].op == ir::Op::Loop) loopEnd = std::max(loopEnd, function.endOf(value));
-    if (function[value].op == ir::Op::Input && value < loopEnd)
+    if (function[value].op == ir::Op::Input && function[value].argCount == 0 && value < loopEnd)
       slots.insert(static_cast<uint32_t>(function[value].imm));
   }
   return slots;

@@ -8,6 +8,8 @@
 #include "rasterizer/device/interleaving.hpp"
 #include "rasterizer/geometry/slot_layout.hpp"
 #include "rasterizer/kernels/resources.hpp"
+#include "rasterizer/tiles/attachment_reads.hpp"
+#include "rasterizer/tiles/barycentrics.hpp"
 #include "rasterizer/tiles/color_output.hpp"
 #include "rasterizer/tiles/depth_stencil.hpp"
 
@@ -15,6 +17,7 @@ namespace pumice::rast {
 
 struct FragmentKey {
   ResourceKey resources{};
+  OrderedReads reads;
   PlaneLayout planes;
   std::array<ColorKey, kMaxColorAttachments> colors;
   DepthStencilKey tests;
@@ -26,6 +29,10 @@ struct FragmentKey {
   bool alphaToCoverage = false;
   bool alphaToOne = false;
   bool smoothLines = false;
+  // These two keep their defaults unless the shader can tell.
+  bool parallelograms = false;
+  VertexOrder vertexOrder;
+  bool coarse = false;  ///< Each stamp is a CoarseQuad. It is then packed.
   /// Each quad of a vector has a stamp of its own. Otherwise a stamp is a block, whose triangle is then uniform.
   bool packed = true;
   Interleaving interleaving;  ///< With any, it cannot count samples.

@@ -34,13 +34,16 @@ U32 Interpolator::vertexWord(size_t vertex, uint32_t slot) const {
   return ir::load<U32>(triangle_.b, address + varyings_.offsetOf(slot));
 }
 
+F32 Interpolator::weight(size_t vertex, const Barycentrics& at, bool perspective) const {
+  return perspective ? at.weights[vertex - 1] : at.planes[vertex] * F32(vertexWord(vertex, kClipWSlot));
+}
+
 // Differences from the first vertex keep a varying that is the same at all three exact.
 F32 Interpolator::interpolate(uint32_t slot, const Barycentrics& at, bool perspective) const {
   const F32 first(vertexWord(0, slot));
   F32 value = first;
   for (size_t vertex = 1; vertex < 3; ++vertex) {
-    const F32 weight = perspective ? at.weights[vertex - 1] : at.planes[vertex] * F32(vertexWord(vertex, kClipWSlot));
-    value = fma(F32(vertexWord(vertex, slot)) - first, weight, value);
+    value = fma(F32(vertexWord(vertex, slot)) - first, weight(vertex, at, perspective), value);
   }
   return value;
 }

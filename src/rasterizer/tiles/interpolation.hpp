@@ -26,10 +26,11 @@ class Interpolator {
   Barycentrics locate(const ScreenOffset& position) const;
   ir::U32 flat(uint32_t slot) const { return vertexWord(0, slot); }
   ir::F32 interpolate(uint32_t slot, const Barycentrics& at, bool perspective) const;
-
- private:
+  /// Of the second or the third vertex.
+  ir::F32 weight(size_t vertex, const Barycentrics& at, bool perspective) const;
   ir::U32 vertexWord(size_t vertex, uint32_t slot) const;
 
+ private:
   TriangleFields triangle_;
   const SlotLayout& varyings_;
   std::array<ir::U32, 3> vertices_;

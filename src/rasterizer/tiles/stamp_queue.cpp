@@ -26,12 +26,6 @@ uint32_t pixelsOf(Mask mask) {
   return static_cast<uint16_t>(mask);
 }
 
-template <typename Mask>
-uint32_t invocationsOf(Mask mask, bool perSample) {
-  if (!perSample) return std::popcount(pixelsOf(mask));
-  return std::popcount(static_cast<uint64_t>(mask)) + std::popcount(static_cast<uint64_t>(Mask128{mask} >> 64));
-}
-
 /// The stamp from a later pixel of its block on. The smallest kind is changed and stored as one word.
 template <typename Mask>
 Stamp<Mask> movedBy(Stamp<Mask> stamp, uint32_t pixels) {
@@ -53,24 +47,86 @@ class Packer {
         work_(work),
         blocks_(reinterpret_cast<Stamp<Mask>*>(lists)),
         quads_(reinterpret_cast<Stamp<Mask>*>(lists + kListBytes)),
+        coarse_(reinterpret_cast<Stamp<Mask>*>(lists + 2 * kListBytes)),
         lanes_(lanes) {}
 
-  /// Stamps that may overlap are cut into batches that do not, within which their order is free.
   void shadeInOrder(std::span<const Stamp<Mask>> stamps) {
+    switch (draw_.plan->overlap) {
+      case Overlap::Sample: return shadeInBatches(stamps, [](Mask mask) { return mask; });
+      case Overlap::Pixel: return shadeInBatches(stamps, [](Mask mask) { return static_cast<Mask>(pixelsOf(mask)); });
+      case Overlap::Block: return shadeInBatches(stamps, [](Mask /*mask*/) { return Mask{1}; });
+    }
+  }
+
+  /// For stamps that do not overlap.
+  void shade(std::span<const Stamp<Mask>> stamps) { draw_.plan->rates ? shadeAtRates(stamps) : shadePixels(stamps); }
+
+  uint64_t invocationsOf(const Stamp<Mask>& stamp) const {
+    if (!draw_.plan->perSample) return std::popcount(fragmentsOf(pixelsOf(stamp.mask), rateOf(stamp)));
+    return std::popcount(static_cast<uint64_t>(stamp.mask)) +
+           std::popcount(static_cast<uint64_t>(Mask128{stamp.mask} >> 64));
+  }
+
+  uint64_t samplesPassed() const { return samplesPassed_; }
+
+  void noteLoad() const {
+    const uint32_t quads = packedQuads_ - (draw_.plan->shadeVectors == nullptr ? 4 * wholeBlocks_ : 0);
+    const int shift = std::countr_zero(lanes_);
+    draw_.plan->quadLoad->add(4 * quads >> shift);
+    draw_.plan->vectorLoad->add(kBlockPixels * wholeBlocks_ >> shift);
+    if (coarseQuads_ != 0) draw_.plan->coarseLoad->add(4 * coarseQuads_ >> shift);
+  }
+
+ private:
+  /// Stamps that may overlap are cut into batches that do not, within which their order is free.
+  template <typename Claim>
+  void shadeInBatches(std::span<const Stamp<Mask>> stamps, const Claim& claimOf) {
     BlockMasks<Mask> taken{};
     size_t first = 0;
     for (size_t i = 0; i < stamps.size(); ++i) {
       Mask& block = taken[stamps[i].pixel / kBlockPixels];
-      if ((block & stamps[i].mask) != 0) {
+      const Mask claim = claimOf(stamps[i].mask);
+      if ((block & claim) != 0) {
         shade(stamps.subspan(first, i - first));
         for (; first < i; ++first) taken[stamps[first].pixel / kBlockPixels] = 0;
       }
-      block |= stamps[i].mask;
+      block |= claim;
     }
     shade(stamps.subspan(first));
   }
 
-  void shade(std::span<const Stamp<Mask>> stamps) {
+  uint32_t rateOf(const Stamp<Mask>& stamp) const {
+    if (!draw_.plan->rates) return 0;
+    return draw_.plan->rates->rateAt(work_.heap, stamp.triangle, work_.tileX + pixelX<uint32_t>(stamp.pixel),
+                                     work_.tileY + pixelY<uint32_t>(stamp.pixel), work_.layer);
+  }
+
+  /// A block holds one or two quads of coarse fragments. Stamps whose fragments are pixels go the usual way.
+  void shadeAtRates(std::span<const Stamp<Mask>> stamps) {
+    constexpr size_t kAtOnce = kListStamps / 2;
+    constexpr std::array<uint32_t, 4> kPixelsOfFirstQuad{0x000f, 0x00ff, 0x0f0f, 0xffff};
+    std::array<Stamp<Mask>, kAtOnce> fine;
+    for (; !stamps.empty(); stamps = stamps.subspan(std::min(stamps.size(), kAtOnce))) {
+      size_t fineCount = 0;
+      Stamp<Mask>* quad = coarse_;
+      for (const Stamp<Mask> stamp : stamps.first(std::min(stamps.size(), kAtOnce))) {
+        const uint32_t rate = rateOf(stamp);
+        if (rate == 0) {
+          fine[fineCount++] = stamp;
+          continue;
+        }
+        for (uint32_t part = 0; part < 4; ++part) {
+          if ((part & rate) == 0 && (pixelsOf(stamp.mask) >> 4 * part & kPixelsOfFirstQuad[rate]) != 0)
+            *quad++ = movedBy(stamp, 4 * part | rate << kStampRateShift);
+        }
+      }
+      if (quad != coarse_) run(*draw_.plan->shadeCoarse, draw_.coarseTable, coarse_, quad);
+      coarseQuads_ += quad - coarse_;
+      shadePixels(std::span(fine).first(fineCount));
+    }
+  }
+
+  void shadePixels(std::span<const Stamp<Mask>> stamps) {
     const bool hasBlockKernel = draw_.plan->shadeVectors != nullptr;
     Stamp<Mask>* block = blocks_;
     Stamp<Mask>* quad = quads_;
@@ -101,16 +157,6 @@ class Packer {
     runQuads(quad);
   }
 
-  uint64_t samplesPassed() const { return samplesPassed_; }
-
-  void noteLoad() const {
-    const uint32_t quads = packedQuads_ - (draw_.plan->shadeVectors == nullptr ? 4 * wholeBlocks_ : 0);
-    const int shift = std::countr_zero(lanes_);
-    draw_.plan->quadLoad->add(4 * quads >> shift);
-    draw_.plan->vectorLoad->add(kBlockPixels * wholeBlocks_ >> shift);
-  }
-
- private:
   void prefetchVaryings(uint32_t triangle) const {
     for (const VertexWeight& vertex : reinterpret_cast<const Triangle*>(work_.heap + triangle)->vertices) {
       __builtin_prefetch(work_.heap + vertex.varyings);
@@ -141,7 +187,9 @@ class Packer {
   FragmentWork work_;
   Stamp<Mask>* blocks_;
   Stamp<Mask>* quads_;
+  Stamp<Mask>* coarse_;
   uint32_t lanes_;
+  uint32_t coarseQuads_ = 0;
   uint32_t wholeBlocks_ = 0;
   uint32_t packedQuads_ = 0;
   uint64_t samplesPassed_ = 0;
@@ -157,7 +205,7 @@ std::span<Stamp<Mask>> stampsBetween(std::byte* stamps, uint32_t first, uint32_t
 StampQueue::StampQueue(uint32_t lanes)
     : lanes_(lanes),
       stamps_(allocateForKernels(kLimitBytes + kStampsPastLimit * kLargestStamp)),
-      packed_(allocateForKernels(2 * kListBytes)) {}
+      packed_(allocateForKernels(3 * kListBytes)) {}
 
 void StampQueue::append(const TileDraw& draw, uint32_t limit) {
   assert(limit >= bytes() && limit <= stamps_.size());
@@ -219,12 +267,12 @@ void StampQueue::drainAs(TileMemory& memory, const FragmentWork& work, FragmentC
     const std::span<const Stamp<Mask>> stamps = stampsBetween<Mask>(stamps_.data(), span.first, span.limit);
     if (stamps.empty()) continue;
     memory.markWritten(draw.plan->written);
+    Packer<Mask> packer(draw, work, packed_.data(), lanes_);
     if (draw.counters != nullptr) {
       uint64_t invocations = 0;
-      for (const Stamp<Mask>& stamp : stamps) invocations += invocationsOf(stamp.mask, draw.plan->perSample);
+      for (const Stamp<Mask>& stamp : stamps) invocations += packer.invocationsOf(stamp);
       counts.add(draw.counters, 0, invocations);
     }
-    Packer<Mask> packer(draw, work, packed_.data(), lanes_);
     const bool disjoint = draw.plan->hides && draw.plan->canBeHidden;
     disjoint ? packer.shade(stamps) : packer.shadeInOrder(stamps);
     if (draw.counters != nullptr) counts.add(draw.counters, packer.samplesPassed(), 0);

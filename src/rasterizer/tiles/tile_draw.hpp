@@ -4,9 +4,11 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <optional>
 
 #include "compiler/backend/kernel.hpp"
 #include "rasterizer/state/draw_call.hpp"
+#include "rasterizer/tiles/shading_rate.hpp"
 #include "rasterizer/tiles/tile_memory.hpp"
 
 namespace pumice::rast {
@@ -36,6 +38,9 @@ class ShadingLoad {
   std::atomic<uint32_t> count_ = 0;
 };
 
+/// What two fragments must have in common to be shaded one after the other, in the order of the API.
+enum class Overlap : uint8_t { Sample, Pixel, Block };
+
 /// How a draw's fragments are treated.
 struct FragmentPlan {
   const backend::Kernel* coverage = nullptr;
@@ -45,6 +50,10 @@ struct FragmentPlan {
   /// Of packed quads, and of vectors that one triangle fills. Null if no faster kernel is wanted.
   ShadingLoad* quadLoad = nullptr;
   ShadingLoad* vectorLoad = nullptr;
+  /// These serve fragments of several pixels, if it may have any.
+  std::optional<ShadingRates> rates;
+  const backend::Kernel* shadeCoarse = nullptr;
+  ShadingLoad* coarseLoad = nullptr;
 
   uint32_t samples = 1;
   AttachmentMask used = 0;
@@ -53,6 +62,8 @@ struct FragmentPlan {
   bool hides = false;        ///< Its fragments leave nothing of earlier ones' colours.
   bool canBeHidden = false;  ///< Its shading has no effect but colours.
   bool testsInShader = false;
+  bool readsTile = false;  ///< As input attachments.
+  Overlap overlap = Overlap::Sample;
 };
 
 struct TileDraw {
@@ -61,6 +72,7 @@ struct TileDraw {
   const DrawState* state;
   void* quadTable;
   void* vectorTable;
+  void* coarseTable;
   DrawCounters* counters;
 };
 

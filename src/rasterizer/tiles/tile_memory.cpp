@@ -16,36 +16,60 @@ Surface surfaceAt(std::byte* data, const Surface& like, uint32_t samples, uint32
           samplePitch};
 }
 
+VkResolveModeFlagBits resolveModeInPlace(const Attachment& attachment) {
+  if (attachment.resolveMode != VK_RESOLVE_MODE_NONE) return attachment.resolveMode;
+  const Format& format = formatOf(attachment.surface.format);
+  return format.isColor() && !format.isInteger() ? VK_RESOLVE_MODE_AVERAGE_BIT : VK_RESOLVE_MODE_SAMPLE_ZERO_BIT;
+}
+
 }  // namespace
 
-RenderTargets::RenderTargets(Device& device, const PassDescription& description)
-    : grid(TileGrid::of(PixelBox::of(description.area),
+RenderTargets::RenderTargets(Device& device, const PassDescription& description, SampleStore& store)
+    : shadingRates(description.shadingRates),
+      grid(TileGrid::of(PixelBox::of(description.area),
                         description.viewMask != 0 ? std::bit_width(description.viewMask) : description.layers)),
       viewMask(description.viewMask) {
   for (uint32_t i = 0; i < kAttachmentCount; ++i) {
     const Attachment& given = i < kDepthAttachment    ? description.colors[i]
                               : i == kDepthAttachment ? description.depth
                                                       : description.stencil;
-    const Surface& surface = given.surface;
-    if (surface.data == nullptr) continue;
-    Target& target = targets[i];
-    target.surface = surface;
-    present |= 1 << i;
-    kept |= given.store ? 1 << i : 0;
-    mayBeRead |= given.mayBeRead ? 1 << i : 0;
-    planes.samples = static_cast<uint8_t>(surface.samples);
-    if (i < kDepthAttachment) planes.colorFormats[i] = formatIndex(surface.format);
-    if (given.clear) {
-      toClear |= 1 << i;
-      target.clearValue = packClearValue(formatOf(surface.format), given.clearValue);
+    if (given.surface.data == nullptr) continue;
+    if (given.surface.samples >= description.samples) {
+      addAttachment(device, i, given);
+      continue;
     }
-    if (given.resolveSurface.data != nullptr && given.resolveMode != VK_RESOLVE_MODE_NONE) {
-      resolved |= 1 << i;
-      target.resolveSurface = given.resolveSurface;
-      target.resolver.emplace(device, surface.format, surface.samples, given.resolveMode);
-    }
+    Attachment multisampled = given;
+    multisampled.surface = store.surfaceFor(i, given.surface, grid, description.samples);
+    multisampled.resolveSurface = given.surface;
+    multisampled.store = description.suspends;
+    const bool isSeen = given.mayBeRead || (given.store && !description.suspends);
+    multisampled.resolveMode = isSeen ? resolveModeInPlace(given) : VK_RESOLVE_MODE_NONE;
+    addAttachment(device, i, multisampled);
+    inSampleStore |= 1 << i;
+    toSpread |= given.clear || description.resumes ? 0 : 1 << i;
   }
   for (const uint32_t i : SetBits(present)) targets[i].firstPlane = planes.firstPlane(i);
+}
+
+void RenderTargets::addAttachment(Device& device, uint32_t index, const Attachment& given) {
+  const Surface& surface = given.surface;
+  Target& target = targets[index];
+  target.surface = surface;
+  target.resolveSurface = given.resolveSurface;
+  images[index] = surface.data;
+  present |= 1 << index;
+  kept |= given.store ? 1 << index : 0;
+  mayBeRead |= given.mayBeRead ? 1 << index : 0;
+  planes.samples = static_cast<uint8_t>(surface.samples);
+  if (index < kDepthAttachment) planes.colorFormats[index] = formatIndex(surface.format);
+  if (given.clear) {
+    toClear |= 1 << index;
+    target.clearValue = packClearValue(formatOf(surface.format), given.clearValue);
+  }
+  if (given.resolveSurface.data != nullptr && given.resolveMode != VK_RESOLVE_MODE_NONE) {
+    resolved |= 1 << index;
+    target.resolver.emplace(device, surface.format, surface.samples, given.resolveMode);
+  }
 }
 
 void TileMemory::begin(const RenderTargets& targets, uint32_t tile) {
@@ -97,10 +121,12 @@ void TileMemory::acquire(AttachmentMask attachments) {
       written_ |= 1 << attachment;
       continue;
     }
-    const Surface& surface = target.surface;
-    for (uint32_t sample = 0; sample < surface.samples; ++sample) {
-      loadPlanes({surface.at(tileBox_.minX, tileBox_.minY, layer_, sample), surface.rowPitch, surface.blockBytes,
-                  plane(attachment, sample), area_});
+    const bool spreads = (targets_->toSpread >> attachment & 1) != 0;
+    written_ |= spreads ? 1 << attachment : 0;
+    const Surface& surface = spreads ? target.resolveSurface : target.surface;
+    for (uint32_t sample = 0; sample < target.surface.samples; ++sample) {
+      loadPlanes({surface.at(tileBox_.minX, tileBox_.minY, layer_, spreads ? 0 : sample), surface.rowPitch,
+                  surface.blockBytes, plane(attachment, sample), area_});
     }
   }
   held_ |= attachments;
@@ -117,7 +143,7 @@ void TileMemory::clear(const AttachmentClear& clear) {
 
 void TileMemory::resolve(uint32_t attachment) {
   const RenderTargets::Target& target = targets_->targets[attachment];
-  if (!target.resolver) return;
+  if (!target.resolver || ((targets_->toSpread & ~held_) >> attachment & 1) != 0) return;
   const Surface& surface = target.surface;
   const Surface& resolved = target.resolveSurface;
   const VkRect2D rect = area_.moved(tileBox_.minX, tileBox_.minY).rect();
@@ -140,10 +166,9 @@ void TileMemory::resolve(uint32_t attachment) {
 }
 
 void TileMemory::finish(bool endsPass) {
-  if (endsPass) {
-    for (const uint32_t attachment : SetBits(targets_->resolved)) resolve(attachment);
-  }
-  const AttachmentMask kept = endsPass ? targets_->kept : targets_->present;
+  for (const uint32_t attachment : SetBits(targets_->resolvedAt(endsPass))) resolve(attachment);
+  const AttachmentMask kept = targets_->keptAt(endsPass);
+  acquire(kept & targets_->toSpread);
   for (const uint32_t attachment : SetBits(kept & targets_->toClear & ~written_)) {
     const RenderTargets::Target& target = targets_->targets[attachment];
     clearRect(target.surface, layer_, area_.moved(tileBox_.minX, tileBox_.minY).rect(), target.clearValue);

@@ -9,6 +9,7 @@
 
 #include "rasterizer/geometry/binner.hpp"
 #include "rasterizer/state/pass_description.hpp"
+#include "rasterizer/tiles/sample_store.hpp"
 #include "rasterizer/tiles/tile_layout.hpp"
 #include "rasterizer/transfer/surface_ops.hpp"
 #include "util/aligned_memory.hpp"
@@ -24,9 +25,15 @@ struct RenderTargets {
     std::optional<Resolver> resolver;
   };
 
-  RenderTargets(Device& device, const PassDescription& description);
+  RenderTargets(Device& device, const PassDescription& description, SampleStore& store);
+
+  /// What the end of the pass, or a flush before that, must leave in memory and must resolve.
+  AttachmentMask keptAt(bool endsPass) const { return endsPass ? kept : present; }
+  AttachmentMask resolvedAt(bool endsPass) const { return endsPass ? resolved : resolved & inSampleStore & mayBeRead; }
 
   std::array<Target, kAttachmentCount> targets;
+  std::array<const std::byte*, kAttachmentCount> images{};  ///< The `data` of each one's surface, for kernels.
+  RateAttachment shadingRates;
   PlaneLayout planes;
   TileGrid grid;
   uint32_t viewMask;
@@ -34,7 +41,12 @@ struct RenderTargets {
   AttachmentMask kept = 0;  ///< Beyond the end of the pass.
   AttachmentMask resolved = 0;
   AttachmentMask mayBeRead = 0;
-  AttachmentMask toClear = 0;  ///< Their images do not hold their clear value yet.
+  AttachmentMask toClear = 0;        ///< Their images do not hold their clear value yet.
+  AttachmentMask inSampleStore = 0;  ///< Their `resolveSurface` is the attachment itself.
+  AttachmentMask toSpread = 0;       ///< Of those, the ones whose samples are all still that image's texels.
+
+ private:
+  void addAttachment(Device& device, uint32_t index, const Attachment& given);
 };
 
 /// A clear within a pass.

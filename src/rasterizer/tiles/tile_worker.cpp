@@ -19,7 +19,8 @@ constexpr uint32_t kMaxEntriesOfSparseTile = 48;
 
 bool TileJob::joinsTileBefore(uint32_t tile) const {
   const uint32_t column = tile % targets.grid.columns;
-  return fastPaths && column % kMaxJoinedTiles != 0 &&
+  const bool needsPlanes = (targets.toSpread & targets.keptAt(endsPass)) != 0;
+  return fastPaths && !needsPlanes && column % kMaxJoinedTiles != 0 &&
          column > static_cast<uint32_t>(targets.grid.area.minX / kTileWidth) && bins.entryCount(tile) == 0 &&
          bins.entryCount(tile - 1) == 0;
 }
@@ -32,7 +33,7 @@ void TileWorker::fitArea(const TileJob& job, uint32_t tile) {
     while (job.joinsTileBefore(tile + joined + 1)) ++joined;
     return memory_.widenBy(joined);
   }
-  const bool needsWholeTile = job.targets.toClear != 0 || (job.endsPass && job.targets.resolved != 0);
+  const bool needsWholeTile = (job.targets.toClear | job.targets.toSpread | job.targets.resolvedAt(job.endsPass)) != 0;
   if (!job.fastPaths || needsWholeTile || entries > kMaxEntriesOfSparseTile) return;
   PixelBox bounds{INT32_MAX, INT32_MAX, 0, 0};
   for (const Bins::Part& part : job.bins.parts()) {
@@ -105,7 +106,8 @@ void TileWorker::cover(const TileDraw& draw) {
   coverage_.stampLimit = plan.testsInShader ? kLateTestLimitBytes : StampQueue::kLimitBytes;
   if (const TileDraw* last = queue_.lastDraw(); last != nullptr) {
     // Tests that wait in the queue must see the tile as it is before this draw's, and leave it as those expect it.
-    const bool waitsOnTests = last != &draw && last->plan->testsInShader;
+    // So must shaders that read it.
+    const bool waitsOnTests = last != &draw && (last->plan->testsInShader || last->plan->readsTile);
     if (waitsOnTests || last->plan->samples != plan.samples || queue_.bytes() > coverage_.stampLimit) drain();
   }
   const AttachmentMask tested = plan.used & ~kColorAttachments;

@@ -3,6 +3,7 @@
 
 #include "vk/command_buffer.hpp"
 #include "vk/commands/executor.hpp"
+#include "vk/idioms.hpp"
 #include "vk/image.hpp"
 
 namespace pumice::vk {
@@ -30,12 +31,11 @@ rast::Attachment readAttachment(const VkRenderingAttachmentInfo* info, rast::Sur
                               .clear = !resumes && info->loadOp == VK_ATTACHMENT_LOAD_OP_CLEAR,
                               .store = suspends || info->storeOp != VK_ATTACHMENT_STORE_OP_DONT_CARE,
                               .mayBeRead = allowsFeedback(info->imageLayout),
-                              .clearValue = info->clearValue};
+                              .clearValue = info->clearValue,
+                              .resolveMode = info->resolveMode};
   if (attachment.surface.data == nullptr) return {};
-  if (!suspends && info->resolveMode != VK_RESOLVE_MODE_NONE && info->resolveImageView != VK_NULL_HANDLE) {
+  if (!suspends && info->resolveMode != VK_RESOLVE_MODE_NONE && info->resolveImageView != VK_NULL_HANDLE)
     attachment.resolveSurface = from(info->resolveImageView)->*aspect;
-    if (attachment.resolveSurface.data != nullptr) attachment.resolveMode = info->resolveMode;
-  }
   return attachment;
 }
 
@@ -53,6 +53,14 @@ void api::cmdBeginRendering(CommandBuffer& commands, const VkRenderingInfo* info
   }
   pass.depth = readAttachment(info->pDepthAttachment, &ImageView::depth, info->flags);
   pass.stencil = readAttachment(info->pStencilAttachment, &ImageView::stencil, info->flags);
+  const auto multisampling = findOrZero<VkMultisampledRenderToSingleSampledInfoEXT>(*info);
+  if (multisampling.multisampledRenderToSingleSampledEnable != VK_FALSE)
+    pass.samples = multisampling.rasterizationSamples;
+  pass.resumes = (info->flags & VK_RENDERING_RESUMING_BIT) != 0;
+  pass.suspends = (info->flags & VK_RENDERING_SUSPENDING_BIT) != 0;
+  const auto rates = findOrZero<VkRenderingFragmentShadingRateAttachmentInfoKHR>(*info);
+  if (rates.imageView != VK_NULL_HANDLE)
+    pass.shadingRates = {from(rates.imageView)->color, rates.shadingRateAttachmentTexelSize};
   commands.record(CommandBuffer::kUnbounded, [=](Executor& executor) { executor.beginPass(pass); });
   commands.recording.insidePass = true;
 }

@@ -3,6 +3,7 @@
 #include "rasterizer/geometry/tessellator.hpp"
 #include "rasterizer/images/image.hpp"
 #include "rasterizer/state/graphics_state.hpp"
+#include "vk/idioms.hpp"
 #include "vk/limits.hpp"
 #include "vk/properties/topics.hpp"
 
@@ -80,7 +81,7 @@ void describeRasterization(Properties& p) {
   limits.subPixelInterpolationOffsetBits = rast::kSubPixelBits;
   limits.maxSampleMaskWords = 1;
   limits.maxColorAttachments = limits.maxFragmentOutputAttachments = rast::kMaxColorAttachments;
-  limits.maxFragmentDualSrcAttachments = 1;
+  limits.maxFragmentDualSrcAttachments = spirv::kMaxDualSources;
   limits.maxFramebufferWidth = limits.maxFramebufferHeight = rast::kMaxFramebufferSize;
   limits.maxFramebufferLayers = rast::kMaxFramebufferLayers;
 
@@ -94,7 +95,22 @@ void describeConservativeRasterization(Properties& p) {
   p.maxExtraPrimitiveOverestimationSize = rast::kMaxExtraOverestimation;
   p.extraPrimitiveOverestimationSizeGranularity = 1.0F / rast::kSubPixels;
   p.primitiveUnderestimation = p.conservativePointAndLineRasterization = VK_TRUE;
-  p.conservativeRasterizationPostDepthCoverage = VK_TRUE;
+  p.conservativeRasterizationPostDepthCoverage = p.fullyCoveredFragmentShaderInputVariable = VK_TRUE;
+}
+
+void describeShadingRates(Properties& p) {
+  p.maxFragmentSize = {2, 2};
+  p.maxFragmentSizeAspectRatio = 2;
+  p.maxFragmentShadingRateRasterizationSamples = static_cast<VkSampleCountFlagBits>(rast::kMaxCoarseSamples);
+  p.maxFragmentShadingRateCoverageSamples = 4 * rast::kMaxCoarseSamples;
+  p.minFragmentShadingRateAttachmentTexelSize = {8, 8};
+  p.maxFragmentShadingRateAttachmentTexelSize = {32, 32};
+  p.maxFragmentShadingRateAttachmentTexelSizeAspectRatio = 1;
+  p.primitiveFragmentShadingRateWithMultipleViewports = p.layeredShadingRateAttachments = VK_TRUE;
+  p.fragmentShadingRateNonTrivialCombinerOps = p.fragmentShadingRateStrictMultiplyCombiner = VK_TRUE;
+  p.fragmentShadingRateWithShaderDepthStencilWrites = p.fragmentShadingRateWithSampleMask = VK_TRUE;
+  p.fragmentShadingRateWithShaderSampleMask = p.fragmentShadingRateWithConservativeRasterization = VK_TRUE;
+  p.fragmentShadingRateWithFragmentShaderInterlock = p.fragmentShadingRateWithCustomSampleLocations = VK_TRUE;
 }
 
 void describeAdvancedBlending(Properties& p) {
@@ -110,7 +126,17 @@ void describeGraphics(Properties& p) {
   describePrimitiveStages(p);
   describeRasterization(p);
   describeConservativeRasterization(p);
+  describeShadingRates(p);
   describeAdvancedBlending(p);
+}
+
+VkResult api::getPhysicalDeviceFragmentShadingRates(PhysicalDevice& /*device*/, uint32_t* count,
+                                                    VkPhysicalDeviceFragmentShadingRateKHR* rates) {
+  constexpr std::array<VkExtent2D, 4> kSizes{{{2, 2}, {2, 1}, {1, 2}, {1, 1}}};
+  return enumerate(kSizes, count, rates, [](VkPhysicalDeviceFragmentShadingRateKHR& rate, VkExtent2D size) {
+    rate.fragmentSize = size;
+    rate.sampleCounts = size.width * size.height == 1 ? ~0U : 2 * rast::kMaxCoarseSamples - 1;
+  });
 }
 
 }  // namespace pumice::vk
