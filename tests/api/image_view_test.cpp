@@ -182,5 +182,43 @@ TEST_F(Images, DisjointPlanesLieInTheirOwnMemory) {
             Words{0xff201030});
 }
 
+TEST(WideTexels, BothWordsAreSampledSwizzledAndGathered) {
+  VkPhysicalDeviceShaderImageAtomicInt64FeaturesEXT wide{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_IMAGE_ATOMIC_INT64_FEATURES_EXT, nullptr, VK_TRUE};
+  Gpu gpu({.extensions = {VK_EXT_SHADER_IMAGE_ATOMIC_INT64_EXTENSION_NAME}, .features = &wide});
+  const Image image = makeImage(gpu, {.format = VK_FORMAT_R64_UINT, .width = 2});
+  writeImage(gpu, image, Words{1, 2, 3, 4});
+  const Image view =
+      makeView(gpu, image, image.type, image.range(), {}, {VK_COMPONENT_SWIZZLE_ONE, VK_COMPONENT_SWIZZLE_R});
+  const Buffer result = makeBuffer(gpu, Words(16));
+  gpu.compute(assembleSpirv(R"(
+    OpCapability Shader OpCapability Int64 OpCapability Int64ImageEXT
+    OpExtension "SPV_EXT_shader_image_int64"
+    OpMemoryModel Logical GLSL450
+    OpEntryPoint GLCompute %main "main" %image %result
+    OpExecutionMode %main LocalSize 1 1 1
+    OpDecorate %image DescriptorSet 0 OpDecorate %image Binding 0
+    OpDecorate %result DescriptorSet 0 OpDecorate %result Binding 1
+    OpDecorate %Result Block OpMemberDecorate %Result 0 Offset 0 OpMemberDecorate %Result 1 Offset 32
+    %void = OpTypeVoid %Function = OpTypeFunction %void
+    %float = OpTypeFloat 32 %vec2 = OpTypeVector %float 2 %uint = OpTypeInt 32 0
+    %ulong = OpTypeInt 64 0 %Texel = OpTypeVector %ulong 4
+    %Image = OpTypeImage %ulong 2D 0 0 0 1 Unknown %Sampled = OpTypeSampledImage %Image
+    %Result = OpTypeStruct %Texel %Texel
+    %SampledPointer = OpTypePointer UniformConstant %Sampled %image = OpVariable %SampledPointer UniformConstant
+    %ResultPointer = OpTypePointer StorageBuffer %Result %result = OpVariable %ResultPointer StorageBuffer
+    %lod = OpConstant %float 0 %x = OpConstant %float 0.6 %at = OpConstantComposite %vec2 %x %x
+    %green = OpConstant %uint 1
+    %main = OpFunction %void None %Function %entry = OpLabel
+    %sampled = OpLoad %Sampled %image
+    %sample = OpImageSampleExplicitLod %Texel %sampled %at Lod %lod
+    %gather = OpImageGather %Texel %sampled %at %green
+    %both = OpCompositeConstruct %Result %sample %gather
+    OpStore %result %both
+    OpReturn OpFunctionEnd)"),
+              {sampled(view, makeSampler(gpu, {.filter = VK_FILTER_NEAREST})), storage(result)});
+  EXPECT_EQ(result.read<uint32_t>(), (Words{1, 0, 3, 4, 0, 0, 1, 0, 1, 2, 3, 4, 3, 4, 1, 2}));
+}
+
 }  // namespace
 }  // namespace api

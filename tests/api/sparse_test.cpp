@@ -1,4 +1,5 @@
 // Sparse buffers and images: their layout, what binds do, and the shader's residency codes.
+#include <fstream>
 #include <random>
 
 #include "submission.hpp"
@@ -148,6 +149,71 @@ TEST(Sparse, ResidencyCodesCountTheTexelsThatHaveWeight) {
     })",
               {sampled(image, makeSampler(gpu, border)), storage(image), storage(result)});
   EXPECT_EQ(result.read<uint32_t>(), (Words{1, 0, 1, 1, 0, 1, 0, 0, 1}));
+}
+
+TEST(Sparse, TheLargestCubeNeedsOnlyThePagesThatItUses) {
+  constexpr uint32_t kSide = 32768;
+  Gpu gpu;
+  const VkImageCreateInfo info{.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
+                               .flags = kSparse | VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT,
+                               .imageType = VK_IMAGE_TYPE_2D,
+                               .format = VK_FORMAT_R32G32B32A32_UINT,
+                               .extent = {kSide, kSide, 1},
+                               .mipLevels = 16,
+                               .arrayLayers = 6,
+                               .samples = VK_SAMPLE_COUNT_1_BIT,
+                               .usage = VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT};
+  const Image image{{.format = info.format, .levels = 16, .layers = 6},
+                    gpu.create(vkCreateImage, vkDestroyImage, info),
+                    {},
+                    VK_IMAGE_ASPECT_COLOR_BIT};
+  const Pages corner = allocatePages(gpu, 1);
+  std::fill_n(corner.words, kPage / 4, 8);
+  bindBox(gpu, image, {{image.aspects, 0, 5}, {kSide - 64, kSide - 64, 0}, {64, 64, 1}, corner.memory});
+  VkSparseImageMemoryRequirements needs{};
+  uint32_t count = 1;
+  vkGetImageSparseMemoryRequirements(gpu, image.handle, &count, &needs);
+  const VkSparseMemoryBind tail{needs.imageMipTailOffset, needs.imageMipTailSize,
+                                allocatePages(gpu, needs.imageMipTailSize / kPage).memory};
+  const VkSparseImageOpaqueMemoryBindInfo binds{image.handle, 1, &tail};
+  bindSparse(gpu, {.imageOpaqueBindCount = 1, .pImageOpaqueBinds = &binds});
+  run(gpu, [&](Commands& commands) {
+    const VkImageMemoryBarrier barrier{.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
+                                       .newLayout = VK_IMAGE_LAYOUT_GENERAL,
+                                       .image = image.handle,
+                                       .subresourceRange = image.range()};
+    vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, nullptr,
+                         0, nullptr, 1, &barrier);
+    const VkClearColorValue nine{.uint32 = {9}};
+    const VkImageSubresourceRange lastLevel{image.aspects, 15, 1, 5, 1};
+    vkCmdClearColorImage(commands, image.handle, VK_IMAGE_LAYOUT_GENERAL, &nine, 1, &lastLevel);
+  });
+  const Buffer result = makeBuffer(gpu, Words(3));
+  gpu.compute(R"(
+    layout(binding = 0) uniform usamplerCube cube;
+    layout(binding = 1) buffer R { uint result[]; };
+    void main() {
+      result[0] = textureLod(cube, vec3(-0.99999, -0.99999, -1), 0).x;
+      result[1] = textureLod(cube, vec3(-0.9, -0.9, -1), 0).x;
+      result[2] = textureLod(cube, vec3(0, 0, -1), 15).x;
+    })",
+              {sampled(makeView(gpu, image, VK_IMAGE_VIEW_TYPE_CUBE, image.range()),
+                       makeSampler(gpu, {.filter = VK_FILTER_NEAREST})),
+               storage(result)});
+  EXPECT_EQ(result.read<uint32_t>(), (Words{8, 0, 9}));
+}
+
+TEST(Sparse, RunningOutOfMappingsLosesTheDevice) {
+  uint32_t limit = 0;
+  std::ifstream("/proc/sys/vm/max_map_count") >> limit;
+  if (limit == 0 || limit > 100'000) GTEST_SKIP() << "it would take too long";
+  const Instance instance;
+  Device device(instance);
+  const Buffer buffer = makeSparseBuffer(device, limit);
+  std::vector<VkSparseMemoryBind> binds(limit, {0, kPage, allocatePages(device, 1).memory});
+  for (size_t page = 0; page < limit; ++page) binds[page].resourceOffset = page * kPage;
+  EXPECT_THROW(bindPages(device, buffer, binds), std::runtime_error);
+  EXPECT_EQ(vkDeviceWaitIdle(device), VK_ERROR_DEVICE_LOST);
 }
 
 /// Uploads, blits down its levels, and samples all over.

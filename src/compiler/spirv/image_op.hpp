@@ -66,9 +66,11 @@ struct ImageOp {
   bool arrayed : 1 = false;
   bool multisampled : 1 = false;
   bool compare : 1 = false;
-  bool hasOffset : 1 = false;
   bool hasMinLod : 1 = false;
-  bool wide : 1 = false;  ///< One 64-bit channel, as two words with the low one first, in kTexel and in the results.
+  /// One 64-bit channel, as two words with the low one first, in kTexel and in the results. But a sample, a gather or a
+  /// fetch may be swizzled, so it is two operations: one gives the low words of four channels, and one the `highWords`.
+  bool wide : 1 = false;
+  bool highWords : 1 = false;
   ir::MemoryOrder order;  ///< Of an atomic instruction, which may also be a Read or a Write.
 
   uint64_t encode() const { return std::bit_cast<uint64_t>(*this); }

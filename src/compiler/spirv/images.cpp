@@ -152,6 +152,12 @@ class ImageAccess {
   Item runForTexel(const Type& type) {
     const Texel texel = run();
     if (type.scalars > texel.size() || type.bits == 0) fail("its result is not a texel");
+    if (op_.wide && op_.action <= ImageAction::Fetch) {
+      op_.highWords = true;
+      const Texel high = run();
+      op_.highWords = false;
+      return generate(c_, type, [&](uint32_t i) -> Operand { return pack64(texel[i], high[i]); });
+    }
     return generate(c_, type, [&](uint32_t i) -> Operand {
       if (op_.wide) return i == 0 ? pack64(texel[0], texel[1]) : i == 3 ? widen(texel[3]) : U64(0);
       if (type.isFloat) return convertFloat(texel[i], type.bits);
@@ -204,12 +210,9 @@ class ImageAccess {
         setVector(kGradientX, take(), directions());
         return setVector(kGradientY, take(), directions());
       case spv::ImageOperandsConstOffsetShift:
-      case spv::ImageOperandsOffsetShift: op_.hasOffset = true; return setVector(kOffset, take(), axes());
+      case spv::ImageOperandsOffsetShift: return setVector(kOffset, take(), axes());
       case spv::ImageOperandsConstOffsetsShift:
-      case spv::ImageOperandsOffsetsShift:
-        op_.hasOffset = true;
-        gatherOffsets_ = c_.object(take());
-        return;
+      case spv::ImageOperandsOffsetsShift: gatherOffsets_ = c_.object(take()); return;
       case spv::ImageOperandsSampleShift: return set(kSample, take());
       case spv::ImageOperandsMinLodShift: op_.hasMinLod = true; return set(kMinLod, take());
       case spv::ImageOperandsMakeTexelAvailableShift:

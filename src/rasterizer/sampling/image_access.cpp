@@ -34,6 +34,17 @@ Texel buildOnTexels(const Operation& operation) {
   return usesSampler(operation.op) ? buildSample(operation) : buildTexelAccess(operation);
 }
 
+/// A channel that is not the texel's own is zero or one, so its high word is zero.
+Texel highWords(const Operation& operation) {
+  const Texel isOwn = swizzle({UINT32_MAX, 0, 0, 0}, operation.imageKey.swizzle, operation.format());
+  Texel words = buildOnTexels(operation);
+  for (uint32_t c = 0; c < 4; ++c) {
+    if (isOwn[operation.op.action == ImageAction::Gather ? operation.op.component : c].constant() != UINT32_MAX)
+      words[c] = 0;
+  }
+  return words;
+}
+
 /// The same operation on the absence of texels, with nothing to change those on their way: see Pages::loadsAbsence.
 U32 residencyCode(Operation operation) {
   if (operation.imageKey.sparse == 0) return 0;
@@ -53,7 +64,8 @@ Texel buildOperation(const Operation& operation) {
   if (action == ImageAction::QueryLod) return buildLodQuery(operation);
   if (!usesImageKey(operation.op)) return buildQuery(operation);
   if (!formatAllows(operation.format(), action)) return {};
-  return operation.asksForResidency() ? Texel{residencyCode(operation)} : buildOnTexels(operation);
+  if (operation.asksForResidency()) return {residencyCode(operation)};
+  return operation.op.highWords ? highWords(operation) : buildOnTexels(operation);
 }
 
 Texel buildImageAccess(ir::Builder& b, const ImageRoutines& routines, const ImageAccess& access,

@@ -32,7 +32,12 @@ struct Operation {
   const Format& format() const { return formatAt(imageKey.format); }
   bool asksForResidency() const { return op.texel == spirv::TexelKind::Residency; }
   ImageFields fields() const { return {b, image, imageKey.wideOffsets != 0}; }
-  TexelSource source(const Format& stored, uint8_t flags) const {
+  TexelSource source(Format stored, uint8_t flags) const {
+    // Only half of a 64-bit channel goes through a sampler, or to a shader that asks for 32 bits.
+    const bool wantsHalf =
+        op.action <= spirv::ImageAction::Fetch || (op.action == spirv::ImageAction::Read && !op.wide);
+    if (stored.channels[0].bits == 64 && wantsHalf)
+      stored.channels = {Channel{op.highWords ? uint8_t{32} : uint8_t{0}, 32}};
     return {b,
             stored,
             fields().data(),

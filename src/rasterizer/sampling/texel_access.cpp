@@ -96,9 +96,7 @@ Texel read(const Operation& operation, const TexelSource& source, const Location
   if (operation.prefetches && operation.imageKey.mipmapped == 0) source.prefetchBelow(location.level, position, 1);
   const PackedTexel packed = select(location.inside, load(operation, source, location.level, position), {});
   // The alpha of a 64-bit texel is one, but zero for a null descriptor.
-  if (operation.op.wide) return {packed.words[0], packed.words[1], 0, 1};
-  // A shader that asks for 32 bits of one gets the low word.
-  if (source.format().channels[0].bits == 64) return {packed.words[0], 0, 0, 1};
+  if (operation.op.wide && operation.op.action == ImageAction::Read) return {packed.words[0], packed.words[1], 0, 1};
   return swizzle(decodeTexel(source.format(), packed), operation.imageKey.swizzle, source.format());
 }
 
