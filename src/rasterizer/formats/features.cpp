@@ -33,8 +33,8 @@ FormatFeatures depthStencilFeatures(const Format& format) {
 FormatFeatures featuresOf64BitChannels(const Format& format) {
   if (format.bytes > sizeof(TexelBytes)) return {};
   if (format.bytes != 8 || !format.isInteger()) return {kCopies, kCopies, 0};
-  constexpr Features kImage =
-      kCopies | kUnformatted | VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT | VK_FORMAT_FEATURE_2_STORAGE_IMAGE_ATOMIC_BIT;
+  constexpr Features kImage = kCopies | kUnformatted | VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_BIT |
+                              VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT | VK_FORMAT_FEATURE_2_STORAGE_IMAGE_ATOMIC_BIT;
   return {kImage, kImage,
           kUnformatted | VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT | VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_BIT |
               VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_ATOMIC_BIT};
