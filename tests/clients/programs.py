@@ -27,13 +27,13 @@ def on_device(filters: str) -> str:
     return f"format=rgba,hwupload,{filters},hwdownload,format=rgba"
 
 
-def webgl_page(session: Session, query: str = "") -> str:
+def webgl_page(session: Session, query: str = "", page: Path = HERE / "webgl.html") -> str:
     command = ["chromium", "--headless", "--use-angle=vulkan", "--enable-logging=stderr", "--no-first-run",
                "--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync",
                "--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={session.folder / 'chromium'}",
                *(["--no-sandbox"] if os.geteuid() == 0 else []),
                *(["--ignore-gpu-blocklist"] if session.device != "Pumice" else []),
-               f"{(HERE / 'webgl.html').as_uri()}?{query}"]
+               f"{page.as_uri()}?{query}"]
     with session.background(command) as browser:
         wait_for(lambda: "RESULT" in session.log("chromium"), browser, "the page")
     return session.log("chromium")
