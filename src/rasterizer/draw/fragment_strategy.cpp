@@ -126,6 +126,9 @@ FragmentStrategy chooseStrategy(const FragmentTraits& shader, const GraphicsStat
   FragmentStrategy strategy;
   FragmentPlan& plan = strategy.plan;
   describeOutput(shader, state, circumstances, strategy);
+  constexpr uint64_t kSmallTargetPixels = uint64_t{128} * 128;
+  const VkExtent2D extent = targets.grid.area.rect().extent;
+  strategy.hasSmallTarget = uint64_t{extent.width} * extent.height * targets.grid.layers <= kSmallTargetPixels;
   plan.rates = shadingRatesOf(shader, state, circumstances);
   const AttachmentMask read = strategy.shading.reads.attachments;
   const bool readsTested = (read & ~kColorAttachments) != 0;

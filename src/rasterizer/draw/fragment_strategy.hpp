@@ -34,8 +34,9 @@ struct FragmentTraits {
 
 struct FragmentStrategy {
   CoverageKey coverage;
-  FragmentKey shading;  ///< But for its resources. Used only if `coverage.queuesStamps`.
-  FragmentPlan plan;    ///< But for its kernels.
+  FragmentKey shading;          ///< But for its resources. Used only if `coverage.queuesStamps`.
+  bool hasSmallTarget = false;  ///< Covering it takes less time than compiling a sampler does.
+  FragmentPlan plan;            ///< But for its kernels.
 };
 
 struct FragmentCircumstances {

@@ -92,7 +92,7 @@ FragmentPlan ProgramVariants::planFragments(FragmentStrategy& strategy, const St
   }
   if (!strategy.coverage.queuesStamps || !fragmentTraits_.exists) return plan;
   strategy.shading.resources = keys[Stage::Fragment];
-  stages_[Stage::Fragment]->chooseFragmentKernels(links_[Stage::Fragment], strategy.shading, plan);
+  stages_[Stage::Fragment]->chooseFragmentKernels(links_[Stage::Fragment], strategy);
   return plan;
 }
 

@@ -68,57 +68,64 @@ std::unique_ptr<backend::Kernel> StageProgram::compileFragments(const SlotLayout
                          key.interleaving.options(key.packed ? "fragment_quads" : "fragment_vectors"));
 }
 
-StageProgram::FragmentVariant::FragmentVariant(const StageProgram& owner, const NamedLink& link,
+StageProgram::FragmentVariant::FragmentVariant(const StageProgram& owner, const SlotLayout& layout,
                                                const FragmentKey& general)
     : program(owner),
-      varyings(link.link->inputs),
+      varyings(layout),
       key(general),
       quadLoad([this](uint32_t level) {
-        if (standIn != nullptr || level == ShadingLoad::kWorthLockstep)
+        if (quads.best() == nullptr || level == ShadingLoad::kWorthLockstep)
           program.errands_.post([this, level] { promote(true, level); });
       }),
       vectorLoad([this](uint32_t level) { program.errands_.post([this, level] { promote(false, level); }); }) {
-  if (const std::optional<ResourceKey> resources = standInFor(key.resources)) {
-    FragmentKey generic = key;
-    generic.resources = *resources;
-    standIn = &program.fragmentVariant(link, generic);
-  } else {
-    quads.plain.publish(program.compileFragments(varyings, key));
-  }
   if (!program.device_.fastPaths() || !program.device_.settings().debug(Debug::HotVariants)) return;
   quadLoad.add(ShadingLoad::kWorthLockstep);
   if (!key.coarse) vectorLoad.add(ShadingLoad::kWorthLockstep);
 }
 
+const backend::Kernel& StageProgram::FragmentVariant::plain(bool packed) const {
+  Hot<backend::Kernel>& kernel = (packed ? quads : vectors).plain;
+  if (const backend::Kernel* ready = kernel.ready) return *ready;
+  FragmentKey wanted = key;
+  wanted.packed = packed;
+  const std::lock_guard lock(compiling);
+  if (!kernel.owned) kernel.publish(program.compileFragments(varyings, wanted));
+  return *kernel.owned;
+}
+
 void StageProgram::FragmentVariant::promote(bool packed, uint32_t level) {
-  Kernels& kernels = packed ? quads : vectors;
-  FragmentKey hot = key;
-  hot.packed = packed;
-  if (!kernels.plain.owned) kernels.plain.publish(program.compileFragments(varyings, hot));
+  const backend::Kernel& holder = plain(packed);
   // Interleaving vectors is exact unless they count samples, or have side effects whose order could change.
   if (level != ShadingLoad::kWorthLockstep || !program.device_.target().lockstepMayPay || key.tests.countsSamples ||
       program.shader_->interface.usesStores)
     return;
+  FragmentKey hot = key;
+  hot.packed = packed;
   std::vector<std::unique_ptr<backend::Kernel>> challengers;
   for (const Interleaving interleaving : Interleaving::candidates(true, true)) {
     hot.interleaving = interleaving;
     challengers.push_back(program.compileFragments(varyings, hot));
   }
-  kernels.contest.publish(
-      std::make_unique<Contest>(program.device_, *kernels.plain.owned, std::move(challengers), stampBytesOf));
+  (packed ? quads : vectors)
+      .contest.publish(std::make_unique<Contest>(program.device_, holder, std::move(challengers), stampBytesOf));
 }
 
 const StageProgram::FragmentVariant& StageProgram::fragmentVariant(const NamedLink& link,
                                                                    const FragmentKey& key) const {
-  return fragmentVariants_.get({link.name, key}, [&] { return std::make_unique<FragmentVariant>(*this, link, key); });
+  return fragmentVariants_.get({link.name, key},
+                               [&] { return std::make_unique<FragmentVariant>(*this, link.link->inputs, key); });
 }
 
-void StageProgram::chooseFragmentKernels(const NamedLink& link, const FragmentKey& key, FragmentPlan& plan) const {
+void StageProgram::chooseFragmentKernels(const NamedLink& link, FragmentStrategy& strategy) const {
+  const FragmentKey& key = strategy.shading;
+  FragmentPlan& plan = strategy.plan;
   assert(has(shader_->interface.stage, spirv::kShadesFragments) && key.packed && key.interleaving == Interleaving());
   const FragmentVariant& variant = fragmentVariant(link, key);
-  const auto bestForQuads = [](const FragmentVariant& own) {
-    const backend::Kernel* const kernel = own.quads.best();
-    return kernel != nullptr ? kernel : own.standIn->quads.best();
+  const auto bestForQuads = [&](const FragmentVariant& own) {
+    if (const backend::Kernel* const kernel = own.quads.best()) return kernel;
+    FragmentKey first = own.key;
+    first.resources = resources_.standInFor(key.resources, strategy.hasSmallTarget).value_or(key.resources);
+    return &fragmentVariant(link, first).plain(true);
   };
   plan.shadeQuads = bestForQuads(variant);
   plan.shadeVectors = variant.vectors.best();

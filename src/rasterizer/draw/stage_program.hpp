@@ -9,6 +9,7 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 
 #include "rasterizer/device/background.hpp"
 #include "rasterizer/device/contest.hpp"
@@ -44,8 +45,8 @@ class StageProgram {
 
   /// For a stage before the rasterizer. Only a vertex shader has more in its key than its resources.
   const backend::Kernel& geometryKernel(const NamedLink& link, const VertexKey& key) const;
-  /// For a fragment shader. It fills in the best kernels that are ready.
-  void chooseFragmentKernels(const NamedLink& link, const FragmentKey& key, FragmentPlan& plan) const;
+  /// For a fragment shader. It fills in the plan with the best kernels that are ready.
+  void chooseFragmentKernels(const NamedLink& link, FragmentStrategy& strategy) const;
 
  private:
   template <typename Key>
@@ -80,16 +81,18 @@ class StageProgram {
   /// The general kernel shades packed quads. Another may follow for vectors of one triangle, and then each of the two
   /// may be challenged by its like that interleaves vectors.
   struct FragmentVariant {
-    FragmentVariant(const StageProgram& owner, const NamedLink& link, const FragmentKey& general);
+    FragmentVariant(const StageProgram& owner, const SlotLayout& layout, const FragmentKey& general);
+    /// Compiles it unless it is there.
+    const backend::Kernel& plain(bool packed) const;
     /// Compiles what that level of load pays for. It runs in the background, one call at a time.
     void promote(bool packed, uint32_t level);
 
     const StageProgram& program;
     SlotLayout varyings;
     FragmentKey key;
-    const FragmentVariant* standIn = nullptr;  ///< It shades the quads until there is a kernel for them.
-    Kernels quads;
-    Kernels vectors;
+    mutable std::mutex compiling;  ///< Held to compile a plain kernel.
+    mutable Kernels quads;
+    mutable Kernels vectors;
     mutable ShadingLoad quadLoad;
     mutable ShadingLoad vectorLoad;
   };

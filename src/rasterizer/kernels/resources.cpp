@@ -112,11 +112,14 @@ ShaderResources::ShaderResources(Device& device, const spirv::Shader& shader, co
 
 ShaderResources::~ShaderResources() = default;
 
-std::optional<ResourceKey> standInFor(ResourceKey key) {
+std::optional<ResourceKey> ShaderResources::standInFor(ResourceKey key, bool isSmall) const {
   constexpr uint32_t kFirstFew = 4;
+  constexpr ptrdiff_t kManyImageReads = 3;
   constexpr auto kGeneric = static_cast<uint32_t>(ResourceKey::Generic);
   const uint32_t combination = static_cast<uint32_t>(key) & kGeneric;
-  if (combination < kFirstFew || combination == kGeneric) return std::nullopt;
+  const bool savesMuch =
+      isSmall && std::ranges::count(shader_.function.insts, ir::Op::ImageRead, &ir::Inst::op) >= kManyImageReads;
+  if ((combination < kFirstFew && !savesMuch) || combination == kGeneric) return std::nullopt;
   return static_cast<ResourceKey>(static_cast<uint32_t>(key) | kGeneric);
 }
 

@@ -40,10 +40,6 @@ enum class ResourceKey : uint32_t {
   LentAddresses = 0x100000,  ///< Added where a device address may lie in such a buffer.
 };
 
-/// A shader that has met several combinations tends to meet many, and most of them briefly. So for all but its first
-/// few this gives the generic key, whose kernel can serve until the combination has proved worth its own.
-std::optional<ResourceKey> standInFor(ResourceKey key);
-
 /// Where each of a shader's descriptors lies. Throws an Error if the shader does not fit the layout.
 std::vector<DescriptorLocation> locateDescriptors(const spirv::Shader& shader, const PipelineLayout& layout);
 
@@ -56,6 +52,10 @@ class ShaderResources {
 
   /// Reads the bound descriptors, so call it at execution. It takes no lock for a key that it has seen.
   ResourceKey keyFor(const Bindings& bindings) const;
+  /// The generic key, if its kernel should serve until `key` has proved worth its own. That is so for all but a
+  /// shader's first few combinations, as one that meets many meets most of them briefly. And for work that `isSmall`,
+  /// it is so if image operations would be most of what there is to compile.
+  std::optional<ResourceKey> standInFor(ResourceKey key, bool isSmall) const;
   /// The range of one of the shader's descriptors, which is a storage buffer and no array. Empty if it is not there.
   std::span<std::byte> storageBuffer(uint32_t index, const Bindings& bindings) const;
 

@@ -17,8 +17,7 @@ BlockTests::BlockTests(ir::Builder& b, const CoverageKey& key)
       stampBytes_(b, work_.get(offsetof(CoverageWork, stampBytes))),
       samplesPassed_(b, 0) {}
 
-void BlockTests::run(const TriangleFields& triangle, U32 firstPixel, const BlockCoverage& coverage,
-                     std::optional<U32> allowed) {
+void BlockTests::run(const TriangleFields& triangle, U32 firstPixel, const BlockCoverage& coverage) {
   SampleMasks masks;
   for (uint32_t sample = 0; sample < key_.samples; ++sample) {
     if ((key_.sampleMask >> sample & 1) == 0) continue;
@@ -27,8 +26,7 @@ void BlockTests::run(const TriangleFields& triangle, U32 firstPixel, const Block
                               false};
       F32 depth = triangle.depthAt(coverage.toCentres[part]);
       if (key_.samples != 1) depth += triangle.depthChange(sampleOffset(state_, sample));
-      Bool covered = coverage.covered[key_.wholePixels ? 0 : sample][part];
-      if (allowed) covered &= laneBit(b_, *allowed >> part * b_.lanes());
+      const Bool covered = coverage.covered[key_.wholePixels ? 0 : sample][part];
       return testDepthAndStencil(key_.tests, key_.samples, state_, triangle, pixels, {sample, covered, depth});
     });
     if (key_.tests.countsSamples) samplesPassed_.set(samplesPassed_.get() + popCount(masks[sample]));

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <array>
-#include <optional>
 
 #include "rasterizer/tiles/coverage_kernel.hpp"
 #include "rasterizer/tiles/edge_functions.hpp"
@@ -14,9 +13,8 @@ class BlockTests {
  public:
   BlockTests(ir::Builder& b, const CoverageKey& key);
 
-  /// `firstPixel` is the block's place in a plane. `allowed` has a bit for each pixel that the scissor leaves.
-  void run(const TriangleFields& triangle, ir::U32 firstPixel, const BlockCoverage& coverage,
-           std::optional<ir::U32> allowed = {});
+  /// `firstPixel` is the block's place in a plane.
+  void run(const TriangleFields& triangle, ir::U32 firstPixel, const BlockCoverage& coverage);
 
   /// Whether every covered pixel is queued just as it is, so that a region inside a triangle needs no look at all.
   bool passesEverything() const;

@@ -21,7 +21,6 @@ using ir::U32;
 
 /// A set of a region's blocks has bit 4 * row + column for each.
 constexpr uint32_t kAllBlocks = 0xffff;
-constexpr uint32_t kAllPixels = 0xffff;
 constexpr uint32_t kListItemBytes = sizeof(uint32_t);
 
 /// The blocks from a region's corner up to its pixel (x, y). One row's bits are multiplied into each row that is
@@ -210,7 +209,7 @@ class CoverageBuilder {
     // The box holds the scissor. Where its sides lie between blocks, leaving blocks out is all that it takes.
     const Bool splitsBlocks = ((box.minX | box.minY | (box.maxX + 1) | (box.maxY + 1)) & (kBlockSide - 1)) != 0;
     const Bool needsScissor = ((triangle.flags() & kScissored) != 0) & splitsBlocks;
-    WideFunctions edges(edgesOf(triangle));
+    WideFunctions edges(edgesOf(triangle), scratch().at(offsetof(CoverageScratch, region)));
     forRegions(box, [&](I32 x, I32 y, U32 inBox) {
       edges.enterRegion(tileX_ + x, tileY_ + y);
       const U32 regionPixel = blockAt(x, y) * kBlockPixels;
@@ -226,24 +225,24 @@ class CoverageBuilder {
         exit.takeIf(remaining.get() == 0);
         const U32 block = countTrailingZeros(remaining.get());
         remaining.set(remaining.get() & (remaining.get() - 1));  // Without its lowest bit.
-        const U32 allowed = pixelsInBox(box, firstPixelOf(block), needsScissor);
-        tests_.run(triangle, firstPixelOf(block), edges.coverBlock(block), allowed);
+        tests_.run(triangle, firstPixelOf(block),
+                   edges.coverBlock(block, outsideBox(box, firstPixelOf(block), needsScissor)));
       });
     });
   }
 
-  /// The pixels of a block that the scissor leaves.
-  U32 pixelsInBox(const Box& box, U32 firstPixel, Bool needsScissor) {
-    const ir::Variable<U32> inside(b_, kAllPixels);
+  /// Negative for the pixels of a block that the scissor cuts off.
+  Sixteen<I32> outsideBox(const Box& box, U32 firstPixel, Bool needsScissor) {
+    const std::array<ir::Variable<I32>, 2> signs{{{b_, 0}, {b_, 0}}};
     rarely(needsScissor, [&] {
-      inside.set(lanes_.bits([&](uint32_t part) {
+      for (uint32_t part = 0; part < lanes_.parts(); ++part) {
         const I32 x = I32(pixelX(firstPixel)) + lanes_.pixelX(part);
         const I32 y = I32(pixelY(firstPixel)) + lanes_.pixelY(part);
         // The distances to the four sides, ORed together, are negative if any one is.
-        return ((x - box.minX) | (box.maxX - x) | (y - box.minY) | (box.maxY - y)) >= 0;
-      }));
+        signs[part].set((x - box.minX) | (box.maxX - x) | (y - box.minY) | (box.maxY - y));
+      }
     });
-    return inside.get();
+    return lanes_.each([&](uint32_t part) { return signs[part].get(); });
   }
 
   ir::Builder& b_;

@@ -7,6 +7,7 @@
 
 #include "rasterizer/geometry/binner.hpp"
 #include "rasterizer/tiles/depth_stencil.hpp"
+#include "rasterizer/tiles/edge_functions.hpp"
 
 namespace pumice::rast {
 
@@ -37,6 +38,7 @@ struct CoverageScratch {
   std::array<std::array<uint8_t, 8>, 256> blocksOfByte{};
   std::array<uint32_t, kCapacity> triangles{};
   std::array<uint32_t, kCapacity> blocks{};
+  alignas(64) RegionValues region{};  ///< Of a wide triangle.
 };
 
 /// The kernel's context is the DrawState. It goes on until the entries end, or one is of another draw, or the

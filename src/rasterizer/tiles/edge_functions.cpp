@@ -47,6 +47,8 @@ std::vector<Side> sidesOf(const TriangleFields& triangle, bool isParallelogram) 
   return sides;
 }
 
+size_t offsetOfEdge(size_t edge) { return offsetof(RegionValues, edges) + edge * kRegionBlocks * sizeof(int32_t); }
+
 /// What is added to an edge's function, to decide the positions that lie on it or near it.
 I64 allowance(const EdgeSource& source, I32 perX, I32 perY) {
   if (!source.conservative) return widen(tieBreak(perX, perY));
@@ -120,7 +122,8 @@ BlockCoverage CompactFunctions::coverBlock(I32 x, I32 y) const {
 
 // Positions have eight fractional bits, but the step from one pixel to the next has none, so a function's low bits
 // can be dropped without changing any sign.
-WideFunctions::WideFunctions(const EdgeSource& source) : source_(source), lanes_{source.triangle.b} {
+WideFunctions::WideFunctions(const EdgeSource& source, const Fields& region)
+    : source_(source), lanes_{source.triangle.b}, region_(region) {
   for (const auto& [x, y, perX, perY] : sidesOf(source.triangle, source.parallelograms)) {
     Edge& edge = edges_.emplace_back(Edge{perX, perY});
     const int32_t within = source.positions == 1 ? kSubPixels / 2 : 0;
@@ -164,12 +167,15 @@ void WideFunctions::enterRegion(I32 x, I32 y) {
     edge.atBlocks = lanes_.each([&](uint32_t part) { return edge.toBlocks[part] + atCorner; });
   }
   const ScreenOffset toRegion = source_.triangle.toCentre(x, y);
-  toBlocksX_ = lanes_.each([&](uint32_t part) { return toRegion.x + toFloat(lanes_.blockX(part) * kSubPixels); });
-  toBlocksY_ = lanes_.each([&](uint32_t part) { return toRegion.y + toFloat(lanes_.blockY(part) * kSubPixels); });
+  for (uint32_t part = 0; part < lanes_.parts(); ++part) {
+    const Fields block = region_.at(lanes_.index(part) * 4);
+    for (size_t i = 0; i < edges_.size(); ++i) block.set(offsetOfEdge(i), edges_[i].atBlocks[part]);
+    block.set(offsetof(RegionValues, toCentreX), toRegion.x + toFloat(lanes_.blockX(part) * kSubPixels));
+    block.set(offsetof(RegionValues, toCentreY), toRegion.y + toFloat(lanes_.blockY(part) * kSubPixels));
+  }
 }
 
-Bool WideFunctions::allInside(FunctionRef<I32(const Edge&)> value) const {
-  I32 signs = 0;
+Bool WideFunctions::allInside(FunctionRef<I32(const Edge&)> value, I32 signs) const {
   for (const Edge& edge : edges_) signs |= value(edge);
   return signs >= 0;
 }
@@ -184,14 +190,18 @@ U32 WideFunctions::holds() const {
       [&](uint32_t part) { return allInside([&](const Edge& edge) { return edge.atBlocks[part] + edge.fall; }); });
 }
 
-BlockCoverage WideFunctions::coverBlock(U32 index) const {
+BlockCoverage WideFunctions::coverBlock(U32 index, const Sixteen<I32>& outside) const {
+  const Fields block = region_.at(index * 4);
   BlockCoverage coverage;
   for (uint32_t part = 0; part < lanes_.parts(); ++part) {
-    coverage.toCentres[part] = {lanes_.pick(toBlocksX_, index) + toFloat(lanes_.pixelX(part) * kSubPixels),
-                                lanes_.pick(toBlocksY_, index) + toFloat(lanes_.pixelY(part) * kSubPixels)};
+    coverage.toCentres[part] = {
+        block.real(offsetof(RegionValues, toCentreX)) + toFloat(lanes_.pixelX(part) * kSubPixels),
+        block.real(offsetof(RegionValues, toCentreY)) + toFloat(lanes_.pixelY(part) * kSubPixels)};
     for (size_t i = 0; i < source_.positions; ++i) {
-      coverage.covered[i][part] =
-          allInside([&](const Edge& edge) { return lanes_.pick(edge.atBlocks, index) + edge.toSamples[i][part]; });
+      const auto value = [&](const Edge& edge) {
+        return block.integer(offsetOfEdge(&edge - edges_.data())) + edge.toSamples[i][part];
+      };
+      coverage.covered[i][part] = allInside(value, outside[part]);
     }
   }
   return coverage;

@@ -35,9 +35,8 @@ struct SixteenLanes {
     for (uint32_t part = 0; part < parts(); ++part) values[part] = make(part);
     return values;
   }
-  template <typename T>
-  T pick(const Sixteen<T>& values, ir::U32 at) const {
-    return pickFromVectors<T>(
+  ir::I32 pick(const Sixteen<ir::I32>& values, ir::U32 at) const {
+    return pickFromVectors<ir::I32>(
         b, kBlockPixels, [&](uint32_t first) { return values[first / b.lanes()]; }, at);
   }
   ir::U32 bits(FunctionRef<ir::Bool(uint32_t part)> condition) const {
@@ -65,6 +64,13 @@ struct BlockCoverage {
 ir::Bool holdsRectangle(const TriangleFields& triangle, bool isParallelogram, const ScreenOffset& centre,
                         ir::I32 halfWidth, ir::I32 halfHeight);
 
+/// For each block of a region, at its first pixel. In memory, one load gives a block's value to every lane.
+struct RegionValues {
+  std::array<std::array<int32_t, kRegionBlocks>, 4> edges;
+  std::array<float, kRegionBlocks> toCentreX;  ///< From the triangle's origin.
+  std::array<float, kRegionBlocks> toCentreY;
+};
+
 /// For a triangle with CompactEdges. Positions are pairs of 16-bit distances from its origin.
 class CompactFunctions {
  public:
@@ -90,13 +96,15 @@ class CompactFunctions {
 /// For a triangle with TriangleCorners. Its functions go in whole-pixel steps, and are not negative inside.
 class WideFunctions {
  public:
-  explicit WideFunctions(const EdgeSource& source);
+  /// It keeps a RegionValues at `region`.
+  WideFunctions(const EdgeSource& source, const Fields& region);
 
   void enterRegion(ir::I32 x, ir::I32 y);
   /// The region's blocks that the triangle may touch, and with one position those that lie wholly in it.
   ir::U32 mayTouch() const;
   ir::U32 holds() const;
-  BlockCoverage coverBlock(ir::U32 index) const;
+  /// Pixels that are negative in `outside` are left out.
+  BlockCoverage coverBlock(ir::U32 index, const Sixteen<ir::I32>& outside) const;
 
  private:
   /// A pixel's value is that of its centre, or with several positions that of its corner.
@@ -112,13 +120,12 @@ class WideFunctions {
   };
 
   void setUpSteps(Edge& edge, ir::I32 droppedBits) const;
-  ir::Bool allInside(FunctionRef<ir::I32(const Edge&)> value) const;
+  ir::Bool allInside(FunctionRef<ir::I32(const Edge&)> value, ir::I32 signs = 0) const;
 
   EdgeSource source_;
   SixteenLanes lanes_;
   std::vector<Edge> edges_;  ///< Three, or four for a parallelogram.
-  Sixteen<ir::F32> toBlocksX_;
-  Sixteen<ir::F32> toBlocksY_;
+  Fields region_;
 };
 
 }  // namespace pumice::rast
