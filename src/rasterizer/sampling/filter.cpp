@@ -45,18 +45,24 @@ U32 srgbToFixedPoint(U32 codes) {
   return add16(mulHigh16(mulHigh16(t, t), quadratic), mulHigh16(codes, inBothHalves(2537)));
 }
 
+/// Takes a channel's bits out of each half of a word, in fixed point.
+U32 fieldInHalves(const Format& format, uint32_t index, U32 word) {
+  const Channel channel = format.channels[index];
+  const uint32_t shift = channel.offset % 16;
+  if (isSrgbChannel(format, index))
+    return srgbToFixedPoint(shift == 0 ? shiftLeft16(word, 8) : word & inBothHalves(0xff00));
+  const U32 field = shiftRight16(word, shift);
+  return shift + channel.bits == 16 ? field : field & inBothHalves(lowBits(channel.bits));
+}
+
 /// One channel of two texels, in the low and the high half of a word: the greens of the RGBA8 texels 0x44332211 and
 /// 0x88776655 give 0x00660022.
 U32 channelPair(const Format& format, uint32_t index, const PackedTexel& top, const PackedTexel& bottom) {
   const Channel channel = format.channels[index];
   const U32 upper = top.words[channel.offset / 32];
   const U32 lower = bottom.words[channel.offset / 32];
-  const U32 both = channel.offset % 32 < 16 ? (upper & UINT16_MAX) | lower << 16 : upper >> 16 | (lower & ~UINT16_MAX);
-  const uint32_t shift = channel.offset % 16;
-  if (isSrgbChannel(format, index))
-    return srgbToFixedPoint(shift == 0 ? shiftLeft16(both, 8) : both & inBothHalves(0xff00));
-  const U32 field = shiftRight16(both, shift);
-  return shift + channel.bits == 16 ? field : field & inBothHalves(lowBits(channel.bits));
+  const bool isLow = channel.offset % 32 < 16;
+  return fieldInHalves(format, index, isLow ? (upper & UINT16_MAX) | lower << 16 : upper >> 16 | (lower & ~UINT16_MAX));
 }
 
 }  // namespace
@@ -146,8 +152,11 @@ Texel Filter::bilinearSkipping(ir::Builder& b, FunctionRef<Quad()> quad, Functio
 Texel Filter::inFixedPoint(const PackedTexel& texel) const {
   Texel weighed;
   for (uint32_t c = 0; c < 4; ++c) {
-    if (format_.hasChannel(c))
-      weighed[c] = U32(toFloat(dot16(channelPair(format_, c, texel, texel), halves(kWeightOne, 0))));
+    if (!format_.hasChannel(c)) continue;
+    // Channels that lie alike in the two halves, as red and blue do, are worked out together.
+    const Channel channel = format_.channels[c];
+    const U32 field = fieldInHalves(format_, c, texel.words[channel.offset / 32]);
+    weighed[c] = U32(toFloat(dot16(field, kWeightOne << (channel.offset & 16))));
   }
   return weighed;
 }

@@ -47,7 +47,10 @@ void Encoder::encodeAcrossLanes(const MachineInst& inst) {
       as_.set(encodeTest(inst, Op::Any), al);
       as_.movzx(gp(inst.result), al);
       break;
-    case Op::Ballot: encodeBallot(gp(inst.result), a); break;
+    case Op::Ballot:
+      encodeBallot(gp(inst.result), a);
+      if (inst.invertsMask) as_.xor_(gp(inst.result), lowBits(target_.lanes));
+      break;
     case Op::Splat:
     case Op::LaneBit: encodeSplat(inst); break;
     case Op::Extract:

@@ -7,7 +7,9 @@ using namespace ir;
 namespace {
 
 bool isLogic(Op op) { return op == Op::And || op == Op::Or || op == Op::AndNot; }
-bool takesEither(Op user) { return isLogic(user) || user == Op::Select || user == Op::Any || user == Op::StoreVector; }
+bool takesEither(Op user) {
+  return isLogic(user) || user == Op::Select || user == Op::Any || user == Op::Ballot || user == Op::StoreVector;
+}
 
 }  // namespace
 

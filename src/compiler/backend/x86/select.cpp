@@ -161,10 +161,20 @@ class Selector {
         for (const Value arg : args) use(m, arg, kOrHome);
         return;
       case Op::Any: return useEither(m, args[0], kRegister);
-      case Op::Ballot: return use(m, args[0], kRegister);
+      case Op::Ballot: return selectBallot(m, args[0]);
       default:
         if (has(m.op, kLinear) || m.op == Op::Prefetch) selectAccess(m, args);
     }
+  }
+
+  /// Where masks are vectors, a ballot reads sign bits, so a comparison with zero needs no instruction.
+  void selectBallot(MachineInst& m, Value mask) {
+    const Op op = in_[mask].op;
+    const bool isNegative = op == Op::SLt && is(in_.arg(mask, 1), 0);
+    const bool isNotNegative = op == Op::SLe && is(in_.arg(mask, 0), 0);
+    if (isAvx512_ || !(isNegative || isNotNegative)) return useEither(m, mask, kRegister);
+    m.invertsMask = isNotNegative;
+    use(m, in_.arg(mask, isNegative ? 0 : 1), kRegister);
   }
 
   void selectAccess(MachineInst& m, std::span<const Value> args) {
