@@ -27,6 +27,7 @@ bench_program = executable(
     'scenes/wide/binding.cpp',
     'scenes/wide/buffers.cpp',
     'scenes/wide/canvas.cpp',
+    'scenes/wide/fragments.cpp',
     'scenes/wide/images.cpp',
     'scenes/wide/objects.cpp',
     'scenes/wide/passes.cpp',

@@ -10,25 +10,18 @@
 namespace bench {
 namespace {
 
-bool hasExtension(const Instance& instance, std::string_view name) {
-  uint32_t count = 0;
-  vkEnumerateDeviceExtensionProperties(instance.physical, nullptr, &count, nullptr);
-  std::vector<VkExtensionProperties> extensions(count);
-  vkEnumerateDeviceExtensionProperties(instance.physical, nullptr, &count, extensions.data());
-  return std::any_of(extensions.begin(), extensions.end(), [&](const auto& one) { return one.extensionName == name; });
-}
-
 // Device options that enable all that the driver offers of the needed extension.
 struct OptionsFor : DeviceOptions {
   OptionsFor(const Instance& instance, const Needs& needs) : DeviceOptions{.robust = needs.robust} {
     if (!needs.extension) return;
-    require(hasExtension(instance, needs.extension), needs.extension);
+    require(instance.hasExtension(needs.extension), needs.extension);
+    extensions = {needs.extension};
+    if (needs.prerequisite) extensions.push_back(needs.prerequisite);
+    if (needs.featureOffset == 0) return;
     offered.header.sType = needs.features;
     VkPhysicalDeviceFeatures2 query{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &offered};
     vkGetPhysicalDeviceFeatures2(instance.physical, &query);
     require(offered.members[(needs.featureOffset - sizeof(offered.header)) / sizeof(VkBool32)], needs.extension);
-    extensions = {needs.extension};
-    if (needs.prerequisite) extensions.push_back(needs.prerequisite);
     features = &offered;
   }
 

@@ -24,7 +24,7 @@ struct Unsupported : std::runtime_error {
 struct Needs {
   const char* extension = nullptr;
   VkStructureType features{};  // The extension's feature structure,
-  size_t featureOffset = 0;    // and the member of it that must be true.
+  size_t featureOffset = 0;    // and the member of it that must be true, if it has features.
   bool robust = false;
   const char* prerequisite = nullptr;  // An extension that the first depends on.
 };

@@ -1,5 +1,6 @@
 #include "kit/device.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 #include <string>
 
@@ -54,6 +55,14 @@ Instance::~Instance() {
         vkGetInstanceProcAddr(handle, "vkDestroyDebugUtilsMessengerEXT"))(handle, messenger_, nullptr);
   }
   vkDestroyInstance(handle, nullptr);
+}
+
+bool Instance::hasExtension(std::string_view name) const {
+  uint32_t count = 0;
+  vkEnumerateDeviceExtensionProperties(physical, nullptr, &count, nullptr);
+  std::vector<VkExtensionProperties> extensions(count);
+  vkEnumerateDeviceExtensionProperties(physical, nullptr, &count, extensions.data());
+  return std::any_of(extensions.begin(), extensions.end(), [&](const auto& one) { return one.extensionName == name; });
 }
 
 Device::Device(const Instance& instance, const DeviceOptions& options) : instance(instance) {

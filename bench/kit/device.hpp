@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <string_view>
 #include <vector>
 
 namespace kit {
@@ -22,6 +23,8 @@ class Instance {
   ~Instance();
   Instance(const Instance&) = delete;
   Instance& operator=(const Instance&) = delete;
+
+  bool hasExtension(std::string_view name) const;  // Of the device.
 
   VkInstance handle = VK_NULL_HANDLE;
   VkPhysicalDevice physical = VK_NULL_HANDLE;  // The first one.

@@ -62,7 +62,8 @@ Image Gpu::render(const Draw& draw) {
 
   run(*this, [&](Commands& commands) {
     commands.beginPass({.colors = {{.image = &color, .clear = draw.clear, .resolve = multisampled ? &result : nullptr}},
-                        .depth = {depth.handle ? &depth : nullptr}});
+                        .depth = {depth.handle ? &depth : nullptr},
+                        .edit = [&](VkRenderingInfo& rendering) { rendering.pNext = draw.passExtensions; }});
     commands.bind(pipeline, info.sets);
     for (uint32_t stream = 0; stream < draw.vertexBuffers.size(); ++stream) {
       commands.bindVertices(draw.vertexBuffers[stream], stream);

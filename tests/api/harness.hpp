@@ -35,6 +35,7 @@ struct Draw {
   VkClearColorValue clear{};
   GraphicsInfo pipeline;                  // With a depth format, there is a cleared depth attachment.
   std::function<void(Commands&)> record;  // Replaces vkCmdDraw, once all is bound.
+  const void* passExtensions = nullptr;   // The chain of the VkRenderingInfo.
 };
 
 template <class Texel>
@@ -49,6 +50,8 @@ struct Pixels {
 class Gpu : public Device {
  public:
   explicit Gpu(const DeviceOptions& options = {});
+  // On an instance of the test's own, as for extensions that the validation layer predates.
+  Gpu(const Instance& own, const DeviceOptions& options) : Device(own, options) {}
 
   VkShaderModule shader(VkShaderStageFlagBits stage, const std::string& glsl);
 

@@ -1,7 +1,10 @@
 // Making devices with the extensions that the generators use.
 #include "devices.hpp"
 
+#include <algorithm>
 #include <cstdlib>
+#include <iterator>
+#include <utility>
 
 namespace differential {
 namespace {
@@ -20,6 +23,27 @@ void setEnvironment(const Setup& setup) {
   setenv("PUMICE_DEBUG", ("stats," + setup.debug).c_str(), 1);
 }
 
+/// A peer may lack these, and ignores the structures of those that it does not know.
+constexpr const char* kOptionalExtensions[] = {
+    VK_EXT_BLEND_OPERATION_ADVANCED_EXTENSION_NAME,    VK_EXT_CONSERVATIVE_RASTERIZATION_EXTENSION_NAME,
+    VK_EXT_FRAGMENT_SHADER_INTERLOCK_EXTENSION_NAME,   VK_EXT_RASTERIZATION_ORDER_ATTACHMENT_ACCESS_EXTENSION_NAME,
+    VK_KHR_FRAGMENT_SHADER_BARYCENTRIC_EXTENSION_NAME, VK_KHR_FRAGMENT_SHADING_RATE_EXTENSION_NAME};
+
+struct OptionalFeatures {
+  explicit OptionalFeatures(VkPhysicalDeviceFeatures2& chain) { blend.pNext = std::exchange(chain.pNext, &rates); }
+
+  VkPhysicalDeviceBlendOperationAdvancedFeaturesEXT blend{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_BLEND_OPERATION_ADVANCED_FEATURES_EXT};
+  VkPhysicalDeviceFragmentShaderInterlockFeaturesEXT interlock{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FRAGMENT_SHADER_INTERLOCK_FEATURES_EXT, &blend};
+  VkPhysicalDeviceRasterizationOrderAttachmentAccessFeaturesEXT order{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_RASTERIZATION_ORDER_ATTACHMENT_ACCESS_FEATURES_EXT, &interlock};
+  VkPhysicalDeviceFragmentShaderBarycentricFeaturesKHR barycentric{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FRAGMENT_SHADER_BARYCENTRIC_FEATURES_KHR, &order};
+  VkPhysicalDeviceFragmentShadingRateFeaturesKHR rates{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FRAGMENT_SHADING_RATE_FEATURES_KHR, &barycentric};
+};
+
 std::unique_ptr<kit::Device> makeDevice(const kit::Instance& instance, bool robust) {
   VkPhysicalDeviceRobustness2FeaturesEXT robustness{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT};
   VkPhysicalDeviceAttachmentFeedbackLoopLayoutFeaturesEXT feedback{
@@ -31,14 +55,17 @@ std::unique_ptr<kit::Device> makeDevice(const kit::Instance& instance, bool robu
   VkPhysicalDeviceExtendedDynamicState3FeaturesEXT dynamic3{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTENDED_DYNAMIC_STATE_3_FEATURES_EXT, &dynamic2};
   VkPhysicalDeviceFeatures2 offered{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &dynamic3};
+  OptionalFeatures optional(offered);
   vkGetPhysicalDeviceFeatures2(instance.physical, &offered);
   robustness.robustBufferAccess2 = robustness.robustImageAccess2 = robust;
-  const std::vector extensions = {VK_EXT_ROBUSTNESS_2_EXTENSION_NAME,
-                                  VK_EXT_ATTACHMENT_FEEDBACK_LOOP_LAYOUT_EXTENSION_NAME,
-                                  VK_KHR_PIPELINE_LIBRARY_EXTENSION_NAME,
-                                  VK_EXT_GRAPHICS_PIPELINE_LIBRARY_EXTENSION_NAME,
-                                  VK_EXT_EXTENDED_DYNAMIC_STATE_2_EXTENSION_NAME,
-                                  VK_EXT_EXTENDED_DYNAMIC_STATE_3_EXTENSION_NAME};
+  std::vector extensions = {VK_EXT_ROBUSTNESS_2_EXTENSION_NAME,
+                            VK_EXT_ATTACHMENT_FEEDBACK_LOOP_LAYOUT_EXTENSION_NAME,
+                            VK_KHR_PIPELINE_LIBRARY_EXTENSION_NAME,
+                            VK_EXT_GRAPHICS_PIPELINE_LIBRARY_EXTENSION_NAME,
+                            VK_EXT_EXTENDED_DYNAMIC_STATE_2_EXTENSION_NAME,
+                            VK_EXT_EXTENDED_DYNAMIC_STATE_3_EXTENSION_NAME};
+  std::ranges::copy_if(kOptionalExtensions, std::back_inserter(extensions),
+                       [&](const char* name) { return instance.hasExtension(name); });
   return std::make_unique<kit::Device>(instance, kit::DeviceOptions{extensions, offered.pNext, robust});
 }
 

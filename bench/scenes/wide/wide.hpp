@@ -19,6 +19,7 @@ using Scenes = std::vector<Scene>;
 void addArithmetic(Scenes& scenes);
 void addBinding(Scenes& scenes);
 void addBuffers(Scenes& scenes);
+void addFragments(Scenes& scenes);
 void addImages(Scenes& scenes);
 void addObjects(Scenes& scenes);
 void addPasses(Scenes& scenes);

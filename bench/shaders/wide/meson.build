@@ -8,6 +8,7 @@ foreach file : [
   'atomics.comp',
   'feedback.geom',
   'feedback.vert',
+  'fragments.frag',
   'memory.comp',
   'paint.frag',
   'patches.tesc',

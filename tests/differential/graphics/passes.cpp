@@ -15,6 +15,11 @@ constexpr VkPipelineStageFlags kWritingStages = VK_PIPELINE_STAGE_COLOR_ATTACHME
 constexpr VkAccessFlags kWrites = VK_ACCESS_COLOR_ATTACHMENT_WRITE_BIT | VK_ACCESS_DEPTH_STENCIL_ATTACHMENT_WRITE_BIT;
 constexpr VkAccessFlags kReads = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_INPUT_ATTACHMENT_READ_BIT;
 
+constexpr VkSubpassDescriptionFlags kOrderedReads =
+    VK_SUBPASS_DESCRIPTION_RASTERIZATION_ORDER_ATTACHMENT_COLOR_ACCESS_BIT_EXT |
+    VK_SUBPASS_DESCRIPTION_RASTERIZATION_ORDER_ATTACHMENT_DEPTH_ACCESS_BIT_EXT |
+    VK_SUBPASS_DESCRIPTION_RASTERIZATION_ORDER_ATTACHMENT_STENCIL_ACCESS_BIT_EXT;
+
 /// Each library, with the stages of its shaders.
 constexpr std::pair<VkGraphicsPipelineLibraryFlagsEXT, VkShaderStageFlags> kLibraries[] = {
     {VK_GRAPHICS_PIPELINE_LIBRARY_VERTEX_INPUT_INTERFACE_BIT_EXT, 0},
@@ -179,6 +184,7 @@ void OpenPass::beginObject() {
   const VkSubpassDescription2 subpass{
       .sType = VK_STRUCTURE_TYPE_SUBPASS_DESCRIPTION_2,
       .pNext = resolved[colors].attachment != VK_ATTACHMENT_UNUSED ? &depthResolve : nullptr,
+      .flags = pass_.ordersReads ? kOrderedReads : 0,
       .inputAttachmentCount = static_cast<uint32_t>(inputs.size()),
       .pInputAttachments = inputs.data(),
       .colorAttachmentCount = colors,
@@ -223,6 +229,12 @@ std::string OpenPass::key() const {
 void OpenPass::describePass(kit::GraphicsState& state) const {
   state.pipeline.renderPass = object_;
   if (pass_.isObject) state.pipeline.pNext = nullptr;
+  if (pass_.ordersReads) {
+    state.blend.flags = VK_PIPELINE_COLOR_BLEND_STATE_CREATE_RASTERIZATION_ORDER_ATTACHMENT_ACCESS_BIT_EXT;
+    state.depthStencil.flags =
+        VK_PIPELINE_DEPTH_STENCIL_STATE_CREATE_RASTERIZATION_ORDER_ATTACHMENT_DEPTH_ACCESS_BIT_EXT |
+        VK_PIPELINE_DEPTH_STENCIL_STATE_CREATE_RASTERIZATION_ORDER_ATTACHMENT_STENCIL_ACCESS_BIT_EXT;
+  }
   for (size_t index = 0; index < pass_.attachments.size(); ++index) {
     if (!pass_.attachments[index].isFeedbackLoop) continue;
     state.pipeline.flags |= resources_.scene.targets[index].isColor()
@@ -239,6 +251,7 @@ kit::Pipeline OpenPass::makePipeline(const Draw& draw, const kit::Set& set) cons
     return source.empty() ? VK_NULL_HANDLE : kit::makeModule(device, spirvOf(stage, source, program.isOptimised));
   };
   const State fixed = staticPart(draw.state, draw.dynamic);
+  Extensions extensions{};
   kit::GraphicsInfo info{
       .vertex = module(VK_SHADER_STAGE_VERTEX_BIT, program.vertex),
       .fragment = module(VK_SHADER_STAGE_FRAGMENT_BIT,
@@ -252,8 +265,8 @@ kit::Pipeline OpenPass::makePipeline(const Draw& draw, const kit::Set& set) cons
       .samples = scene.samples,
       .colors = {},
       .edit = [&](kit::GraphicsState& state) {
-        describe(fixed, draw.dynamic, state);
         describePass(state);
+        describe(fixed, draw.dynamic, state, extensions);
       }};
   for (size_t index = 0; index < scene.targets.size(); ++index) {
     const VkFormat format =

@@ -29,9 +29,14 @@ bool isPortable(const Scene& scene, const Draw& draw) {
       // Where in a pixel an input is interpolated, unless it is flat or decorated with Sample.
       scene.isMultisampled() && (uses("centroid") || (shadesSamples && interpolates)),
       // Into how many fragments a pixel is split.
-      scene.isMultisampled() && (uses("gl_SampleMaskIn") || uses("atomicAdd")),
+      scene.isMultisampled() && (uses("gl_SampleMaskIn") || uses("atomicAdd") || uses("Interlock")),
       // Whether samples are counted before or after the shader discards them.
       draw.query && uses("early_fragment_tests"),
+      // Some advanced operations jump, and so magnify a rounding error.
+      blendsAdvanced(state),
+      // What peers lack.
+      usesRareStates(state) || uses("gl_Bary") || uses("ShadingRate") ||
+          scene.programs[draw.program].vertex.find("ShadingRate") != std::string::npos,
       // Vulkan defines the rest, but lavapipe does otherwise. It gives zeros where it clips such an input,
       hasPerspective && uses("noperspective"),
       // ignores alpha to one or shades flat with it,

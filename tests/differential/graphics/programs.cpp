@@ -10,6 +10,9 @@ namespace {
 
 constexpr std::pair<const char*, const char*> kPreamble[] = {
     {"#extension GL_EXT_demote_to_helper_invocation : require", "demote"},
+    {"#extension GL_EXT_fragment_shader_barycentric : require", "gl_Bary"},
+    {"#extension GL_EXT_fragment_shading_rate : require", "ShadingRate"},
+    {"#extension GL_ARB_fragment_shader_interlock : require", "Interlock"},
     {"layout(binding = 0) buffer Effects { uint marks[64]; uint counts[]; };", "atomic"},
     {"layout(binding = 1) uniform sampler2D picture;", "picture"},
     {"layout(push_constant) uniform Push { vec4 pushed; uint pushedCount; };", "pushed"},
@@ -20,6 +23,7 @@ enum Flags : uint8_t {
   kTerminates = 1,  ///< Derivatives are undefined after it.
   kDerives = 2,     ///< Only of `uv`: a helper invocation's `c` may have raced with another triangle's write.
   kReads = 4,
+  kInterlocks = 8,  ///< Only once, and not after a discard.
 };
 
 /// The pattern may use {n} from 1 to 4, and the target's {width}.
@@ -53,6 +57,12 @@ constexpr ShaderStep kSteps[] = {
     {1, 0, "c.b = float(bitCount(gl_SampleMaskIn[0])) / 8.0;"},
     {3, 0, "atomicAdd(counts[pixel.y * {width} + pixel.x], {n}u);"},
     {1, 0, "atomicMax(counts[pixel.y * {width} + pixel.x], 0u);"},
+    {1, 0, "c.rgb = clamp(gl_BaryCoordEXT, 0.0, 1.0);"},
+    {1, 0, "c.gba = clamp(gl_BaryCoordNoPerspEXT, 0.0, 1.0);"},
+    {1, 0, "c.r = float(gl_ShadingRateEXT) / 5.0;"},
+    {2, kInterlocks,
+     "beginInvocationInterlockARB();\nuint count = atomicOr(counts[pixel.y * {width} + pixel.x], 0u);\n"
+     "atomicExchange(counts[pixel.y * {width} + pixel.x], count * 3u + id);\nendInvocationInterlockARB();"},
     {5, kReads, "c = 0.5 * (c + clamp(readTarget(pixel), 0.0, 1.0));"},
 };
 
@@ -86,6 +96,7 @@ std::string makeVertexShader(Dice& dice, const char* interpolation) {
   if (dice.chance(15))
     text += "atomicOr(marks[inId % 64u], 1u << gl_InstanceIndex);\natomicAdd(marks[0], pushedCount << 8);\n";
   if (dice.chance(8)) text += "gl_ClipDistance[0] = position.x - 0.4 * position.y + 0.31 * position.w;\n";
+  if (dice.chance(15)) text += "gl_PrimitiveShadingRateEXT = int(inId % 3u * 4u + inId / 3u % 2u);\n";
   if (dice.chance(5)) text += "gl_CullDistance[0] = inColor.r - 0.6;\n";
   return completeShader(kPreamble, text + "}\n");
 }
@@ -101,11 +112,15 @@ Program makeProgram(Dice& dice, const Scene& scene) {
   std::string head = declareVaryings("in", interpolation);
   if (dice.chance(15)) head += "layout(early_fragment_tests) in;\n";
   // With multisampling, the centre of a pixel may lie outside its triangle.
-  std::string main = "void main() {\nivec2 pixel = ivec2(gl_FragCoord.xy);\nvec4 c = clamp(color, 0.0, 1.0);\n";
+  // That of a coarse fragment may lie outside the target.
+  std::string main = fmt::format(
+      "void main() {{\nivec2 pixel = min(ivec2(gl_FragCoord.xy), ivec2({}, {}));\nvec4 c = clamp(color, 0.0, 1.0);\n",
+      scene.extent.width - 1, scene.extent.height - 1);
   uint8_t seen = 0;
   dice.list("step", 0, 4, [&] {
     const ShaderStep& step = dice.row(kSteps);
     if ((step.flags & kDerives) != 0 && (seen & kTerminates) != 0) return;
+    if ((step.flags & kInterlocks) != 0 && (seen & (kTerminates | kInterlocks)) != 0) return;
     seen |= step.flags;
     main += fmt::format(fmt::runtime(step.pattern), fmt::arg("n", dice.between(1, 4)),
                         fmt::arg("width", scene.extent.width));

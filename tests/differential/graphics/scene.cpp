@@ -172,6 +172,11 @@ class Generator {
 
   void addPass() {
     Pass pass{dice_.chance(30) ? makeRect(dice_, scene_.whole()) : scene_.whole(), dice_.chance(45)};
+    // Depth cannot be read in order by a shader that is tested first.
+    const auto testsEarly = [](const Program& p) {
+      return p.fragment.find("early_fragment_tests") != std::string::npos;
+    };
+    pass.ordersReads = dice_.chance(45) && pass.isObject && std::ranges::none_of(scene_.programs, testsEarly);
     const auto targets = static_cast<uint32_t>(scene_.targets.size());
     written_ = writtenSinceBarrier_ = 0;
     for (uint32_t index = 0; index < targets; ++index) {
@@ -214,11 +219,14 @@ class Generator {
     draw.followsBarrier = (writtenSinceBarrier_ & imageBit(target)) != 0;
     if (draw.followsBarrier && !pass.isObject) return false;
     if (dice_.chance(60) && pass.isObject) draw.read = Read::InputAttachment;
+    if (draw.read == Read::InputAttachment && pass.ordersReads) draw.followsBarrier = false;
     for (uint32_t index = 0; index < scene_.targets.size() && draw.read == Read::Sampled; ++index) {
       pass.attachments[index].isFeedbackLoop |= imageBit(index) == imageBit(target);
     }
     draw.instances = 1;
     draw.state.polygonMode = VK_POLYGON_MODE_FILL;
+    draw.state.conservativeMode = VK_CONSERVATIVE_RASTERIZATION_MODE_DISABLED_EXT;
+    draw.state.shadingRate = {};
     // Early tests may write before the shader reads.
     if (!scene_.targets[target].isColor()) draw.state.depthWrite = draw.state.stencilTest = VK_FALSE;
     return true;
@@ -262,6 +270,7 @@ class Generator {
       draw.mesh = next_.mesh = dice_.part("mesh", [&] { return makeMesh(dice_, scene_.extent, readsAttached); });
     if (repeats) dice_.part("tie", [&] { changeTieBreak(dice_, draw.state); });
     fitState(draw.state, draw.mesh, pass);
+    draw.dynamic &= ~staticMembers(draw.state);
     draw.pushed.count = draw.mesh.indices.empty() && draw.mesh.topology == VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST;
     draw.query = chooseQuery(pass);
 

@@ -112,6 +112,7 @@ struct Pass {
   bool isObject = false;                ///< A VkRenderPass, not dynamic rendering.
   std::vector<Attachment> attachments;  ///< One for each target.
   std::vector<std::variant<Draw, Clear>> commands;
+  bool ordersReads = false;  ///< Its input attachments are read in rasterization order, and need no barrier.
 };
 
 /// vkCmdResolveImage, into the image that a pass would resolve to.

@@ -59,7 +59,8 @@ class Printer {
   }
 
   void add(const Pass& pass) {
-    write("{}, {}\n", pass.isObject ? "render pass object" : "dynamic rendering", textOf(pass.area));
+    write("{}, {}{}\n", pass.isObject ? "render pass object" : "dynamic rendering", textOf(pass.area),
+          pass.ordersReads ? ", reads in rasterization order" : "");
     for (size_t index = 0; index < pass.attachments.size(); ++index) {
       const Attachment& a = pass.attachments[index];
       if (!a.isPresent) continue;

@@ -44,6 +44,10 @@ constexpr Member kMembers[] = {
     WORDS(depthClamp, DEPTH_CLAMP_ENABLE_EXT, EXT(DepthClampEnable)(c, s.depthClamp)),
     WORDS(depthBiasEnable, DEPTH_BIAS_ENABLE, vkCmdSetDepthBiasEnable(c, s.depthBiasEnable)),
     FLOATS(depthBias, DEPTH_BIAS, vkCmdSetDepthBias(c, s.depthBias[0], s.depthBias[1], s.depthBias[2])),
+    WORDS(conservativeMode, CONSERVATIVE_RASTERIZATION_MODE_EXT,
+          EXT(ConservativeRasterizationMode)(c, s.conservativeMode)),
+    WORDS(shadingRate, FRAGMENT_SHADING_RATE_KHR,
+          KIT_FUNCTION(device, vkCmdSetFragmentShadingRateKHR)(c, &s.shadingRate.size, s.shadingRate.combiners.data())),
     WORDS(depthTest, DEPTH_TEST_ENABLE, vkCmdSetDepthTestEnable(c, s.depthTest)),
     WORDS(depthWrite, DEPTH_WRITE_ENABLE, vkCmdSetDepthWriteEnable(c, s.depthWrite)),
     WORDS(depthCompare, DEPTH_COMPARE_OP, vkCmdSetDepthCompareOp(c, s.depthCompare)),
@@ -141,7 +145,10 @@ void changeBlend(Dice& dice, State& s, VkExtent2D /*extent*/) {
   for (uint32_t color = 0; color < kMaxColors; ++color) {
     s.blendEnable[color] = dice.chance(75);
     VkColorBlendEquationEXT& equation = s.blendEquation[color];
-    if (dice.chance(50)) {
+    if (dice.chance(8)) {
+      const auto op = static_cast<VkBlendOp>(dice.between(VK_BLEND_OP_ZERO_EXT, VK_BLEND_OP_BLUE_EXT));
+      equation = {.colorBlendOp = op, .alphaBlendOp = op};
+    } else if (dice.chance(50)) {
       equation = {factor(), factor(), operation(), factor(), factor(), operation()};
     } else {
       // The usual equations, which a driver is likely to know by sight.
@@ -149,6 +156,16 @@ void changeBlend(Dice& dice, State& s, VkExtent2D /*extent*/) {
       equation = {dice.pick({kOne, kAlpha}), kept, VK_BLEND_OP_ADD, kOne, kept, VK_BLEND_OP_ADD};
     }
   }
+}
+
+void changeShadingRate(Dice& dice, State& s, VkExtent2D /*extent*/) {
+  s.shadingRate.size = {dice.pick({1U, 2U, 2U, 4U}), dice.pick({1U, 2U, 2U})};
+  s.shadingRate.combiners[0] = upTo(dice, VK_FRAGMENT_SHADING_RATE_COMBINER_OP_MUL_KHR);
+}
+
+/// One of a state that few drivers have. While it has its default, a pipeline does not mention it.
+bool isRare(const Member& member) {
+  return member.offset == offsetof(State, conservativeMode) || member.offset == offsetof(State, shadingRate);
 }
 
 struct Change {
@@ -164,6 +181,8 @@ constexpr Change kChanges[] = {
     {4, changeStencilValues},
     {3, changeBias},
     {3, changeViewport},
+    {3, changeShadingRate},
+    {2, CHANGE(s.conservativeMode = upTo(dice, VK_CONSERVATIVE_RASTERIZATION_MODE_UNDERESTIMATE_EXT))},
     {3, CHANGE(s.scissor = makeRect(dice, {{}, extent}))},
     {2, CHANGE(s.cullMode = dice.below(3))},
     {1, CHANGE(s.frontFace = upTo(dice, VK_FRONT_FACE_CLOCKWISE))},
@@ -207,7 +226,27 @@ State staticPart(const State& state, MemberMask dynamic) {
   return result;
 }
 
-void describe(const State& state, MemberMask dynamic, kit::GraphicsState& pipeline) {
+bool blendsAdvanced(const State& state) {
+  return std::ranges::any_of(state.blendEquation, [](const auto& e) { return e.colorBlendOp > VK_BLEND_OP_MAX; });
+}
+
+bool usesRareStates(const State& state) {
+  return std::ranges::any_of(members(),
+                             [&](const Member& member) { return isRare(member) && member.differs(state, {}); });
+}
+
+MemberMask staticMembers(const State& state) {
+  MemberMask mask = 0;
+  for (size_t index = 0; index < members().size(); ++index) {
+    const Member& member = members()[index];
+    // The command for equations takes no advanced operation.
+    const bool isAdvanced = member.offset == offsetof(State, blendEquation) && blendsAdvanced(state);
+    if (isAdvanced || (isRare(member) && !usesRareStates(state))) mask |= MemberMask{1} << index;
+  }
+  return mask;
+}
+
+void describe(const State& state, MemberMask dynamic, kit::GraphicsState& pipeline, Extensions& extensions) {
   pipeline.dynamic.clear();
   for (size_t index = 0; index < members().size(); ++index) {
     if ((dynamic >> index & 1) != 0) pipeline.dynamic.push_back(members()[index].dynamic);
@@ -227,6 +266,17 @@ void describe(const State& state, MemberMask dynamic, kit::GraphicsState& pipeli
                      .depthBiasClamp = state.depthBias[1],
                      .depthBiasSlopeFactor = state.depthBias[2],
                      .lineWidth = state.lineWidth};
+  if (usesRareStates(state)) {
+    const ShadingRate& rate = state.shadingRate;
+    extensions = {{VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_CONSERVATIVE_STATE_CREATE_INFO_EXT, nullptr, 0,
+                   state.conservativeMode},
+                  {VK_STRUCTURE_TYPE_PIPELINE_FRAGMENT_SHADING_RATE_STATE_CREATE_INFO_KHR,
+                   pipeline.pipeline.pNext,
+                   rate.size,
+                   {rate.combiners[0], rate.combiners[1]}}};
+    pipeline.raster.pNext = &extensions.conservative;
+    pipeline.pipeline.pNext = &extensions.shadingRate;
+  }
   pipeline.multisample.sampleShadingEnable = state.sampleShading;
   pipeline.multisample.minSampleShading = 1;
   pipeline.multisample.pSampleMask = &state.sampleMask;
@@ -243,6 +293,7 @@ void describe(const State& state, MemberMask dynamic, kit::GraphicsState& pipeli
                             state.stencilReference[face]};
   };
   pipeline.depthStencil = {.sType = pipeline.depthStencil.sType,
+                           .flags = pipeline.depthStencil.flags,
                            .depthTestEnable = state.depthTest,
                            .depthWriteEnable = state.depthWrite,
                            .depthCompareOp = state.depthCompare,

@@ -18,6 +18,11 @@ struct StencilOps {
   VkCompareOp compare;
 };
 
+struct ShadingRate {
+  VkExtent2D size{1, 1};
+  std::array<VkFragmentShadingRateCombinerOpKHR, 2> combiners{};
+};
+
 template <class T>
 using PerFace = std::array<T, 2>;  ///< Front, then back.
 template <class T>
@@ -36,6 +41,8 @@ struct State {
   VkBool32 depthClamp = false;
   VkBool32 depthBiasEnable = false;
   std::array<float, 3> depthBias{};  ///< Constant, clamp and slope.
+  VkConservativeRasterizationModeEXT conservativeMode = VK_CONSERVATIVE_RASTERIZATION_MODE_DISABLED_EXT;
+  ShadingRate shadingRate;
   VkBool32 depthTest = false;
   VkBool32 depthWrite = false;
   VkCompareOp depthCompare = VK_COMPARE_OP_NEVER;
@@ -76,8 +83,20 @@ using MemberMask = uint64_t;
 
 /// What a pipeline is made from: other values stand in for the dynamic members, and the driver must ignore them.
 State staticPart(const State& state, MemberMask dynamic);
-/// `pipeline` points into `state` afterwards.
-void describe(const State& state, MemberMask dynamic, kit::GraphicsState& pipeline);
+/// The members that must stay static with these values.
+MemberMask staticMembers(const State& state);
+/// Whether it needs conservative rasterization or shading rates, which peers lack.
+bool usesRareStates(const State& state);
+bool blendsAdvanced(const State& state);
+
+/// The parts of a pipeline's description that extend others.
+struct Extensions {
+  VkPipelineRasterizationConservativeStateCreateInfoEXT conservative;
+  VkPipelineFragmentShadingRateStateCreateInfoKHR shadingRate;
+};
+
+/// `pipeline` points into `state` and `extensions` afterwards.
+void describe(const State& state, MemberMask dynamic, kit::GraphicsState& pipeline, Extensions& extensions);
 /// The members of `state` that are not as `before`, with Vulkan's numbers for enumerations.
 std::string describeChanges(const State& before, const State& state);
 
