@@ -10,7 +10,9 @@
 namespace pumice::rast {
 namespace {
 
-constexpr uint32_t kRunsOfEach = 512;
+/// The first runs are shared equally. Of the rest the leader gets half besides its share, so that losers cost less.
+constexpr uint32_t kEqualRuns = 96;
+constexpr uint32_t kRuns = 768;
 
 }  // namespace
 
@@ -39,8 +41,10 @@ void Contest::run(const void* table, void* work) const {
   // Multiples of the golden ratio, which unlike strict turns fall in step with no period of the work. The last to enter
   // runs first.
   constexpr uint32_t kGoldenRatio = 0x9e3779b1;
-  const uint32_t fraction = ~(turns_.fetch_add(1, std::memory_order_relaxed) * kGoldenRatio);
-  Contestant& runner = contestants_[fraction * contestants_.size() >> 32];
+  const uint32_t turn = turns_.fetch_add(1, std::memory_order_relaxed);
+  const bool favoursLeader = mayEnd_ && turn >= kEqualRuns;
+  const size_t place = ~(turn * kGoldenRatio) * contestants_.size() * (favoursLeader ? 2 : 1) >> 32;
+  Contestant& runner = contestants_[place < contestants_.size() ? place : leader_.load(std::memory_order_relaxed)];
   const uint32_t size = sizeOf_(work);
   const uint64_t start = monotonicNanoseconds();
   runOne(runner);
@@ -49,12 +53,16 @@ void Contest::run(const void* table, void* work) const {
 
 void Contest::record(Contestant& runner, uint32_t size, uint64_t nanoseconds) const {
   const std::lock_guard lock(mutex_);
-  ++runner.runs;
+  if (runs_ == kRuns) return;
+  const double logTime = std::log(static_cast<double>(nanoseconds + 1) / size);
+  if (runs_++ == 0) recentLogTime_ = logTime;
   runner.size += size;
-  runner.logTime += size * std::log(static_cast<double>(nanoseconds + 1) / size);
-  if (std::ranges::any_of(contestants_, [](const Contestant& each) { return each.runs < kRunsOfEach; })) return;
-  const auto meanTime = [](const Contestant& each) { return each.logTime / each.size; };
-  best_.store(std::ranges::min_element(contestants_, {}, meanTime)->kernel, std::memory_order_release);
+  runner.excess += size * (logTime - recentLogTime_);
+  recentLogTime_ += (logTime - recentLogTime_) / 8;
+  const auto leader =
+      std::ranges::min_element(contestants_, {}, [](const Contestant& each) { return each.excess / (each.size + 1); });
+  leader_.store(leader - contestants_.begin(), std::memory_order_relaxed);
+  if (runs_ == kRuns) best_.store(leader->kernel, std::memory_order_release);
 }
 
 }  // namespace pumice::rast

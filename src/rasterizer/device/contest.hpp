@@ -34,11 +34,10 @@ class Contest final : public backend::Kernel {
   struct Contestant {
     const Kernel* kernel;
     uint32_t tableOffset;
-    /// Sums over its runs, each weighed by its size. Times are logarithms, so that a run which lost its core for a
-    /// while counts for little.
-    uint32_t runs = 0;
+    /// Sums over its runs, each weighed by its size. A time counts as its logarithm, so that a run which lost its core
+    /// for a while matters little, and from that of the runs before it, which were of similar work.
     double size = 0;
-    double logTime = 0;
+    double excess = 0;
   };
 
   void record(Contestant& runner, uint32_t size, uint64_t nanoseconds) const;
@@ -49,7 +48,10 @@ class Contest final : public backend::Kernel {
   bool mayEnd_;
   mutable std::atomic<const Kernel*> best_ = this;
   mutable std::atomic<uint32_t> turns_ = 0;
-  mutable std::mutex mutex_;  ///< For the sums.
+  mutable std::atomic<size_t> leader_ = 0;
+  mutable std::mutex mutex_;  ///< For what follows.
+  mutable uint32_t runs_ = 0;
+  mutable double recentLogTime_ = 0;
   mutable std::vector<Contestant> contestants_;
 };
 
