@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <ranges>
 
 #include "rasterizer/images/image.hpp"
 #include "vk/device_memory.hpp"
@@ -138,11 +137,10 @@ void api::getPhysicalDeviceSparseImageFormatProperties2(PhysicalDevice& /*device
       .tiling = info->tiling,
       .usage = info->usage,
       .flags = VK_IMAGE_CREATE_SPARSE_BINDING_BIT | VK_IMAGE_CREATE_SPARSE_RESIDENCY_BIT};
-  const bool supported = info->samples == VK_SAMPLE_COUNT_1_BIT && isSupported(image);
-  const auto planes = std::views::iota(0U, supported ? uint32_t{rast::formatOf(info->format).planeCount} : 0U);
-  enumerate(planes, count, properties, [&](VkSparseImageFormatProperties2& out, uint32_t plane) {
-    out.properties = sparsePropertiesOf(info->format, info->type, plane);
-  });
+  std::vector<VkSparseImageFormatProperties> planes;
+  if (info->samples == VK_SAMPLE_COUNT_1_BIT && isSupported(image))
+    planes = sparsePropertiesOf(info->format, info->type);
+  enumerate(planes, count, properties, [](auto& out, const auto& plane) { out.properties = plane; });
 }
 
 }  // namespace pumice::vk

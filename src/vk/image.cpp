@@ -1,7 +1,6 @@
 #include "vk/image.hpp"
 
 #include <algorithm>
-#include <ranges>
 
 #include "util/log.hpp"
 #include "vk/device.hpp"
@@ -85,11 +84,11 @@ void reportLayout(const rast::Image& image, const VkImageSubresource& subresourc
 
 void reportSparseRequirements(const rast::Image& image, uint32_t* count, VkSparseImageMemoryRequirements2* out) {
   const rast::ImageShape& shape = image.shape();
-  const auto planes = std::views::iota(0U, shape.paged ? uint32_t{rast::formatOf(shape.format).planeCount} : 0U);
-  enumerate(planes, count, out, [&](VkSparseImageMemoryRequirements2& requirements, uint32_t plane) {
-    const rast::MipTail tail = image.mipTail(plane);
-    requirements.memoryRequirements = {sparsePropertiesOf(shape.format, shape.type, plane), tail.firstLevel, tail.bytes,
-                                       tail.offset, 0};
+  std::vector<VkSparseImageFormatProperties> planes;
+  if (shape.paged) planes = sparsePropertiesOf(shape.format, shape.type);
+  enumerate(planes, count, out, [&](VkSparseImageMemoryRequirements2& requirements, const auto& plane) {
+    const rast::MipTail tail = image.mipTail(rast::formatOf(shape.format).planeOf(plane.aspectMask));
+    requirements.memoryRequirements = {plane, tail.firstLevel, tail.bytes, tail.offset, 0};
   });
 }
 
@@ -103,11 +102,16 @@ Image::Image(const rast::ImageShape& shape, bool isSparse) : layout(checked(shap
   if (shape.paged) layout.setResidency(sparse->residency());
 }
 
-VkSparseImageFormatProperties sparsePropertiesOf(VkFormat format, VkImageType type, uint32_t plane) {
+std::vector<VkSparseImageFormatProperties> sparsePropertiesOf(VkFormat format, VkImageType type) {
   const rast::Format& whole = rast::formatOf(format);
   const bool hasColorPlanes = whole.isColor() && whole.planeCount > 1;
-  return {hasColorPlanes ? VkImageAspectFlags{VK_IMAGE_ASPECT_PLANE_0_BIT} << plane : whole.plane(plane).aspects,
-          rast::pageExtent(whole.plane(plane), type), VK_SPARSE_IMAGE_FORMAT_SINGLE_MIPTAIL_BIT};
+  std::vector<VkSparseImageFormatProperties> planes(whole.planeCount);
+  for (uint32_t plane = 0; plane < whole.planeCount; ++plane) {
+    planes[plane] = {
+        hasColorPlanes ? VkImageAspectFlags{VK_IMAGE_ASPECT_PLANE_0_BIT} << plane : whole.plane(plane).aspects,
+        rast::pageExtent(whole.plane(plane), type), VK_SPARSE_IMAGE_FORMAT_SINGLE_MIPTAIL_BIT};
+  }
+  return planes;
 }
 
 void api::createImage(Device& device, const VkImageCreateInfo* info, const VkAllocationCallbacks* callbacks,

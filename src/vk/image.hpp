@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "rasterizer/images/decoded_copy.hpp"
 #include "rasterizer/images/descriptors.hpp"
@@ -19,8 +20,8 @@ struct Image : Object {
   std::unique_ptr<SparseRange> sparse;
 };
 
-/// Of one plane of an image with sparse residency.
-VkSparseImageFormatProperties sparsePropertiesOf(VkFormat format, VkImageType type, uint32_t plane);
+/// Of each plane of an image with sparse residency.
+std::vector<VkSparseImageFormatProperties> sparsePropertiesOf(VkFormat format, VkImageType type);
 
 /// The view in each form that the rasterizer takes, made once.
 struct ImageView : Object {
