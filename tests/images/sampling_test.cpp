@@ -89,12 +89,12 @@ class RandomSampling : public testing::TestWithParam<uint32_t> {
     return info;
   }
 
-  Lane randomLane(ImageOp op) {
+  Lane randomLane(ImageOp op, bool hasOffset) {
     Lane lane;
     lane.setReal(kCoordinate, {coordinate(2), coordinate(2), coordinate(2), coordinate(4), coordinate(3)});
     lane.setReal(spirv::kReference, {std::abs(coordinate(1))});
     if (op.dim == ImageDim::kCube) lane.setReal(kCoordinate + below(3), {below(2) == 0 ? 2.0F : -2.0F});
-    for (uint32_t i = 0; i < 3 && op.hasOffset; ++i)
+    for (uint32_t i = 0; i < 3 && hasOffset; ++i)
       lane.set(spirv::kOffset + i, {static_cast<int32_t>(below(64)) - 32});
     return lane;
   }
@@ -107,12 +107,12 @@ TEST_P(RandomSampling, MatchesTheSpecification) {
   ImageOp op;
   op.dim = static_cast<ImageDim>(below(4));
   op.arrayed = op.dim != ImageDim::k3D && below(2) == 0;
-  op.hasOffset = op.dim != ImageDim::kCube && below(3) == 0;
+  const bool hasOffset = op.dim != ImageDim::kCube && below(3) == 0;
   const TestImage image(randomShape(op), GetParam());
   op.compare = formatOf(image.shape().format).hasDepth();
   const SamplerState sampler = randomSampler();
   std::vector<Lane> lanes(45);
-  for (Lane& lane : lanes) lane = randomLane(op);
+  for (Lane& lane : lanes) lane = randomLane(op, hasOffset);
 
   const std::vector<Words> results = runEverywhere(op, image.view(), describeSampler(sampler), lanes);
   const double tolerance = op.dim == ImageDim::kCube ? 0.005 : 0.001;
