@@ -52,10 +52,11 @@ uint32_t ShadingRates::rateAt(const std::byte* heap, uint32_t triangle, uint32_t
   }
   if (attachment_ == nullptr) return combine(ofPrimitive, 0);
   const auto& [surface, texelSize] = *attachment_;
-  const std::byte* const texel =
-      surface.at(std::min(x >> logarithmOf(texelSize.width), surface.width - 1),
-                 std::min(y >> logarithmOf(texelSize.height), surface.height - 1), std::min(layer, surface.layers - 1));
-  return combine(ofPrimitive, read<uint8_t>(texel));
+  x >>= logarithmOf(texelSize.width);
+  y >>= logarithmOf(texelSize.height);
+  if (surface.layers == 1) layer = 0;
+  const bool isInside = x < surface.width && y < surface.height && layer < surface.layers;
+  return combine(ofPrimitive, isInside ? read<uint8_t>(surface.at(x, y, layer)) : 0);
 }
 
 }  // namespace pumice::rast

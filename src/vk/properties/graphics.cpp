@@ -107,6 +107,7 @@ void describeShadingRates(Properties& p) {
   p.maxFragmentShadingRateAttachmentTexelSize = {32, 32};
   p.maxFragmentShadingRateAttachmentTexelSizeAspectRatio = 1;
   p.primitiveFragmentShadingRateWithMultipleViewports = p.layeredShadingRateAttachments = VK_TRUE;
+  p.robustFragmentShadingRateAttachmentAccess = VK_TRUE;
   p.fragmentShadingRateNonTrivialCombinerOps = p.fragmentShadingRateStrictMultiplyCombiner = VK_TRUE;
   p.fragmentShadingRateWithShaderDepthStencilWrites = p.fragmentShadingRateWithSampleMask = VK_TRUE;
   p.fragmentShadingRateWithShaderSampleMask = p.fragmentShadingRateWithConservativeRasterization = VK_TRUE;
