@@ -20,6 +20,8 @@ namespace {
 /// A piece ends once its longest chain takes so many cycles, unless it has work for this many units meanwhile.
 constexpr uint32_t kChainCycles = 70;
 constexpr uint32_t kBusyUnits = 3;
+/// It also ends after so many instructions, which the next fiber then finds decoded, however large the kernel.
+constexpr uint32_t kLongPiece = 500;
 /// The cut may come so many instructions later, where fewer values are live.
 constexpr uint32_t kReach = 12;
 
@@ -96,7 +98,10 @@ class CutPlanner {
     uint32_t vectorInstructions = 0;
 
     uint32_t cycles() const { return end - start; }
-    bool isLong() const { return cycles() >= kChainCycles && cycles() * kBusyUnits > vectorInstructions; }
+    bool isLong() const {
+      return (cycles() >= kChainCycles && cycles() * kBusyUnits > vectorInstructions) ||
+             vectorInstructions >= kLongPiece;
+    }
   };
   struct Construct {
     Piece atOpener;

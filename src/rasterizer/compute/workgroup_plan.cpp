@@ -87,8 +87,8 @@ uint32_t WorkgroupPlan::vectorsPerStep(Tiling tiling) const {
   return divideRoundingUp(tiling == Tiling::Workgroups ? invocations_ : width * rows, lanes_);
 }
 
-std::vector<Interleaving> WorkgroupPlan::interleavings(Tiling tiling) const {
-  return Interleaving::candidates(mayInterleave_ && vectorsPerStep(tiling) % 2 == 0, mayTakeTurns_);
+std::vector<Interleaving> WorkgroupPlan::interleavings(const spirv::Shader& shader, Tiling tiling) const {
+  return Interleaving::candidates(shader.function, mayInterleave_ && vectorsPerStep(tiling) % 2 == 0, mayTakeTurns_);
 }
 
 double WorkgroupPlan::guessStepTime(Tiling tiling) const {

@@ -44,7 +44,7 @@ class WorkgroupPlan {
   std::array<uint32_t, 2> stripSize(Tiling tiling) const;
   uint32_t vectorsPerStep(Tiling tiling) const;
   /// Those that are exact, and may be faster than one vector after another.
-  std::vector<Interleaving> interleavings(Tiling tiling) const;
+  std::vector<Interleaving> interleavings(const spirv::Shader& shader, Tiling tiling) const;
   bool hasLoops() const { return hasLoops_; }
   /// In nanoseconds.
   double guessStepTime(Tiling tiling) const;

@@ -2,6 +2,7 @@
 // on the shader and the processor, so hot kernels try them all in a Contest.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <utility>
@@ -17,8 +18,14 @@ struct Interleaving {
   uint8_t turns = 1;    ///< So many vectors, or pairs, take turns, piece by piece.
 
   /// Those that are worth a try, of those that are exact. Eight vectors at once are enough, and still fit the cache.
-  static std::vector<Interleaving> candidates(bool mayPair, bool mayTakeTurns) {
+  /// Lockstep doubles the code, which a huge shader cannot afford: it gains by sharing each piece among more turns.
+  static std::vector<Interleaving> candidates(const ir::Function& shader, bool mayPair, bool mayTakeTurns) {
+    constexpr size_t kHuge = 3000;
+    constexpr size_t kImageReadInstructions = 200;
+    const size_t size =
+        shader.size() + kImageReadInstructions * std::ranges::count(shader.insts, ir::Op::ImageRead, &ir::Inst::op);
     std::vector<Interleaving> all;
+    mayPair = mayPair && (size < kHuge || !mayTakeTurns);
     if (mayPair) all.push_back({.paired = true});
     if (mayTakeTurns) all.push_back(mayPair ? Interleaving{true, 4} : Interleaving{false, 8});
     return all;

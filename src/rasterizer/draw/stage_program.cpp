@@ -102,7 +102,7 @@ void StageProgram::FragmentVariant::promote(bool packed, uint32_t level) {
   FragmentKey hot = key;
   hot.packed = packed;
   std::vector<std::unique_ptr<backend::Kernel>> challengers;
-  for (const Interleaving interleaving : Interleaving::candidates(true, true)) {
+  for (const Interleaving interleaving : Interleaving::candidates(program.shader_->function, true, true)) {
     hot.interleaving = interleaving;
     challengers.push_back(program.compileFragments(varyings, hot));
   }
