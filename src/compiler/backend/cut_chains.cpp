@@ -76,7 +76,7 @@ class CutPlanner {
   std::vector<bool> run() {
     for (Value value = 0; value < function_.size(); ++value) {
       const Inst& inst = function_[value];
-      if (planned_ == kNoValue && loops_ > 0 && piece_.isLong() && mayCutBefore(value)) plan(value);
+      if (planned_ == kNoValue && loops_ > 0 && piece_.isLong(loops_ > 1) && mayCutBefore(value)) plan(value);
       if (value == planned_) cutBefore(value);
       if (inst.op == Op::If && (inst.flags & kInTurn) != 0) {
         value = function_.endOf(value);
@@ -98,9 +98,10 @@ class CutPlanner {
     uint32_t vectorInstructions = 0;
 
     uint32_t cycles() const { return end - start; }
-    bool isLong() const {
-      return (cycles() >= kChainCycles && cycles() * kBusyUnits > vectorInstructions) ||
-             vectorInstructions >= kLongPiece;
+    /// Fibers enter and leave an inner loop at different times, so each cut in it makes switches harder to predict.
+    bool isLong(bool inInnerLoop) const {
+      const bool waits = cycles() >= kChainCycles * (inInnerLoop ? 2 : 1) && cycles() * kBusyUnits > vectorInstructions;
+      return waits || vectorInstructions >= kLongPiece;
     }
   };
   struct Construct {
