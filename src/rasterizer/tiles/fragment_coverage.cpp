@@ -1,5 +1,7 @@
 #include "rasterizer/tiles/fragment_coverage.hpp"
 
+#include <algorithm>
+
 #include "rasterizer/tiles/edge_functions.hpp"
 
 namespace pumice::rast {
@@ -97,10 +99,11 @@ std::vector<FragmentCoverage::Sample> FragmentCoverage::samplesOf(std::vector<Te
 ScreenOffset FragmentCoverage::centroidOffset() const {
   ScreenOffset offset;
   Bool isWhole = true;
-  const std::vector<Sample> samples = samplesOf(&PixelVector::whole);
-  for (auto sample = samples.rbegin(); sample != samples.rend(); ++sample) {
-    offset = {select(sample->covered, sample->offset.x, offset.x), select(sample->covered, sample->offset.y, offset.y)};
-    isWhole &= sample->covered | !sample->exists;
+  std::vector<Sample> samples = samplesOf(&PixelVector::whole);
+  std::ranges::reverse(samples);
+  for (const Sample& sample : samples) {
+    offset = {select(sample.covered, sample.offset.x, offset.x), select(sample.covered, sample.offset.y, offset.y)};
+    isWhole &= sample.covered | !sample.exists;
   }
   return {select(isWhole, F32(), offset.x), select(isWhole, F32(), offset.y)};
 }
