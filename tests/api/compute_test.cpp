@@ -107,5 +107,31 @@ TEST(Compute, AtomicsCountAcrossWorkgroupsOfASpecializedSize) {
   EXPECT_EQ(counts.read<uint32_t>(), std::vector<uint32_t>(3, 11000));
 }
 
+// As its times suggest, a dispatch that contends runs on all threads, on one, or on one and then on all.
+TEST(Compute, EachInvocationAppendsOnceHoweverTheThreadsShareTheDispatch) {
+  Gpu gpu;
+  constexpr uint32_t kGroups = 4096;
+  constexpr uint32_t kCount = kGroups * 64;
+  const Buffer list = makeBuffer(gpu, size_t{kCount + 1} * 4);
+  const Set set = makeSet(gpu, {storage(list)});
+  const Pipeline pipeline = makePipeline(gpu, ComputeInfo{gpu.shader(VK_SHADER_STAGE_COMPUTE_BIT, R"(
+    layout(local_size_x = 64) in;
+    layout(binding = 0) buffer List { uint count; uint items[]; };
+    void main() { items[atomicAdd(count, 1)] = gl_GlobalInvocationID.x; })"),
+                                                          {set}});
+  for (int round = 0; round < 24; ++round) {
+    list.as<uint32_t>()[0] = 0;
+    run(gpu, [&](Commands& commands) {
+      commands.bind(pipeline, {set});
+      vkCmdDispatch(commands, kGroups, 1, 1);
+    });
+    const std::vector<uint32_t> words = list.read<uint32_t>();
+    ASSERT_EQ(words[0], kCount);
+    std::vector<bool> seen(kCount);
+    for (uint32_t item = 1; item <= kCount; ++item) seen.at(words[item]) = true;
+    ASSERT_EQ(seen, std::vector<bool>(kCount, true));
+  }
+}
+
 }  // namespace
 }  // namespace api
