@@ -21,7 +21,7 @@ from driver import (Case, Driver, Measurement, add_common_arguments, choose_case
 
 # A process has one start, so it takes many to get a median.
 STARTUP_RUNS = 9
-ON_REQUEST = ("compiler", "demo", "overhead", "scaling")
+ON_REQUEST = ("compiler", "demo", "holdout-frames", "holdout-kernels", "overhead", "scaling")
 
 
 @dataclass

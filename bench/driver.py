@@ -11,6 +11,7 @@ from pathlib import Path
 BUILD = Path(__file__).resolve().parent.parent / "build"
 UNSUPPORTED_STATUS = 77
 TIMEOUT_SECONDS = 600
+SIZED_GROUPS = ("graphics/", "holdout-frames/", "scaling/", "demo/")
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ def choose_cases(parser: argparse.ArgumentParser, arguments: argparse.Namespace)
             parser.error(f"no scene matches '{pattern}'; pumice-bench --list names them")
     return [Case(scene, size)
             for scene in sorted(scenes) if any(matches(scene, pattern) for pattern in arguments.patterns or ["*"])
-            for size in (arguments.sizes.split(",") if scene.startswith(("graphics/", "scaling/", "demo/")) else [""])]
+            for size in (arguments.sizes.split(",") if scene.startswith(SIZED_GROUPS) else [""])]
 
 
 def print_line(cells: list[str]) -> None:

@@ -8,15 +8,16 @@ from driver import Driver, add_common_arguments, choose_cases, existing_file
 
 BACKENDS = ["avx512", "avx2", "interpreter"]
 THREADS = ["1", "2", "7"]
-# Without a choice of scenes, --quick takes one in so many of the wide group.
-WIDE_STRIDE = 5
+# Without a choice of scenes, --quick takes one in so many of these groups.
+SAMPLED_GROUPS = ("wide", "holdout-frames", "holdout-kernels")
+SAMPLE_STRIDE = 5
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add_common_arguments(parser, sizes="333x217")
     parser.add_argument("--quick", action="store_true",
-                        help="give each back end one thread count instead of all, and take a sample of the wide group")
+                        help="give each back end one thread count, and sample the wide and held-out groups")
     parser.add_argument("--other", nargs=2, type=existing_file, metavar=("PROGRAM", "MANIFEST"),
                         help="also compare another build, such as one for another CPU behind an emulator's script")
     arguments = parser.parse_intermixed_args()
@@ -25,8 +26,8 @@ def main() -> int:
                for backend, threads in pairs]
     cases = choose_cases(parser, arguments)
     if arguments.quick and not arguments.patterns:
-        wide = [case for case in cases if case.group == "wide"]
-        cases = [case for case in cases if case not in wide] + wide[::WIDE_STRIDE]
+        sampled = [case for case in cases if case.group in SAMPLED_GROUPS]
+        cases = [case for case in cases if case not in sampled] + sampled[::SAMPLE_STRIDE]
     failures = 0
     for case in cases:
         results = {driver.name: driver.measure(arguments.program, case, "--seconds", "0") for driver in drivers}

@@ -1,7 +1,8 @@
 # As in an application, shaders are compiled with the program, so that no GLSL compiler adds to its time or memory.
 glslang = find_program('glslangValidator')
 bench_shaders = []
-foreach name : [
+subdir('holdout')
+foreach name : holdout_shaders + [
   'fullscreen.vert',
   'mesh.vert',
   'mesh_instanced.vert',
@@ -65,8 +66,8 @@ foreach name : [
 ]
   bench_shaders += custom_target(
     input: name,
-    output: name + '.spv',
-    depfile: name + '.d',
+    output: name.replace('/', '.') + '.spv',
+    depfile: name.replace('/', '.') + '.d',
     command: [
       glslang, '--quiet', '--target-env', 'vulkan1.1', name == 'many_kernels.comp' ? '--keep-uncalled' : [],
       '--depfile', '@DEPFILE@', '-o', '@OUTPUT@', '@INPUT@',
