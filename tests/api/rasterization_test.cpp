@@ -47,6 +47,36 @@ TEST(Conservative, CoversThePixelsThatATriangleTouchesOrHolds) {
   }
 }
 
+TEST(SmoothLines, InterpolateAlongEachEdgeOfAnOutline) {
+  VkPhysicalDeviceLineRasterizationFeaturesEXT features{
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_LINE_RASTERIZATION_FEATURES_EXT, .smoothLines = VK_TRUE};
+  Gpu gpu({.extensions = {VK_EXT_LINE_RASTERIZATION_EXTENSION_NAME}, .features = &features});
+  const VkPipelineRasterizationLineStateCreateInfoEXT state{
+      VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_LINE_STATE_CREATE_INFO_EXT, nullptr,
+      VK_LINE_RASTERIZATION_MODE_RECTANGULAR_SMOOTH_EXT};
+  const auto pixels =
+      gpu.draw<std::array<float, 4>>({.vertex = R"(
+         layout(location = 0) out vec2 place;
+         void main() {
+           place = vec2(gl_VertexIndex == 1 ? 28.5 : 4.5, gl_VertexIndex == 2 ? 28.5 : 4.5);
+           gl_Position = vec4(place / 16 - 1, 0, 1);
+         })",
+                                      .fragment = R"(
+         layout(location = 0) in vec2 place;
+         layout(location = 0) out vec4 color;
+         void main() { color = vec4(place, 0, 1); })",
+                                      .target = {.format = VK_FORMAT_R32G32B32A32_SFLOAT, .width = 32, .height = 32},
+                                      .pipeline = {.edit = [&](GraphicsState& pipeline) {
+                                        pipeline.raster.pNext = &state;
+                                        pipeline.raster.polygonMode = VK_POLYGON_MODE_LINE;
+                                      }}});
+  for (const auto& [x, y] : {std::array<uint32_t, 2>{16, 4}, {4, 16}, {16, 16}}) {
+    EXPECT_NEAR(pixels.at(x, y)[0], x + 0.5, 0.01);
+    EXPECT_NEAR(pixels.at(x, y)[1], y + 0.5, 0.01);
+    EXPECT_NEAR(pixels.at(x, y)[3], 1, 0.01);
+  }
+}
+
 TEST(Barycentrics, NumberTheVerticesAsTheyWereAssembled) {
   VkPhysicalDeviceProvokingVertexFeaturesEXT provoking{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROVOKING_VERTEX_FEATURES_EXT,
                                                        nullptr, VK_TRUE};

@@ -98,7 +98,8 @@ void ShapeWriter::write(const Outline& outline, const Interpolants<ScreenFunctio
 
   const bool isScissored = box != whole || state_.conservativeReach != 0;
 
-  Triangle& record = *cursor_.allocate<Triangle>();
+  SmoothLine* const smooth = state_.lineShape == LineShape::Smooth ? cursor_.allocate<SmoothLine>() : nullptr;
+  Triangle& record = smooth != nullptr ? smooth->outline : *cursor_.allocate<Triangle>();
   const uint32_t flags = info_.viewport | (info_.frontFacing ? kFrontFacing : 0U) | (isScissored ? kScissored : 0U) |
                          (isCompact ? kCompact : 0U);
   record.originX = outline.origin.x << kFlagBits | static_cast<int32_t>(flags);
@@ -109,6 +110,7 @@ void ShapeWriter::write(const Outline& outline, const Interpolants<ScreenFunctio
 
   const Vector2 origin{static_cast<double>(outline.origin.x), static_cast<double>(outline.origin.y)};
   for (size_t i = 0; i < 3; ++i) record.vertices[i] = {functions[i].from(origin), info_.varyings[i]};
+  if (smooth != nullptr) smooth->distance = distance_.from(origin);
   const Plane depth = functions[kDepthInterpolant].from(origin);
   record.depth = depth.atOrigin;
   record.depthPerX = depth.perX;
@@ -196,7 +198,7 @@ void ShapeWriter::line(const ScreenPoint& start, const ScreenPoint& end) {
     functions[i] = ScreenFunction::through(start.position, start.values[i], gradient);
   }
   if (state_.lineShape == LineShape::Smooth) {
-    functions[2] =
+    distance_ =
         ScreenFunction::through(start.position, 0, Vector2{-stroke.step.y, stroke.step.x} * (1 / (kPixel * kPixel)));
   }
   const auto dash = [&](double from, double to) {

@@ -81,7 +81,8 @@ class ShapeWriter {
   HeapCursor& cursor_;
   Binner& binner_;
   PrimitiveInfo info_{};
-  double stipple_ = 0;  ///< How many pixels of the pattern have gone by.
+  ScreenFunction distance_;  ///< From the axis of the smooth line that is being written.
+  double stipple_ = 0;       ///< How many pixels of the pattern have gone by.
 };
 
 }  // namespace pumice::rast

@@ -85,7 +85,7 @@ struct alignas(32) Triangle {
   float depthPerY;
 
   /// The first is the provoking vertex, with 1 / w as its plane. The others have their barycentric coordinate over w.
-  /// A point has its own coordinates in their place, and a smooth line the distance from its axis in the last.
+  /// A point has its own coordinates in their place.
   std::array<VertexWeight, 3> vertices;
 
   PixelBox box() const { return {boxMin[0], boxMin[1], boxMax[0], boxMax[1]}; }
@@ -95,5 +95,11 @@ struct alignas(32) Triangle {
   }
 };
 static_assert(sizeof(Triangle) == 96);
+
+/// The record of a smooth line.
+struct SmoothLine {
+  Triangle outline;
+  Plane distance;  ///< From its axis, in pixels.
+};
 
 }  // namespace pumice::rast

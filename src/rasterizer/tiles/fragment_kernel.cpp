@@ -231,7 +231,8 @@ class Invocation {
     constexpr uint32_t kAlpha = slot::kGeneric + 3;
     if (key_.smoothLines) {
       const F32 reach = fma(context_.state.real(offsetof(DrawState, lineWidth)), F32(0.5F), F32(0.5F));
-      outputs_[kAlpha] = U32(F32(outputs_[kAlpha]) * clamp(reach - abs(position_.planes[2]), F32(0.0F), F32(1.0F)));
+      const F32 distance = triangle_.planeAt(offsetof(SmoothLine, distance), centre_);
+      outputs_[kAlpha] = U32(F32(outputs_[kAlpha]) * clamp(reach - abs(distance), F32(0.0F), F32(1.0F)));
     }
     for (PixelVector& part : coverage_.parts()) {
       for (TestedSample& sample : part.alive) {

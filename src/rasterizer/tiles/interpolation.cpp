@@ -20,9 +20,8 @@ Interpolator::Interpolator(const TriangleFields& triangle, const SlotLayout& var
 Barycentrics Interpolator::locate(const ScreenOffset& position) const {
   Barycentrics result;
   for (size_t i = 0; i < 3; ++i) {
-    const Fields plane = weightOf(triangle_, i).at(offsetof(VertexWeight, plane));
-    result.planes[i] = fma(plane.real(offsetof(Plane, perX)), position.x,
-                           fma(plane.real(offsetof(Plane, perY)), position.y, plane.real(offsetof(Plane, atOrigin))));
+    result.planes[i] = triangle_.planeAt(
+        offsetof(Triangle, vertices) + i * sizeof(VertexWeight) + offsetof(VertexWeight, plane), position);
   }
   const F32 w = 1.0F / result.inverseW();
   result.weights = {result.planes[1] * w, result.planes[2] * w};

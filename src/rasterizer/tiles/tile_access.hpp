@@ -56,6 +56,11 @@ struct TriangleFields : Fields {
   ScreenOffset toCentre(ir::I32 x, ir::I32 y) const {
     return {toFloat(x * kSubPixels + kSubPixels / 2 - originX()), toFloat(y * kSubPixels + kSubPixels / 2 - originY())};
   }
+  /// The value of the Plane that lies at an offset in the record.
+  ir::F32 planeAt(size_t plane, const ScreenOffset& position) const {
+    return fma(real(plane + offsetof(Plane, perX)), position.x,
+               fma(real(plane + offsetof(Plane, perY)), position.y, real(plane + offsetof(Plane, atOrigin))));
+  }
   ir::F32 depthAt(const ScreenOffset& centre) const {
     return fma(real(offsetof(Triangle, depthPerX)), centre.x,
                fma(real(offsetof(Triangle, depthPerY)), centre.y, real(offsetof(Triangle, depth))));
