@@ -183,7 +183,7 @@ Workload assembly(Context& context) {
     if (column < kAround && column % 12 == 0) lines.insert(lines.end(), {i, i + kAround + 1});
   }
   World faces(context);
-  faces.eye = {7, 8, 12};
+  faces.eye = {5, 5.5, 8.5};
   for (int i = 0; i < 192; ++i) {
     const vec3 position = (vec3(i % 8, i / 48, i / 8 % 6) - vec3(3.5, 1.5, 2.5)) * vec3(1.9, 1, 1.9);
     faces.objects.push_back({flange, position, context.random(0.6F, 0.95F), randomTint(context), context.random()});
