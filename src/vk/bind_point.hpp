@@ -12,7 +12,7 @@
 namespace pumice::vk {
 
 /// A row of kBindPoints. Vulkan's own numbers are not dense.
-enum class BindPoint : uint8_t { Graphics, Compute };
+enum class BindPoint : uint8_t { Graphics, Compute, RayTracing };
 
 struct BindPointInfo {
   BindPoint point;
@@ -20,9 +20,14 @@ struct BindPointInfo {
   VkShaderStageFlags stages;
 };
 
+inline constexpr VkShaderStageFlags kRayStages =
+    VK_SHADER_STAGE_RAYGEN_BIT_KHR | VK_SHADER_STAGE_ANY_HIT_BIT_KHR | VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR |
+    VK_SHADER_STAGE_MISS_BIT_KHR | VK_SHADER_STAGE_INTERSECTION_BIT_KHR | VK_SHADER_STAGE_CALLABLE_BIT_KHR;
+
 inline constexpr auto kBindPoints = std::to_array<BindPointInfo>({
     {BindPoint::Graphics, VK_PIPELINE_BIND_POINT_GRAPHICS, VK_SHADER_STAGE_ALL_GRAPHICS},
     {BindPoint::Compute, VK_PIPELINE_BIND_POINT_COMPUTE, VK_SHADER_STAGE_COMPUTE_BIT},
+    {BindPoint::RayTracing, VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR, kRayStages},
 });
 
 /// Every stage that the compiler knows.
@@ -31,6 +36,8 @@ inline constexpr VkShaderStageFlags kAllStages = [] {
   for (const spirv::StageInfo& stage : spirv::kStages) stages |= stage.vulkanBit;
   return stages;
 }();
+/// Those that a shader object can be.
+inline constexpr VkShaderStageFlags kShaderObjectStages = kAllStages & ~kRayStages;
 
 static_assert(std::ranges::all_of(spirv::kStages,
                                   [](const spirv::StageInfo& stage) {

@@ -4,6 +4,7 @@
 #include <glslang/Public/ShaderLang.h>
 #include <glslang/SPIRV/GlslangToSpv.h>
 
+#include <array>
 #include <bit>
 #include <spirv-tools/libspirv.hpp>
 #include <stdexcept>
@@ -12,8 +13,12 @@ namespace api {
 
 kit::Spirv compileGlsl(VkShaderStageFlagBits stage, const std::string& source) {
   [[maybe_unused]] static const bool initialized = glslang::InitializeProcess();
-  // glslang numbers the stages in the order of Vulkan's bits.
-  const auto language = EShLanguage(std::countr_zero(uint32_t(stage)));
+  // In the order of Vulkan's bits.
+  constexpr std::array kLanguages{EShLangVertex,    EShLangTessControl, EShLangTessEvaluation, EShLangGeometry,
+                                  EShLangFragment,  EShLangCompute,     EShLangTask,           EShLangMesh,
+                                  EShLangRayGen,    EShLangAnyHit,      EShLangClosestHit,     EShLangMiss,
+                                  EShLangIntersect, EShLangCallable};
+  const EShLanguage language = kLanguages.at(std::countr_zero(uint32_t(stage)));
   const auto rules = EShMessages(EShMsgSpvRules | EShMsgVulkanRules);
   const std::string text = source.find("#version") == std::string::npos ? "#version 460\n#line 1\n" + source : source;
   const char* characters = text.c_str();

@@ -4,6 +4,7 @@
 #include "compiler/ir/text/validate.hpp"
 #include "compiler/spirv/image_op.hpp"
 #include "compiler/spirv/limits.hpp"
+#include "compiler/spirv/ray_interface.hpp"
 #include "util/error.hpp"
 #include "util/unaligned.hpp"
 
@@ -41,8 +42,8 @@ bool belongs(const spirv::Shader& shader, const ir::Inst& inst) {
     case Op::Work:
     case Op::Fiber:
     case Op::Call: return false;
-    case Op::Input: return interface.inputs[inst.imm];
-    case Op::Output: return interface.outputs[inst.imm];
+    case Op::Input: return interface.inputs[inst.imm] && !has(interface.stage, spirv::kInRayPipeline);
+    case Op::Output: return interface.outputs[inst.imm] && !has(interface.stage, spirv::kInRayPipeline);
     case Op::InputAtCentroid:
     case Op::InputAtSample:
     case Op::InputAtOffset:
@@ -52,6 +53,16 @@ bool belongs(const spirv::Shader& shader, const ir::Inst& inst) {
     case Op::EmitVertex:
     case Op::EndPrimitive: return has(interface.stage, spirv::kEmitsVertices) && inst.imm < spirv::kMaxStreams;
     case Op::SharedMemory: return has(interface.stage, spirv::kHasWorkgroups);
+    case Op::RayInput: return has(interface.stage, spirv::kInRayPipeline) && inst.imm < spirv::ray_input::kCount;
+    case Op::ReadPayload:
+    case Op::WritePayload:
+      return has(interface.stage, spirv::kInRayPipeline) && spirv::PayloadWord::decode(inst.imm).isValid();
+    case Op::ShaderRecord: return has(interface.stage, spirv::kInRayPipeline);
+    case Op::TraceRay:
+    case Op::ExecuteCallable: return has(interface.stage, spirv::kCallsShaders);
+    case Op::ReportIntersection: return interface.stage == spirv::Stage::Intersection;
+    case Op::JudgeHit:
+      return interface.stage == spirv::Stage::AnyHit && inst.imm <= static_cast<uint64_t>(spirv::Verdict::EndsSearch);
     case Op::Tables: return shader.tables.size() * sizeof(uint32_t) > size_t{2} * ir::kOverread;
     case Op::Buffer: return namesBuffer(shader, inst.imm);
     case Op::ImageRead:

@@ -4,6 +4,7 @@
 #include "compiler/spirv/constant_tables.hpp"
 #include "compiler/spirv/control_flow.hpp"
 #include "compiler/spirv/dead_variables.hpp"
+#include "compiler/spirv/ray_stages.hpp"
 #include "compiler/spirv/reflection.hpp"
 #include "compiler/spirv/stage_io.hpp"
 #include "util/float_mode.hpp"
@@ -30,6 +31,7 @@ ir::Function translateEntryPoint(Context& c) {
   c.b.end();
   c.current = {};
   if (!c.stageHas(kEmitsVertices) && c.b.reachable()) emitOutputs(c, 0);
+  if (c.stageHas(kInRayPipeline) && c.b.reachable()) returnPayload(c);
 
   ir::Function translated = c.b.finish();
   c.sources.finish(translated);

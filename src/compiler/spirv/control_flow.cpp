@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "compiler/spirv/cell.hpp"
+#include "compiler/spirv/ray_stages.hpp"
 #include "compiler/spirv/reachability.hpp"
 #include "compiler/spirv/stage_io.hpp"
 #include "compiler/spirv/translate.hpp"
@@ -178,6 +179,8 @@ class Inliner {
         return translateSwitch(block);
       case spv::OpReturn:
       case spv::OpReturnValue: translateReturn(inst, next); break;
+      case spv::OpIgnoreIntersectionKHR:
+      case spv::OpTerminateRayKHR: translateVerdict(c_, inst); break;
       case spv::OpKill:
       case spv::OpTerminateInvocation:
         c_.require(kShadesFragments);

@@ -1,6 +1,7 @@
 #include "compiler/spirv/dead_variables.hpp"
 
 #include "compiler/spirv/image_op.hpp"
+#include "compiler/spirv/ray_stages.hpp"
 #include "compiler/spirv/stage_io.hpp"
 
 namespace pumice::spirv {
@@ -14,7 +15,7 @@ Instruction variableDefinition(const ModuleIndex& module, Id id) {
 }
 
 bool isStageVariable(Instruction variable) {
-  return variable[3] == spv::StorageClassInput || variable[3] == spv::StorageClassOutput;
+  return variable[3] == spv::StorageClassInput || variable[3] == spv::StorageClassOutput || isPayload(variable[3]);
 }
 
 /// An output may be initialised or captured, and the initialiser of a workgroup block zeroes the blocks that alias it.

@@ -31,6 +31,7 @@ compiler_sources += files(
   'module_index.cpp',
   'numbers.cpp',
   'pointers.cpp',
+  'ray_stages.cpp',
   'reachability.cpp',
   'reflection.cpp',
   'slot_assignment.cpp',

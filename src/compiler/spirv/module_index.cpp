@@ -16,7 +16,8 @@ bool isReturn(spv::Op op) { return op == spv::OpReturn || op == spv::OpReturnVal
 
 bool isTerminator(spv::Op op) {
   return isReturn(op) || op == spv::OpBranch || op == spv::OpBranchConditional || op == spv::OpSwitch ||
-         op == spv::OpKill || op == spv::OpTerminateInvocation || op == spv::OpUnreachable;
+         op == spv::OpKill || op == spv::OpTerminateInvocation || op == spv::OpUnreachable ||
+         op == spv::OpIgnoreIntersectionKHR || op == spv::OpTerminateRayKHR;
 }
 
 bool comesBefore(const EntryPoint& a, const EntryPoint& b) {

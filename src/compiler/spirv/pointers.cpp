@@ -130,6 +130,10 @@ ir::Address addressOf(Context& c, const Deref& deref) {
     return {
         {c.b, c.b.emit(Op::PushConstants, ir::Type::I64)}, offset, ir::kReadOnly | ir::kInvariant, kPushConstantBytes};
   }
+  if (storage == spv::StorageClassShaderRecordBufferKHR) {
+    c.require(kInRayPipeline);
+    return {{c.b, c.b.emit(Op::ShaderRecord, ir::Type::I64)}, offset, ir::kReadOnly};
+  }
   if (deref.variable != nullptr) return bufferAddress(c, deref, offset);
   if (deref.size == ir::kNoValue) {
     // Offsets are unsigned and indices are not, so the base moves down by half their range.

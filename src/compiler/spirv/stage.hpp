@@ -9,7 +9,20 @@
 namespace pumice::spirv {
 
 /// A row of kStages. The number means nothing to Vulkan, SPIR-V or a cache file: the row says what they call it.
-enum class Stage : uint8_t { Vertex, TessControl, TessEvaluation, Geometry, Fragment, Compute };
+enum class Stage : uint8_t {
+  Vertex,
+  TessControl,
+  TessEvaluation,
+  Geometry,
+  Fragment,
+  Compute,
+  RayGeneration,
+  AnyHit,
+  ClosestHit,
+  Miss,
+  Intersection,
+  Callable,
+};
 
 enum StageTrait : uint32_t {
   kHasWorkgroups = 1 << 0,    ///< It has a workgroup size, and may have workgroup memory.
@@ -18,6 +31,8 @@ enum StageTrait : uint32_t {
   kEmitsVertices = 1 << 3,    ///< It hands its outputs on at each EmitVertex, and not when it ends.
   kHasDerivatives = 1 << 4,   ///< Its lanes form 2x2 quads, so it has derivatives and implicit levels of detail.
   kShadesFragments = 1 << 5,  ///< It has interpolation, input attachments, helper invocations and discards.
+  kInRayPipeline = 1 << 16,   ///< It is called with a shader record, and has the built-ins of a launch and a ray.
+  kCallsShaders = 1 << 17,    ///< It may trace rays or execute callable shaders.
 };
 
 inline constexpr uint32_t kMaxPatchVertices = 32;
@@ -34,7 +49,7 @@ struct StageInfo {
   uint32_t maxOutputVertices;  ///< For the execution mode OutputVertices.
 };
 
-/// Graphics stages stand in the order in which they run.
+/// Graphics stages stand in the order in which they run. The stages of ray pipelines come last.
 // clang-format off
 inline constexpr auto kStages = std::to_array<StageInfo>({
     {Stage::Vertex,         "vertex",          "vert", "",                                  0, 0x01, 0, 0},
@@ -43,11 +58,19 @@ inline constexpr auto kStages = std::to_array<StageInfo>({
     {Stage::Geometry,       "geometry",        "geom", "",                                  3, 0x08, kArrayedInputs | kEmitsVertices, kMaxGeometryVertices},
     {Stage::Fragment,       "fragment",        "frag", "",                                  4, 0x10, kHasDerivatives | kShadesFragments, 0},
     {Stage::Compute,        "compute",         "comp", "",                                  5, 0x20, kHasWorkgroups, 0},
+    {Stage::RayGeneration,  "ray-generation",  "rgen", "raygen",                         5313, 0x0100, kInRayPipeline | kCallsShaders, 0},
+    {Stage::AnyHit,         "any-hit",         "rahit", "",                              5315, 0x0200, kInRayPipeline, 0},
+    {Stage::ClosestHit,     "closest-hit",     "rchit", "",                              5316, 0x0400, kInRayPipeline | kCallsShaders, 0},
+    {Stage::Miss,           "miss",            "rmiss", "",                              5317, 0x0800, kInRayPipeline | kCallsShaders, 0},
+    {Stage::Intersection,   "intersection",    "rint", "",                               5314, 0x1000, kInRayPipeline, 0},
+    {Stage::Callable,       "callable",        "rcall", "",                              5318, 0x2000, kInRayPipeline | kCallsShaders, 0},
 });
 // clang-format on
 
 /// For an array with one element for each row of kStages.
 constexpr size_t indexOf(Stage stage) { return static_cast<size_t>(stage); }
+/// How many rows come before those of ray pipelines: the stages of which a draw or a dispatch binds one shader each.
+inline constexpr size_t kBoundStageCount = indexOf(Stage::RayGeneration);
 constexpr const StageInfo& infoOf(Stage stage) { return kStages.at(indexOf(stage)); }
 constexpr const char* nameOf(Stage stage) { return infoOf(stage).name; }
 constexpr bool has(Stage stage, StageTrait trait) { return (infoOf(stage).traits & trait) != 0; }

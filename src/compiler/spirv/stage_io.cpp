@@ -2,6 +2,7 @@
 
 #include "compiler/spirv/memory.hpp"
 #include "compiler/spirv/numbers.hpp"
+#include "compiler/spirv/ray_stages.hpp"
 #include "util/bits.hpp"
 
 namespace pumice::spirv {
@@ -36,6 +37,10 @@ U32 derive(Context& c, uint32_t builtIn, uint32_t word) {
     case spv::BuiltInWorkgroupSize: return interface.workgroupSize[word % 3];
     default: break;
   }
+  const bool isSubgroupMask = builtIn >= spv::BuiltInSubgroupEqMask && builtIn <= spv::BuiltInSubgroupLtMask;
+  if (c.stageHas(kInRayPipeline) && !isSubgroupMask && builtIn != spv::BuiltInSubgroupSize &&
+      builtIn != spv::BuiltInSubgroupLocalInvocationId)
+    return readRayBuiltIn(c, builtIn, word);
   interface.observes.subgroup = true;
   switch (builtIn) {
     case spv::BuiltInSubgroupSize: return c.options.subgroupSize;
@@ -64,7 +69,7 @@ Operand readIo(Context& c, const Variable& variable, uint32_t position, U32 vert
   const IoScalar& io = variable.io[position];
   const Op op = variable.space == Space::Input ? Op::Input : Op::ReadOutput;
   return fromWords(io, [&](uint32_t word) -> U32 {
-    if (io.slot == kNone) return derive(c, io.builtIn, io.word + word);
+    if (io.slot == kNone || c.stageHas(kInRayPipeline)) return derive(c, io.builtIn, io.word + word);
     if (io.builtIn == spv::BuiltInViewIndex && c.options.viewIndexIsDeviceIndex) return 0;
     if (io.builtIn == spv::BuiltInLocalInvocationId) return localId(c, io.word + word);
     if (variable.isPerVertex) return {c.b, c.b.emit(op, ir::Type::I32, {vertex.in(c.b)}, io.slot + word)};

@@ -1,6 +1,7 @@
 #include "compiler/spirv/translate.hpp"
 
 #include "compiler/spirv/memory_order.hpp"
+#include "compiler/spirv/ray_stages.hpp"
 #include "compiler/spirv/stage_io.hpp"
 
 namespace pumice::spirv {
@@ -71,6 +72,9 @@ Item translateOther(Context& c, Instruction inst) {
       break;
     case spv::OpIsHelperInvocationEXT: return generate(c, inst, [&](uint32_t) { return isHelper(c); });
     case spv::OpReadClockKHR: return readClock(c, inst);
+    case spv::OpTraceRayKHR:
+    case spv::OpExecuteCallableKHR:
+    case spv::OpReportIntersectionKHR: return translateShaderCall(c, inst);
     default: unsupported();
   }
   return {};

@@ -3,6 +3,7 @@
 #include "compiler/spirv/globals_to_locals.hpp"
 #include "compiler/spirv/memory.hpp"
 #include "compiler/spirv/memory_order.hpp"
+#include "compiler/spirv/ray_stages.hpp"
 #include "compiler/spirv/stage_io.hpp"
 #include "util/bits.hpp"
 
@@ -114,6 +115,16 @@ void requireOutermost(const Context& c) {
   if (c.isInBody) fail("no reachable block was seen to use it");
 }
 
+Item makePayload(Context& c, Instruction inst, Variable& variable) {
+  if (!isPayload(variable.storage))
+    fail("the storage class ", nameOfStorageClass(variable.storage), " is not supported");
+  requireOutermost(c);
+  allocate(c, variable, true);
+  const Item pointer = pointTo(c, inst, variable);
+  receivePayload(c, *pointer.deref);
+  return pointer;
+}
+
 }  // namespace
 
 Item makeGlobal(Context& c, Instruction inst) {
@@ -129,6 +140,7 @@ Item makeGlobal(Context& c, Instruction inst) {
       assignSlots(c, variable);
       break;
     case spv::StorageClassOutput:
+      if (c.stageHas(kInRayPipeline)) fail("this stage has no outputs");
       requireOutermost(c);
       assignSlots(c, variable);
       if (c.stageHas(kArrayedOutputs)) {
@@ -150,7 +162,8 @@ Item makeGlobal(Context& c, Instruction inst) {
     case spv::StorageClassWorkgroup:
       variable.space = Space::Memory;
       return pointTo(c, inst, variable, allocateShared(c, variable));
-    default: fail("the storage class ", nameOfStorageClass(variable.storage), " is not supported");
+    case spv::StorageClassShaderRecordBufferKHR: variable.space = Space::Memory; break;
+    default: return makePayload(c, inst, variable);
   }
   return pointTo(c, inst, variable);
 }

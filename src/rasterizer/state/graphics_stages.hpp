@@ -8,9 +8,9 @@
 
 namespace pumice::rast {
 
-/// Something for each row of spirv::kStages.
+/// Something for each stage of a draw or a dispatch.
 template <typename T>
-struct ByStage : std::array<T, spirv::kStages.size()> {
+struct ByStage : std::array<T, spirv::kBoundStageCount> {
   T& operator[](spirv::Stage stage) { return this->data()[indexOf(stage)]; }
   const T& operator[](spirv::Stage stage) const { return this->data()[indexOf(stage)]; }
 };

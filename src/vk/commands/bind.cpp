@@ -53,7 +53,7 @@ void api::cmdBindShaders(CommandBuffer& commands, uint32_t count, const VkShader
   for (uint32_t index = 0; index < count; ++index) {
     const Shader* shader = shaders != nullptr ? from(shaders[index]) : nullptr;
     // Programs unbind every stage that they know of, whether or not the device has it.
-    if (shader == nullptr && (stages[index] & kAllStages) == 0) continue;
+    if (shader == nullptr && (stages[index] & kShaderObjectStages) == 0) continue;
     commands.record([stage = stageOf(stages[index]), shader](Executor& executor) { executor.bind(stage, shader); });
   }
 }

@@ -57,7 +57,7 @@ void describeGeneratedCommands(Properties& p) {
   p.supportedIndirectCommandsInputModes =
       VK_INDIRECT_COMMANDS_INPUT_MODE_VULKAN_INDEX_BUFFER_EXT | VK_INDIRECT_COMMANDS_INPUT_MODE_DXGI_INDEX_BUFFER_EXT;
   p.supportedIndirectCommandsShaderStages = p.supportedIndirectCommandsShaderStagesPipelineBinding =
-      p.supportedIndirectCommandsShaderStagesShaderBinding = kAllStages;
+      p.supportedIndirectCommandsShaderStagesShaderBinding = kShaderObjectStages;
   p.deviceGeneratedCommandsTransformFeedback = p.deviceGeneratedCommandsMultiDrawIndirectCount = VK_TRUE;
 }
 

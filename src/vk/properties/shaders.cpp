@@ -15,7 +15,7 @@ void describeShaders(Properties& p, uint32_t lanes) {
 
   p.subgroupSize = p.minSubgroupSize = p.maxSubgroupSize = lanes;
   p.maxComputeWorkgroupSubgroups = spirv::kMaxWorkgroupInvocations / lanes;
-  p.subgroupSupportedStages = p.requiredSubgroupSizeStages = kAllStages;
+  p.subgroupSupportedStages = p.requiredSubgroupSizeStages = kShaderObjectStages;
   p.subgroupSupportedOperations = VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT |
                                   VK_SUBGROUP_FEATURE_ARITHMETIC_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT |
                                   VK_SUBGROUP_FEATURE_SHUFFLE_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT |

@@ -133,11 +133,19 @@ class TypeRules {
       case Op::InputAtSample:
       case Op::InputAtOffset: return type == Type::I32 && wordsFrom(0);
       case Op::Output: return type == Type::Void && takesWords(1, 2);
+      case Op::RayInput:
+      case Op::ReadPayload:
+      case Op::ReportIntersection: return type == Type::I32 && wordsFrom(0);
+      case Op::WritePayload:
+      case Op::TraceRay:
+      case Op::ExecuteCallable:
+      case Op::JudgeHit: return type == Type::Void && wordsFrom(0);
       case Op::IsHelper:
       case Op::FarAddresses: return type == Type::Bool;
       case Op::Buffer: return is(Type::Tuple, {Type::I32});
       case Op::PushConstants:
       case Op::Tables:
+      case Op::ShaderRecord:
       case Op::SharedMemory:
       case Op::Clock: return type == Type::I64;
       case Op::ImageRead:
