@@ -91,6 +91,11 @@ class StoreLowering {
     if (group_.isChecked()) l_.out.end();
   }
 
+  /// Rewriting a word is exact where no other thread can write it meanwhile, and every lane's address is valid.
+  uint8_t vectorFlags() const {
+    return group_.has(kShared) || (group_.has(kOwned) && group_.has(kAnyLane)) ? kMayRewrite : 0;
+  }
+
   void storeRuns(const RunLayout& layout, const AccessGroup::Member& member) {
     const Anchor anchor = address_.storeAnchor(layout);
     const Value mask = maskFor(member);
@@ -98,7 +103,7 @@ class StoreLowering {
       const bool isWhole = layout.run == l_.lanes;
       const Value offset = isWhole ? anchor.offset : l_.extract(anchor.offset, l_.word(first));
       l_.out.emit(Op::StoreVector, Type::Void, {address_.pointer(), offset, l_.vectorOf(valueOf(member)), mask},
-                  anchor.access(member.at, bytes_, isWhole ? 0 : lowBits(layout.run) << first).encode());
+                  anchor.access(member.at, bytes_, isWhole ? 0 : lowBits(layout.run) << first).encode(), vectorFlags());
     }
   }
 
@@ -139,7 +144,7 @@ class StoreLowering {
       l_.out.emit(Op::StoreVector, Type::Void,
                   {address_.pointer(), anchor.offset, l_.assemble(values, piece.sources),
                    permutedMask(layout, piece.at, piece.sources)},
-                  anchor.access(piece.at, bytes_).encode());
+                  anchor.access(piece.at, bytes_).encode(), vectorFlags());
     }
     return true;
   }

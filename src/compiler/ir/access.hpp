@@ -21,7 +21,7 @@ enum AccessFlag : uint8_t {
   kAnyLane = 1 << 4,    ///< No size is given, but the address is valid in inactive lanes too, and they get their value.
   kShared = 1 << 5,     ///< Workgroup memory of at most 64 KiB: takes no size, and no other thread touches it.
   kHuge = 1 << 6,       ///< The size may exceed kLargeRange. Such accesses go lane by lane.
-  kOwned = 1 << 7,      ///< Of an atomic: no other thread touches this memory.
+  kOwned = 1 << 7,      ///< Of an atomic or a store: no other thread touches this memory.
 };
 
 /// Neighbouring accesses share one 32-bit offset, which must not wrap between two that are both in bounds.

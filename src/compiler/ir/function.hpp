@@ -76,13 +76,14 @@ using Value = uint32_t;
 inline constexpr Value kNoValue = ~Value{0};
 
 enum InstFlag : uint8_t {
-  kContract = 1 << 0,   ///< FAdd, FSub, FMul: may fuse with a neighbour that has the flag too.
-  kCold = 1 << 1,       ///< If: the first arm is rarely taken.
-  kRolled = 1 << 2,     ///< Loop: never unroll.
-  kInMemory = 1 << 3,   ///< Var, Array: stays in memory; `promoteToSsa` leaves it alone.
-  kNeedsLane = 1 << 4,  ///< A linear access: its address is valid only if some lane is active.
-  kBounded = 1 << 5,    ///< Loop: is sure to end, so it need not look out for cancellation.
-  kInTurn = 1 << 6,     ///< If: no other fiber runs until its End.
+  kContract = 1 << 0,    ///< FAdd, FSub, FMul: may fuse with a neighbour that has the flag too.
+  kCold = 1 << 1,        ///< If: the first arm is rarely taken.
+  kRolled = 1 << 2,      ///< Loop: never unroll.
+  kInMemory = 1 << 3,    ///< Var, Array: stays in memory; `promoteToSsa` leaves it alone.
+  kNeedsLane = 1 << 4,   ///< A linear access: its address is valid only if some lane is active.
+  kBounded = 1 << 5,     ///< Loop: is sure to end, so it need not look out for cancellation.
+  kInTurn = 1 << 6,      ///< If: no other fiber runs until its End.
+  kMayRewrite = 1 << 7,  ///< StoreVector: it may also write the lanes outside its mask, with what they hold.
 };
 
 /// Where two fibers run in lockstep, an inexact Any may also be true because of the other fiber's lanes.

@@ -18,7 +18,9 @@ struct TilePixels {
   ir::U32 load(ir::U32 plane) const { return ir::load<ir::U32>(b, address(plane)); }
   void store(ir::U32 plane, ir::U32 value, ir::Bool condition) const {
     if (overlapping) {
-      when(condition, [&] { ir::store(b, address(plane), value); });
+      ir::Address own = address(plane);
+      own.flags |= ir::kOwned;
+      when(condition, [&] { ir::store(b, own, value); });
     } else {
       // A later load takes its value straight from a whole store, but must wait for a masked one.
       ir::store(b, address(plane), select(condition, value, load(plane)));

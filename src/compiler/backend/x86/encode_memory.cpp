@@ -160,6 +160,18 @@ void Encoder::encodeStoreVector(const MachineInst& inst) {
     return;
   }
 
+  if (lanes.inRegister() && bytes == 4 && (inst.flags & kMayRewrite) != 0) {
+    const Vec chosen = first != 0 ? Vec(xmm1) : partOf(vector(lanes), 0, count);
+    if (first != 0) as_.vextractf128(xmm1, vector(lanes), 1);
+    const Vec part = partOf(value, first, count);
+    const Vec merged = partOf(vector(0), 0, count);
+    // The blend takes memory where its mask is set.
+    if (!inst.invertsMask)
+      as_.emit(X::kIdVpxor, partOf(vector(1), 0, count), chosen, constantSplat(UINT32_MAX).cloneResized(4 * count));
+    as_.emit(X::kIdVblendvps, merged, part, address, inst.invertsMask ? chosen : partOf(vector(1), 0, count));
+    as_.vmovups(address, merged);
+    return;
+  }
   // A masked store is slow on AVX2, and there is none for narrow elements, so a full mask gets its own path.
   const Label done = as_.newLabel();
   if (lanes.inRegister()) {

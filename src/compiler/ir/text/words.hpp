@@ -11,7 +11,7 @@ namespace pumice::ir {
 inline constexpr auto kTypeWords =
     std::to_array<std::string_view>({"void", "bool", "i32", "i64", "tuple", "mask", "vec"});
 inline constexpr auto kInstFlagWords = std::to_array<std::string_view>(
-    {"contract", "cold", "rolled", "in-memory", "needs-lane", "bounded", "in-turn", "flag7"});
+    {"contract", "cold", "rolled", "in-memory", "needs-lane", "bounded", "in-turn", "may-rewrite"});
 inline constexpr auto kAccessFlagWords = std::to_array<std::string_view>(
     {"read-only", "invariant", "volatile", "robust", "any-lane", "shared", "huge", "owned"});
 inline constexpr auto kAtomicWords =
