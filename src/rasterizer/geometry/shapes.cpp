@@ -150,8 +150,7 @@ void ShapeWriter::parallelogram(Vector2 origin, Vector2 along, Vector2 across,
 }
 
 void ShapeWriter::point(const ScreenPoint& centre, float size, bool hasCoordinates) {
-  const double side = (std::isnan(size) ? 1 : std::min(size, kMaxPointSize)) * kPixel;
-  if (side <= 0) return;
+  const double side = (size >= 1 ? std::min(size, kMaxPointSize) : 1) * kPixel;
   Interpolants<ScreenFunction> functions;
   for (size_t i = 0; i < functions.size(); ++i) functions[i].atZero = centre.values[i];
   if (hasCoordinates) {
