@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "vk/limits.hpp"
@@ -16,6 +17,9 @@ constexpr uint64_t kLargest = 40 << 20;
 constexpr uint64_t kMostInAll = 2 * kLargest;
 // A program that frees only a few blocks, as it does while loading, would just be larger for our keeping them.
 constexpr uint64_t kFreesBeforeKeeping = 8;
+// On a GPU even the least allocation is a cleared page. So a shader that reads a little past a small buffer, as it does
+// where the host's structure lacks the padding of a vec3, finds zeros there, and not what the heap last held.
+constexpr uint64_t kClearedBelow = 4096;
 
 }  // namespace
 
@@ -29,7 +33,9 @@ AlignedMemory SpareMemory::take(uint64_t bytes, bool ownPages) {
     // What cannot be reused must not be the reason that memory runs out.
     if (bytes > kLargest) blocks_ = {};
   }
-  return {bytes, ownPages ? static_cast<size_t>(sysconf(_SC_PAGESIZE)) : kMemoryAlignment, kPadding};
+  AlignedMemory block(bytes, ownPages ? static_cast<size_t>(sysconf(_SC_PAGESIZE)) : kMemoryAlignment, kPadding);
+  if (bytes < kClearedBelow) std::memset(block.data(), 0, bytes + kPadding);
+  return block;
 }
 
 void SpareMemory::give(AlignedMemory block) noexcept {
