@@ -41,6 +41,8 @@ Value expandStage(ir::Builder& b, const ir::Inst& inst, std::span<const Value> a
     case Op::Demote:
     case Op::EmitVertex:
     case Op::EndPrimitive: return write(kHelperSlot, 1);
+    case Op::SharedMemory:
+    case Op::TaskPayload: return workPointer(b).in(b);
     case Op::Barrier: return b.emit(Op::Fence, ir::Type::Void, {}, inst.imm);
     default: return ir::kNoValue;
   }

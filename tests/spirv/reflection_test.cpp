@@ -12,17 +12,21 @@ namespace slot = spirv::slot;
 using spirv::Stage;
 using Numbers = std::vector<uint32_t>;
 
+std::string leastDeclarations(Stage stage) {
+  if (has(stage, spirv::kMakesMeshes))
+    return "#extension GL_EXT_mesh_shader : require\nlayout(points, max_vertices = 1, max_primitives = 1) out;";
+  if (has(stage, spirv::kLaunchesMeshes)) return "#extension GL_EXT_mesh_shader : require\n";
+  if (has(stage, spirv::kArrayedOutputs)) return "layout(vertices = 1) out;";
+  if (has(stage, spirv::kEmitsVertices)) return "layout(points) in; layout(points, max_vertices = 1) out;";
+  return has(stage, spirv::kArrayedInputs) ? "layout(quads) in;" : "";
+}
+
 TEST(Stages, EachRowIsFoundByWhatVulkanAndSpirvCallIt) {
   for (const spirv::StageInfo& row : spirv::kStages) {
     EXPECT_EQ(&infoOf(row.stage), &row);
     EXPECT_EQ(findStage(&spirv::StageInfo::vulkanBit, row.vulkanBit), row.stage);
     // glslang is given the Vulkan bit, and writes the execution model.
-    const Words words = glsl(row.stage, std::string(has(row.stage, spirv::kArrayedOutputs) ? "layout(vertices = 1) out;"
-                                                    : has(row.stage, spirv::kEmitsVertices)
-                                                        ? "layout(points) in; layout(points, max_vertices = 1) out;"
-                                                    : has(row.stage, spirv::kArrayedInputs) ? "layout(quads) in;"
-                                                                                            : "") +
-                                            "void main() {}");
+    const Words words = glsl(row.stage, leastDeclarations(row.stage) + "void main() {}");
     EXPECT_EQ(compile(words, {.stage = row.stage}).interface.stage, row.stage);
   }
   EXPECT_EQ(findStage(&spirv::StageInfo::vulkanBit, 1U << 30), std::nullopt);

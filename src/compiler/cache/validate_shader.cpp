@@ -63,6 +63,8 @@ bool belongs(const spirv::Shader& shader, const ir::Inst& inst) {
     case Op::ReportIntersection: return interface.stage == spirv::Stage::Intersection;
     case Op::JudgeHit:
       return interface.stage == spirv::Stage::AnyHit && inst.imm <= static_cast<uint64_t>(spirv::Verdict::EndsSearch);
+    case Op::TaskPayload:
+      return has(interface.stage, spirv::kLaunchesMeshes) || has(interface.stage, spirv::kMakesMeshes);
     case Op::Tables: return shader.tables.size() * sizeof(uint32_t) > size_t{2} * ir::kOverread;
     case Op::Buffer: return namesBuffer(shader, inst.imm);
     case Op::ImageRead:

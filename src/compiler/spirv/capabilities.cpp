@@ -90,6 +90,7 @@ constexpr auto kSupported = std::to_array<uint32_t>({
     spv::CapabilityFragmentShadingRateKHR,
     spv::CapabilityFragmentFullyCoveredEXT,
     spv::CapabilityInt64ImageEXT,
+    spv::CapabilityMeshShadingEXT,
     spv::CapabilityShaderClockKHR,
     spv::CapabilityRayTracingKHR,
     spv::CapabilityRayTracingPositionFetchKHR,

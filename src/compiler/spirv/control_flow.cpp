@@ -181,6 +181,10 @@ class Inliner {
       case spv::OpReturnValue: translateReturn(inst, next); break;
       case spv::OpIgnoreIntersectionKHR:
       case spv::OpTerminateRayKHR: translateVerdict(c_, inst); break;
+      case spv::OpEmitMeshTasksEXT:
+        emitMeshCounts(c_, inst);
+        b_.breakTo(c_.exit);
+        break;
       case spv::OpKill:
       case spv::OpTerminateInvocation:
         c_.require(kShadesFragments);

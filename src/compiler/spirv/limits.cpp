@@ -36,6 +36,8 @@ void checkLimits(const Shader& shader) {
   checkLimit(interface.sharedBytes, "bytes of workgroup memory", kMaxSharedBytes);
   checkLimit(interface.invocations, "invocations", kMaxGeometryInvocations);
   checkLimit(interface.outputVertices, "output vertices", infoOf(interface.stage).maxOutputVertices);
+  checkLimit(interface.outputPrimitives, "output primitives", kMaxMeshOutputs);
+  checkLimit(interface.taskPayloadBytes, "bytes of task payload", kMaxTaskPayloadBytes);
   checkLimit(privateBytes(shader.function), "bytes of arrays in each invocation", kMaxPrivateBytes);
 }
 

@@ -56,6 +56,10 @@ constexpr auto kBuiltIns = std::to_array<BuiltIn>({
     {slot::kWorkgroupId, "WorkgroupId"},
     {slot::kNumWorkgroups, "NumWorkgroups"},
     {slot::kSubgroupId, "SubgroupId"},
+    {slot::kMeshVertexCount, "MeshVertexCount"},
+    {slot::kMeshPrimitiveCount, "MeshPrimitiveCount"},
+    {slot::kCullPrimitive, "CullPrimitive"},
+    {slot::kPrimitiveIndices, "PrimitiveIndices"},
     {slot::kCount, ""},
 });
 static_assert(std::is_sorted(kBuiltIns.begin(), kBuiltIns.end(),

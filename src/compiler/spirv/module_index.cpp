@@ -17,7 +17,7 @@ bool isReturn(spv::Op op) { return op == spv::OpReturn || op == spv::OpReturnVal
 bool isTerminator(spv::Op op) {
   return isReturn(op) || op == spv::OpBranch || op == spv::OpBranchConditional || op == spv::OpSwitch ||
          op == spv::OpKill || op == spv::OpTerminateInvocation || op == spv::OpUnreachable ||
-         op == spv::OpIgnoreIntersectionKHR || op == spv::OpTerminateRayKHR;
+         op == spv::OpEmitMeshTasksEXT || op == spv::OpIgnoreIntersectionKHR || op == spv::OpTerminateRayKHR;
 }
 
 bool comesBefore(const EntryPoint& a, const EntryPoint& b) {

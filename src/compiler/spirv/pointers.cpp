@@ -126,6 +126,11 @@ ir::Address addressOf(Context& c, const Deref& deref) {
   if (storage == spv::StorageClassWorkgroup) {
     return {{c.b, c.b.emit(Op::SharedMemory, ir::Type::I64)}, offset, ir::kShared};
   }
+  if (storage == spv::StorageClassTaskPayloadWorkgroupEXT) {
+    if (!c.stageHas(kLaunchesMeshes)) c.require(kMakesMeshes);
+    const uint8_t flags = c.stageHas(kMakesMeshes) ? ir::kReadOnly : 0;
+    return {{c.b, c.b.emit(Op::TaskPayload, ir::Type::I64)}, offset, flags, deref.variable->type->bytes};
+  }
   if (storage == spv::StorageClassPushConstant) {
     return {
         {c.b, c.b.emit(Op::PushConstants, ir::Type::I64)}, offset, ir::kReadOnly | ir::kInvariant, kPushConstantBytes};

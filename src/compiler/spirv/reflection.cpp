@@ -34,6 +34,7 @@ void applyMode(Context& c, const Annotation& annotation) {
     case spv::ExecutionModeDepthUnchanged: to.depthPromise = DepthPromise::Unchanged; break;
     case spv::ExecutionModeInvocations: to.invocations = annotation.operand(1); break;
     case spv::ExecutionModeOutputVertices: to.outputVertices = annotation.operand(1); break;
+    case spv::ExecutionModeOutputPrimitivesEXT: to.outputPrimitives = annotation.operand(1); break;
     case spv::ExecutionModeInputPoints: to.inputPrimitive = Primitive::Points; break;
     case spv::ExecutionModeIsolines:
     case spv::ExecutionModeInputLines: to.inputPrimitive = Primitive::Lines; break;
@@ -42,7 +43,9 @@ void applyMode(Context& c, const Annotation& annotation) {
     case spv::ExecutionModeInputTrianglesAdjacency: to.inputPrimitive = Primitive::TrianglesAdjacency; break;
     case spv::ExecutionModeQuads: to.inputPrimitive = Primitive::Quads; break;
     case spv::ExecutionModeOutputPoints: to.outputPrimitive = Primitive::Points; break;
+    case spv::ExecutionModeOutputLinesEXT:
     case spv::ExecutionModeOutputLineStrip: to.outputPrimitive = Primitive::Lines; break;
+    case spv::ExecutionModeOutputTrianglesEXT:
     case spv::ExecutionModeOutputTriangleStrip: to.outputPrimitive = Primitive::Triangles; break;
     case spv::ExecutionModeSpacingEqual: to.spacing = Spacing::Equal; break;
     case spv::ExecutionModeSpacingFractionalEven: to.spacing = Spacing::FractionalEven; break;

@@ -19,6 +19,7 @@ inline constexpr uint32_t kPushConstantBytes = 256;
 inline constexpr uint32_t kMaxSharedBytes = 64 * 1024;
 inline constexpr uint32_t kMaxWorkgroupInvocations = 1024;
 inline constexpr uint32_t kMaxGeometryInvocations = 32;
+inline constexpr uint32_t kMaxTaskPayloadBytes = 16 * 1024;
 inline constexpr uint32_t kMaxFeedbackBuffers = 4;
 inline constexpr uint32_t kMaxStreams = 4;
 /// Within a buffer up to this size, a signed 32-bit offset leads from any device address to any other.
@@ -49,7 +50,13 @@ struct Descriptor {
   uint8_t attachment = 0;  ///< The InputAttachmentIndex.
 };
 
-enum InterpolationFlag : uint8_t { kFlat = 1, kNoPerspective = 2, kCentroid = 4, kPerSample = 8 };
+enum InterpolationFlag : uint8_t {
+  kFlat = 1,
+  kNoPerspective = 2,
+  kCentroid = 4,
+  kPerSample = 8,
+  kPerPrimitive = 16,  ///< Always with kFlat.
+};
 
 enum class Primitive : uint8_t {
   Unspecified,
@@ -68,7 +75,7 @@ enum class DepthPromise : uint8_t { None, Greater, Less, Unchanged };
 struct Interface {
   SlotSet inputs;                                     ///< Those that the IR reads.
   SlotSet outputs;                                    ///< Those that the IR writes.
-  std::array<uint8_t, slot::kCount> interpolation{};  ///< InterpolationFlag, of a fragment shader's inputs.
+  std::array<uint8_t, slot::kCount> interpolation{};  ///< InterpolationFlag, of fragment inputs and mesh outputs.
   std::array<uint8_t, slot::kCount> stream{};         ///< Of a geometry shader's outputs.
 
   Stage stage = Stage::Vertex;
@@ -79,7 +86,7 @@ struct Interface {
   bool usesBarriers = false;  ///< It has a Barrier.
   Neighbours observes;
 
-  // Compute.
+  // Stages with workgroups.
   bool quadsAreSquares = false;  ///< A quad is 2x2 local ids, and not four consecutive local indices.
   std::array<uint32_t, 3> workgroupSize{1, 1, 1};
   uint32_t sharedBytes = 0;
@@ -91,17 +98,21 @@ struct Interface {
   bool interlocks = false;  ///< It has a critical section, which fragments of one pixel must take in turn.
   DepthPromise depthPromise = DepthPromise::None;
 
-  // Geometry and tessellation. Either tessellation stage may give each mode.
+  // Geometry, meshes and tessellation. Either tessellation stage may give each mode.
   Primitive inputPrimitive = Primitive::Unspecified;  ///< Or the tessellation domain.
   Primitive outputPrimitive = Primitive::Unspecified;
   Spacing spacing = Spacing::Unspecified;
   Winding winding = Winding::Unspecified;
   bool pointMode = false;
-  std::array<uint8_t, 6> unused{};  ///< In place of padding. Resize it when a field is added.
+  std::array<uint8_t, 2> unused{};  ///< In place of padding. Resize it when a field is added.
   uint32_t outputVertices = 0;
+  uint32_t outputPrimitives = 0;
+  uint32_t taskPayloadBytes = 0;
   uint32_t invocations = 1;
 
   std::array<uint32_t, kMaxFeedbackBuffers> feedbackStrides{};
+
+  uint32_t workgroupInvocations() const { return workgroupSize[0] * workgroupSize[1] * workgroupSize[2]; }
 };
 static_assert(std::has_unique_object_representations_v<Interface>, "padding would make equal shader binaries differ");
 

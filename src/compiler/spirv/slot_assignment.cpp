@@ -50,6 +50,10 @@ SlotRange slotsOf(uint32_t builtIn) {
     case spv::BuiltInWorkgroupId: return {slot::kWorkgroupId, 3};
     case spv::BuiltInNumWorkgroups: return {slot::kNumWorkgroups, 3};
     case spv::BuiltInSubgroupId: return {slot::kSubgroupId, 1};
+    case spv::BuiltInCullPrimitiveEXT: return {slot::kCullPrimitive, 1};
+    case spv::BuiltInPrimitivePointIndicesEXT:
+    case spv::BuiltInPrimitiveLineIndicesEXT:
+    case spv::BuiltInPrimitiveTriangleIndicesEXT: return {slot::kPrimitiveIndices, 3};
     default: return {};
   }
 }
@@ -99,6 +103,7 @@ class SlotAssigner {
         case spv::DecorationNoPerspective: to.interpolation |= kNoPerspective; break;
         case spv::DecorationCentroid: to.interpolation |= kCentroid; break;
         case spv::DecorationSample: to.interpolation |= kPerSample; break;
+        case spv::DecorationPerPrimitiveEXT: to.interpolation |= kPerPrimitive | kFlat; break;
         case spv::DecorationStream: to.stream = annotation.operand() % kMaxStreams; break;
         case spv::DecorationXfbBuffer: to.feedbackBuffer = annotation.operand() % kMaxFeedbackBuffers; break;
         case spv::DecorationXfbStride: stride = annotation.operand(); break;
@@ -119,6 +124,7 @@ class SlotAssigner {
     if (c_.stageHas(kShadesFragments) && variable_.storage == spv::StorageClassInput)
       return c_.module.isDecorated(variable_.id, spv::DecorationPerVertexKHR) ||
              hasMemberWith(spv::DecorationPerVertexKHR);
+    if (c_.stageHas(kMakesMeshes)) return variable_.storage == spv::StorageClassOutput;
     const bool hasVertices =
         c_.stageHas(variable_.storage == spv::StorageClassInput ? kArrayedInputs : kArrayedOutputs);
     if (!hasVertices || decorations.isPatch) return false;
@@ -183,8 +189,8 @@ class SlotAssigner {
     Interface& interface = c_.shader.interface;
     const bool isInput = variable_.storage == spv::StorageClassInput;
     for (uint32_t word = 0; io.slot != kNone && word < io.words(); ++word) {
-      (isInput ? interface.interpolation : interface.stream)[io.slot + word] =
-          isInput ? decorations.interpolation : io.stream;
+      if (isInput || c_.stageHas(kMakesMeshes)) interface.interpolation[io.slot + word] = decorations.interpolation;
+      if (!isInput) interface.stream[io.slot + word] = io.stream;
     }
     if (isInput || !decorations.isCaptured) return;
     io.feedbackBuffer = (decorations.feedbackBuffer + blockElement_) % kMaxFeedbackBuffers;

@@ -59,10 +59,14 @@ enum : uint32_t {
   kLocalInvocationIndex = kLocalInvocationId + 3,
   kGlobalInvocationId,
   kWorkgroupId = kGlobalInvocationId + 3,  ///< With the dispatch's base added.
-  kNumWorkgroups = kWorkgroupId + 3,
+  kNumWorkgroups = kWorkgroupId + 3,       ///< As a task shader's output, those of the mesh shader.
   kSubgroupId = kNumWorkgroups + 3,
 
-  kCount
+  kMeshVertexCount,
+  kMeshPrimitiveCount,
+  kCullPrimitive,
+  kPrimitiveIndices,
+  kCount = kPrimitiveIndices + 3
 };
 
 constexpr bool isBarycentric(uint32_t slot) { return slot >= kBarycentric && slot < kLinearBarycentric + 3; }

@@ -14,6 +14,8 @@ enum class Stage : uint8_t {
   TessControl,
   TessEvaluation,
   Geometry,
+  Task,
+  Mesh,
   Fragment,
   Compute,
   RayGeneration,
@@ -31,12 +33,15 @@ enum StageTrait : uint32_t {
   kEmitsVertices = 1 << 3,    ///< It hands its outputs on at each EmitVertex, and not when it ends.
   kHasDerivatives = 1 << 4,   ///< Its lanes form 2x2 quads, so it has derivatives and implicit levels of detail.
   kShadesFragments = 1 << 5,  ///< It has interpolation, input attachments, helper invocations and discards.
+  kLaunchesMeshes = 1 << 6,   ///< It writes a task payload, and ends by launching the workgroups of a mesh shader.
+  kMakesMeshes = 1 << 7,      ///< It reads a task payload, and each output is an array over vertices or primitives.
   kInRayPipeline = 1 << 16,   ///< It is called with a shader record, and has the built-ins of a launch and a ray.
   kCallsShaders = 1 << 17,    ///< It may trace rays or execute callable shaders.
 };
 
 inline constexpr uint32_t kMaxPatchVertices = 32;
 inline constexpr uint32_t kMaxGeometryVertices = 1024;
+inline constexpr uint32_t kMaxMeshOutputs = 256;  ///< Of vertices, and of primitives.
 
 struct StageInfo {
   Stage stage;
@@ -56,6 +61,8 @@ inline constexpr auto kStages = std::to_array<StageInfo>({
     {Stage::TessControl,    "tess-control",    "tesc", "tessellation-control",              1, 0x02, kArrayedInputs | kArrayedOutputs, kMaxPatchVertices},
     {Stage::TessEvaluation, "tess-evaluation", "tese", "tess-eval tessellation-evaluation", 2, 0x04, kArrayedInputs, kMaxPatchVertices},
     {Stage::Geometry,       "geometry",        "geom", "",                                  3, 0x08, kArrayedInputs | kEmitsVertices, kMaxGeometryVertices},
+    {Stage::Task,           "task",            "task", "amplification",                  5364, 0x40, kHasWorkgroups | kLaunchesMeshes, 0},
+    {Stage::Mesh,           "mesh",            "mesh", "",                               5365, 0x80, kHasWorkgroups | kArrayedOutputs | kMakesMeshes, kMaxMeshOutputs},
     {Stage::Fragment,       "fragment",        "frag", "",                                  4, 0x10, kHasDerivatives | kShadesFragments, 0},
     {Stage::Compute,        "compute",         "comp", "",                                  5, 0x20, kHasWorkgroups, 0},
     {Stage::RayGeneration,  "ray-generation",  "rgen", "raygen",                         5313, 0x0100, kInRayPipeline | kCallsShaders, 0},

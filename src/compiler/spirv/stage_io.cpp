@@ -126,14 +126,23 @@ void emitOutputs(Context& c, uint32_t stream) {
   }
 }
 
+void emitMeshCounts(Context& c, Instruction inst) {
+  const bool launches = inst.op() == spv::OpEmitMeshTasksEXT;
+  c.require(launches ? kLaunchesMeshes : kMakesMeshes);
+  std::array<ir::Value, 3> counts{};
+  const uint32_t used = launches ? 3 : 2;
+  for (uint32_t i = 0; i < used; ++i) counts[i] = asIndex(c.object(inst[1 + i])).in(c.b);
+  when(readSlot(c, slot::kLocalInvocationIndex) == 0, [&] {
+    for (uint32_t i = 0; i < used; ++i)
+      c.b.emit(Op::Output, ir::Type::Void, {counts[i]}, (launches ? slot::kNumWorkgroups : slot::kMeshVertexCount) + i);
+  });
+}
+
 Bool isHelper(Context& c) {
   c.require(kShadesFragments);
   return {c.b, c.b.emit(Op::IsHelper, ir::Type::Bool)};
 }
 
-uint32_t workgroupInvocations(const Context& c) {
-  const auto& size = c.shader.interface.workgroupSize;
-  return size[0] * size[1] * size[2];
-}
+uint32_t workgroupInvocations(const Context& c) { return c.shader.interface.workgroupInvocations(); }
 
 }  // namespace pumice::spirv

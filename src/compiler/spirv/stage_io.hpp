@@ -30,6 +30,9 @@ Item interpolate(Context& c, Id pointer, ir::Op op, std::span<const ir::Value> w
 /// Hands the outputs of a stream to the stage.
 void emitOutputs(Context& c, uint32_t stream);
 
+/// The counts of OpSetMeshOutputsEXT or OpEmitMeshTasksEXT, which the first invocation of a workgroup gives.
+void emitMeshCounts(Context& c, Instruction inst);
+
 Bool isHelper(Context& c);
 /// The four bits of a ballot for this lane's quad: lane 6 gets bits 4 to 7.
 inline U32 quadBits(Context& c, U32 ballot) { return ballot >> (laneId(c.b) & ~3U) & 15; }

@@ -66,6 +66,7 @@ Item translateOther(Context& c, Instruction inst) {
     }
     case spv::OpEndPrimitive:
     case spv::OpEndStreamPrimitive: c.b.emit(ir::Op::EndPrimitive, ir::Type::Void, {}, streamOf(c, inst)); break;
+    case spv::OpSetMeshOutputsEXT: emitMeshCounts(c, inst); break;
     case spv::OpDemoteToHelperInvocation:
       c.require(kShadesFragments);
       c.lastDemote = c.b.emit(ir::Op::Demote, ir::Type::Void);

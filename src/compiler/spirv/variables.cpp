@@ -159,6 +159,10 @@ Item makeGlobal(Context& c, Instruction inst) {
       addDescriptor(c, variable, kindOfBlock(c, variable));
       break;
     case spv::StorageClassPushConstant: variable.space = Space::Memory; break;
+    case spv::StorageClassTaskPayloadWorkgroupEXT:
+      variable.space = Space::Memory;
+      c.shader.interface.taskPayloadBytes = std::max(c.shader.interface.taskPayloadBytes, variable.type->bytes);
+      break;
     case spv::StorageClassWorkgroup:
       variable.space = Space::Memory;
       return pointTo(c, inst, variable, allocateShared(c, variable));

@@ -11,7 +11,7 @@ enum class Space : uint8_t {
   Cells,          ///< Function and private variables without arrays, and outputs.
   Array,          ///< Those with arrays: an IR Array, which the passes split if its indices turn out constant.
   Input,          ///< Read through intrinsics.
-  ControlOutput,  ///< A tessellation control shader's outputs, which its invocations share.
+  ControlOutput,  ///< The outputs of a tessellation control or mesh shader, which its invocations share.
   Handles,        ///< Images and samplers.
   Memory,         ///< Buffers, push constants, workgroup memory and physical addresses.
   Texel,          ///< What OpImageTexelPointer points to.

@@ -2,6 +2,7 @@
 
 #include "compiler/spirv/shader.hpp"
 #include "rasterizer/device/fields.hpp"
+#include "rasterizer/kernels/workgroup.hpp"
 
 namespace pumice::rast {
 namespace {
@@ -11,17 +12,6 @@ using ir::Pointer;
 using ir::U32;
 using ir::Value;
 namespace slot = spirv::slot;
-
-/// Each is written where possible as a uniform plus a function of the lane alone, so that addresses which follow
-/// from it need no gathers.
-struct Ids {
-  std::array<U32, 3> global;
-  std::array<U32, 3> workgroup;
-  std::array<U32, 3> local;
-  U32 localIndex;
-  U32 subgroup;
-  Bool exists = true;
-};
 
 using Step = std::array<U32, 3>;
 
@@ -62,14 +52,15 @@ class KernelBuilder {
 
  private:
   void buildVector(const Step& step, U32 vector) const {
-    const Ids ids = tiling_ == Tiling::Workgroups ? idsInWorkgroup(step, vector) : idsInStrip(step, vector);
+    const InvocationIds ids =
+        tiling_ == Tiling::Workgroups ? idsInWorkgroup(b_, shader_.interface, step, vector) : idsInStrip(step, vector);
     when(ids.exists, [&] {
       b_.inlineFunction(shader_.function,
                         [&](const ir::Inst& inst, std::span<const Value> args) { return expand(inst, args, ids); });
     });
   }
 
-  Value expand(const ir::Inst& inst, std::span<const Value> args, const Ids& ids) const {
+  Value expand(const ir::Inst& inst, std::span<const Value> args, const InvocationIds& ids) const {
     switch (inst.op) {
       case ir::Op::Input: return input(static_cast<uint32_t>(inst.imm), ids).in(b_);
       case ir::Op::SharedMemory: return sharedMemory_.in(b_);
@@ -95,53 +86,19 @@ class KernelBuilder {
     return b_.emit(inst.op, inst.type, args, access.encode());
   }
 
-  U32 input(uint32_t index, const Ids& ids) const {
-    if (const uint32_t axis = index - slot::kGlobalInvocationId; axis < 3) return ids.global[axis];
-    if (const uint32_t axis = index - slot::kLocalInvocationId; axis < 3) return ids.local[axis];
-    if (const uint32_t axis = index - slot::kWorkgroupId; axis < 3) return ids.workgroup[axis];
+  U32 input(uint32_t index, const InvocationIds& ids) const {
     if (const size_t axis = index - slot::kNumWorkgroups; axis < 3) {
       return Fields::constants(b_).get(offsetof(ComputeConstants, workgroupCount) + 4 * axis);
     }
-    return index == slot::kLocalInvocationIndex ? ids.localIndex : ids.subgroup;
+    return ids.input(index);
   }
 
-  Ids idsInWorkgroup(const Step& workgroup, U32 subgroup) const {
-    const auto& size = plan_.size();
-    const U32 place = subgroup * b_.lanes() + laneId(b_);
-    Ids ids{.workgroup = workgroup, .localIndex = place, .subgroup = subgroup};
-    ids.local = {digit(ids, 1, size[0]), digit(ids, size[0], size[1]), digit(ids, size[0] * size[1], size[2])};
-    if (shader_.interface.quadsAreSquares && shader_.interface.observes.readsLanes()) {
-      // The two lowest bits of a lane give its place in a square, and the squares lie row by row.
-      ids.local[0] = digit(ids, 4, size[0] / 2) * 2 + (laneId(b_) & 1);
-      ids.local[1] = digit(ids, 2 * size[0], size[1] / 2) * 2 + (laneId(b_) >> 1 & 1);
-      ids.localIndex = (ids.local[2] * size[1] + ids.local[1]) * size[0] + ids.local[0];
-    }
-    for (uint32_t axis = 0; axis < 3; ++axis) ids.global[axis] = workgroup[axis] * size[axis] + ids.local[axis];
-    if (plan_.invocations() % b_.lanes() != 0) ids.exists = place < plan_.invocations();
-    return ids;
-  }
-
-  /// `localIndex / stride % extent`
-  U32 digit(const Ids& ids, uint32_t stride, uint32_t extent) const {
-    const bool outermost = stride * extent == plan_.invocations();
-    const auto wrap = [&](U32 value) { return outermost ? value : value % extent; };
-    const uint32_t lanes = b_.lanes();
-    if (extent == 1) return 0;
-    if (stride % lanes == 0) return wrap(ids.subgroup / (stride / lanes));
-    if (lanes % stride == 0) {
-      const uint32_t perVector = lanes / stride;
-      if (outermost || extent % perVector == 0) return wrap(ids.subgroup * perVector) + laneId(b_) / stride;
-      if (perVector % extent == 0) return laneId(b_) / stride % extent;
-    }
-    return wrap(ids.localIndex / stride);
-  }
-
-  Ids idsInStrip(const Step& strip, U32 vector) const {
+  InvocationIds idsInStrip(const Step& strip, U32 vector) const {
     const auto& size = plan_.size();
     const uint32_t along = mainAxis(tiling_);
     const auto [width, rows] = plan_.stripSize(tiling_);
     const uint32_t columns = width / b_.lanes();
-    Ids ids;
+    InvocationIds ids;
     ids.global[along] = strip[0] * width + vector % columns * b_.lanes() + laneId(b_);
     ids.global[1 - along] = strip[1] * rows + vector / columns;
     ids.global[2] = strip[2];

@@ -6,17 +6,12 @@
 #include "rasterizer/compute/private_counters.hpp"
 #include "rasterizer/device/job.hpp"
 #include "rasterizer/device/memory.hpp"
+#include "rasterizer/kernels/workgroup.hpp"
 #include "util/bits.hpp"
 #include "util/float_mode.hpp"
 
 namespace pumice::rast {
 namespace {
-
-/// A thread runs one workgroup at a time, so its shared memory stays in its own cache.
-std::byte* sharedMemoryOfThread() {
-  thread_local const AlignedMemory kWindow(spirv::kMaxSharedBytes, 4096, ir::kSharedWindow + ir::kOverread);
-  return kWindow.data();
-}
 
 void* tableOfThread(size_t bytes) {
   thread_local AlignedMemory table;

@@ -16,7 +16,7 @@ constexpr size_t kMaxSegments = 1 << 15;
 
 }  // namespace
 
-DrawQueue::DrawQueue(Device& device) : device_(device), tiles_(device), jobs_(device) {}
+DrawQueue::DrawQueue(Device& device) : device_(device), tiles_(device), meshes_(device), jobs_(device) {}
 
 void DrawQueue::begin(RenderTargets& targets) {
   assert(history_ == nullptr && tileDraws_.empty());
@@ -52,13 +52,18 @@ void DrawQueue::addClear(const AttachmentClear& clear, uint32_t layer) {
 
 void DrawQueue::addDraw(const GeometryDraw& geometry, const TileDraw& tiles) {
   if (history_ == nullptr) chooseCuts(geometry.plan->linkage);
-  QueuedSegment segment{.geometry = &geometry, .tiles = tiles, .draw = static_cast<uint32_t>(tileDraws_.size())};
+  QueuedSegment segment{
+      .geometry = &geometry, .tiles = tiles, .draw = static_cast<uint32_t>(tileDraws_.size()), .opensDraw = true};
   tileDraws_.push_back(tiles);
   const uint32_t views = targets_->viewMask;
-  if (views == 0) splitView(segment, true, true);
+  const auto split = [&](bool isFirstView, bool isLastView) {
+    return geometry.plan->linkage->meshShader != nullptr ? splitMeshes(segment)
+                                                         : splitView(segment, isFirstView, isLastView);
+  };
+  if (views == 0) split(true, true);
   for (uint32_t left = views; left != 0; left &= left - 1) {
     segment.segment.view = std::countr_zero(left);
-    splitView(segment, left == views, std::has_single_bit(left));
+    split(left == views, std::has_single_bit(left));
   }
 }
 
@@ -94,6 +99,37 @@ void DrawQueue::splitView(QueuedSegment queued, bool isFirstView, bool isLastVie
   }
 }
 
+void DrawQueue::splitMeshes(QueuedSegment& queued) {
+  const uint32_t batches = MeshLauncher::batchesOf(*queued.geometry);
+  for (uint32_t batch = 0; batch < batches && !device_.cancelled(); ++batch) {
+    if (meshes_.isFull()) {
+      runQueued(false, false);
+      restartJobs();
+      meshes_.reset();
+    }
+    splitGrids(queued, meshes_.launch(*queued.geometry, batch));
+  }
+}
+
+/// Workgroups share no vertices, so nothing can tell where they were cut.
+void DrawQueue::splitGrids(QueuedSegment& queued, std::span<const MeshGrid> grids) {
+  const uint32_t primitivesEach = queued.geometry->plan->linkage->amplification();
+  const uint32_t most = std::max(jobPrimitives_ / primitivesEach, 1U);
+  for (uint32_t next = 0; !grids.empty() && !device_.cancelled(); queued.opensDraw = false) {
+    queued.segment.grids = grids.data();
+    const uint32_t first = next;
+    uint32_t taken = 0;
+    while (taken < most && !grids.empty()) {
+      const uint32_t count = std::min(most - taken, grids.front().size() - next);
+      taken += count;
+      next = (next + count) % grids.front().size();
+      if (next == 0) grids = grids.subspan(1);
+    }
+    queued.segment.range = {first, first + taken};
+    addSegment(queued, taken * primitivesEach);
+  }
+}
+
 void DrawQueue::addSegment(const QueuedSegment& segment, uint32_t primitives) {
   const bool writesMemory = segment.geometry != nullptr && segment.geometry->plan->linkage->writesMemory;
   if (jobs_.segmentCount() == kMaxSegments || (writesMemory && !jobs_.isPreparedForSideEffects() && jobs_.hasBegun())) {
@@ -109,6 +145,7 @@ void DrawQueue::finish(bool endsPass) {
   runQueued(endsPass, !ranInPart_);
   history_ = nullptr;
   tileDraws_.clear();
+  meshes_.reset();
   ++flushes_;
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "rasterizer/draw/geometry_jobs.hpp"
+#include "rasterizer/draw/mesh_launcher.hpp"
 #include "rasterizer/draw/pass_history.hpp"
 #include "rasterizer/draw/tile_runner.hpp"
 
@@ -29,6 +30,9 @@ class DrawQueue {
   void chooseCuts(const void* firstProgram);
   void restartJobs() { jobs_.restart(targets_->grid, jobPrimitives_, history_->geometry); }
   void splitView(QueuedSegment queued, bool isFirstView, bool isLastView);
+  /// These two clear `opensDraw` once they have queued something.
+  void splitMeshes(QueuedSegment& queued);
+  void splitGrids(QueuedSegment& queued, std::span<const MeshGrid> grids);
   void addSegment(const QueuedSegment& segment, uint32_t primitives);
   void runQueued(bool endsPass, bool isAll);
 
@@ -44,6 +48,7 @@ class DrawQueue {
   std::vector<TileDraw> tileDraws_;
   Bins bins_;
   TileRunner tiles_;
+  MeshLauncher meshes_;
   GeometryJobs jobs_;
 };
 

@@ -3,6 +3,7 @@ rasterizer_sources += files(
   'draw_state.cpp',
   'fragment_strategy.cpp',
   'geometry_jobs.cpp',
+  'mesh_launcher.cpp',
   'pass_history.cpp',
   'prepared_state.cpp',
   'program_variants.cpp',

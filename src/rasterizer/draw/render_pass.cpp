@@ -86,7 +86,9 @@ class RenderPass::Recorder {
     if (call.count == 0 || call.instanceCount == 0) return;
     if (mayReadPendingClear() || arena_.usedBytes() + queuedDraws_ * kBytesOfAnyDraw > kMaxQueuedBytes) finish(false);
     if (constants_.state == nullptr || constants_.bindings == nullptr) takeSnapshots();
-    const bool isObserved = counters_ != nullptr || feedback_ != nullptr || state_->program()->linkage().writesMemory;
+    const Linkage& linkage = state_->program()->linkage();
+    const bool isObserved = counters_ != nullptr || feedback_ != nullptr || linkage.writesMemory ||
+                            (linkage.taskShader != nullptr && linkage.taskShader->usesStores);
     if (!constants_.state->rasterizes && !isObserved) return;
     if (constants_.attributes == nullptr) constants_.attributes = state_->streamsOf(vertexBuffers_, arena_);
     constants_.baseVertex = call.indexBytes != 0 ? call.vertexOffset : static_cast<int32_t>(call.first);

@@ -5,6 +5,7 @@
 
 #include "rasterizer/device/device.hpp"
 #include "rasterizer/device/shared_kernels.hpp"
+#include "rasterizer/geometry/mesh_kernels.hpp"
 #include "util/error.hpp"
 
 namespace pumice::rast {
@@ -57,6 +58,12 @@ std::unique_ptr<backend::Kernel> StageProgram::compileGeometry(const StageLink& 
       return device_.compile(buildEvaluationKernel(source, link.patches, link.outputs), {.name = "evaluation"});
     case Stage::Geometry:
       return device_.compile(buildGeometryKernel(source, link.inputs, link.outputs), {.name = "geometry"});
+    case Stage::Task:
+      return device_.compile(buildTaskKernel(source),
+                             {.name = "task", .fibers = workgroupFibers(shader_->interface, source.lanes)});
+    case Stage::Mesh:
+      return device_.compile(buildMeshKernel(source, link.outputs),
+                             {.name = "mesh", .fibers = workgroupFibers(shader_->interface, source.lanes)});
     default: fail("a ", nameOf(shader_->interface.stage), " shader makes no primitives");
   }
 }

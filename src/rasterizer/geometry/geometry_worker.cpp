@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cassert>
 #include <cstring>
+#include <utility>
 
 #include "rasterizer/geometry/vertex_kernel.hpp"
+#include "rasterizer/kernels/workgroup.hpp"
 
 namespace pumice::rast {
 namespace {
@@ -73,7 +75,7 @@ void GeometryWorker::run(const GeometryDraw& draw, const Segment& segment) {
   }
   counters_ = draw.counters != nullptr ? &counted.back().second : &unwanted_;
 
-  const Primitives primitives = shadeVertices(segment);
+  const Primitives primitives = has(Stage::Mesh) ? shadeMeshes(segment) : shadeVertices(segment);
   if (primitives.count == 0) return;
   if (has(Stage::TessControl)) {
     tessellatePatches(primitives);
@@ -108,6 +110,37 @@ Primitives GeometryWorker::shadeVertices(const Segment& segment) {
           assembler_.primitiveCount(),
           assembler_.cornersEach(),
           PrimitiveShape::of(state.topology, state.patchControlPoints).step == 1};
+}
+
+Primitives GeometryWorker::shadeMeshes(const Segment& segment) {
+  const OutputLayout& outputs = linkage_->last();
+  const uint32_t workgroups = segment.range.limit - segment.range.first;
+  const uint32_t each = linkage_->corners;
+  const size_t mostCorners = size_t{workgroups} * linkage_->meshShader->outputPrimitives * each;
+  MeshWork work{
+      {allocateVertices(outputs, workgroups, workgroups * linkage_->meshVertices + ir::kMaxLanes, segmentScratch_),
+       sharedMemoryOfThread()},
+      meshOutputsOfThread(),
+      segmentScratch_.array<uint32_t>(mostCorners + kPaddingCorners).data()};
+
+  const MeshGrid* grid = segment.grids;
+  for (uint32_t index = segment.range.first, left = workgroups; left != 0; ++index, --left) {
+    if (index == grid->size()) {
+      ++grid;
+      index = 0;
+    }
+    work.workgroup.grid = *grid;
+    work.workgroup.id = grid->workgroupAt(index);
+    runKernel(Stage::Mesh, &work);
+    // A kernel that is cancelled leaves the counts as they are.
+    work.firstVertex += std::exchange(work.vertices, 0);
+    work.firstPrimitive += std::exchange(work.primitives, 0);
+  }
+
+  keepVertices(outputs, work.firstVertex);
+  std::fill_n(work.corners + size_t{work.firstPrimitive} * each, kPaddingCorners, 0);
+  (*counters_)[Statistic::MeshInvocations] += uint64_t{workgroups} * linkage_->meshShader->workgroupInvocations();
+  return {work.workgroup.stage.store, work.corners, nullptr, work.firstPrimitive, each, false};
 }
 
 void GeometryWorker::tessellatePatches(const Primitives& patches) {

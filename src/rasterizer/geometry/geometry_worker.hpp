@@ -12,6 +12,7 @@
 #include "rasterizer/geometry/binner.hpp"
 #include "rasterizer/geometry/feedback.hpp"
 #include "rasterizer/geometry/linkage.hpp"
+#include "rasterizer/geometry/mesh_kernels.hpp"
 #include "rasterizer/geometry/primitive_setup.hpp"
 #include "rasterizer/state/draw_call.hpp"
 
@@ -38,6 +39,8 @@ struct Segment {
   uint32_t firstInstance = 0;
   uint32_t instances = 1;
   std::optional<uint32_t> view;
+  /// For a mesh shader. The range is then of workgroups, and runs on from this grid into those that follow it.
+  const MeshGrid* grids = nullptr;
 };
 
 /// What a job's segments leave. It takes effect only once the jobs before it have fitted in the heap too.
@@ -68,6 +71,8 @@ class GeometryWorker {
 
   /// The source of primitives for a draw of vertices. All that follows takes its primitives from any source.
   Primitives shadeVertices(const Segment& segment);
+  /// The source of primitives for a draw of meshes.
+  Primitives shadeMeshes(const Segment& segment);
   void tessellatePatches(const Primitives& patches);
   void evaluate(const std::byte* patches, const uint32_t* patchIds);
   void shadePrimitives(const Primitives& primitives);

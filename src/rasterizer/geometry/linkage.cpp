@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "rasterizer/geometry/mesh_kernels.hpp"
 #include "util/error.hpp"
 
 namespace pumice::rast {
@@ -38,6 +39,9 @@ OutputLayout lastOutputs(const spirv::Shader& shader, const spirv::Shader* fragm
     if ((fragment->interface.interpolation[i] & spirv::kNoPerspective) != 0) kept.set(kClipWSlot);
   }
   kept[slot::kPrimitiveShadingRate] = fragment != nullptr && written[slot::kPrimitiveShadingRate];
+  // Nothing numbers the primitives of meshes, so an id that the shader does not give is zero.
+  if (has(shader.interface.stage, spirv::kMakesMeshes) && fragment != nullptr)
+    kept[slot::kPrimitiveId] = fragment->interface.inputs[slot::kPrimitiveId];
   for (const spirv::FeedbackWord& word : shader.feedback) kept.set(word.slot);
   layout.record.add(kept);
   return layout;
@@ -69,13 +73,20 @@ Linkage::Linkage(const GraphicsStages& stages) {
   for (const auto& shader : stages) {
     if (!shader) continue;
     links[shader->interface.stage] = std::make_unique<StageLink>();
-    if (!has(shader->interface.stage, spirv::kShadesFragments)) append(*shader);
+    if (has(shader->interface.stage, spirv::kLaunchesMeshes)) {
+      taskShader = &shader->interface;
+    } else if (!has(shader->interface.stage, spirv::kShadesFragments)) {
+      append(*shader);
+    }
   }
-  if (lastShader == nullptr || has(source, spirv::kArrayedInputs)) fail("a graphics pipeline needs a vertex shader");
+  if (lastShader == nullptr || has(source, spirv::kArrayedInputs))
+    fail("a graphics pipeline needs a vertex shader or a mesh shader");
+  if (taskShader != nullptr && meshShader == nullptr) fail("a task shader needs a mesh shader");
 
   const spirv::Shader* const fragment = stages[Stage::Fragment].get();
   links[lastStage_]->outputs = lastOutputs(*lastShader, fragment);
   if (fragment != nullptr) links[Stage::Fragment]->inputs = last().record;
+  if (meshShader != nullptr) meshVertices = storedVertices(*meshShader, last());
   needsPrimitiveIds =
       fragment != nullptr && fragment->interface.inputs[slot::kPrimitiveId] && geometryShader == nullptr;
 }
@@ -85,6 +96,8 @@ void Linkage::append(const spirv::Shader& shader) {
   const Interface& own = shader.interface;
   if (lastShader == nullptr) {
     source = own.stage;
+  } else if (has(own.stage, spirv::kMakesMeshes)) {
+    fail("a mesh shader cannot follow a ", nameOf(lastStage_), " shader");
   } else if (const Interface& before = lastShader->interface; has(before.stage, spirv::kArrayedOutputs)) {
     links[before.stage]->patches = links[own.stage]->patches = patchLayout(before, own);
     tessellation = tessellationMode(before, own);
@@ -93,12 +106,9 @@ void Linkage::append(const spirv::Shader& shader) {
     links[before.stage]->outputs.record.add(before.outputs & own.inputs);
     links[own.stage]->inputs = links[before.stage]->outputs.record;
   }
-  if (has(own.stage, spirv::kEmitsVertices)) {
-    geometryShader = &own;
-    corners = own.outputPrimitive == spirv::Primitive::Points  ? 1
-              : own.outputPrimitive == spirv::Primitive::Lines ? 2
-                                                               : 3;
-  }
+  if (has(own.stage, spirv::kEmitsVertices)) geometryShader = &own;
+  if (has(own.stage, spirv::kMakesMeshes)) meshShader = &own;
+  if (geometryShader != nullptr || meshShader != nullptr) corners = outputCorners(own);
   writesMemory |= own.usesStores;
   usesSubgroups |= own.observes.subgroup;
   lastShader = &shader;
@@ -106,6 +116,7 @@ void Linkage::append(const spirv::Shader& shader) {
 }
 
 uint32_t Linkage::amplification() const {
+  if (meshShader != nullptr) return std::max({meshShader->outputPrimitives, meshShader->outputVertices, 1U});
   const uint32_t emitted = geometryShader != nullptr ? geometryShader->invocations * geometryShader->outputVertices : 0;
   // Jobs that cannot be run again must be small even at their worst.
   const uint32_t ofPatch = writesMemory ? 2 * kMaxTessellationLevel * kMaxTessellationLevel : kPrimitivesOfTypicalPatch;

@@ -26,17 +26,20 @@ struct Linkage {
 
   TessellationMode tessellation;
   const spirv::Interface* geometryShader = nullptr;
+  const spirv::Interface* taskShader = nullptr;
+  const spirv::Interface* meshShader = nullptr;
+  uint32_t meshVertices = 0;  ///< The most that one workgroup stores.
   /// Of the primitives that the last stage gives, or zero if the topology decides.
   uint32_t corners = 0;
   bool needsPrimitiveIds = false;  ///< For the fragment shader.
-  // In any stage before the rasterizer.
+  // In any stage that runs in geometry jobs: those before the rasterizer, but for a task shader.
   bool writesMemory = false;
   bool usesSubgroups = false;
 
   const OutputLayout& outputsOf(spirv::Stage stage) const { return links[stage]->outputs; }
   const OutputLayout& last() const { return outputsOf(lastStage_); }
   const PatchLayout& patches() const { return links[spirv::Stage::TessControl]->patches; }
-  /// About how many primitives of work each one that is assembled makes.
+  /// About how many primitives of work each one that is assembled makes, or each workgroup of a mesh shader.
   uint32_t amplification() const;
 
  private:

@@ -7,6 +7,7 @@ rasterizer_sources += files(
   'geometry_worker.cpp',
   'heap.cpp',
   'linkage.cpp',
+  'mesh_kernels.cpp',
   'primitive_kernels.cpp',
   'primitive_setup.cpp',
   'setup_kernel.cpp',

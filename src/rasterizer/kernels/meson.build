@@ -1,1 +1,1 @@
-rasterizer_sources += files('address_map.cpp', 'descriptors.cpp', 'lent_buffers.cpp', 'resource_keys.cpp', 'resources.cpp')
+rasterizer_sources += files('address_map.cpp', 'descriptors.cpp', 'lent_buffers.cpp', 'resource_keys.cpp', 'resources.cpp', 'workgroup.cpp')

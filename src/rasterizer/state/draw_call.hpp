@@ -24,6 +24,7 @@ struct DrawCall {
   uint32_t drawIndex = 0;
   uint32_t indexBytes = 0;  ///< 1, 2 or 4, or 0 if the draw is not indexed.
   BufferRange indices;
+  std::array<uint32_t, 3> workgroups{};  ///< Of a draw of meshes, whose `count` is one.
 };
 
 struct TransformFeedback {
@@ -48,6 +49,9 @@ enum class Statistic : uint8_t {
   FragmentInvocations,
   ControlPatches,
   EvaluationInvocations,
+  ComputeInvocations,
+  TaskInvocations,
+  MeshInvocations,
 };
 
 /// What queries count. It only ever grows: a query is the difference of two readings.
@@ -62,7 +66,7 @@ struct DrawCounters {
   uint64_t samplesPassed = 0;
   std::array<Stream, spirv::kMaxStreams> streams;
   /// Element n belongs to bit n of VkQueryPipelineStatisticFlagBits.
-  std::array<uint64_t, 10> statistics{};
+  std::array<uint64_t, 13> statistics{};
 
   uint64_t& operator[](Statistic statistic) { return statistics[static_cast<size_t>(statistic)]; }
 };

@@ -84,6 +84,22 @@ void api::cmdDrawIndexedIndirectCount(CommandBuffer& commands, Buffer* buffer, V
                                                maxCount, stride);
 }
 
+void api::cmdDrawMeshTasks(CommandBuffer& commands, uint32_t countX, uint32_t countY, uint32_t countZ) {
+  recordDraw(commands, VkDrawMeshTasksIndirectCommandEXT{countX, countY, countZ});
+}
+
+void api::cmdDrawMeshTasksIndirect(CommandBuffer& commands, Buffer* buffer, VkDeviceSize offset, uint32_t count,
+                                   uint32_t stride) {
+  recordIndirect<VkDrawMeshTasksIndirectCommandEXT>(commands, buffer->data + offset, nullptr, count, stride);
+}
+
+void api::cmdDrawMeshTasksIndirectCount(CommandBuffer& commands, Buffer* buffer, VkDeviceSize offset,
+                                        Buffer* countBuffer, VkDeviceSize countOffset, uint32_t maxCount,
+                                        uint32_t stride) {
+  recordIndirect<VkDrawMeshTasksIndirectCommandEXT>(commands, buffer->data + offset, countBuffer->data + countOffset,
+                                                    maxCount, stride);
+}
+
 void api::cmdDispatchBase(CommandBuffer& commands, uint32_t baseX, uint32_t baseY, uint32_t baseZ, uint32_t countX,
                           uint32_t countY, uint32_t countZ) {
   const rast::Dispatch dispatch{{baseX, baseY, baseZ}, {countX, countY, countZ}};

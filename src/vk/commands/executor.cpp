@@ -110,7 +110,7 @@ void Executor::dispatch(const rast::Dispatch& dispatch) {
   assert(computeProgram_ != nullptr);
   computeProgram_->dispatch(*bound_[BindPoint::Compute].bindings, dispatch);
   if (QueryTracker::Counts* counts = queries_.counts()) {
-    counts->computeInvocations += computeProgram_->invocationsOf(dispatch);
+    (*counts)[rast::Statistic::ComputeInvocations] += computeProgram_->invocationsOf(dispatch);
   }
 }
 

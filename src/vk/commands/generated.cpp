@@ -62,6 +62,10 @@ class Generator {
       case VK_INDIRECT_COMMANDS_TOKEN_TYPE_DRAW_COUNT_EXT: return drawMany<VkDrawIndirectCommand>(executor, data);
       case VK_INDIRECT_COMMANDS_TOKEN_TYPE_DRAW_INDEXED_COUNT_EXT:
         return drawMany<VkDrawIndexedIndirectCommand>(executor, data);
+      case VK_INDIRECT_COMMANDS_TOKEN_TYPE_DRAW_MESH_TASKS_EXT:
+        return runDraws<VkDrawMeshTasksIndirectCommandEXT>(executor, data, 1, 0);
+      case VK_INDIRECT_COMMANDS_TOKEN_TYPE_DRAW_MESH_TASKS_COUNT_EXT:
+        return drawMany<VkDrawMeshTasksIndirectCommandEXT>(executor, data);
       case VK_INDIRECT_COMMANDS_TOKEN_TYPE_DISPATCH_EXT: {
         const auto groups = read<VkDispatchIndirectCommand>(data);
         return executor.dispatch({{}, {groups.x, groups.y, groups.z}});

@@ -10,16 +10,16 @@ namespace {
 
 void addCounts(const QueryPool& pool, const QueryTracker::Counts& counts, uint32_t stream, std::span<uint64_t> values) {
   if (pool.type == VK_QUERY_TYPE_OCCLUSION) values[0] += counts.samplesPassed;
-  if (pool.type == VK_QUERY_TYPE_PRIMITIVES_GENERATED_EXT) values[0] += counts.streams.at(stream).generated;
+  if (pool.type == VK_QUERY_TYPE_PRIMITIVES_GENERATED_EXT || pool.type == VK_QUERY_TYPE_MESH_PRIMITIVES_GENERATED_EXT)
+    values[0] += counts.streams.at(stream).generated;
   if (pool.type == VK_QUERY_TYPE_TRANSFORM_FEEDBACK_STREAM_EXT) {
     values[0] += counts.streams.at(stream).written;
     values[1] += counts.streams.at(stream).needed;
   }
   if (pool.type != VK_QUERY_TYPE_PIPELINE_STATISTICS) return;
   size_t next = 0;
-  for (size_t bit = 0; bit <= counts.statistics.size(); ++bit) {
-    if ((pool.statistics >> bit & 1) == 0) continue;
-    values[next++] += bit < counts.statistics.size() ? counts.statistics[bit] : counts.computeInvocations;
+  for (size_t bit = 0; bit < counts.statistics.size(); ++bit) {
+    if ((pool.statistics >> bit & 1) != 0) values[next++] += counts.statistics[bit];
   }
 }
 

@@ -12,9 +12,7 @@ namespace pumice::vk {
 
 class QueryTracker {
  public:
-  struct Counts : rast::DrawCounters {
-    uint64_t computeInvocations = 0;
-  };
+  using Counts = rast::DrawCounters;
 
   /// With multiview a query takes one slot for each view.
   void begin(QueryPool& pool, uint32_t query, uint32_t slots, uint32_t stream);

@@ -1,5 +1,6 @@
 #include "compiler/spirv/shader.hpp"
 #include "rasterizer/geometry/conservative.hpp"
+#include "rasterizer/geometry/mesh_kernels.hpp"
 #include "rasterizer/geometry/tessellator.hpp"
 #include "rasterizer/images/image.hpp"
 #include "rasterizer/state/graphics_state.hpp"
@@ -98,6 +99,31 @@ void describeConservativeRasterization(Properties& p) {
   p.conservativeRasterizationPostDepthCoverage = p.fullyCoveredFragmentShaderInputVariable = VK_TRUE;
 }
 
+void describeMeshes(Properties& p) {
+  p.maxTaskWorkGroupTotalCount = p.maxMeshWorkGroupTotalCount = rast::kMaxMeshWorkgroups;
+  p.maxTaskWorkGroupInvocations = p.maxMeshWorkGroupInvocations = spirv::kMaxWorkgroupInvocations;
+  for (size_t axis = 0; axis < 3; ++axis) {
+    p.maxTaskWorkGroupCount[axis] = p.maxMeshWorkGroupCount[axis] = rast::kMaxMeshWorkgroups;
+    p.maxTaskWorkGroupSize[axis] = p.maxMeshWorkGroupSize[axis] = spirv::kMaxWorkgroupInvocations;
+  }
+  p.maxTaskPayloadSize = spirv::kMaxTaskPayloadBytes;
+  p.maxTaskSharedMemorySize = p.maxMeshSharedMemorySize = spirv::kMaxSharedBytes;
+  p.maxTaskPayloadAndSharedMemorySize = p.maxMeshPayloadAndSharedMemorySize =
+      spirv::kMaxTaskPayloadBytes + spirv::kMaxSharedBytes;
+  p.maxMeshOutputMemorySize = spirv::kMaxSharedBytes;
+  p.maxMeshPayloadAndOutputMemorySize = spirv::kMaxTaskPayloadBytes + p.maxMeshOutputMemorySize;
+  p.maxMeshOutputComponents = 4 * spirv::kMaxLocations;
+  p.maxMeshOutputVertices = p.maxMeshOutputPrimitives = spirv::kMaxMeshOutputs;
+  p.maxMeshOutputLayers = p.core.limits.maxFramebufferLayers;
+  p.maxMeshMultiviewViewCount = p.maxMultiviewViewCount;
+  p.meshOutputPerVertexGranularity = p.meshOutputPerPrimitiveGranularity = 1;
+  p.maxPreferredTaskWorkGroupInvocations = p.maxPreferredMeshWorkGroupInvocations = 128;
+  // Neighbouring invocations that write neighbouring elements store whole vectors.
+  p.prefersLocalInvocationVertexOutput = p.prefersLocalInvocationPrimitiveOutput = VK_TRUE;
+  p.prefersCompactVertexOutput = p.prefersCompactPrimitiveOutput = VK_TRUE;
+  p.meshAndTaskShaderDerivatives = VK_TRUE;
+}
+
 void describeShadingRates(Properties& p) {
   p.maxFragmentSize = {2, 2};
   p.maxFragmentSizeAspectRatio = 2;
@@ -128,6 +154,7 @@ void describeGraphics(Properties& p) {
   describeRasterization(p);
   describeConservativeRasterization(p);
   describeShadingRates(p);
+  describeMeshes(p);
   describeAdvancedBlending(p);
 }
 

@@ -147,6 +147,7 @@ class TypeRules {
       case Op::Tables:
       case Op::ShaderRecord:
       case Op::SharedMemory:
+      case Op::TaskPayload:
       case Op::Clock: return type == Type::I64;
       case Op::ImageRead:
       case Op::ImageWrite: return (type == Type::Tuple || type == Type::Void) && wordsFrom(0);
