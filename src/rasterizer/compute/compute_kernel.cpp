@@ -35,22 +35,44 @@ class KernelBuilder {
       buildVector(step, fiberIndex(b_));
       return;
     }
-    // The row is one sequence of places, each for a vector or a pair, of which a fiber takes every so many.
+    // A place is for a vector, or for a pair of them.
     const uint32_t places = plan_.vectorsPerStep(tiling_) / interleaving.twins();
     const U32 steps = Fields::work(b_).get(offsetof(StepRow, limit)) - step[0];
+    const auto visit = [&](U32 done, U32 place) {
+      buildVector({step[0] + done, step[1], step[2]}, place * interleaving.twins() + interleaving.twin(b_));
+    };
+    interleaving.turns == 1 ? visitAll(steps, places, visit) : visitInTurns(steps, places, interleaving, visit);
+  }
+
+ private:
+  using Visit = FunctionRef<void(U32 stepsDone, U32 place)>;
+
+  void visitAll(U32 steps, uint32_t places, Visit visit) const {
+    const auto step = [&](U32 done) {
+      const auto place = [&](U32 index) {
+        visit(done, index);
+        return index + 1 != places;
+      };
+      places == 1 ? visit(done, 0) : repeat(b_, 0, 1, place);
+      return done + 1 != steps;
+    };
+    repeat(b_, 0, 1, step, 0);
+  }
+
+  /// The row is one sequence of places, of which a fiber takes every so many.
+  void visitInTurns(U32 steps, uint32_t places, Interleaving interleaving, Visit visit) const {
     const ir::Variable<U32> done(b_, interleaving.turn(b_) / places);
     const ir::Variable<U32> place(b_, interleaving.turn(b_) % places);
-    const auto round = [&](U32) {
-      buildVector({step[0] + done.get(), step[1], step[2]}, place.get() * interleaving.twins() + interleaving.twin(b_));
+    const auto round = [&](U32 /*unused*/) {
+      visit(done.get(), place.get());
       const U32 next = place.get() + interleaving.turns;
       place.set(next % places);
       done.set(done.get() + next / places);
       return done.get() < steps;
     };
-    when(interleaving.turns <= places ? Bool(true) : done.get() < steps, [&] { repeat(b_, 0, 0, round, 0); });
+    when(done.get() < steps, [&] { repeat(b_, 0, 0, round, 0); });
   }
 
- private:
   void buildVector(const Step& step, U32 vector) const {
     const InvocationIds ids =
         tiling_ == Tiling::Workgroups ? idsInWorkgroup(b_, shader_.interface, step, vector) : idsInStrip(step, vector);
