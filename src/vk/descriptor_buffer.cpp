@@ -4,6 +4,7 @@
 
 #include "util/error.hpp"
 #include "util/unaligned.hpp"
+#include "vk/acceleration_structure.hpp"
 #include "vk/buffer.hpp"
 #include "vk/descriptor_set.hpp"
 #include "vk/image.hpp"
@@ -66,6 +67,8 @@ void api::getDescriptor(Device& device, const VkDescriptorGetInfoEXT* info, size
     case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER: return write(target, texelsOf(device, data.pStorageTexelBuffer));
     case VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER: return write(target, describeBuffer(rangeOf(data.pUniformBuffer)));
     case VK_DESCRIPTOR_TYPE_STORAGE_BUFFER: return write(target, describeBuffer(rangeOf(data.pStorageBuffer)));
+    case VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR:
+      return write(target, describeStructure(data.accelerationStructure));
     default: fail("descriptor type ", static_cast<uint32_t>(info->type), " cannot lie in a descriptor buffer");
   }
 }
@@ -78,6 +81,8 @@ void api::getImageOpaqueCaptureDescriptorData(Device& /*device*/, const VkImageC
 void api::getImageViewOpaqueCaptureDescriptorData(Device& /*device*/,
                                                   const VkImageViewCaptureDescriptorDataInfoEXT* /*info*/,
                                                   void* /*data*/) {}
+void api::getAccelerationStructureOpaqueCaptureDescriptorData(
+    Device& /*device*/, const VkAccelerationStructureCaptureDescriptorDataInfoEXT* /*info*/, void* /*data*/) {}
 void api::getSamplerOpaqueCaptureDescriptorData(Device& /*device*/,
                                                 const VkSamplerCaptureDescriptorDataInfoEXT* /*info*/, void* /*data*/) {
 }

@@ -6,6 +6,7 @@
 
 #include "util/log.hpp"
 #include "util/unaligned.hpp"
+#include "vk/acceleration_structure.hpp"
 #include "vk/buffer.hpp"
 #include "vk/device.hpp"
 #include "vk/idioms.hpp"
@@ -83,6 +84,8 @@ void writeElement(Cursor& cursor, VkDescriptorType type, const std::byte* source
       return putView(target, from(read<VkDescriptorImageInfo>(source).imageView), type);
     case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER:
     case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER: return putView(target, from(read<VkBufferView>(source)));
+    case VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR:
+      return write(target, describeStructure(addressOfStructure(read<uint64_t>(source))));
     case VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK: return write(target, *source);
     default: return putBuffer(target, read<VkDescriptorBufferInfo>(source));
   }
@@ -135,6 +138,9 @@ void SetMemory::write(const VkWriteDescriptorSet& write) const {
     case VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC: return writeFrom(write.pBufferInfo);
     case VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK:
       return writeFrom(static_cast<const std::byte*>(find<VkWriteDescriptorSetInlineUniformBlock>(write)->pData));
+    case VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR:
+      return writeFrom(reinterpret_cast<const uint64_t*>(
+          find<VkWriteDescriptorSetAccelerationStructureKHR>(write)->pAccelerationStructures));
     default: return writeFrom(write.pImageInfo);
   }
 }

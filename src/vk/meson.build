@@ -1,4 +1,6 @@
 vk_sources = files(
+  'acceleration_build.cpp',
+  'acceleration_structure.cpp',
   'buffer.cpp',
   'command_buffer.cpp',
   'command_pool.cpp',
@@ -12,6 +14,7 @@ vk_sources = files(
   'commands/rendering.cpp',
   'commands/transfer.cpp',
   'commands/transform_feedback.cpp',
+  'deferred_operation.cpp',
   'descriptor_buffer.cpp',
   'descriptor_pool.cpp',
   'descriptor_set.cpp',

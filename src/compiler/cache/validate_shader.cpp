@@ -5,6 +5,7 @@
 #include "compiler/spirv/image_op.hpp"
 #include "compiler/spirv/limits.hpp"
 #include "compiler/spirv/ray_interface.hpp"
+#include "compiler/spirv/ray_query.hpp"
 #include "util/error.hpp"
 #include "util/unaligned.hpp"
 
@@ -67,6 +68,7 @@ bool belongs(const spirv::Shader& shader, const ir::Inst& inst) {
       return has(interface.stage, spirv::kLaunchesMeshes) || has(interface.stage, spirv::kMakesMeshes);
     case Op::Tables: return shader.tables.size() * sizeof(uint32_t) > size_t{2} * ir::kOverread;
     case Op::Buffer: return namesBuffer(shader, inst.imm);
+    case Op::Traverse: return inst.argCount == spirv::kQueryWords && inst.imm == spirv::kTraversedWords;
     case Op::ImageRead:
     case Op::ImageWrite:
       return inst.argCount == spirv::kImageOperandCount && isValid(shader, spirv::ImageOp::decode(inst.imm));

@@ -3,6 +3,7 @@
 
 import argparse
 import json
+import re
 from pathlib import Path
 from typing import Any, Iterator
 
@@ -24,6 +25,8 @@ FAMILIES = {
     "Relational_and_Logical": "Relational",
     "Type-Declaration": "Type",
 }
+# The grammar gives these no class of their own.
+RAY_QUERY_NAMES = "Op(RayQuery.*|ConvertUToAccelerationStructure)KHR"
 NAMED_KINDS = ("BuiltIn", "Capability", "StorageClass", "ExecutionMode")
 ALL_OPERANDS = 0xFFFF
 
@@ -52,6 +55,8 @@ def opcode_table(instructions: list[Json]) -> Iterator[str]:
         operands = rows[opcode].get("operands", [])
         kinds = [operand["kind"] for operand in operands]
         family = FAMILIES.get(rows[opcode].get("class", ""), "Other")
+        if re.fullmatch(RAY_QUERY_NAMES, rows[opcode]["opname"]):
+            family = "RayQuery"
         flags = ", ".join(str(kind in kinds).lower() for kind in ("IdResultType", "IdResult"))
         yield f'{{"{rows[opcode]["opname"]}", Family::{family}, {flags}, {leading_ids(operands)}}},'
     yield "};"

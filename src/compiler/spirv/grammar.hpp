@@ -18,6 +18,7 @@ enum class Family : uint8_t {
   Derivative,
   Image,
   Memory,
+  RayQuery,
   Relational,
   Subgroup,
   Type,

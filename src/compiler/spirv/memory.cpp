@@ -76,6 +76,12 @@ void writeScalar(Context& c, const Deref& deref, uint32_t position, Bool conditi
   }
 }
 
+U64 structureAddress(Context& c, const Deref& deref) {
+  const ir::Value buffer = c.b.emit(Op::Buffer, ir::Type::Tuple, {deref.element.in(c.b)}, deref.variable->descriptor);
+  const U32 size(c.b, c.b.emit(Op::Result, ir::Type::I32, {buffer}, 1));
+  return select(size == 0, U64(0), U64(c.b, c.b.emit(Op::Result, ir::Type::I64, {buffer}, 0)));
+}
+
 bool isOrdered(std::span<const uint32_t> memoryOperands) {
   constexpr uint32_t kOrdered = uint32_t{spv::MemoryAccessVolatileMask} | spv::MemoryAccessMakePointerAvailableMask |
                                 spv::MemoryAccessMakePointerVisibleMask;
@@ -116,6 +122,8 @@ Item loadFrom(Context& c, const Deref& deref) {
     for (uint32_t i = 0; i < leaves.size(); ++i) {
       result.add(c.b.emit(Op::LoadArray, leaves[i], {deref.variable->array, slotOf(c, deref, i)}));
     }
+  } else if (deref.space == Space::Handles && deref.type->kind == Kind::AccelerationStructure) {
+    result.add(structureAddress(c, deref));
   } else if (deref.space == Space::Handles) {
     for (uint32_t i = 0; i < result.size(); i += 2) {
       result.add(U32(deref.variable->descriptor));

@@ -32,6 +32,8 @@ compiler_sources += files(
   'numbers.cpp',
   'pointers.cpp',
   'ray_stages.cpp',
+  'ray_query.cpp',
+  'ray_query_instructions.cpp',
   'reachability.cpp',
   'reflection.cpp',
   'slot_assignment.cpp',

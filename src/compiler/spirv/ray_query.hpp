@@ -26,7 +26,7 @@ enum QueryPhase : uint32_t {
   kAtCandidate,
 };
 
-/// An instance, as a top-level structure holds it and shaders read it. Matrices are three rows of four.
+/// An instance, as a top-level structure holds it and shaders read it. Matrices are four columns of three.
 struct RayInstance {
   std::array<float, 12> worldToObject;
   uint64_t structure;

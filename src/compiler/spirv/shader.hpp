@@ -28,6 +28,7 @@ inline constexpr uint32_t kMaxNearBytes = ir::kLargeRange - (1u << 31);
 /// As the shader sees it. An image or a sampler may be half of a combined descriptor, and a uniform buffer may be
 /// dynamic or an inline block.
 enum class DescriptorKind : uint8_t {
+  AccelerationStructure,  ///< Described as a buffer, whose size is zero if it is null.
   UniformBuffer,
   StorageBuffer,
   Sampler,

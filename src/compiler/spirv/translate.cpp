@@ -94,6 +94,7 @@ Item translate(Context& c, Instruction inst) {
     case Family::Derivative: return translateDerivative(c, inst);
     case Family::Image: return translateImage(c, inst);
     case Family::Memory: return translateMemory(c, inst);
+    case Family::RayQuery: return translateRayQuery(c, inst);
     case Family::Subgroup: return translateSubgroup(c, inst);
     default: return translateOther(c, inst);
   }

@@ -20,6 +20,7 @@ Item translateDerivative(Context& c, Instruction inst);
 Item translateGlsl(Context& c, Instruction inst);
 Item translateImage(Context& c, Instruction inst);
 Item translateMemory(Context& c, Instruction inst);
+Item translateRayQuery(Context& c, Instruction inst);
 Item translateSubgroup(Context& c, Instruction inst);
 
 }  // namespace pumice::spirv

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/spirv/context.hpp"
+#include "compiler/spirv/ray_query.hpp"
 #include "util/bits.hpp"
 
 namespace pumice::spirv {
@@ -135,6 +136,11 @@ const Type& buildType(Context& c, Instruction definition) {
     case spv::OpTypePointer: makePointer(c, type); break;
     case spv::OpTypeImage: makeHandle(type, Kind::Image); break;
     case spv::OpTypeSampler: makeHandle(type, Kind::Sampler); break;
+    case spv::OpTypeAccelerationStructureKHR: makeScalar(type, Kind::AccelerationStructure, 64); break;
+    case spv::OpTypeRayQueryKHR:
+      type.kind = Kind::RayQuery;
+      type.scalars = kQueryWords;
+      break;
     case spv::OpTypeSampledImage:
       makeHandle(type, Kind::SampledImage);
       type.element = &c.type(definition[2]);

@@ -17,10 +17,12 @@ enum class Kind : uint8_t {
   Bool,
   Int,
   Float,
-  Pointer,       ///< An address if physical. Otherwise a base, a size and an offset.
-  Image,         ///< A handle: the constant index of a descriptor, and an element.
-  Sampler,       ///< A handle.
-  SampledImage,  ///< The handles of an image and a sampler.
+  Pointer,                ///< An address if physical. Otherwise a base, a size and an offset.
+  Image,                  ///< A handle: the constant index of a descriptor, and an element.
+  Sampler,                ///< A handle.
+  SampledImage,           ///< The handles of an image and a sampler.
+  AccelerationStructure,  ///< Its address.
+  RayQuery,               ///< The words of ray_query.hpp.
   Vector,
   Matrix,
   Array,

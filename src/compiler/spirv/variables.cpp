@@ -43,6 +43,7 @@ void allocate(Context& c, Variable& variable, bool zeroed) {
 }
 
 DescriptorKind kindOfHandle(const Type& type) {
+  if (type.kind == Kind::AccelerationStructure) return DescriptorKind::AccelerationStructure;
   if (type.kind == Kind::Sampler) return DescriptorKind::Sampler;
   if (type.kind != Kind::Image && type.kind != Kind::SampledImage) fail("a uniform constant must be opaque");
   const Instruction image = type.kind == Kind::Image ? type.definition : type.element->definition;

@@ -18,6 +18,7 @@ constexpr double kBroadcastCost = 1;
 constexpr double kVectorCost = 3;
 constexpr double kGatherCost = 16;
 constexpr double kAccessesPerImageOp = 8;
+constexpr double kAccessesPerTraversal = 64;
 constexpr double kAssumedTrips = 16;
 constexpr size_t kDeepestCountedLoop = 4;
 
@@ -111,6 +112,9 @@ AccessCost estimateAccessCost(const spirv::Shader& shader, uint32_t axis) {
       addAccesses(1, costOfStride(strides[access.pointer] + strides[access.offset]));
     } else if (op == Op::ImageRead || op == Op::ImageWrite) {
       addAccesses(kAccessesPerImageOp, strides.of(value, spirv::kCoordinate + 1) == 0 ? kVectorCost : kGatherCost);
+    } else if (op == Op::Traverse) {
+      addAccesses(kAccessesPerTraversal, kGatherCost);
+      cost.hasLoops = cost.hasDivergentLoops = true;
     } else if (op == Op::Loop || (!loopEnds.empty() && value == loopEnds.back())) {
       op == Op::Loop ? loopEnds.push_back(function.endOf(value)) : loopEnds.pop_back();
       weight = std::pow(kAssumedTrips, std::min(loopEnds.size(), kDeepestCountedLoop));

@@ -40,12 +40,19 @@ FormatFeatures featuresOf64BitChannels(const Format& format) {
               VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_ATOMIC_BIT};
 }
 
+/// Whether an acceleration structure can be built from it.
+bool holdsPositions(const Format& format) {
+  return format.encoding == Encoding::Plain && format.hasChannel(1) && format.channels[0].bits >= 8 &&
+         (format.numeric == Numeric::Sfloat || format.numeric == Numeric::Snorm || format.numeric == Numeric::Unorm);
+}
+
 FormatFeatures colorFeatures(const Format& format) {
   // Few drivers write a signed alpha of two bits, and dEQP's blits and stores expect results that it cannot hold.
   const bool coarse =
       format.channels[3].bits == 2 && (format.numeric == Numeric::Snorm || format.numeric == Numeric::Sint);
   Features image = coarse ? kReads : kReads | VK_FORMAT_FEATURE_2_BLIT_DST_BIT;
   Features buffer = VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT | VK_FORMAT_FEATURE_2_VERTEX_BUFFER_BIT;
+  if (holdsPositions(format)) buffer |= VK_FORMAT_FEATURE_2_ACCELERATION_STRUCTURE_VERTEX_BUFFER_BIT_KHR;
   image |= format.isInteger() ? VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_MINMAX_BIT : kFilters;
   if (format.encoding == Encoding::SharedExponent) return {image, image, buffer};
 

@@ -2,6 +2,7 @@
 //
 // An element of a binding is, by its type:
 //   uniform or storage buffer, dynamic or not          a BufferDescriptor
+//   acceleration structure                             a BufferDescriptor of its header
 //   sampler                                            a SamplerDescriptor
 //   sampled or storage image, input attachment,
 //   uniform or storage texel buffer                    an ImageDescriptor
@@ -67,7 +68,8 @@ struct BindingLayout {
     return type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC || type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC;
   }
   bool holdsBuffers() const {
-    return type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER || type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER || isDynamic();
+    return type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER || type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER ||
+           type == VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR || isDynamic();
   }
   bool isMutable() const { return type == VK_DESCRIPTOR_TYPE_MUTABLE_EXT; }
   bool isPartiallyBound() const { return (flags & VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT) != 0; }

@@ -7,6 +7,7 @@
 #include "rasterizer/kernels/address_map.hpp"
 #include "rasterizer/kernels/lent_buffers.hpp"
 #include "rasterizer/kernels/resource_keys.hpp"
+#include "rasterizer/rays/proceed.hpp"
 #include "rasterizer/sampling/image_access.hpp"
 #include "util/clock.hpp"
 #include "util/error.hpp"
@@ -34,6 +35,7 @@ bool suits(DescriptorKind kind, const BindingLayout& binding) {
   const bool sampler = binding.type == VK_DESCRIPTOR_TYPE_SAMPLER;
   switch (kind) {
     case DescriptorKind::UniformBuffer: return binding.holdsBuffers() || inlineBlock;
+    case DescriptorKind::AccelerationStructure:
     case DescriptorKind::StorageBuffer: return binding.holdsBuffers();
     case DescriptorKind::Sampler: return sampler || combined;
     case DescriptorKind::CombinedImageSampler: return combined;
@@ -237,6 +239,7 @@ Value ResourceExpander::operator()(const ir::Inst& inst, std::span<const Value> 
     case ir::Op::ImageWrite: return image(inst, args);
     case ir::Op::Load:
     case ir::Op::Store: return memoryAccess(inst, args);
+    case ir::Op::Traverse: return expandTraverse(b_, args);
     case ir::Op::Clock: return clock();
     default: return ir::kNoValue;
   }

@@ -15,7 +15,8 @@ void describeDescriptorBuffers(Properties& p) {
           p.storageTexelBufferDescriptorSize = p.robustStorageTexelBufferDescriptorSize =
               sizeOf(VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE);
   p.uniformBufferDescriptorSize = p.robustUniformBufferDescriptorSize = p.storageBufferDescriptorSize =
-      p.robustStorageBufferDescriptorSize = sizeOf(VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER);
+      p.robustStorageBufferDescriptorSize = p.accelerationStructureDescriptorSize =
+          sizeOf(VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER);
   p.combinedImageSamplerDescriptorSingleArray = p.bufferlessPushDescriptors = VK_TRUE;
   p.descriptorBufferOffsetAlignment = rast::kBufferedSetAlignment;
   p.maxDescriptorBufferBindings = p.maxResourceDescriptorBufferBindings = p.maxSamplerDescriptorBufferBindings =
@@ -65,6 +66,10 @@ void describeDescriptors(Properties& p) {
                           &p.maxDescriptorSetTotalStorageBuffersDynamic,
                           &p.maxDescriptorSetUpdateAfterBindTotalUniformBuffersDynamic,
                           &p.maxDescriptorSetUpdateAfterBindTotalStorageBuffersDynamic,
+                          &p.maxPerStageDescriptorAccelerationStructures,
+                          &p.maxPerStageDescriptorUpdateAfterBindAccelerationStructures,
+                          &p.maxDescriptorSetAccelerationStructures,
+                          &p.maxDescriptorSetUpdateAfterBindAccelerationStructures,
                           &p.maxPerSetDescriptors}) {
     *limit = kMaxDescriptorsPerSet;
   }

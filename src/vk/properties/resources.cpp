@@ -1,5 +1,6 @@
 #include <algorithm>
 #include "rasterizer/images/descriptors.hpp"
+#include "rasterizer/rays/build.hpp"
 #include "rasterizer/state/graphics_state.hpp"
 #include "util/machine.hpp"
 #include "vk/limits.hpp"
@@ -63,6 +64,9 @@ void describeImages(Properties& p) {
 }  // namespace
 
 void describeResources(Properties& p) {
+  p.maxGeometryCount = p.maxInstanceCount = rast::rays::kMaxGeometries;
+  p.maxPrimitiveCount = rast::rays::kMaxPrimitives;
+  p.minAccelerationStructureScratchOffsetAlignment = rast::rays::kScratchAlignment;
   describeMemory(p);
   describeImages(p);
 }

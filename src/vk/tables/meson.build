@@ -1,7 +1,7 @@
 # Every extension and feature that the driver advertises. Naming an extension there declares its commands in
 # api.gen.hpp, and the driver links once they are defined. Limits and other properties are in ../properties/.
 supported = []
-foreach topic : ['commands', 'core', 'graphics', 'resources', 'shaders', 'windows']
+foreach topic : ['commands', 'core', 'graphics', 'rays', 'resources', 'shaders', 'windows']
   supported += 'supported' / topic + '.txt'
 endforeach
 vk_tables = custom_target(

@@ -97,6 +97,7 @@ class TypeRules {
     switch (source.op) {
       case Op::Undef: return inst_.type;
       case Op::Tuple: return member < source.argCount ? function_[function_.args(tuple)[member]].type : Type::Void;
+      case Op::Traverse:
       case Op::Call: return member < source.imm ? Type::I32 : Type::Void;
       case Op::Buffer: return member == 0 ? Type::I64 : member == 1 ? Type::I32 : Type::Void;
       default: return member < kImageResults ? Type::I32 : Type::Void;
@@ -149,6 +150,7 @@ class TypeRules {
       case Op::SharedMemory:
       case Op::TaskPayload:
       case Op::Clock: return type == Type::I64;
+      case Op::Traverse:
       case Op::ImageRead:
       case Op::ImageWrite: return (type == Type::Tuple || type == Type::Void) && wordsFrom(0);
       default: return allFrom(0, isScalar);

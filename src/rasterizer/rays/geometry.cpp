@@ -1,0 +1,114 @@
+#include "rasterizer/rays/geometry.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "compiler/ir/alu.hpp"
+#include "util/bits.hpp"
+#include "util/unaligned.hpp"
+
+namespace pumice::rast::rays {
+namespace {
+
+float readChannel(const std::byte* vertex, Channel channel, Numeric numeric) {
+  if (channel.bits == 0) return 0;
+  const std::byte* first = vertex + channel.offset / 8;
+  if (channel.bits == 32) return read<float>(first);
+  const uint32_t bits = ((channel.bits > 8 ? read<uint16_t>(first) : read<uint8_t>(first)) >> channel.offset % 8) &
+                        static_cast<uint32_t>(lowBits(channel.bits));
+  if (numeric == Numeric::Sfloat) return std::bit_cast<float>(ir::alu::halfToFloat(bits));
+  if (numeric == Numeric::Unorm) return static_cast<float>(bits) / static_cast<float>(lowBits(channel.bits));
+  return std::max(static_cast<float>(extendSign(bits, channel.bits)) / static_cast<float>(lowBits(channel.bits - 1)),
+                  -1.0F);
+}
+
+Point readPoint(const std::byte* floats) {
+  return Point{read<float>(floats), read<float>(floats + 4), read<float>(floats + 8), 0};
+}
+
+Point readVertex(const std::byte* vertex, const Format& format) {
+  if (format.channels[2].bits == 32) return readPoint(vertex);
+  Point point{};
+  for (uint32_t axis = 0; axis < 3; ++axis) point[axis] = readChannel(vertex, format.channels[axis], format.numeric);
+  return point;
+}
+
+Point columnOf(const VkTransformMatrixKHR& transform, uint32_t column) {
+  return Point{transform.matrix[0][column], transform.matrix[1][column], transform.matrix[2][column], 0};
+}
+
+Point transformed(const VkTransformMatrixKHR& m, Point p) {
+  return columnOf(m, 0) * p[0] + columnOf(m, 1) * p[1] + columnOf(m, 2) * p[2] + columnOf(m, 3);
+}
+
+}  // namespace
+
+std::array<Point, 3> Geometry::triangle(uint32_t index) const {
+  std::array<Point, 3> vertices;
+  for (uint32_t corner = 0; corner < 3; ++corner) {
+    uint64_t vertex = uint64_t{3} * index + corner;
+    if (indexBytes == 4) vertex = read<uint32_t>(indices + 4 * vertex);
+    if (indexBytes == 2) vertex = read<uint16_t>(indices + 2 * vertex);
+    vertices[corner] = readVertex(data + vertex * stride, *format);
+  }
+  if (transform != nullptr) {
+    for (Point& vertex : vertices) vertex = transformed(read<VkTransformMatrixKHR>(transform), vertex);
+  }
+  return vertices;
+}
+
+Box Geometry::box(uint32_t index) const {
+  const std::byte* box = data + index * stride;
+  return {readPoint(box), readPoint(box + offsetof(VkAabbPositionsKHR, maxX))};
+}
+
+VkAccelerationStructureInstanceKHR Geometry::instance(uint32_t index) const {
+  const std::byte* element = data + index * stride;
+  return read<VkAccelerationStructureInstanceKHR>(holdsPointers ? read<const std::byte*>(element) : element);
+}
+
+/// The root's children are transformed one by one, which is much tighter under a rotation than their union is.
+Box boundsOf(const VkAccelerationStructureInstanceKHR& instance, Structure structure) {
+  constexpr float kRoundingError = 0x1p-20F;
+  Box world;
+  if (!inverseOf(instance.transform)) return world;
+  const Node& root = structure.nodes()[0];
+  for (uint32_t slot = 0; slot < root.branch.childCount; ++slot) {
+    if (!(root.bounds[0][0][slot] <= root.bounds[0][1][slot])) continue;
+    const Point translation = columnOf(instance.transform, 3);
+    Box box{translation, translation};
+    Point terms = magnitude(translation);
+    for (uint32_t axis = 0; axis < 3; ++axis) {
+      const Point a = columnOf(instance.transform, axis) * root.bounds[axis][0][slot];
+      const Point b = columnOf(instance.transform, axis) * root.bounds[axis][1][slot];
+      box.low += lesser(a, b);
+      box.high += greater(a, b);
+      terms += greater(magnitude(a), magnitude(b));
+    }
+    const float error = largest(terms) * kRoundingError;
+    world.add({greater(box.low - error, splat(-INFINITY)), lesser(box.high + error, splat(INFINITY))});
+  }
+  return world;
+}
+
+std::optional<std::array<float, 12>> inverseOf(const VkTransformMatrixKHR& transform) {
+  const auto at = [&](size_t row, size_t column) { return double{transform.matrix[row % 3][column % 3]}; };
+  const auto cofactor = [&](size_t row, size_t column) {
+    return at(row + 1, column + 1) * at(row + 2, column + 2) - at(row + 1, column + 2) * at(row + 2, column + 1);
+  };
+  const double determinant = at(0, 0) * cofactor(0, 0) + at(0, 1) * cofactor(0, 1) + at(0, 2) * cofactor(0, 2);
+  std::array<float, 12> inverse{};
+  for (size_t axis = 0; axis < 3; ++axis) {
+    double translation = 0;
+    for (size_t column = 0; column < 3; ++column) {
+      const double element = cofactor(column, axis) / determinant;
+      inverse[3 * column + axis] = static_cast<float>(element);
+      translation -= element * transform.matrix[column][3];
+    }
+    inverse[9 + axis] = static_cast<float>(translation);
+  }
+  if (!std::ranges::all_of(inverse, [](float x) { return std::isfinite(x); })) return std::nullopt;
+  return inverse;
+}
+
+}  // namespace pumice::rast::rays

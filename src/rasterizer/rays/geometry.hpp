@@ -1,0 +1,56 @@
+// What a structure is built from: the application's triangles, boxes and instances, read where they lie.
+#pragma once
+
+#include <vulkan/vulkan_core.h>
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <span>
+
+#include "rasterizer/formats/format.hpp"
+#include "rasterizer/rays/box.hpp"
+#include "rasterizer/rays/layout.hpp"
+
+namespace pumice::rast::rays {
+
+/// Gives the address of the structure that a handle names.
+using HandleResolver = uint64_t (*)(uint64_t handle);
+
+struct Geometry {
+  uint32_t count = 0;
+  bool isOpaque = false;
+  const std::byte* data = nullptr;  ///< The first vertex, box, instance or pointer to an instance.
+  uint64_t stride = 0;
+
+  // Triangles.
+  const Format* format = nullptr;
+  const std::byte* indices = nullptr;
+  uint32_t indexBytes = 0;               ///< Zero without indices.
+  const std::byte* transform = nullptr;  ///< A VkTransformMatrixKHR, or null.
+
+  bool holdsPointers = false;  ///< To instances.
+
+  /// The triangle is inactive if one of its x is NaN.
+  std::array<Point, 3> triangle(uint32_t index) const;
+  /// It is inactive if its lower x is NaN.
+  Box box(uint32_t index) const;
+  /// It is inactive if its reference is zero.
+  VkAccelerationStructureInstanceKHR instance(uint32_t index) const;
+};
+
+struct BuildInput {
+  Kind leafKind = Kind::Triangles;
+  std::span<const Geometry> geometries;  ///< One, for instances.
+  bool prefersFastBuild = false;
+  HandleResolver resolve = nullptr;  ///< Null where instances name structures by address.
+
+  uint64_t addressOf(uint64_t reference) const { return resolve != nullptr ? resolve(reference) : reference; }
+};
+
+/// Holds all that the instance's structure does, in the world. Empty if its transform has no inverse.
+Box boundsOf(const VkAccelerationStructureInstanceKHR& instance, Structure structure);
+/// Rounded from doubles, as columns. Nothing if there is none that floats can hold.
+std::optional<std::array<float, 12>> inverseOf(const VkTransformMatrixKHR& transform);
+
+}  // namespace pumice::rast::rays

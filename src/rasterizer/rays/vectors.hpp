@@ -1,0 +1,78 @@
+// Vectors of eight, for the children of a node and the triangles of a leaf. The compiler's vector types do nearly all.
+// The operations that they lack, or do badly, are given once in plain C++, and once for the host's vectors.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <cstring>
+
+#include "compiler/backend/x86/host_vectors.hpp"
+
+#if defined(PUMICE_HOST_VECTORS)
+#include <immintrin.h>
+#endif
+
+namespace pumice::rast::rays {
+
+using Float8 = float __attribute__((vector_size(32)));
+using Int8 = int32_t __attribute__((vector_size(32)));
+
+template <typename Vector>
+Vector loadVector(const void* source) {
+  Vector vector;
+  std::memcpy(&vector, source, sizeof(vector));
+  return vector;
+}
+
+inline void storeVector(void* target, const Int8& vector) { std::memcpy(target, &vector, sizeof(vector)); }
+inline Int8 bitsOf(const Float8& vector) { return reinterpret_cast<Int8>(vector); }
+
+struct PlainVectors {
+  static Int8 splat(uint32_t word) { return Int8{} + static_cast<int32_t>(word); }
+  /// Bit n is the sign of element n.
+  static uint32_t signs(const Int8& vector) {
+    uint32_t bits = 0;
+    for (uint32_t i = 0; i < 8; ++i) bits |= static_cast<uint32_t>(vector[i]) >> 31 << i;
+    return bits;
+  }
+  /// Only the low three bits of an index count.
+  static Int8 permute(const Int8& vector, const Int8& indices) {
+    Int8 result{};
+    for (uint32_t i = 0; i < 8; ++i) result[i] = vector[indices[i] & 7];
+    return result;
+  }
+};
+
+#if defined(PUMICE_HOST_VECTORS)
+struct HostVectors {
+  [[PUMICE_HOST_VECTORS]] static Int8 splat(uint32_t word) {
+    return reinterpret_cast<Int8>(_mm256_set1_epi32(static_cast<int32_t>(word)));
+  }
+  [[PUMICE_HOST_VECTORS]] static uint32_t signs(const Int8& vector) {
+    return _mm256_movemask_ps(reinterpret_cast<__m256>(vector));
+  }
+  [[PUMICE_HOST_VECTORS]] static Int8 permute(const Int8& vector, const Int8& indices) {
+    return reinterpret_cast<Int8>(
+        _mm256_permutevar8x32_epi32(reinterpret_cast<__m256i>(vector), reinterpret_cast<__m256i>(indices)));
+  }
+};
+#endif
+
+/// Eight indices of three bits each, the first lowest.
+inline Int8 unpackIndices(uint32_t packed) {
+  return (Int8{} + static_cast<int32_t>(packed)) >> Int8{0, 3, 6, 9, 12, 15, 18, 21};
+}
+
+/// The permutation that moves the elements of a mask to the front.
+inline Int8 compressing(uint32_t mask) {
+  static constexpr auto kPacked = [] {
+    std::array<uint32_t, 256> table{};
+    for (uint32_t bits = 0; bits < table.size(); ++bits) {
+      for (uint32_t i = 8; i-- > 0;) table[bits] = (bits >> i & 1) != 0 ? table[bits] << 3 | i : table[bits];
+    }
+    return table;
+  }();
+  return unpackIndices(kPacked[mask]);
+}
+
+}  // namespace pumice::rast::rays
