@@ -64,6 +64,7 @@ void describeRasterization(Properties& p) {
   limits.viewportBoundsRange[1] = 2 * rast::kMaxFramebufferSize;
   limits.viewportBoundsRange[0] = -limits.viewportBoundsRange[1];
   limits.lineWidthRange[0] = 1;
+  limits.pointSizeRange[0] = 1;
   limits.pointSizeRange[1] = rast::kMaxPointSize;
   limits.lineWidthRange[1] = rast::kMaxLineWidth;
   limits.pointSizeGranularity = limits.lineWidthGranularity = 2.0F / (1 << rast::kSubPixelBits);
