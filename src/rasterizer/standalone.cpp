@@ -5,6 +5,7 @@
 
 #include "rasterizer/compute/compute_program.hpp"
 #include "rasterizer/kernels/resources.hpp"
+#include "rasterizer/tracing/ray_program.hpp"
 #include "util/error.hpp"
 #include "util/float_mode.hpp"
 
@@ -74,6 +75,8 @@ backend::KernelReport describeStandalone(const spirv::Shader& shader, const Sett
   if (shader.interface.stage == spirv::Stage::Compute) {
     return ComputeProgram(device, std::make_shared<spirv::Shader>(shader), layoutFor(shader)).describe();
   }
+  if (has(shader.interface.stage, spirv::kInRayPipeline))
+    return RayShader(device, std::make_shared<spirv::Shader>(shader), layoutFor(shader)).describe();
   const ShaderResources resources(device, shader, layoutFor(shader));
   ir::Builder b(device.lanes());
   const ResourceExpander expandResource(b, resources, ResourceKey::Generic, constantsPointer(b));

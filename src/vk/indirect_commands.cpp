@@ -43,6 +43,7 @@ IndirectCommandsLayout::IndirectCommandsLayout(const VkIndirectCommandsLayoutCre
   for (const VkIndirectCommandsLayoutTokenEXT& token : spanOf(info.pTokens, info.tokenCount)) {
     tokens.push_back(readToken(token));
     if (token.type == VK_INDIRECT_COMMANDS_TOKEN_TYPE_DISPATCH_EXT) bindPoint = BindPoint::Compute;
+    if (token.type == VK_INDIRECT_COMMANDS_TOKEN_TYPE_TRACE_RAYS2_EXT) bindPoint = BindPoint::RayTracing;
   }
 }
 

@@ -8,6 +8,7 @@
 #include "vk/device.hpp"
 #include "vk/graphics_pipeline.hpp"
 #include "vk/idioms.hpp"
+#include "vk/ray_pipeline.hpp"
 #include "vk/stage_compiler.hpp"
 
 namespace pumice::vk {
@@ -45,6 +46,9 @@ Pipeline::Pipeline(StageCompiler& compiler, const VkComputePipelineCreateInfo& i
 Pipeline::Pipeline(StageCompiler& compiler, const VkGraphicsPipelineCreateInfo& info)
     : graphics(std::make_unique<GraphicsPipeline>(compiler, info, shaders)) {}
 
+Pipeline::Pipeline(StageCompiler& compiler, const VkRayTracingPipelineCreateInfoKHR& info)
+    : rays(std::make_unique<RayPipeline>(compiler, info, shaders)) {}
+
 Pipeline::~Pipeline() = default;
 
 VkResult api::createComputePipelines(Device& device, PipelineCache* cache, uint32_t count,
@@ -57,6 +61,14 @@ VkResult api::createGraphicsPipelines(Device& device, PipelineCache* cache, uint
                                       const VkGraphicsPipelineCreateInfo* infos, const VkAllocationCallbacks* callbacks,
                                       VkPipeline* handles) {
   return createPipelines(device, cache, spanOf(infos, count), callbacks, handles);
+}
+
+/// Machine code is made when a shader is first called, which leaves too little here to be worth deferring.
+VkResult api::createRayTracingPipelines(Device& device, DeferredOperation* operation, PipelineCache* cache,
+                                        uint32_t count, const VkRayTracingPipelineCreateInfoKHR* infos,
+                                        const VkAllocationCallbacks* callbacks, VkPipeline* handles) {
+  const VkResult result = createPipelines(device, cache, spanOf(infos, count), callbacks, handles);
+  return result == VK_SUCCESS && operation != nullptr ? VK_OPERATION_NOT_DEFERRED_KHR : result;
 }
 
 void api::destroyPipeline(Device& device, Pipeline* pipeline, const VkAllocationCallbacks* callbacks) {

@@ -5,9 +5,12 @@
 
 #include "rasterizer/compute/compute_program.hpp"
 #include "rasterizer/device/device.hpp"
+#include "rasterizer/tracing/launch.hpp"
+#include "vk/buffer.hpp"
 #include "vk/command_buffer.hpp"
 #include "vk/device.hpp"
 #include "vk/graphics_pipeline.hpp"
+#include "vk/ray_pipeline.hpp"
 #include "vk/shader_links.hpp"
 #include "vk/shader_object.hpp"
 
@@ -23,6 +26,7 @@ void Executor::run(const CommandBuffer& commands) {
   applied_ = nullptr;
   graphicsProgram_ = nullptr;
   computeProgram_ = nullptr;
+  rayProgram_ = nullptr;
   for (BindPointState& point : bound_) point.bindings->sets = {};
   vertexBuffers_ = {};
   indexBuffer_ = {};
@@ -35,6 +39,10 @@ void Executor::run(const CommandBuffer& commands) {
 void Executor::bind(const Pipeline& pipeline) {
   if (pipeline.compute) {
     computeProgram_ = pipeline.compute.get();
+    return;
+  }
+  if (pipeline.rays) {
+    rayProgram_ = &pipeline.rays->program;
     return;
   }
   apply(pipeline.graphics->state());
@@ -112,6 +120,17 @@ void Executor::dispatch(const rast::Dispatch& dispatch) {
   if (QueryTracker::Counts* counts = queries_.counts()) {
     (*counts)[rast::Statistic::ComputeInvocations] += computeProgram_->invocationsOf(dispatch);
   }
+}
+
+/// As on GPUs, the sizes of the tables play no part.
+void Executor::traceRays(const VkTraceRaysIndirectCommand2KHR& command) {
+  assert(rayProgram_ != nullptr);
+  rast::traceRays(rasterizer, *rayProgram_, *bound_[BindPoint::RayTracing].bindings,
+                  {bytesAt(command.raygenShaderRecordAddress),
+                   {bytesAt(command.missShaderBindingTableAddress), command.missShaderBindingTableStride},
+                   {bytesAt(command.hitShaderBindingTableAddress), command.hitShaderBindingTableStride},
+                   {bytesAt(command.callableShaderBindingTableAddress), command.callableShaderBindingTableStride},
+                   {command.width, command.height, command.depth}});
 }
 
 void Executor::beginFeedback() {

@@ -15,6 +15,7 @@
 
 namespace pumice::rast {
 class ComputeProgram;
+class RayProgram;
 struct Dispatch;
 }  // namespace pumice::rast
 
@@ -66,6 +67,7 @@ class Executor {
   void draw(rast::DrawCall call, bool indexed);
   void clear(std::span<const VkClearAttachment> attachments, std::span<const VkClearRect> rects);
   void dispatch(const rast::Dispatch& dispatch);
+  void traceRays(const VkTraceRaysIndirectCommand2KHR& command);
 
   void beginFeedback();
   /// Leaves the offsets in `feedback` up to date.
@@ -113,6 +115,7 @@ class Executor {
   bool shadersAreBound_ = false;                            ///< In place of a graphics pipeline.
   const rast::GraphicsProgram* graphicsProgram_ = nullptr;  ///< Null while `shaders_` wait to be linked.
   const rast::ComputeProgram* computeProgram_ = nullptr;
+  const rast::RayProgram* rayProgram_ = nullptr;
   const PipelineState* applied_ =
       nullptr;  ///< If `state` has not changed since, so that applying it again does nothing.
   Changes changed_;

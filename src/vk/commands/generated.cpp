@@ -70,6 +70,8 @@ class Generator {
         const auto groups = read<VkDispatchIndirectCommand>(data);
         return executor.dispatch({{}, {groups.x, groups.y, groups.z}});
       }
+      case VK_INDIRECT_COMMANDS_TOKEN_TYPE_TRACE_RAYS2_EXT:
+        return executor.traceRays(read<VkTraceRaysIndirectCommand2KHR>(data));
       default: fail("indirect command token ", static_cast<uint32_t>(token.type), " is not supported");
     }
   }

@@ -56,8 +56,8 @@ void describeGeneratedCommands(Properties& p) {
   p.maxIndirectCommandsTokenCount = 1 << 10;
   p.supportedIndirectCommandsInputModes =
       VK_INDIRECT_COMMANDS_INPUT_MODE_VULKAN_INDEX_BUFFER_EXT | VK_INDIRECT_COMMANDS_INPUT_MODE_DXGI_INDEX_BUFFER_EXT;
-  p.supportedIndirectCommandsShaderStages = p.supportedIndirectCommandsShaderStagesPipelineBinding =
-      p.supportedIndirectCommandsShaderStagesShaderBinding = kShaderObjectStages;
+  p.supportedIndirectCommandsShaderStages = p.supportedIndirectCommandsShaderStagesPipelineBinding = kAllStages;
+  p.supportedIndirectCommandsShaderStagesShaderBinding = kShaderObjectStages;
   p.deviceGeneratedCommandsTransformFeedback = p.deviceGeneratedCommandsMultiDrawIndirectCount = VK_TRUE;
 }
 

@@ -1,4 +1,6 @@
+#include "compiler/spirv/ray_interface.hpp"
 #include "compiler/spirv/shader.hpp"
+#include "rasterizer/tracing/shader_table.hpp"
 #include "vk/bind_point.hpp"
 #include "vk/properties/topics.hpp"
 
@@ -15,13 +17,21 @@ void describeShaders(Properties& p, uint32_t lanes) {
 
   p.subgroupSize = p.minSubgroupSize = p.maxSubgroupSize = lanes;
   p.maxComputeWorkgroupSubgroups = spirv::kMaxWorkgroupInvocations / lanes;
-  p.subgroupSupportedStages = p.requiredSubgroupSizeStages = kShaderObjectStages;
+  p.subgroupSupportedStages = p.requiredSubgroupSizeStages = kAllStages;
   p.subgroupSupportedOperations = VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT |
                                   VK_SUBGROUP_FEATURE_ARITHMETIC_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT |
                                   VK_SUBGROUP_FEATURE_SHUFFLE_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT |
                                   VK_SUBGROUP_FEATURE_CLUSTERED_BIT | VK_SUBGROUP_FEATURE_QUAD_BIT |
                                   VK_SUBGROUP_FEATURE_ROTATE_BIT | VK_SUBGROUP_FEATURE_ROTATE_CLUSTERED_BIT;
   p.subgroupQuadOperationsInAllStages = VK_TRUE;
+
+  p.shaderGroupHandleSize = p.shaderGroupHandleCaptureReplaySize = p.shaderGroupBaseAlignment =
+      sizeof(rast::GroupHandle);
+  p.shaderGroupHandleAlignment = 16;
+  p.maxShaderGroupStride = 1 << 16;
+  p.maxRayRecursionDepth = 31;
+  p.maxRayDispatchInvocationCount = 1 << 30;
+  p.maxRayHitAttributeSize = spirv::kMaxAttributeSize;
 
   p.graphicsPipelineLibraryFastLinking = p.graphicsPipelineLibraryIndependentInterpolationDecoration = VK_TRUE;
 

@@ -1,0 +1,1 @@
+rasterizer_sources += files('launch.cpp', 'ray_program.cpp', 'shader_kernel.cpp', 'traversal_kernels.cpp')
