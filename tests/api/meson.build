@@ -51,6 +51,7 @@ api_test = executable(
     'kernel_test.cpp',
     'limits_test.cpp',
     'loader_test.cpp',
+    'mesh_test.cpp',
     'neighbours_test.cpp',
     'object_test.cpp',
     'primitive_stage_test.cpp',
