@@ -24,6 +24,8 @@ bench_program = executable(
     'scenes/multipass.cpp',
     'scenes/numeric.cpp',
     'scenes/overhead.cpp',
+    'scenes/rays/forest.cpp',
+    'scenes/rays/queries.cpp',
     'scenes/screen.cpp',
     'scenes/textures.cpp',
     'scenes/transfer.cpp',

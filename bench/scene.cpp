@@ -23,12 +23,18 @@ struct OptionsFor : DeviceOptions {
     vkGetPhysicalDeviceFeatures2(instance.physical, &query);
     require(offered.members[(needs.featureOffset - sizeof(offered.header)) / sizeof(VkBool32)], needs.extension);
     features = &offered;
+    if (!needs.accelerationStructures) return;
+    extensions.insert(extensions.end(),
+                      {VK_KHR_ACCELERATION_STRUCTURE_EXTENSION_NAME, VK_KHR_DEFERRED_HOST_OPERATIONS_EXTENSION_NAME});
+    features = &structures;
   }
 
   struct {
     VkBaseOutStructure header;
     VkBool32 members[64];
   } offered{};  // Has the layout of any feature structure.
+  VkPhysicalDeviceAccelerationStructureFeaturesKHR structures{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ACCELERATION_STRUCTURE_FEATURES_KHR, &offered, VK_TRUE};
 };
 
 }  // namespace

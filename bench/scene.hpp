@@ -26,7 +26,8 @@ struct Needs {
   VkStructureType features{};  // The extension's feature structure,
   size_t featureOffset = 0;    // and the member of it that must be true, if it has features.
   bool robust = false;
-  const char* prerequisite = nullptr;  // An extension that the first depends on.
+  const char* prerequisite = nullptr;   // An extension that the first depends on.
+  bool accelerationStructures = false;  // With their extensions, besides the first.
 };
 
 class Context : public Device {
@@ -84,6 +85,7 @@ std::vector<Scene> latencyScenes();
 std::vector<Scene> overheadScenes();
 std::vector<Scene> compilerScenes();
 std::vector<Scene> demoScenes();
+std::vector<Scene> rayQueryScenes();
 std::vector<Scene> wideScenes();
 
 void require(bool supported, const char* feature);

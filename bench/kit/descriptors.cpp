@@ -30,7 +30,8 @@ Set makeSet(Device& device, const std::vector<Binding>& bindings) {
   std::vector<VkDescriptorSetLayoutBinding> slots;
   std::vector<VkDescriptorPoolSize> sizes;
   for (const Binding& binding : bindings) {
-    const auto count = uint32_t(binding.buffers.size() + binding.images.size() + binding.texelBuffers.size());
+    const auto count = uint32_t(binding.buffers.size() + binding.images.size() + binding.texelBuffers.size() +
+                                binding.structures.size());
     const VkShaderStageFlags stages =
         binding.type == VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT ? VK_SHADER_STAGE_FRAGMENT_BIT : VK_SHADER_STAGE_ALL;
     slots.push_back({uint32_t(slots.size()), binding.type, count, stages});
@@ -57,7 +58,11 @@ Set makeSet(Device& device, const std::vector<Binding>& bindings) {
 
   for (const VkDescriptorSetLayoutBinding& slot : slots) {
     const Binding& binding = bindings[slot.binding];
+    const VkWriteDescriptorSetAccelerationStructureKHR structures{
+        VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET_ACCELERATION_STRUCTURE_KHR, nullptr, slot.descriptorCount,
+        binding.structures.data()};
     const VkWriteDescriptorSet write{.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
+                                     .pNext = binding.structures.empty() ? nullptr : &structures,
                                      .dstSet = set.handle,
                                      .dstBinding = slot.binding,
                                      .descriptorCount = slot.descriptorCount,

@@ -13,6 +13,7 @@ struct Binding {
   std::vector<VkDescriptorBufferInfo> buffers;
   std::vector<VkDescriptorImageInfo> images;
   std::vector<VkBufferView> texelBuffers;
+  std::vector<VkAccelerationStructureKHR> structures;
 };
 
 Binding storage(const Buffer& buffer, VkDeviceSize offset = 0, VkDeviceSize range = VK_WHOLE_SIZE);

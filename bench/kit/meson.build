@@ -6,6 +6,7 @@ kit_dep = declare_dependency(
   link_with: static_library(
     'kit',
     files(
+      'acceleration.cpp',
       'commands.cpp',
       'descriptor_buffers.cpp',
       'descriptors.cpp',

@@ -52,6 +52,7 @@ foreach name : holdout_shaders + [
   'matvec_half.comp',
   'nbody.comp',
   'one_kernel.comp',
+  'ray_queries.comp',
   'reduce.comp',
   'reduce_subgroup.comp',
   'scan.comp',
@@ -69,7 +70,8 @@ foreach name : holdout_shaders + [
     output: name.replace('/', '.') + '.spv',
     depfile: name.replace('/', '.') + '.d',
     command: [
-      glslang, '--quiet', '--target-env', 'vulkan1.1', name == 'many_kernels.comp' ? '--keep-uncalled' : [],
+      glslang, '--quiet', '--target-env', name.startswith('ray_') ? 'vulkan1.2' : 'vulkan1.1',
+      name == 'many_kernels.comp' ? '--keep-uncalled' : [],
       '--depfile', '@DEPFILE@', '-o', '@OUTPUT@', '@INPUT@',
     ],
   )
