@@ -23,7 +23,8 @@ namespace {
 constexpr uint32_t kSubtreeSize = 4096;
 
 /// Nothing if it is inactive.
-std::optional<Box> boundsIfActive(const BuildInput& input, const Geometry& geometry, uint32_t index) {
+[[gnu::always_inline]] inline std::optional<Box> boundsIfActive(const BuildInput& input, const Geometry& geometry,
+                                                                uint32_t index) {
   if (input.leafKind == Kind::Triangles) {
     const auto [a, b, c] = geometry.triangle(index);
     if (std::isnan(a[0]) || std::isnan(b[0]) || std::isnan(c[0])) return std::nullopt;
@@ -39,14 +40,11 @@ std::optional<Box> boundsIfActive(const BuildInput& input, const Geometry& geome
   return box.isEmpty() ? Box{Point{}, Point{}} : box;
 }
 
-Primitive primitiveOf(const Box& bounds, uint32_t geometry, uint32_t index) {
+Box confined(const Box& bounds) {
   // An area times a count stays finite below this.
   constexpr float kFar = 0x1p46F;
   const auto confine = [](Point p) { return lesser(greater(p, splat(-kFar)), splat(kFar)); };
-  auto primitive = std::bit_cast<Primitive>(Box{confine(bounds.low), confine(bounds.high)});
-  primitive.geometry = geometry;
-  primitive.index = index;
-  return primitive;
+  return {confine(bounds.low), confine(bounds.high)};
 }
 
 /// Lists the active primitives in the order of the input, and gives the range of them all.
@@ -61,9 +59,11 @@ Range listPrimitives(Device& device, const BuildInput& input, Primitive* list) {
     for (uint32_t i = chunk.first; i < std::min(chunk.first + kChunk, starts.back()); ++i) {
       while (i >= starts[geometry + 1]) ++geometry;
       if (const auto bounds = boundsIfActive(input, input.geometries[geometry], i - starts[geometry])) {
-        const Primitive primitive = primitiveOf(*bounds, geometry, i - starts[geometry]);
-        chunk.centres.add(primitive.centre());
-        list[chunk.limit++] = primitive;
+        const Box box = confined(*bounds);
+        chunk.centres.add(box.low + box.high);
+        Primitive& primitive = list[chunk.limit++] = std::bit_cast<Primitive>(box);
+        primitive.geometry = geometry;
+        primitive.index = i - starts[geometry];
       }
     }
     chunks[index] = chunk;

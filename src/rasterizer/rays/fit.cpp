@@ -61,7 +61,9 @@ class Fitter {
 #pragma GCC unroll 9
       for (size_t row = 0; row < 9; ++row)
         column[(kCoordinateRows + row) * size] = std::bit_cast<uint32_t>(float{vertices[row % 3][row / 3]});
-      for (const Point& vertex : vertices) box.add(vertex);
+      box.add(vertices[0]);
+      box.add(vertices[1]);
+      box.add(vertices[2]);
     }
     return finite(box);
   }

@@ -22,12 +22,7 @@ float readChannel(const std::byte* vertex, Channel channel, Numeric numeric) {
                   -1.0F);
 }
 
-Point readPoint(const std::byte* floats) {
-  return Point{read<float>(floats), read<float>(floats + 4), read<float>(floats + 8), 0};
-}
-
 Point readVertex(const std::byte* vertex, const Format& format) {
-  if (format.channels[2].bits == 32) return readPoint(vertex);
   Point point{};
   for (uint32_t axis = 0; axis < 3; ++axis) point[axis] = readChannel(vertex, format.channels[axis], format.numeric);
   return point;
@@ -43,18 +38,9 @@ Point transformed(const VkTransformMatrixKHR& m, Point p) {
 
 }  // namespace
 
-std::array<Point, 3> Geometry::triangle(uint32_t index) const {
-  std::array<Point, 3> vertices;
-  for (uint32_t corner = 0; corner < 3; ++corner) {
-    uint64_t vertex = uint64_t{3} * index + corner;
-    if (indexBytes == 4) vertex = read<uint32_t>(indices + 4 * vertex);
-    if (indexBytes == 2) vertex = read<uint16_t>(indices + 2 * vertex);
-    vertices[corner] = readVertex(data + vertex * stride, *format);
-  }
-  if (transform != nullptr) {
-    for (Point& vertex : vertices) vertex = transformed(read<VkTransformMatrixKHR>(transform), vertex);
-  }
-  return vertices;
+Point Geometry::convertVertex(const std::byte* vertex) const {
+  const Point point = readVertex(vertex, *format);
+  return transform != nullptr ? transformed(read<VkTransformMatrixKHR>(transform), point) : point;
 }
 
 Box Geometry::box(uint32_t index) const {

@@ -11,11 +11,16 @@
 #include "rasterizer/formats/format.hpp"
 #include "rasterizer/rays/box.hpp"
 #include "rasterizer/rays/layout.hpp"
+#include "util/unaligned.hpp"
 
 namespace pumice::rast::rays {
 
 /// Gives the address of the structure that a handle names.
 using HandleResolver = uint64_t (*)(uint64_t handle);
+
+inline Point readPoint(const std::byte* floats) {
+  return Point{read<float>(floats), read<float>(floats + 4), read<float>(floats + 8), 0};
+}
 
 struct Geometry {
   uint32_t count = 0;
@@ -32,7 +37,18 @@ struct Geometry {
   bool holdsPointers = false;  ///< To instances.
 
   /// The triangle is inactive if one of its x is NaN.
-  std::array<Point, 3> triangle(uint32_t index) const;
+  [[gnu::always_inline]] std::array<Point, 3> triangle(uint32_t index) const {
+    const uint64_t first = uint64_t{3} * index;
+    const auto vertex = [&](uint64_t corner) {
+      if (indexBytes == 4) return data + stride * read<uint32_t>(indices + 4 * corner);
+      return data + stride * (indexBytes == 2 ? read<uint16_t>(indices + 2 * corner) : corner);
+    };
+    const std::array at{vertex(first), vertex(first + 1), vertex(first + 2)};
+    if (format->channels[2].bits == 32 && transform == nullptr)
+      return {readPoint(at[0]), readPoint(at[1]), readPoint(at[2])};
+    return {convertVertex(at[0]), convertVertex(at[1]), convertVertex(at[2])};
+  }
+  Point convertVertex(const std::byte* vertex) const;
   /// It is inactive if its lower x is NaN.
   Box box(uint32_t index) const;
   /// It is inactive if its reference is zero.

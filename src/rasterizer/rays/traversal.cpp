@@ -35,10 +35,11 @@ constexpr float kSlack = 1 + 0x1p-19F;
 enum Remaining : uint32_t { kAllTriangles = 0xff, kMoreInInstance = 0x100, kMoreInWorld = 0x200 };
 
 /// A ray in the world, or in an instance.
-struct Space {
+struct alignas(128) Space {
   Point origin;
   Point inverse;  ///< Of the direction.
   Int4 falls;     ///< By axis, the offset in a node from the lower bounds to those that the ray meets first.
+  Int4 rises;     ///< And to those that it meets last.
   const Node* nodes;
   uint32_t octant;
 
@@ -49,6 +50,7 @@ struct Space {
         1.0F / reinterpret_cast<Point>(reinterpret_cast<Int4>(greater(magnitude(direction), splat(0x1p-100F))) | sign);
     origin = from;
     falls = (sign >> 31) & static_cast<int32_t>(sizeof(Float8));
+    rises = falls ^ static_cast<int32_t>(sizeof(Float8));
     octant = (falls[0] + 2 * falls[1] + 4 * falls[2]) / sizeof(Float8);
     nodes = structure.nodes();
   }
@@ -199,7 +201,7 @@ class Traversal {
         return bitsOf((loadVector<Float8>(bounds + side) - space.origin[axis]) * space.inverse[axis]);
       };
       entry = greater(entry, distance(space.falls[axis]));
-      exit = lesser(exit, distance(space.falls[axis] ^ sizeof(Float8)));
+      exit = lesser(exit, distance(space.rises[axis]));
     }
     const Int8 order = orderOf(node, space);
     const Int8 isMissed = entry > bitsOf(reinterpret_cast<Float8>(exit) * kSlack);
@@ -230,7 +232,7 @@ class Traversal {
 
   void visitNode(uint32_t lane) {
     Ray& ray = rays_[lane];
-    const Space& space = ray.spaces[static_cast<uint32_t>(ray.current.kind()) / 4];
+    const Space& space = ray.spaces[ray.current.bits >> 2 & 1];
     pushChildren(ray, space, space.nodes[ray.current.index()], lowBits(kWidth));
     pop(lane);
   }

@@ -53,11 +53,11 @@ struct ShearedTriangle {
   std::array<T, 3> z;
 
   ShearedTriangle(const ShearedRay& ray, const uint32_t* column, size_t leafSize) {
+    const std::array rows{column + ray.rows[0] * leafSize, column + ray.rows[1] * leafSize,
+                          column + ray.rows[2] * leafSize};
 #pragma GCC unroll 3
     for (uint32_t v = 0; v < 3; ++v) {
-      const auto coordinate = [&](uint32_t i) {
-        return loadVector<T>(column + ray.rows[i] * leafSize + v * leafSize) - ray.origin[i];
-      };
+      const auto coordinate = [&](uint32_t i) { return loadVector<T>(rows[i] + v * leafSize) - ray.origin[i]; };
       z[v] = coordinate(2);
       x[v] = coordinate(0) - ray.shear[0] * z[v];
       y[v] = coordinate(1) - ray.shear[1] * z[v];
@@ -97,15 +97,16 @@ class LeafTest {
     const Float8 e2 = p.x[1] * p.y[0] - p.y[1] * p.x[0];
     const Float8 least = lesser(lesser(e0, e1), e2);
     const Float8 most = greater(greater(e0, e1), e2);
+    possible_ = ~Vectors::signs((least < 0) & (most > 0)) & ((1U << size) - 1);
+    if (possible_ == 0) return;
     sum_ = e0 + e1 + e2;
     const Float8 scale = 1.0F / sum_;
     u_ = e1 * scale;
     v_ = e2 * scale;
     t_ = (e0 * scale * p.z[0] + u_ * p.z[1] + v_ * p.z[2]) * ray.shear[2];
-    const Int8 isOutside = (least < 0) & (most > 0);
     const Int8 isInside = ((least > 0) | (most < 0)) & (greater(sum_, -sum_) < kLargestSum);
     inside_ = Vectors::signs(isInside);
-    possible_ = ~Vectors::signs(isOutside | (isInside & ((t_ <= tMin) | (t_ >= tMax)))) & ((1U << size) - 1);
+    possible_ &= ~Vectors::signs(isInside & ((t_ <= tMin) | (t_ >= tMax)));
   }
 
   /// A mask of the triangles that may be hit.
@@ -125,7 +126,7 @@ class LeafTest {
   Float8 t_;
   Float8 u_;
   Float8 v_;
-  uint32_t inside_;
+  uint32_t inside_ = 0;
   uint32_t possible_;
 };
 
