@@ -38,10 +38,10 @@ struct Options {
 
 // A table is built only when the search reaches it, so the long last one adds nothing to the time of start-up.
 constexpr std::array kTables{
-    meshScenes,          multipassScenes,       screenScenes,   effectScenes,   appliedKernels,
-    numericKernels,      integerKernels,        imageKernels,   transferScenes, latencyScenes,
-    overheadScenes,      compilerScenes,        demoScenes,     holdoutWorlds,  holdoutFlatScenes,
-    holdoutFloatKernels, holdoutIntegerKernels, rayQueryScenes, wideScenes};
+    meshScenes,          multipassScenes,       screenScenes,   effectScenes,      appliedKernels,
+    numericKernels,      integerKernels,        imageKernels,   transferScenes,    latencyScenes,
+    overheadScenes,      compilerScenes,        demoScenes,     holdoutWorlds,     holdoutFlatScenes,
+    holdoutFloatKernels, holdoutIntegerKernels, rayQueryScenes, rayPipelineScenes, wideScenes};
 
 Scene findScene(const std::string& name) {
   for (const auto table : kTables) {

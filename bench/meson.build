@@ -25,6 +25,7 @@ bench_program = executable(
     'scenes/numeric.cpp',
     'scenes/overhead.cpp',
     'scenes/rays/forest.cpp',
+    'scenes/rays/pipelines.cpp',
     'scenes/rays/queries.cpp',
     'scenes/screen.cpp',
     'scenes/textures.cpp',

@@ -86,6 +86,7 @@ std::vector<Scene> overheadScenes();
 std::vector<Scene> compilerScenes();
 std::vector<Scene> demoScenes();
 std::vector<Scene> rayQueryScenes();
+std::vector<Scene> rayPipelineScenes();
 std::vector<Scene> wideScenes();
 
 void require(bool supported, const char* feature);

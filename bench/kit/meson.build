@@ -13,6 +13,7 @@ kit_dep = declare_dependency(
       'device.cpp',
       'generated_commands.cpp',
       'pipelines.cpp',
+      'ray_pipelines.cpp',
       'resources.cpp',
       'shader_objects.cpp',
     ),

@@ -2,7 +2,8 @@
 glslang = find_program('glslangValidator')
 bench_shaders = []
 subdir('holdout')
-foreach name : holdout_shaders + [
+subdir('rays')
+foreach name : holdout_shaders + ray_shaders + [
   'fullscreen.vert',
   'mesh.vert',
   'mesh_instanced.vert',
@@ -70,7 +71,7 @@ foreach name : holdout_shaders + [
     output: name.replace('/', '.') + '.spv',
     depfile: name.replace('/', '.') + '.d',
     command: [
-      glslang, '--quiet', '--target-env', name.startswith('ray_') ? 'vulkan1.2' : 'vulkan1.1',
+      glslang, '--quiet', '--target-env', name.startswith('ray_') or name in ray_shaders ? 'vulkan1.2' : 'vulkan1.1',
       name == 'many_kernels.comp' ? '--keep-uncalled' : [],
       '--depfile', '@DEPFILE@', '-o', '@OUTPUT@', '@INPUT@',
     ],

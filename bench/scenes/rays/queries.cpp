@@ -1,7 +1,6 @@
 // Ray queries through the forest, and builds of its ground.
-#include "kit/acceleration.hpp"
 #include "scenes/kernel.hpp"
-#include "scenes/rays/forest.hpp"
+#include "scenes/rays/built_forest.hpp"
 
 namespace bench {
 namespace {
@@ -12,25 +11,6 @@ constexpr uint32_t kTerminateOnFirstHit = 4;
 
 constexpr VkBuildAccelerationStructureFlagsKHR kFastTrace = VK_BUILD_ACCELERATION_STRUCTURE_PREFER_FAST_TRACE_BIT_KHR;
 constexpr VkBuildAccelerationStructureFlagsKHR kFastBuild = VK_BUILD_ACCELERATION_STRUCTURE_PREFER_FAST_BUILD_BIT_KHR;
-
-struct BuiltForest : Forest {
-  BuiltForest(Context& context, VkBuildAccelerationStructureFlagsKHR flags) {
-    for (const Mesh& mesh : meshes) {
-      const VkGeometryFlagsKHR opacity = mesh.isOpaque ? VK_GEOMETRY_OPAQUE_BIT_KHR : 0;
-      bottoms.push_back(makeStructure(context, {triangles(context, mesh.vertices, mesh.indices, opacity)}, flags));
-    }
-    std::vector<VkAccelerationStructureInstanceKHR> list;
-    for (const Placement& placement : placements) {
-      list.push_back(bottoms[placement.mesh].instance());
-      const glm::mat4 rows = transpose(placement.transform);
-      std::memcpy(&list.back().transform, &rows, sizeof(VkTransformMatrixKHR));
-    }
-    top = makeStructure(context, {instances(context, list)});
-  }
-
-  std::vector<Structure> bottoms;
-  Structure top;
-};
 
 Workload tracing(Context& context, const BuiltForest& forest, const std::vector<Forest::Ray>& rays, uint32_t flags) {
   const Buffer distances = makeBuffer(context, rays.size() * sizeof(float));
