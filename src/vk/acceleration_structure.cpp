@@ -41,7 +41,7 @@ void copy(Device& device, const VkCopyAccelerationStructureToMemoryInfoKHR& info
 }
 
 void copy(Device& /*device*/, const VkCopyMemoryToAccelerationStructureInfoKHR& info) {
-  rays::deserialise(bytesAt(info.src.deviceAddress), addressOfStructure, viewOf(info.dst));
+  rays::deserialise(bytesAt(info.src.deviceAddress), nullptr, viewOf(info.dst));
 }
 
 template <typename Info>
@@ -113,9 +113,10 @@ VkResult api::copyAccelerationStructureToMemory(Device& device, DeferredOperatio
   return copyNow(device, operation, *info);
 }
 
-VkResult api::copyMemoryToAccelerationStructure(Device& device, DeferredOperation* operation,
+VkResult api::copyMemoryToAccelerationStructure(Device& /*device*/, DeferredOperation* operation,
                                                 const VkCopyMemoryToAccelerationStructureInfoKHR* info) {
-  return copyNow(device, operation, *info);
+  rays::deserialise(bytesAt(info->src.deviceAddress), addressOfStructure, viewOf(info->dst));
+  return notDeferred(operation);
 }
 
 void api::cmdCopyAccelerationStructure(CommandBuffer& commands, const VkCopyAccelerationStructureInfoKHR* info) {

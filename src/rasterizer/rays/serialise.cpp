@@ -32,7 +32,8 @@ void deserialise(const std::byte* source, HandleResolver resolve, Structure targ
   const size_t referenceBytes = preface.referenceCount * sizeof(uint64_t);
   std::memcpy(target.data(), source + sizeof(Preface) + referenceBytes, preface.structureBytes - referenceBytes);
   std::memcpy(target.references(), source + sizeof(Preface), referenceBytes);
-  const Header& header = target.header();
+  Header& header = target.header();
+  header.referencesAreHandles &= resolve != nullptr;
   if (header.leafKind != Kind::Instance) return;
   for (Instance& instance : std::span(target.leaves<Instance>(), header.primitiveCount)) {
     const uint64_t reference = target.references()[instance.index];

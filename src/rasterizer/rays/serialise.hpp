@@ -18,7 +18,8 @@ using Version = std::array<uint8_t, size_t{2} * VK_UUID_SIZE>;
 
 uint64_t serialisedBytes(Structure structure);
 void serialise(Structure structure, const Version& version, std::byte* target);
-/// Instances get the structures that the data now lists, which need not exist yet.
+/// Instances get the structures that the data now lists, which need not exist yet. Without `resolve`, as on the
+/// device, it lists addresses even if the host built the original from handles.
 void deserialise(const std::byte* source, HandleResolver resolve, Structure target);
 
 }  // namespace pumice::rast::rays
