@@ -36,6 +36,7 @@ bench_program = executable(
     'scenes/wide/canvas.cpp',
     'scenes/wide/fragments.cpp',
     'scenes/wide/images.cpp',
+    'scenes/wide/meshlets.cpp',
     'scenes/wide/objects.cpp',
     'scenes/wide/passes.cpp',
     'scenes/wide/stages.cpp',

@@ -131,8 +131,8 @@ namespace bench {
 std::vector<Scene> wideScenes() {
   using namespace wide;
   Scenes scenes;
-  for (const auto add : {addArithmetic, addBinding, addBuffers, addFragments, addImages, addObjects, addPasses,
-                         addStages, addState, addTransfers}) {
+  for (const auto add : {addArithmetic, addBinding, addBuffers, addFragments, addImages, addMeshlets, addObjects,
+                         addPasses, addStages, addState, addTransfers}) {
     add(scenes);
   }
   for (const std::string name : kAlsoOptimised) {

@@ -21,6 +21,7 @@ void addBinding(Scenes& scenes);
 void addBuffers(Scenes& scenes);
 void addFragments(Scenes& scenes);
 void addImages(Scenes& scenes);
+void addMeshlets(Scenes& scenes);
 void addObjects(Scenes& scenes);
 void addPasses(Scenes& scenes);
 void addStages(Scenes& scenes);
