@@ -37,6 +37,7 @@ api_test = executable(
     'aliasing_test.cpp',
     'commands_test.cpp',
     'compute_test.cpp',
+    'cooperative_matrix_test.cpp',
     'coverage_test.cpp',
     'descriptor_buffer_test.cpp',
     'draw_test.cpp',

@@ -1,6 +1,7 @@
 // Arithmetic, bit, relational and logical instructions.
 #include <limits>
 
+#include "compiler/spirv/cooperative_matrix.hpp"
 #include "compiler/spirv/integers.hpp"
 #include "compiler/spirv/numbers.hpp"
 #include "compiler/spirv/translate.hpp"
@@ -151,8 +152,13 @@ Item translateArithmetic(Context& c, Instruction inst) {
     case spv::OpFAdd: return fusable(c, inst, Op::FAdd);
     case spv::OpFSub: return fusable(c, inst, Op::FSub);
     case spv::OpFMul:
-    case spv::OpVectorTimesScalar:
-    case spv::OpMatrixTimesScalar: return fusable(c, inst, Op::FMul);
+    case spv::OpVectorTimesScalar: return fusable(c, inst, Op::FMul);
+    case spv::OpMatrixTimesScalar:
+      if (c.type(inst[1]).isFloat) return fusable(c, inst, Op::FMul);
+      return onIntegers(c, inst, [&](const Operand& element, uint32_t) {
+        return integerOperation(spv::OpIMul, c.type(inst[1]).bits, element, c.object(inst[4])[0]);
+      });
+    case spv::OpCooperativeMatrixMulAddKHR: return multiplyAddMatrices(c, inst);
     case spv::OpDot:
     case spv::OpVectorTimesMatrix:
     case spv::OpMatrixTimesVector:

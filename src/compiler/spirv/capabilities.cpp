@@ -124,6 +124,7 @@ constexpr auto kSupported = std::to_array<uint32_t>({
     spv::CapabilityRayQueryKHR,
     spv::CapabilityRayQueryPositionFetchKHR,
     spv::CapabilityRayTraversalPrimitiveCullingKHR,
+    spv::CapabilityCooperativeMatrixKHR,
     spv::CapabilityDotProduct,
     spv::CapabilityDotProductInputAll,
     spv::CapabilityDotProductInput4x8Bit,

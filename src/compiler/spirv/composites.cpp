@@ -1,4 +1,5 @@
 // Instructions that only rearrange scalars.
+#include "compiler/spirv/cooperative_matrix.hpp"
 #include "compiler/spirv/numbers.hpp"
 #include "compiler/spirv/translate.hpp"
 
@@ -76,7 +77,7 @@ Item translateComposite(Context& c, Instruction inst) {
     case spv::OpConstantComposite:
     case spv::OpSpecConstantComposite:
     case spv::OpCompositeConstruct:
-    case spv::OpCopyLogical: return construct(c, inst);
+    case spv::OpCopyLogical: return isCooperativeMatrix(c.type(inst[1])) ? replicate(c, inst) : construct(c, inst);
     case spv::OpConstantCompositeReplicateEXT:
     case spv::OpSpecConstantCompositeReplicateEXT:
     case spv::OpCompositeConstructReplicateEXT: return replicate(c, inst);

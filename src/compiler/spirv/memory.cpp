@@ -1,5 +1,6 @@
 #include "compiler/spirv/memory.hpp"
 
+#include "compiler/spirv/cooperative_matrix.hpp"
 #include "compiler/spirv/images.hpp"
 #include "compiler/spirv/numbers.hpp"
 #include "compiler/spirv/stage_io.hpp"
@@ -167,6 +168,10 @@ Item translateMemory(Context& c, Instruction inst) {
     case spv::OpVariable: return makeLocal(c, inst);
     case spv::OpLoad: return loadFrom(c, accessed(c, inst[3], isOrdered(inst.from(4))));
     case spv::OpStore: storeTo(c, accessed(c, inst[1], isOrdered(inst.from(3))), c.unrounded(inst[2])); return {};
+    case spv::OpCooperativeMatrixLoadKHR: return loadMatrix(c, inst, accessed(c, inst[3], isOrdered(inst.from(6))));
+    case spv::OpCooperativeMatrixStoreKHR:
+      storeMatrix(c, inst, accessed(c, inst[1], isOrdered(inst.from(5))));
+      return {};
     case spv::OpCopyMemory: {
       const bool hasOperands = inst.size() > 3;
       const Item value = loadFrom(c, accessed(c, inst[2], hasOperands));

@@ -16,6 +16,7 @@ compiler_sources += files(
   'context.cpp',
   'control_flow.cpp',
   'conversions.cpp',
+  'cooperative_matrix.cpp',
   'dead_variables.cpp',
   'describe.cpp',
   'fast_math.cpp',

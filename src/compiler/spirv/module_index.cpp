@@ -140,6 +140,7 @@ class Indexer {
     }
     const OpGrammar& grammar = inst.grammar();
     if (!grammar.hasResult) return;
+    index_.seesSubgroups_ |= inst.op() == spv::OpTypeCooperativeMatrixKHR;
     if (grammar.family == Family::Type) return define(inst[1], IdKind::Type, index_.typeCount_++);
     if (grammar.family == Family::Constant || inst.op() == spv::OpUndef) {
       return define(inst[2], IdKind::Constant, index_.globalCount_++);

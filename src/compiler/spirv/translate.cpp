@@ -1,5 +1,6 @@
 #include "compiler/spirv/translate.hpp"
 
+#include "compiler/spirv/cooperative_matrix.hpp"
 #include "compiler/spirv/memory_order.hpp"
 #include "compiler/spirv/ray_stages.hpp"
 #include "compiler/spirv/stage_io.hpp"
@@ -30,6 +31,8 @@ Item translateOther(Context& c, Instruction inst) {
     case spv::OpAssumeTrueKHR:
     case spv::OpExtInstWithForwardRefsKHR: break;  // It is only ever non-semantic.
     case spv::OpUndef: return c.type(inst[1]).scalars <= kMaxScalars ? c.zero(c.type(inst[1])) : Item();
+    case spv::OpCooperativeMatrixLengthKHR:
+      return generate(c, inst, [&](uint32_t) { return U32(cooperativeLength(c, c.type(inst[3]).definition)); });
     case spv::OpExpectKHR: return c.item(inst[3]);
     case spv::OpExtInst: {
       const IdKind set = c.module.info(inst[3]).kind;
@@ -103,7 +106,7 @@ Item translate(Context& c, Instruction inst) {
 bool isFoldable(Instruction inst) {
   const Family family = inst.grammar().family;
   return family == Family::Arithmetic || family == Family::Bit || family == Family::Relational ||
-         family == Family::Composite || family == Family::Conversion;
+         family == Family::Composite || family == Family::Conversion || inst.op() == spv::OpCooperativeMatrixLengthKHR;
 }
 
 }  // namespace pumice::spirv

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/spirv/context.hpp"
+#include "compiler/spirv/cooperative_matrix.hpp"
 #include "compiler/spirv/ray_query.hpp"
 #include "util/bits.hpp"
 
@@ -55,7 +56,8 @@ void makeSequence(Context& c, Type& type, Kind kind, uint32_t length) {
     return;
   }
   const bool fits = kind == Kind::Vector ? element.isScalar() : element.kind == Kind::Vector && element.isFloat;
-  if (!fits || length < 2 || length > 4) fail("its components are of a wrong type or number");
+  if (!fits || length < 2 || (length > 4 && !isCooperativeMatrix(type)))
+    fail("its components are of a wrong type or number");
   type.bits = element.bits;
   type.isSigned = element.isSigned;
   type.isFloat = element.isFloat;
@@ -129,6 +131,7 @@ const Type& buildType(Context& c, Instruction definition) {
       makeScalar(type, Kind::Float, definition[2]);
       break;
     case spv::OpTypeVector: makeSequence(c, type, Kind::Vector, definition[3]); break;
+    case spv::OpTypeCooperativeMatrixKHR: makeSequence(c, type, Kind::Vector, cooperativeLength(c, definition)); break;
     case spv::OpTypeMatrix: makeSequence(c, type, Kind::Matrix, definition[3]); break;
     case spv::OpTypeArray: makeSequence(c, type, Kind::Array, arrayLength(c, definition[3])); break;
     case spv::OpTypeRuntimeArray: makeSequence(c, type, Kind::Array, 0); break;

@@ -1,7 +1,11 @@
+#include <vector>
+
 #include "compiler/spirv/ray_interface.hpp"
 #include "compiler/spirv/shader.hpp"
 #include "rasterizer/tracing/shader_table.hpp"
 #include "vk/bind_point.hpp"
+#include "vk/idioms.hpp"
+#include "vk/instance.hpp"
 #include "vk/properties/topics.hpp"
 
 namespace pumice::vk {
@@ -24,6 +28,7 @@ void describeShaders(Properties& p, uint32_t lanes) {
                                   VK_SUBGROUP_FEATURE_CLUSTERED_BIT | VK_SUBGROUP_FEATURE_QUAD_BIT |
                                   VK_SUBGROUP_FEATURE_ROTATE_BIT | VK_SUBGROUP_FEATURE_ROTATE_CLUSTERED_BIT;
   p.subgroupQuadOperationsInAllStages = VK_TRUE;
+  p.cooperativeMatrixSupportedStages = VK_SHADER_STAGE_COMPUTE_BIT;
 
   p.shaderGroupHandleSize = p.shaderGroupHandleCaptureReplaySize = p.shaderGroupBaseAlignment =
       sizeof(rast::GroupHandle);
@@ -40,6 +45,31 @@ void describeShaders(Properties& p, uint32_t lanes) {
   p.shaderSignedZeroInfNanPreserveFloat16 = p.shaderRoundingModeRTEFloat16 = VK_TRUE;
   p.shaderSignedZeroInfNanPreserveFloat32 = p.shaderRoundingModeRTEFloat32 = VK_TRUE;
   p.shaderSignedZeroInfNanPreserveFloat64 = p.shaderRoundingModeRTEFloat64 = VK_TRUE;
+}
+
+/// A row of a matrix is a whole number of vectors. Programs for GPUs often know only the side of 16.
+VkResult api::getPhysicalDeviceCooperativeMatrixProperties(PhysicalDevice& device, uint32_t* count,
+                                                           VkCooperativeMatrixPropertiesKHR* list) {
+  struct Combination {
+    VkComponentTypeKHR factors;
+    VkComponentTypeKHR sums;
+    uint32_t side;
+  };
+  std::vector<Combination> combinations;
+  for (uint32_t side = device.properties.subgroupSize; side <= 16; side *= 2) {
+    combinations.insert(combinations.end(), {{VK_COMPONENT_TYPE_FLOAT16_KHR, VK_COMPONENT_TYPE_FLOAT32_KHR, side},
+                                             {VK_COMPONENT_TYPE_FLOAT16_KHR, VK_COMPONENT_TYPE_FLOAT16_KHR, side},
+                                             {VK_COMPONENT_TYPE_FLOAT32_KHR, VK_COMPONENT_TYPE_FLOAT32_KHR, side},
+                                             {VK_COMPONENT_TYPE_SINT8_KHR, VK_COMPONENT_TYPE_SINT32_KHR, side},
+                                             {VK_COMPONENT_TYPE_UINT8_KHR, VK_COMPONENT_TYPE_UINT32_KHR, side}});
+  }
+  return enumerate(combinations, count, list, [](VkCooperativeMatrixPropertiesKHR& to, const Combination& from) {
+    to.MSize = to.NSize = to.KSize = from.side;
+    to.AType = to.BType = from.factors;
+    to.CType = to.ResultType = from.sums;
+    to.saturatingAccumulation = VK_FALSE;
+    to.scope = VK_SCOPE_SUBGROUP_KHR;
+  });
 }
 
 }  // namespace pumice::vk

@@ -1,0 +1,125 @@
+#include "compiler/spirv/cooperative_matrix.hpp"
+
+#include <vector>
+
+#include "compiler/spirv/memory.hpp"
+#include "compiler/spirv/numbers.hpp"
+
+namespace pumice::spirv {
+namespace {
+
+/// A product is unrolled, so its code grows with the cube of this.
+constexpr uint32_t kMaxSide = 32;
+
+struct Shape {
+  uint32_t rows;
+  uint32_t columns;
+  uint32_t piecesInRow;
+};
+
+Shape shapeOf(Context& c, Instruction type) {
+  if (type.op() != spv::OpTypeCooperativeMatrixKHR) fail("a cooperative matrix is expected");
+  if (c.constantValue(type[3]) != spv::ScopeSubgroup) fail("a cooperative matrix must belong to a subgroup");
+  const uint64_t rows = c.constantValue(type[4]);
+  const uint64_t columns = c.constantValue(type[5]);
+  if (rows - 1 >= kMaxSide || columns - 1 >= kMaxSide || columns % c.options.subgroupSize != 0)
+    fail("a cooperative matrix of ", rows, " x ", columns, " is not supported");
+  c.shader.interface.observes.subgroup = true;
+  return {static_cast<uint32_t>(rows), static_cast<uint32_t>(columns),
+          static_cast<uint32_t>(columns / c.options.subgroupSize)};
+}
+
+/// Where the elements of a matrix lie in memory.
+class Placement {
+ public:
+  Placement(Context& c, const Type& matrix, const Deref& first, Id layout, Id stride)
+      : shape_(shapeOf(c, matrix.definition)), lanes_(c.options.subgroupSize), first_(first) {
+    const uint64_t order = c.constantValue(layout);
+    if (first.space != Space::Memory || order > spv::CooperativeMatrixLayoutColumnMajorKHR)
+      fail("a cooperative matrix must lie in memory, by rows or by columns");
+    // All lanes must give the same pointer and stride. Taking the first lane's lets the back end know that.
+    const U32 betweenLines = shuffle(asIndex(c.object(stride)), 0) * first.type->bytes;
+    const bool byRows = order == spv::CooperativeMatrixLayoutRowMajorKHR;
+    betweenRows_ = byRows ? betweenLines : U32(matrix.element->bytes);
+    betweenColumns_ = byRows ? U32(matrix.element->bytes) : betweenLines;
+    first_.type = matrix.element;
+    first_.dynamic = shuffle(first.dynamic, 0) + laneId(c.b) * betweenColumns_;
+  }
+
+  Deref elementAt(uint32_t index) const {
+    Deref element = first_;
+    element.dynamic += betweenColumns_ * (index % shape_.piecesInRow * lanes_);
+    element.dynamic += betweenRows_ * (index / shape_.piecesInRow);
+    return element;
+  }
+
+ private:
+  Shape shape_;
+  uint32_t lanes_;
+  Deref first_;
+  U32 betweenRows_;
+  U32 betweenColumns_;
+};
+
+/// The components of a matrix as 32-bit values.
+std::vector<U32> widened(const Object& matrix, bool isSigned) {
+  std::vector<U32> words(matrix.size());
+  const bool extends = isSigned && !matrix.type().isFloat;
+  for (uint32_t i = 0; i < words.size(); ++i)
+    words[i] = as<U32>(extends ? signExtend(matrix[i], matrix.type().bits) : matrix[i]);
+  return words;
+}
+
+}  // namespace
+
+uint32_t cooperativeLength(Context& c, Instruction type) {
+  const Shape shape = shapeOf(c, type);
+  return shape.rows * shape.piecesInRow;
+}
+
+Item loadMatrix(Context& c, Instruction inst, const Deref& first) {
+  const Placement placement(c, c.type(inst[1]), first, inst[4], inst[5]);
+  return generate(c, inst, [&](uint32_t i) { return c.object(loadFrom(c, placement.elementAt(i)))[0]; });
+}
+
+void storeMatrix(Context& c, Instruction inst, const Deref& first) {
+  const Object matrix = c.unrounded(inst[2]);
+  const Placement placement(c, matrix.type(), first, inst[3], inst[4]);
+  for (uint32_t i = 0; i < matrix.size(); ++i)
+    storeTo(c, placement.elementAt(i), Object(c.b, *matrix.type().element, &matrix.scalars()[i]));
+}
+
+/// Each row of the result gains each row of B, times one element of A in every lane. The rows' sums are independent,
+/// and take turns, which hides the latency of each.
+Item multiplyAddMatrices(Context& c, Instruction inst) {
+  const Type& type = c.type(inst[1]);
+  const Contraction contraction(c, inst);
+  const std::array operands{c.object(inst[3]), c.object(inst[4]), contraction.operand(inst[5])};
+  const Shape left = shapeOf(c, operands[0].type().definition);
+  const Shape right = shapeOf(c, operands[1].type().definition);
+  if (left.columns != right.rows || operands[2].size() != left.rows * right.piecesInRow ||
+      type.scalars != operands[2].size())
+    fail("the operands' shapes do not match");
+  const uint32_t flags = inst.size() > 6 ? inst[6] : 0;
+  const auto isSet = [&](spv::CooperativeMatrixOperandsMask mask) { return (flags & mask) != 0; };
+  if (isSet(spv::CooperativeMatrixOperandsSaturatingAccumulationKHRMask)) fail("its sums cannot saturate");
+
+  const std::vector a = widened(operands[0], isSet(spv::CooperativeMatrixOperandsMatrixASignedComponentsKHRMask));
+  const std::vector b = widened(operands[1], isSet(spv::CooperativeMatrixOperandsMatrixBSignedComponentsKHRMask));
+  std::vector sums = widened(operands[2], isSet(spv::CooperativeMatrixOperandsMatrixCSignedComponentsKHRMask));
+  const uint32_t lanes = c.options.subgroupSize;
+  for (uint32_t k = 0; k < left.columns; ++k) {
+    for (uint32_t row = 0; row < left.rows; ++row) {
+      const U32 factor = shuffle(a[row * left.piecesInRow + k / lanes], k % lanes);
+      for (uint32_t piece = 0; piece < right.piecesInRow; ++piece) {
+        U32& sum = sums[row * right.piecesInRow + piece];
+        const U32 other = b[k * right.piecesInRow + piece];
+        sum = type.isFloat ? U32(fma(F32(factor), F32(other), F32(sum))) : factor * other + sum;
+      }
+    }
+  }
+  return generate(c, type,
+                  [&](uint32_t i) { return type.isFloat ? contraction.result(type, sums[i]) : narrow(type, sums[i]); });
+}
+
+}  // namespace pumice::spirv
