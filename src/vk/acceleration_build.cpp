@@ -84,7 +84,7 @@ struct Build {
       return rays::build(device, input, target, bytesAt(info.scratchData.deviceAddress));
     const rays::Structure source(from(info.srcAccelerationStructure)->data());
     if (source.data() != target.data()) rast::copyBuffer(device, source.data(), target.data(), source.header().bytes);
-    if (!device.cancelled()) rays::fit(device, input, target);
+    if (!device.cancelled()) rays::update(device, input, target);
   }
 };
 

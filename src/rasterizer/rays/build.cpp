@@ -152,13 +152,21 @@ class TreeBuilder {
   }
 
   void write(Structure target) const {
-    static Pace pace(Pace::Kind::Fixed, 2.0 * kSubtreeSize);
-    parallelFor(device_, pace, pieces_.size(),
-                [&](uint32_t index, uint32_t /*slot*/) { write(target, pieces_[index]); });
+    static Pace pace(Pace::Kind::Fixed, 15.0 * kSubtreeSize);
+    // A subtree is fitted at once, while it is in the cache.
+    parallelFor(device_, pace, pieces_.size(), [&](uint32_t index, uint32_t /*slot*/) {
+      const Piece& piece = pieces_[index];
+      write(target, piece);
+      if (piece.range.size() <= kSubtreeSize) fit(input_, target, piece.firstNode, kMaxDepth);
+    });
+    if (device_.cancelled()) return;
     for (const Piece& piece : std::span(pieces_).subspan(1)) {
       const uint32_t parent = pieces_[piece.parent].firstNode;
       target.nodes()[parent].branch.children[piece.slot] = Child::of(nodeKind_, piece.firstNode);
       target.nodes()[piece.firstNode].branch.link = parent * kWidth + piece.slot;
+    }
+    for (size_t index = pieces_.size(); index-- > 0;) {
+      if (pieces_[index].range.size() > kSubtreeSize) fit(input_, target, pieces_[index].firstNode, 1);
     }
   }
 
@@ -273,7 +281,7 @@ void buildWith(Device& device, const BuildInput& input, Structure target, Splitt
   std::fill(target.leaves() + all.size() * bytesOfPrimitive(input.leafKind), target.data() + header.bytes,
             std::byte{0});
   tree.write(target);
-  if (!device.cancelled()) fit(device, input, target);
+  noteReferences(input, target);
 }
 
 }  // namespace

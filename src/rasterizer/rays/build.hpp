@@ -17,8 +17,13 @@ uint64_t scratchBytes(uint64_t primitives);
 
 void build(Device& device, const BuildInput& input, Structure target, std::byte* scratch);
 
-/// Reads every primitive of a built structure again, and fits the boxes of its tree to them. It ends each build, and it
-/// is all that an update does.
-void fit(Device& device, const BuildInput& input, Structure structure);
+/// Reads every primitive of a built structure again, and fits the boxes of its tree to them.
+void update(Device& device, const BuildInput& input, Structure structure);
+
+// The parts of an update, which a build ends in too.
+
+/// Fits so many levels from a node down. What lies below them is fitted already.
+void fit(const BuildInput& input, Structure structure, uint32_t node, uint32_t levels);
+void noteReferences(const BuildInput& input, Structure structure);
 
 }  // namespace pumice::rast::rays

@@ -93,12 +93,23 @@ class Fitter {
 
 }  // namespace
 
-void fit(Device& device, const BuildInput& input, Structure structure) {
+void fit(const BuildInput& input, Structure structure, uint32_t node, uint32_t levels) {
+  Fitter(input, structure).fitNode(node, levels);
+}
+
+void noteReferences(const BuildInput& input, Structure structure) {
+  Header& header = structure.header();
+  header.referencesAreHandles = header.referenceCount != 0 && input.resolve != nullptr;
+  for (uint32_t i = 0; i < header.referenceCount; ++i)
+    structure.references()[i] = input.geometries[0].instance(i).accelerationStructureReference;
+}
+
+void update(Device& device, const BuildInput& input, Structure structure) {
   constexpr uint32_t kNodesPerTask = 64;
   constexpr uint32_t kMaxTasks = 256;
   static Pace pace(Pace::Kind::Fixed, 200.0 * kNodesPerTask);
   const FloatMode mode;
-  Header& header = structure.header();
+  const Header& header = structure.header();
 
   // The subtrees below the first level that has enough of them are fitted in parallel.
   std::vector<uint32_t> roots{0};
@@ -112,14 +123,10 @@ void fit(Device& device, const BuildInput& input, Structure structure) {
     }
     roots = std::move(below);
   }
-  const Fitter fitter(input, structure);
   parallelFor(device, pace, roots.size(),
-              [&](uint32_t task, uint32_t /*slot*/) { fitter.fitNode(roots[task], kMaxDepth); });
-  fitter.fitNode(0, levels);
-
-  header.referencesAreHandles = header.referenceCount != 0 && input.resolve != nullptr;
-  for (uint32_t i = 0; i < header.referenceCount; ++i)
-    structure.references()[i] = input.geometries[0].instance(i).accelerationStructureReference;
+              [&](uint32_t task, uint32_t /*slot*/) { fit(input, structure, roots[task], kMaxDepth); });
+  fit(input, structure, 0, levels);
+  noteReferences(input, structure);
 }
 
 }  // namespace pumice::rast::rays
