@@ -58,6 +58,7 @@ api_test = executable(
     'primitive_stage_test.cpp',
     'queue_test.cpp',
     'rasterization_test.cpp',
+    'ray_pipeline_test.cpp',
     'ray_query_test.cpp',
     'sampling_test.cpp',
     'shader_extension_test.cpp',
