@@ -185,7 +185,7 @@ TEST_F(Tool, TakesStagesOrdersSizesAndAgesAsPeopleTypeThem) {
   for (const char* missed : {"--stage frag", "--stage tesc", "--used-within 1.75h"}) {
     EXPECT_EQ(answer(concat("list ", missed)), json::array()) << missed;
   }
-  EXPECT_TRUE(refuses("list --stage mesh", "tess-control", 2));
+  EXPECT_TRUE(refuses("list --stage hull", "tess-control", 2));
   EXPECT_TRUE(refuses("prune --older-than 1M", "is not an age", 2));
 }
 
