@@ -95,6 +95,18 @@ void call(Context& c, Op op, std::span<const ir::Value> operands, Id payload) {
   copyIn(c, Payload::Outgoing, deref);
 }
 
+/// Programs still ship shaders for which an old DXC wrote OpTraceNV. It differs only in naming its payload by location.
+Id payloadOf(Context& c, Instruction inst) {
+  if (inst.op() != spv::OpTraceNV) return inst[11];
+  const uint64_t location = c.constantValue(inst[11]);
+  for (const Variable* variable : c.variables) {
+    if (isPayload(variable->storage) && variable->storage != spv::StorageClassCallableDataKHR &&
+        c.module.decoration(variable->id, spv::DecorationLocation) == location)
+      return variable->id;
+  }
+  fail("no payload that the shader uses has the location ", location);
+}
+
 void traceRay(Context& c, Instruction inst) {
   const U64 structure = as<U64>(c.object(inst[1])[0]);
   std::vector<ir::Value> operands{low32(structure).in(c.b), high32(structure).in(c.b)};
@@ -103,7 +115,7 @@ void traceRay(Context& c, Instruction inst) {
     for (uint32_t i = 0; i < operand.size(); ++i) operands.push_back(as<U32>(operand[i]).in(c.b));
   }
   if (operands.size() != kTraceOperandCount) fail("an operand has the wrong type");
-  call(c, Op::TraceRay, operands, inst[11]);
+  call(c, Op::TraceRay, operands, payloadOf(c, inst));
 }
 
 void requireStage(const Context& c, Stage stage) {
@@ -153,7 +165,7 @@ U32 readRayBuiltIn(Context& c, uint32_t builtIn, uint32_t word) {
 
 Item translateShaderCall(Context& c, Instruction inst) {
   if (inst.op() == spv::OpReportIntersectionKHR) return reportIntersection(c, inst);
-  if (inst.op() == spv::OpTraceRayKHR) {
+  if (inst.op() != spv::OpExecuteCallableKHR) {
     traceRay(c, inst);
   } else {
     call(c, Op::ExecuteCallable, std::array{as<U32>(c.object(inst[1])[0]).in(c.b)}, inst[2]);

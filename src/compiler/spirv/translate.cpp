@@ -76,6 +76,7 @@ Item translateOther(Context& c, Instruction inst) {
       break;
     case spv::OpIsHelperInvocationEXT: return generate(c, inst, [&](uint32_t) { return isHelper(c); });
     case spv::OpReadClockKHR: return readClock(c, inst);
+    case spv::OpTraceNV:
     case spv::OpTraceRayKHR:
     case spv::OpExecuteCallableKHR:
     case spv::OpReportIntersectionKHR: return translateShaderCall(c, inst);
