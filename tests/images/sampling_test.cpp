@@ -94,8 +94,7 @@ class RandomSampling : public testing::TestWithParam<uint32_t> {
     lane.setReal(kCoordinate, {coordinate(2), coordinate(2), coordinate(2), coordinate(4), coordinate(3)});
     lane.setReal(spirv::kReference, {std::abs(coordinate(1))});
     if (op.dim == ImageDim::kCube) lane.setReal(kCoordinate + below(3), {below(2) == 0 ? 2.0F : -2.0F});
-    for (uint32_t i = 0; i < 3 && hasOffset; ++i)
-      lane.set(spirv::kOffset + i, {static_cast<int32_t>(below(64)) - 32});
+    for (uint32_t i = 0; i < 3 && hasOffset; ++i) lane.set(spirv::kOffset + i, {static_cast<int32_t>(below(64)) - 32});
     return lane;
   }
 
