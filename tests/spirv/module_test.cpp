@@ -58,22 +58,23 @@ TEST(Module, WhatIsNotSpirvIsCalledByItsName) {
 TEST(Module, ACapabilityThatIsLackingIsNamed) {
   expectError(assemble(R"(
     OpCapability Shader
-    OpCapability RayQueryKHR
-    OpExtension "SPV_KHR_ray_query"
+    OpCapability CooperativeMatrixNV
+    OpExtension "SPV_NV_cooperative_matrix"
     OpMemoryModel Logical GLSL450
     OpEntryPoint GLCompute %main "main"
     OpExecutionMode %main LocalSize 1 1 1
     %void = OpTypeVoid
     %fn = OpTypeFunction %void
-    %Query = OpTypeRayQueryKHR
-    %pointer = OpTypePointer Function %Query
+    %uint = OpTypeInt 32 0
+    %subgroup = OpConstant %uint 3
+    %eight = OpConstant %uint 8
+    %Matrix = OpTypeCooperativeMatrixNV %uint %subgroup %eight %eight
     %main = OpFunction %void None %fn
     %entry = OpLabel
-    %query = OpVariable %pointer Function
-    OpRayQueryTerminateKHR %query
+    %length = OpCooperativeMatrixLengthNV %uint %Matrix
     OpReturn
     OpFunctionEnd)"),
-              "unsupported capability RayQueryKHR");
+              "unsupported capability CooperativeMatrixNV");
 }
 
 TEST(Module, EveryTruncationIsAnError) {
