@@ -44,15 +44,29 @@ struct PlainVectors {
 };
 
 #if defined(PUMICE_HOST_VECTORS)
-struct HostVectors {
-  [[PUMICE_HOST_VECTORS]] static Int8 splat(uint32_t word) {
-    return reinterpret_cast<Int8>(_mm256_set1_epi32(static_cast<int32_t>(word)));
+class HostVectors {
+ public:
+  static Int8 splat(uint32_t word) {
+    Int8 result;
+    splatInto(result, word);
+    return result;
   }
   [[PUMICE_HOST_VECTORS]] static uint32_t signs(const Int8& vector) {
     return _mm256_movemask_ps(reinterpret_cast<__m256>(vector));
   }
-  [[PUMICE_HOST_VECTORS]] static Int8 permute(const Int8& vector, const Int8& indices) {
-    return reinterpret_cast<Int8>(
+  static Int8 permute(const Int8& vector, const Int8& indices) {
+    Int8 result;
+    permuteInto(result, vector, indices);
+    return result;
+  }
+
+ private:
+  // Code with and without AVX returns a vector in different places, so between them it goes by reference.
+  [[PUMICE_HOST_VECTORS]] static void splatInto(Int8& result, uint32_t word) {
+    result = reinterpret_cast<Int8>(_mm256_set1_epi32(static_cast<int32_t>(word)));
+  }
+  [[PUMICE_HOST_VECTORS]] static void permuteInto(Int8& result, const Int8& vector, const Int8& indices) {
+    result = reinterpret_cast<Int8>(
         _mm256_permutevar8x32_epi32(reinterpret_cast<__m256i>(vector), reinterpret_cast<__m256i>(indices)));
   }
 };
