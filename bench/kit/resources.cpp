@@ -28,6 +28,8 @@ VkImageType imageType(VkImageViewType type) {
   return type == VK_IMAGE_VIEW_TYPE_3D ? VK_IMAGE_TYPE_3D : VK_IMAGE_TYPE_2D;
 }
 
+}  // namespace
+
 void makeLayoutGeneral(Device& device, const Image& image) {
   const VkImageMemoryBarrier barrier{.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
                                      .dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT,
@@ -39,8 +41,6 @@ void makeLayoutGeneral(Device& device, const Image& image) {
                          0, nullptr, 1, &barrier);
   });
 }
-
-}  // namespace
 
 Buffer makeBuffer(Device& device, VkDeviceSize size, VkBufferUsageFlags extraUsage) {
   constexpr VkBufferUsageFlags kUsage =

@@ -64,6 +64,9 @@ struct Image : ImageInfo {
   VkImageSubresourceRange range() const { return {aspects, 0, levels, 0, layers}; }
 };
 
+/// Puts a new image, once it is bound to memory, in the general layout.
+void makeLayoutGeneral(Device& device, const Image& image);
+
 Image makeImage(Device& device, const ImageInfo& info);
 
 // Binds on the first queue, and waits for that.

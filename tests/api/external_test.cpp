@@ -158,14 +158,7 @@ TEST_F(HostMemory, AnImageInItIsSampled) {
                                .usage = VK_IMAGE_USAGE_STORAGE_BIT};
   const Image image{{info.format}, gpu.create(vkCreateImage, vkDestroyImage, info), {}, VK_IMAGE_ASPECT_COLOR_BIT};
   ASSERT_EQ(vkBindImageMemory(gpu, image.handle, memory, 0), VK_SUCCESS);
-  run(gpu, [&](Commands& commands) {
-    const VkImageMemoryBarrier barrier{.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
-                                       .newLayout = VK_IMAGE_LAYOUT_GENERAL,
-                                       .image = image.handle,
-                                       .subresourceRange = image.range()};
-    vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, nullptr,
-                         0, nullptr, 1, &barrier);
-  });
+  makeLayoutGeneral(gpu, image);
   const VkImageSubresource level{VK_IMAGE_ASPECT_COLOR_BIT};
   VkSubresourceLayout layout{};
   vkGetImageSubresourceLayout(gpu, image.handle, &level, &layout);

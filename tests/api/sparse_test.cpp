@@ -177,13 +177,8 @@ TEST(Sparse, TheLargestCubeNeedsOnlyThePagesThatItUses) {
                                 allocatePages(gpu, needs.imageMipTailSize / kPage).memory};
   const VkSparseImageOpaqueMemoryBindInfo binds{image.handle, 1, &tail};
   bindSparse(gpu, {.imageOpaqueBindCount = 1, .pImageOpaqueBinds = &binds});
+  makeLayoutGeneral(gpu, image);
   run(gpu, [&](Commands& commands) {
-    const VkImageMemoryBarrier barrier{.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
-                                       .newLayout = VK_IMAGE_LAYOUT_GENERAL,
-                                       .image = image.handle,
-                                       .subresourceRange = image.range()};
-    vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, nullptr,
-                         0, nullptr, 1, &barrier);
     const VkClearColorValue nine{.uint32 = {9}};
     const VkImageSubresourceRange lastLevel{image.aspects, 15, 1, 5, 1};
     vkCmdClearColorImage(commands, image.handle, VK_IMAGE_LAYOUT_GENERAL, &nine, 1, &lastLevel);
