@@ -27,12 +27,14 @@ driver_manifest = configure_file(
   configuration: {'library_path': './libvulkan_pumice.so', 'api_version': api_version},
 )
 
+manifest_folder = get_option('datadir') / 'vulkan/icd.d'
+manifest_name = 'pumice_icd.@0@.json'.format(host_machine.cpu_family())
 configure_file(
   input: 'manifest.json.in',
-  output: 'pumice_icd.@0@.json'.format(host_machine.cpu_family()),
+  output: manifest_name,
   configuration: {
     'library_path': get_option('prefix') / get_option('libdir') / 'libvulkan_pumice.so',
     'api_version': api_version,
   },
-  install_dir: get_option('datadir') / 'vulkan/icd.d',
+  install_dir: manifest_folder,
 )

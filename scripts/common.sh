@@ -62,8 +62,3 @@ build_targets() {
   configure "$build"
   ninja -C "$build" "$@" >&2
 }
-
-# Makes the built driver the only one that the Vulkan loader sees.
-use_pumice() {
-  export VK_ICD_FILENAMES=$build/icd/pumice_icd.json VK_DRIVER_FILES=$build/icd/pumice_icd.json
-}

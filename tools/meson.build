@@ -18,3 +18,23 @@ cache_tool = executable(
   install: true,
 )
 install_man('pumice-cache.1')
+
+# pumice-run finds the manifest from its own place, so that the installed files can move together.
+manifest_from_bindir = run_command(
+  [python, '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]))'],
+  get_option('prefix') / manifest_folder / manifest_name,
+  get_option('prefix') / get_option('bindir'),
+  check: true,
+).stdout().strip()
+
+run_tool = executable(
+  'pumice-run',
+  files('run/environment.cpp', 'run/inbox.cpp', 'run/main.cpp', 'run/options.cpp', 'run/process.cpp'),
+  cpp_args: [
+    '-DPUMICE_VERSION="@0@"'.format(meson.project_version()),
+    '-DPUMICE_INSTALLED_MANIFEST="@0@"'.format(manifest_from_bindir),
+  ],
+  dependencies: util_dep,
+  install: true,
+)
+install_man('pumice-run.1')

@@ -5,6 +5,7 @@ util_lib = static_library(
     'aligned_memory.cpp',
     'arena.cpp',
     'deep_stack.cpp',
+    'first_use.cpp',
     'hash.cpp',
     'log.cpp',
     'machine.cpp',

@@ -1,12 +1,14 @@
 #include "vk/command_buffer.hpp"
 
 #include "rasterizer/device/device.hpp"
+#include "util/first_use.hpp"
 #include "vk/commands/executor.hpp"
 #include "vk/idioms.hpp"
 
 namespace pumice::vk {
 
 void CommandBuffer::replay(Executor& executor) const {
+  if (workBytes_ != 0) noteUse();
   for (const Command* command = first_; command != nullptr && !executor.rasterizer.cancelled(); command = command->next)
     command->run(*command, executor);
 }

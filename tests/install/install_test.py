@@ -26,9 +26,14 @@ class Install(unittest.TestCase):
         named = json.loads(manifest.read_text())["ICD"]["library_path"]
         self.assertEqual(named, f"/{self.driver.relative_to(self.root)}")
 
-    def test_the_tool_runs_and_has_its_manual(self) -> None:
-        self.assertRegex(output_of(self.prefix / "bin/pumice-cache", "--version"), r"^pumice-cache \d")
-        self.assertTrue((self.prefix / "share/man/man1/pumice-cache.1").is_file())
+    def test_the_tools_run_and_have_their_manuals(self) -> None:
+        for tool in ("pumice-cache", "pumice-run"):
+            self.assertRegex(output_of(self.prefix / "bin" / tool, "--version"), rf"^{tool} \d")
+            self.assertTrue((self.prefix / f"share/man/man1/{tool}.1").is_file())
+
+    def test_pumice_run_finds_the_manifest_that_was_installed_with_it(self) -> None:
+        (manifest,) = self.prefix.rglob("pumice_icd.*.json")
+        self.assertEqual(output_of(self.prefix / "bin/pumice-run", "printenv", "VK_DRIVER_FILES"), f"{manifest}\n")
 
     def test_only_the_loaders_entry_points_are_exported(self) -> None:
         symbols = output_of("nm", "--dynamic", "--defined-only", "--just-symbols", self.driver).split()

@@ -2,5 +2,6 @@ test(
   'install',
   python,
   args: [files('install_test.py'), meson.project_build_root(), get_option('prefix')],
-  depends: [driver, cache_tool],
+  depends: [driver, cache_tool, run_tool],
 )
+test('run', python, args: [files('run_test.py'), run_tool, bench_program], depends: driver, timeout: 300)
