@@ -1,5 +1,6 @@
 #include "util/trace.hpp"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
@@ -132,7 +133,7 @@ void TraceSpan::begin(const char* name) {
 }
 
 void TraceSpan::end() {
-  thread_local const pid_t kThread = gettid();
+  thread_local const auto kThread = static_cast<pid_t>(syscall(SYS_gettid));  // glibc 2.28 has no gettid().
   innermostName = outer_;
   Recorder::instance().add({name_, number_, job_, start_, monotonicNanoseconds() - start_, kThread});
 }

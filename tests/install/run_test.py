@@ -75,9 +75,9 @@ class Run(unittest.TestCase):
         self.assertRegex(result.stdout, "renderer string: zink.*Pumice")
 
     def test_only_wgpu_gets_a_conformance_version(self) -> None:
-        for options, chosen, version in (([], "", "0.0.0.0"), (["--wgpu"], "", "1.0.0.0"),
-                                         (["--wgpu"], "1.3.2.0", "1.3.2.0")):
-            result = self.run_tool(*options, "vulkaninfo", "--summary", tool=RUN, PUMICE_CONFORMANCE_VERSION=chosen)
+        cases = [("--gl", "", "0.0.0.0"), ("--wgpu", "", "1.0.0.0"), ("--wgpu", "1.3.2.0", "1.3.2.0")]
+        for option, chosen, version in cases:
+            result = self.run_tool(option, "vulkaninfo", "--summary", tool=RUN, PUMICE_CONFORMANCE_VERSION=chosen)
             self.assertRegex(result.stdout, rf"conformanceVersion\s*= {version}")
 
     def test_check_is_switched_on(self) -> None:
