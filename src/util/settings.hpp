@@ -26,6 +26,7 @@ enum class Debug : uint8_t {
   SmallHeap,    ///< Make the geometry heap and its jobs so small that a few triangles fill it, and tiles low.
   SerialTasks,  ///< Cut and plan work for all threads, but run each task on the queue's, to time it undisturbed.
   Trace,        ///< Write a timeline of the driver's work in Chrome's trace format.
+  Profile,      ///< Print at exit where the time went.
 };
 
 /// What the PUMICE_* environment variables ask for, with this machine's defaults for the rest.
@@ -35,9 +36,14 @@ struct Settings {
   uint32_t debugBits = 0;
   /// Zero, as Pumice is not certified, unless the user needs a client that hides such a device.
   std::array<uint8_t, 4> conformanceVersion{};
+  uint64_t timeout = 0;  ///< The nanoseconds that one pass or dispatch may take. Zero means no limit.
 
   bool debug(Debug flag) const { return (debugBits >> static_cast<uint32_t>(flag) & 1) != 0; }
   void set(Debug flag) { debugBits |= 1u << static_cast<uint32_t>(flag); }
+  /// Whether a tool wants to know what each thread is running.
+  bool watchesKernels() const { return debug(Debug::Profile) || timeout != 0; }
+  /// Whether a tool shows the application's object names and debug labels. If not, they are dropped at the door.
+  bool keepsNames() const { return watchesKernels() || debug(Debug::Trace) || debug(Debug::Perf); }
 
   /// Throws an Error that names a bad setting.
   static Settings fromEnvironment();

@@ -73,6 +73,7 @@ struct CommandBuffer : Object {
 
   rast::KernelArena arena;
   Recording recording;
+  bool keepsNames = false;  ///< As Settings::keepsNames.
 
  private:
   struct Command {

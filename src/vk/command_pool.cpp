@@ -5,6 +5,7 @@
 #include "vk/command_buffer.hpp"
 #include "vk/device.hpp"
 #include "vk/idioms.hpp"
+#include "vk/instance.hpp"
 
 namespace pumice::vk {
 
@@ -44,6 +45,7 @@ void api::allocateCommandBuffers(Device& device, const VkCommandBufferAllocateIn
   try {
     for (VkCommandBuffer& handle : spanOf(handles, info->commandBufferCount)) {
       pool->allocator.create(&handle);
+      from(handle)->keepsNames = device.instance.settings.keepsNames();
       pool->buffers.insert(from(handle));
     }
   } catch (...) {

@@ -102,6 +102,9 @@ void api::cmdNextSubpass2(CommandBuffer& commands, const VkSubpassBeginInfo* /*b
   beginSubpass(commands);
 }
 
-void api::cmdEndRenderPass2(CommandBuffer& commands, const VkSubpassEndInfo* /*end*/) { cmdEndRendering(commands); }
+void api::cmdEndRenderPass2(CommandBuffer& commands, const VkSubpassEndInfo* /*end*/) {
+  cmdEndRendering(commands);
+  commands.recording.renderPass = nullptr;
+}
 
 }  // namespace pumice::vk

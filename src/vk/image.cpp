@@ -173,8 +173,8 @@ void api::getDeviceImageSubresourceLayout(Device& /*device*/, const VkDeviceImag
   reportLayout(rast::Image(checked(shapeOf(*info->pCreateInfo))), info->pSubresource->imageSubresource, *layout);
 }
 
-ImageView::ImageView(const VkImageViewCreateInfo& info) {
-  const rast::Image& image = from(info.image)->layout;
+ImageView::ImageView(const VkImageViewCreateInfo& info) : parent(from(info.image)) {
+  const rast::Image& image = parent->layout;
   const rast::ViewShape view{info.viewType, info.format, info.components, info.subresourceRange,
                              findOrZero<VkImageViewMinLodCreateInfoEXT>(info).minLod};
   descriptor = rast::describeImageView(image, view, conversionOf(info));

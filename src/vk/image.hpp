@@ -31,6 +31,7 @@ struct ImageView : Object {
     return type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE && sliced ? *sliced : descriptor;
   }
 
+  const Image* parent;
   rast::ImageDescriptor descriptor;
   std::unique_ptr<rast::ImageDescriptor> sliced;  ///< Only a storage image heeds VkImageViewSlicedCreateInfoEXT.
   // As an attachment. An aspect that the image lacks has no data.

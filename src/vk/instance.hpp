@@ -2,6 +2,8 @@
 #pragma once
 
 #include <array>
+#include <mutex>
+#include <vector>
 
 #include "util/settings.hpp"
 #include "vk/object.hpp"
@@ -32,6 +34,8 @@ struct Instance : Object {
   ExtensionSet extensions;
   Settings settings;
   PhysicalDevice physicalDevice;
+  std::mutex messengersMutex;
+  std::vector<const DebugUtilsMessenger*> messengers;
 };
 
 }  // namespace pumice::vk

@@ -1,6 +1,7 @@
 // What all Vulkan objects share: their first bytes, and memory from the application's allocation callbacks.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <forward_list>
@@ -8,6 +9,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "rasterizer/device/origin.hpp"
 #include "vk/result.hpp"
 #include "vk/tables/api.gen.hpp"
 
@@ -26,6 +28,7 @@ struct Object {
 
   uintptr_t loaderData;  ///< The loader keeps its dispatch table here.
   std::forward_list<PrivateDatum> privateData;
+  std::atomic<rast::Name> name = rast::kNoName;  ///< The application's, if a tool is on that shows it.
 };
 
 /// The application's callbacks, or the heap. Callbacks may run only inside a command and on its thread, so they serve

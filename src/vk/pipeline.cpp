@@ -26,6 +26,7 @@ VkResult createPipelines(Device& device, PipelineCache* cache, std::span<const I
       StageCompiler compiler(device, cache, flagsOf(info), find<VkPipelineRobustnessCreateInfo>(info),
                              find<VkPipelineCreationFeedbackCreateInfo>(info));
       device.create(handles++, callbacks, compiler, info);
+      from(handles[-1])->name = compiler.moduleNames;
       compiler.finishFeedback();
     } catch (...) {
       const VkResult failure = resultOfException();

@@ -112,6 +112,7 @@ void Queue::run(const Submission& submission) noexcept {
     if (!waitsAreOver(submission)) device.rasterizer->workers().dismiss();
     device.wait([&] { return waitsAreOver(submission); });
     const TraceSpan span("submission", submission.commandBuffers.size());
+    if (executor_->origins) executor_->origins->beginSubmission(submission.label);
     for (const CommandBuffer* commands : submission.commandBuffers) executor_->run(*commands);
     if (submission.action) submission.action();
     device.failIfLost();

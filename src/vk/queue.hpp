@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "util/thread.hpp"
+#include "vk/commands/origin_tracker.hpp"
 #include "vk/fence.hpp"
 #include "vk/monitor.hpp"
 #include "vk/semaphore.hpp"
@@ -23,7 +24,8 @@ class Executor;
 struct Submission {
   std::vector<TimePoint> waits;
   std::vector<const CommandBuffer*> commandBuffers;
-  std::function<void()> action;  ///< Binds sparse memory, or presents.
+  rast::Name label = rast::kNoName;  ///< The queue's, when it was submitted.
+  std::function<void()> action;      ///< Binds sparse memory, or presents.
   bool actionMayBlock = false;
   std::vector<TimePoint> signals;
   TimePoint fence{};  ///< It may have no timeline.
@@ -40,7 +42,7 @@ struct Queue : Object {
   void submitBatches(std::span<const Info> batches, const Fence* fence, Submission (*allocate)(const Info&),
                      void (*takeSemaphores)(const Info&, Submission&) noexcept) {
     std::list<Submission> submissions;
-    for (const Info& batch : batches) submissions.push_back(allocate(batch));
+    for (const Info& batch : batches) submissions.emplace_back(allocate(batch)).label = labels.path();
     if (submissions.empty()) submissions.emplace_back();
     if (fence != nullptr) submissions.back().fence = fence->pointToSignal();
     prepareFor(submissions);
@@ -53,6 +55,7 @@ struct Queue : Object {
   bool idle() const { return pending_ == 0; }
 
   Device& device;
+  LabelStack labels;
 
  private:
   /// Allocates all that `submit` will need for them. Their semaphores need not be filled in yet.

@@ -7,6 +7,7 @@
 #include "compiler/cache/shader_cache.hpp"
 #include "util/clock.hpp"
 #include "vk/bind_point.hpp"
+#include "vk/commands/origin_tracker.hpp"
 #include "vk/device.hpp"
 #include "vk/idioms.hpp"
 #include "vk/instance.hpp"
@@ -66,6 +67,11 @@ std::shared_ptr<const cache::Entry> StageCompiler::compile(const VkPipelineShade
   std::optional<ShaderModule> inlined;
   const ShaderModule& source =
       stage.module != VK_NULL_HANDLE ? *from(stage.module) : inlined.emplace(*find<VkShaderModuleCreateInfo>(stage));
+  if (device.instance.settings.keepsNames()) {
+    const char* given = findOrZero<VkDebugUtilsObjectNameInfoEXT>(stage).pObjectName;
+    const rast::Name name = given != nullptr ? rast::keepName(given) : source.name.load();
+    if (name != moduleNames) moduleNames = joinNames(moduleNames, " + ", name);
+  }
   const std::vector<spirv::Specialization> specialization = readSpecialization(stage.pSpecializationInfo);
   const auto* robustness = find<VkPipelineRobustnessCreateInfo>(stage);
   const spirv::Options options{

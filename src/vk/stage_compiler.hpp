@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "compiler/cache/entry.hpp"
+#include "rasterizer/device/origin.hpp"
 #include "vk/idioms.hpp"
 
 namespace pumice::vk {
@@ -28,6 +29,8 @@ class StageCompiler {
   void finishFeedback() const;
 
   Device& device;
+  /// Of the modules that it has compiled. They stand for the pipeline until that gets a name of its own.
+  rast::Name moduleNames = rast::kNoName;
 
  private:
   PipelineCache* cache_;

@@ -72,6 +72,7 @@ Entry compileEntry(const spirv::Module& module, const spirv::Options& options, c
   PassRecorder recorder(entry, observer);
   entry.shader = spirv::compile(module, options, settings, &recorder);
   recorder.lap();
+  entry.shader.key = entry.summary.key;
   entry.summary.instructions = entry.shader.function.size();
   return entry;
 }

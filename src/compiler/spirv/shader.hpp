@@ -12,6 +12,7 @@
 #include "compiler/spirv/neighbours.hpp"
 #include "compiler/spirv/slots.hpp"
 #include "compiler/spirv/stage.hpp"
+#include "util/hash.hpp"
 
 namespace pumice::spirv {
 
@@ -148,6 +149,7 @@ struct Shader {
   std::vector<VariableReport> variables;
   Statistics statistics;
   std::vector<uint32_t> tables;  ///< Constant arrays, with ir::kOverread bytes of padding on either side.
+  Hash128 key;                   ///< What the shader cache files it under, and so what tools call it.
 };
 
 }  // namespace pumice::spirv

@@ -157,7 +157,9 @@ class RenderPass::Recorder {
       constants_.state = state_->drawState();
       constants_.attributes = nullptr;
     }
-    const size_t bytes = state_->program()->usesPushConstants() ? sizeof(Bindings) : offsetof(Bindings, pushConstants);
+    size_t bytes =
+        state_->program()->usesPushConstants() ? offsetof(Bindings, origin) : offsetof(Bindings, pushConstants);
+    if (device_.settings().keepsNames()) bytes = sizeof(Bindings);
     if (constants_.bindings == nullptr || bindingsBytes_ < bytes) {
       constants_.bindings = static_cast<const Bindings*>(std::memcpy(arena_.allocate(bytes, 64), &bindings_, bytes));
       bindingsBytes_ = bytes;

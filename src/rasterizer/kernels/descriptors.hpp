@@ -28,6 +28,8 @@
 
 namespace pumice::rast {
 
+struct Origin;
+
 inline constexpr uint32_t kMaxDescriptorSets = 8;
 /// Of the memory of a set, which must also be padded as `allocateForKernels` does.
 inline constexpr uint32_t kSetAlignment = 16;
@@ -123,6 +125,7 @@ struct DescriptorLocation {
 struct Bindings {
   std::array<BoundSet, kMaxDescriptorSets> sets;
   alignas(16) std::array<std::byte, spirv::kPushConstantBytes> pushConstants{};
+  const Origin* origin = nullptr;  ///< The names of the pipeline and the labels, if a tool is on: device/origin.hpp.
 };
 
 }  // namespace pumice::rast

@@ -8,6 +8,7 @@
 #include "rasterizer/tracing/launch.hpp"
 #include "vk/buffer.hpp"
 #include "vk/command_buffer.hpp"
+#include "vk/commands/origin_tracker.hpp"
 #include "vk/device.hpp"
 #include "vk/graphics_pipeline.hpp"
 #include "vk/ray_pipeline.hpp"
@@ -19,7 +20,10 @@ namespace pumice::vk {
 Executor::Executor(Device& owner) : device(owner), rasterizer(*owner.rasterizer) {
   for (BindPointState& point : bound_) point.bindings = memory_.make<rast::Bindings>();
   state.unrestrictedDepth = contains(device.extensions, VK_EXT_DEPTH_RANGE_UNRESTRICTED_EXTENSION_NAME);
+  if (rasterizer.settings().keepsNames()) origins = std::make_unique<OriginTracker>();
 }
+
+Executor::~Executor() = default;
 
 void Executor::run(const CommandBuffer& commands) {
   // What an earlier command buffer bound may be gone by now.
@@ -33,10 +37,12 @@ void Executor::run(const CommandBuffer& commands) {
   shaders_ = {};
   shadersAreBound_ = false;
   feedback = {};
+  if (origins) origins->unbindAll();
   commands.replay(*this);
 }
 
 void Executor::bind(const Pipeline& pipeline) {
+  if (origins) origins->bind(pipeline);
   if (pipeline.compute) {
     computeProgram_ = pipeline.compute.get();
     return;
@@ -52,6 +58,7 @@ void Executor::bind(const Pipeline& pipeline) {
 }
 
 void Executor::bind(spirv::Stage stage, const Shader* shader) {
+  if (origins) origins->bind(stage, shader);
   if (stage == spirv::Stage::Compute) {
     computeProgram_ = shader != nullptr ? shader->compute.get() : nullptr;
     return;
@@ -66,13 +73,19 @@ void Executor::linkShaders() {
   changed_.state = true;
 }
 
+void Executor::noteOrigin(BindPoint point) {
+  const rast::Origin* origin = &origins->originAt(point);
+  if (bound_[point].bindings->origin != origin) editBindings(point).origin = origin;
+}
+
 void Executor::apply(const PipelineState& pipelineState) {
   if (std::exchange(applied_, &pipelineState) == &pipelineState) return;
   pipelineState.applyTo(state);
   changed_.state = true;
 }
 
-void Executor::beginPass(const rast::PassDescription& description) {
+void Executor::beginPass(const rast::PassDescription& description, const char* name) {
+  if (origins) origins->setPass(name);
   if (!pass_) pass_.emplace(rasterizer);
   pass_->begin(description);
   insidePass_ = true;
@@ -89,6 +102,7 @@ void Executor::flushPass() {
 
 void Executor::endPass() {
   if (insidePass_) pass_->end();
+  if (origins) origins->setPass(rast::kNoName);
   insidePass_ = false;
   viewCount_ = 1;
   queriesChanged();
@@ -96,6 +110,7 @@ void Executor::endPass() {
 
 void Executor::draw(rast::DrawCall call, bool indexed) {
   if (!insidePass_ || conditionFails || call.count == 0 || call.instanceCount == 0) return;
+  if (origins) noteOrigin(BindPoint::Graphics);
   if (graphicsProgram_ == nullptr) linkShaders();
   if (changed_.state) pass_->setState(*graphicsProgram_, state);
   BindPointState& bound = bound_[BindPoint::Graphics];
@@ -116,6 +131,7 @@ void Executor::clear(std::span<const VkClearAttachment> attachments, std::span<c
 void Executor::dispatch(const rast::Dispatch& dispatch) {
   if (conditionFails) return;
   assert(computeProgram_ != nullptr);
+  if (origins) noteOrigin(BindPoint::Compute);
   computeProgram_->dispatch(*bound_[BindPoint::Compute].bindings, dispatch);
   if (QueryTracker::Counts* counts = queries_.counts()) {
     (*counts)[rast::Statistic::ComputeInvocations] += computeProgram_->invocationsOf(dispatch);
@@ -125,6 +141,7 @@ void Executor::dispatch(const rast::Dispatch& dispatch) {
 /// As on GPUs, the sizes of the tables play no part.
 void Executor::traceRays(const VkTraceRaysIndirectCommand2KHR& command) {
   assert(rayProgram_ != nullptr);
+  if (origins) noteOrigin(BindPoint::RayTracing);
   rast::traceRays(rasterizer, *rayProgram_, *bound_[BindPoint::RayTracing].bindings,
                   {bytesAt(command.raygenShaderRecordAddress),
                    {bytesAt(command.missShaderBindingTableAddress), command.missShaderBindingTableStride},

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstring>
+#include <memory>
 #include <optional>
 #include <span>
 #include <utility>
@@ -21,11 +22,13 @@ struct Dispatch;
 
 namespace pumice::vk {
 
+class OriginTracker;
 class PipelineState;
 
 class Executor {
  public:
   explicit Executor(Device& owner);
+  ~Executor();
 
   void run(const CommandBuffer& commands);
 
@@ -59,7 +62,7 @@ class Executor {
     applied_ = nullptr;
   }
 
-  void beginPass(const rast::PassDescription& description);
+  void beginPass(const rast::PassDescription& description, const char* name);
   void flushPass();
   void endPass();
   /// For a lost device: waits for the workers to leave the draws that have been queued.
@@ -81,7 +84,8 @@ class Executor {
   rast::Device& rasterizer;
   rast::GraphicsState state;  ///< Change it through `setState`.
   rast::TransformFeedback feedback;
-  bool conditionFails = false;  ///< Conditional rendering discards draws, dispatches and clears in a pass.
+  bool conditionFails = false;             ///< Conditional rendering discards draws, dispatches and clears in a pass.
+  std::unique_ptr<OriginTracker> origins;  ///< Null unless a tool shows names.
 
  private:
   struct Changes {
@@ -104,6 +108,8 @@ class Executor {
 
   void apply(const PipelineState& pipelineState);
   void linkShaders();
+  /// Tells the rasterizer, through the bindings, where the next command comes from.
+  void noteOrigin(BindPoint point);
   void queriesChanged();
 
   rast::KernelArena memory_;

@@ -5,6 +5,7 @@
 #include "vk/commands/executor.hpp"
 #include "vk/idioms.hpp"
 #include "vk/image.hpp"
+#include "vk/render_pass.hpp"
 
 namespace pumice::vk {
 namespace {
@@ -39,6 +40,22 @@ rast::Attachment readAttachment(const VkRenderingAttachmentInfo* info, rast::Sur
   return attachment;
 }
 
+/// Its size, and the first name that its render pass or its attachments have.
+rast::Name nameOfPass(const VkRenderingInfo& info, const RenderPass* renderPass) {
+  rast::Name name = renderPass != nullptr ? renderPass->name.load() : rast::kNoName;
+  const auto consider = [&](const VkRenderingAttachmentInfo* attachment) {
+    if (*name != 0 || attachment == nullptr || attachment->imageView == VK_NULL_HANDLE) return;
+    const ImageView& view = *from(attachment->imageView);
+    name = *view.name != 0 ? view.name : view.parent->name;
+  };
+  for (const VkRenderingAttachmentInfo& color : spanOf(info.pColorAttachments, info.colorAttachmentCount))
+    consider(&color);
+  consider(info.pDepthAttachment);
+  const VkExtent2D size = info.renderArea.extent;
+  return rast::keepName(concat(size.width, 'x', size.height, info.colorAttachmentCount == 0 ? " depth pass" : " pass",
+                               *name != 0 ? concat(" \"", name, '"') : ""));
+}
+
 }  // namespace
 
 void api::getRenderingAreaGranularity(Device& /*device*/, const VkRenderingAreaInfo* /*info*/,
@@ -61,7 +78,8 @@ void api::cmdBeginRendering(CommandBuffer& commands, const VkRenderingInfo* info
   const auto rates = findOrZero<VkRenderingFragmentShadingRateAttachmentInfoKHR>(*info);
   if (rates.imageView != VK_NULL_HANDLE)
     pass.shadingRates = {from(rates.imageView)->color, rates.shadingRateAttachmentTexelSize};
-  commands.record(CommandBuffer::kUnbounded, [=](Executor& executor) { executor.beginPass(pass); });
+  const rast::Name name = commands.keepsNames ? nameOfPass(*info, commands.recording.renderPass) : rast::kNoName;
+  commands.record(CommandBuffer::kUnbounded, [=](Executor& executor) { executor.beginPass(pass, name); });
   commands.recording.insidePass = true;
 }
 

@@ -103,7 +103,9 @@ PFN_vkVoidFunction api::getInstanceProcAddr(Instance& instance, const char* name
 }
 
 PFN_vkVoidFunction api::getDeviceProcAddr(Device& device, const char* name) {
-  return findCommand(name, Level::Device, Level::Device, device.instance.apiVersion, device.extensions);
+  // An instance extension may have commands for devices too, as VK_EXT_debug_utils does.
+  return findCommand(name, Level::Device, Level::Device, device.instance.apiVersion,
+                     device.extensions | device.instance.extensions);
 }
 
 }  // namespace pumice::vk
