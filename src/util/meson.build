@@ -2,6 +2,7 @@ util_deps = [dependency('libxxhash').partial_dependency(compile_args: true, incl
 util_lib = static_library(
   'util',
   files(
+    'activity.cpp',
     'aligned_memory.cpp',
     'arena.cpp',
     'deep_stack.cpp',

@@ -24,6 +24,8 @@ namespace {
 constexpr size_t kBatch = 1 << 16;
 /// Threads gather their events apart, or the timeline would mostly show them waiting for each other to record it.
 constexpr size_t kLists = 64;
+/// In nanoseconds. A SubjectScope that is briefer is left out.
+constexpr uint64_t kLeastScope = 10'000;
 /// After each batch the file ends with this, so it is always whole JSON.
 constexpr std::string_view kEnding = "\n]}\n";
 
@@ -33,6 +35,7 @@ struct Event {
   uint64_t job;
   uint64_t start;
   uint64_t duration;
+  const Subject* subject;
   pid_t thread;
 };
 
@@ -96,9 +99,10 @@ class Recorder {
       const uint64_t start = event.start - origin_;
       std::fprintf(file_,
                    ",\n{\"name\":\"%s\",\"ph\":\"X\",\"pid\":%d,\"tid\":%d,\"ts\":%" PRIu64 ".%03" PRIu64
-                   ",\"dur\":%" PRIu64 ".%03" PRIu64 ",\"args\":{\"n\":%" PRIu64 ",\"job\":%" PRIu64 "}}",
+                   ",\"dur\":%" PRIu64 ".%03" PRIu64 ",\"args\":{\"n\":%" PRIu64 ",\"job\":%" PRIu64 "%s}}",
                    event.name, process, event.thread, start / 1000, start % 1000, event.duration / 1000,
-                   event.duration % 1000, event.number, event.job);
+                   event.duration % 1000, event.number, event.job,
+                   event.subject != nullptr ? event.subject->json.c_str() : "");
     }
     std::fwrite(kEnding.data(), 1, kEnding.size(), file_);
     std::fseek(file_, -static_cast<long>(kEnding.size()), SEEK_CUR);
@@ -110,12 +114,16 @@ class Recorder {
   std::array<List, kLists> lists_;
 };
 
-thread_local const char* innermostName = nullptr;
+pid_t threadId() {
+  thread_local const pid_t kThread = gettid();
+  return kThread;
+}
 
 }  // namespace
 
 TraceSession::TraceSession(const std::string& path) {
   Recorder::instance().open(path);
+  Activity::startWatching();
   ++sessions;
 }
 
@@ -124,18 +132,39 @@ TraceSession::~TraceSession() {
   Recorder::instance().flush();
 }
 
-const char* TraceSpan::current() { return innermostName != nullptr ? innermostName : "task"; }
-
-void TraceSpan::begin(const char* name) {
-  name_ = name;
-  outer_ = std::exchange(innermostName, name);
-  start_ = monotonicNanoseconds();
+void TraceSpan::begin(const char* name, const Subject* subject) {
+  activity_ = &Activity::ofThread();
+  outerName_ = activity_->task.load(std::memory_order_relaxed);
+  outerSubject_ = activity_->subject.load(std::memory_order_relaxed);
+  subject_ = subject != nullptr ? subject : outerSubject_;
+  activity_->subject.store(subject_, std::memory_order_release);
+  activity_->task.store(name, std::memory_order_relaxed);
+  if (TraceSession::isRecording()) start_ = monotonicNanoseconds();
 }
 
 void TraceSpan::end() {
-  thread_local const auto kThread = static_cast<pid_t>(syscall(SYS_gettid));  // glibc 2.28 has no gettid().
-  innermostName = outer_;
-  Recorder::instance().add({name_, number_, job_, start_, monotonicNanoseconds() - start_, kThread});
+  const char* name = activity_->task.load(std::memory_order_relaxed);
+  activity_->flushCounts();
+  activity_->task.store(outerName_, std::memory_order_relaxed);
+  activity_->subject.store(outerSubject_, std::memory_order_release);
+  if (start_ != 0)
+    Recorder::instance().add({name, number_, job_, start_, monotonicNanoseconds() - start_, subject_, threadId()});
+}
+
+void SubjectScope::begin(const Subject* subject, const char* name) {
+  activity_ = &Activity::ofThread();
+  const bool isTimed = name != nullptr && TraceSession::isRecording();
+  begun_ = {activity_->subject.load(std::memory_order_relaxed), isTimed ? name : nullptr,
+            isTimed ? monotonicNanoseconds() : 0};
+  activity_->subject.store(subject, std::memory_order_release);
+}
+
+void SubjectScope::end() {
+  const Subject* subject = activity_->subject.load(std::memory_order_relaxed);
+  activity_->subject.store(begun_.outerSubject, std::memory_order_release);
+  if (begun_.name == nullptr) return;
+  if (const uint64_t duration = monotonicNanoseconds() - begun_.start; duration >= kLeastScope)
+    Recorder::instance().add({begun_.name, 0, 0, begun_.start, duration, subject, threadId()});
 }
 
 }  // namespace pumice

@@ -4,6 +4,7 @@
 #include "rasterizer/rays/build.hpp"
 #include "rasterizer/transfer/transfer.hpp"
 #include "util/error.hpp"
+#include "util/trace.hpp"
 #include "util/unaligned.hpp"
 #include "vk/acceleration_structure.hpp"
 #include "vk/buffer.hpp"
@@ -92,7 +93,10 @@ void record(CommandBuffer& commands, Build build) {
   const std::span geometries = commands.arena.array<VkAccelerationStructureGeometryKHR>(build.info.geometryCount);
   for (uint32_t i = 0; i < geometries.size(); ++i) geometries[i] = geometryAt(build.info, i);
   build.info.pGeometries = geometries.data();
-  commands.record(CommandBuffer::kUnbounded, [=](Executor& executor) { build.run(executor.rasterizer, nullptr); });
+  commands.record(CommandBuffer::kUnbounded, [=](Executor& executor) {
+    const TraceSpan span("build acceleration structure");
+    build.run(executor.rasterizer, nullptr);
+  });
 }
 
 }  // namespace

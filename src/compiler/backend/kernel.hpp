@@ -7,6 +7,7 @@
 
 #include "compiler/backend/target.hpp"
 #include "compiler/ir/function.hpp"
+#include "util/hash.hpp"
 #include "util/settings.hpp"
 
 namespace pumice::backend {
@@ -45,6 +46,9 @@ struct KernelOptions {
   bool preamble = true;
   /// A word that loops poll: once it is not zero, `run` returns early. It must outlive the kernel.
   const volatile uint32_t* cancel = nullptr;
+  Hash128 shader;  ///< The key of the shader that it holds, if any, by which tools know it.
+  /// It is a piece of whichever shader calls it, so a profile gives its time to the caller's line.
+  bool isRoutine = false;
 };
 
 struct KernelReport {

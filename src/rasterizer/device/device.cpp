@@ -8,6 +8,7 @@
 #include <exception>
 
 #include "compiler/spirv/shader.hpp"
+#include "rasterizer/device/origin.hpp"
 #include "rasterizer/device/workers.hpp"
 #include "util/error.hpp"
 #include "util/float_mode.hpp"
@@ -57,7 +58,12 @@ void Device::countBuffer(uint64_t bytes, bool hasAddress, int change) {
 std::unique_ptr<backend::Kernel> Device::compile(ir::Function function, backend::KernelOptions options,
                                                  backend::KernelReport* report) const {
   const FloatMode mode;
-  const TraceSpan span("compile kernel", function.size());
+  const ShaderName* shader = settings_.keepsNames() ? ShaderName::find(options.shader) : nullptr;
+  const TraceSpan span("compile kernel", function.size(), 0, shader != nullptr ? shader->firstUse : nullptr);
+  if (shader != nullptr && settings_.debug(Debug::Perf)) {
+    const std::string use = shader->firstUse->describe();
+    options.name += concat(": ", shader->describe(), use.empty() ? "" : ", ", use);
+  }
   options.cancel = &cancel_;
   return backend::compile(std::move(function), settings_, options, report);
 }

@@ -42,6 +42,7 @@ class Device {
   /// Makes running kernels return and tasks not start, for good. For a device that is lost or being destroyed.
   void cancel() { __atomic_store_n(&cancel_, 1, __ATOMIC_RELAXED); }
   bool cancelled() const { return __atomic_load_n(&cancel_, __ATOMIC_RELAXED) != 0; }
+  const uint32_t* cancelWord() const { return &cancel_; }
 
   /// Cancels, since work has failed and no later result could be trusted, and says why.
   void fail(const std::exception& cause) noexcept;

@@ -204,7 +204,7 @@ uint64_t Job::runNext(uint64_t size, uint32_t slot) noexcept {
   } while (!next_.compare_exchange_weak(first, limit, std::memory_order_relaxed));
 
   try {
-    const TraceSpan span(info_.name, first, traceId_);
+    const TraceSpan span(info_.name, first, traceId_, subject_);
     task_(first, limit, slot);
   } catch (...) {
     stop();

@@ -70,6 +70,7 @@ class Job {
   JobInfo info_;
   RangeTask task_;
   uint64_t traceId_ = TraceSpan::newJob();
+  const Subject* subject_ = TraceSpan::currentSubject();
   bool hasAccount_ = false;  ///< Whether Workers has been told of it.
   uint64_t duration_ = 0;
   std::optional<tbb::task_group> helpers_;

@@ -107,7 +107,12 @@ void DrawQueue::splitMeshes(QueuedSegment& queued) {
       restartJobs();
       meshes_.reset();
     }
-    splitGrids(queued, meshes_.launch(*queued.geometry, batch));
+    std::span<const MeshGrid> grids;
+    {
+      const SubjectScope scope(queued.tiles.origin);
+      grids = meshes_.launch(*queued.geometry, batch);
+    }
+    splitGrids(queued, grids);
   }
 }
 

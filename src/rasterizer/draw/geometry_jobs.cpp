@@ -130,6 +130,7 @@ void GeometryJobs::runSegments(GeometryJob& job, GeometryWorker& worker) const {
       continue;
     }
 
+    const SubjectScope scope(tiles.origin, "shade primitives");
     const uint32_t entriesBefore = binner.added();
     worker.run(*geometry, segment);
     // The fragment kernels' tables are filled here, in parallel, unless all of the draw has proved invisible.

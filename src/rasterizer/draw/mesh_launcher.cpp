@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "rasterizer/device/job.hpp"
+#include "rasterizer/device/origin.hpp"
 #include "rasterizer/kernels/workgroup.hpp"
 #include "util/error.hpp"
 #include "util/float_mode.hpp"
@@ -69,9 +70,9 @@ void MeshLauncher::runTasks(const GeometryDraw& draw, uint32_t firstTask, std::s
       grids[i].extent = work.launched;
     }
   });
-  if (draw.counters != nullptr)
-    (*draw.counters)[Statistic::TaskInvocations] +=
-        grids.size() * draw.plan->linkage->taskShader->workgroupInvocations();
+  const uint64_t invocations = grids.size() * draw.plan->linkage->taskShader->workgroupInvocations();
+  if (draw.counters != nullptr) (*draw.counters)[Statistic::TaskInvocations] += invocations;
+  countInvocations(spirv::Stage::Task, invocations);
 }
 
 }  // namespace pumice::rast

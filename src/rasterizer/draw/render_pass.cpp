@@ -103,7 +103,8 @@ class RenderPass::Recorder {
     // The last frame's tiles have long since pushed the arena out of the cache.
     prefetchBytes<true>(reinterpret_cast<const std::byte*>(geometry) + kPrefetchDistance, kBytesOfTypicalDraw);
     queue_.addDraw(*geometry, {nullptr, &plans_->fragments, constants_.state, table(plans_->fragments.shadeQuads),
-                               table(plans_->fragments.shadeVectors), table(plans_->fragments.shadeCoarse), counters_});
+                               table(plans_->fragments.shadeVectors), table(plans_->fragments.shadeCoarse), counters_,
+                               ifWatched(bindings_.origin)});
   }
 
   void clear(const VkClearAttachment& given, const VkClearRect& rect) {

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <utility>
 
+#include "rasterizer/device/origin.hpp"
 #include "rasterizer/geometry/vertex_kernel.hpp"
 #include "rasterizer/kernels/workgroup.hpp"
 
@@ -27,7 +28,8 @@ void GeometryWorker::beginJob(const TileGrid& grid, GeometryResults& results) {
   layers_ = grid.layers;
 }
 
-void GeometryWorker::runKernel(Stage stage, void* work) {
+void GeometryWorker::runKernel(Stage stage, void* work, uint64_t invocations) {
+  countInvocations(stage, invocations);
   const backend::Kernel& kernel = *draw_->plan->stages[stage];
   void*& table = tables_[stage];
   if (table == nullptr) {
@@ -101,7 +103,7 @@ Primitives GeometryWorker::shadeVertices(const Segment& segment) {
 
   VertexWork work{allocateVertices(outputs, vertices, vertices, segmentScratch_), assembler_.vertexIndices(),
                   assembler_.instances()};
-  runKernel(Stage::Vertex, &work);
+  runKernel(Stage::Vertex, &work, vertices);
   keepVertices(outputs, vertices);
 
   return {work.stage.store,
@@ -131,7 +133,7 @@ Primitives GeometryWorker::shadeMeshes(const Segment& segment) {
     }
     work.workgroup.grid = *grid;
     work.workgroup.id = grid->workgroupAt(index);
-    runKernel(Stage::Mesh, &work);
+    runKernel(Stage::Mesh, &work, linkage_->meshShader->workgroupInvocations());
     // A kernel that is cancelled leaves the counts as they are.
     work.firstVertex += std::exchange(work.vertices, 0);
     work.firstPrimitive += std::exchange(work.primitives, 0);
@@ -149,7 +151,7 @@ void GeometryWorker::tessellatePatches(const Primitives& patches) {
   std::memset(records, 0, patches.count * stride);
   ControlWork work{{patches.count, view_.value_or(0), {records}},
                    {patches.vertices.records, patches.corners, patches.ids, patches.cornersEach}};
-  runKernel(Stage::TessControl, &work);
+  runKernel(Stage::TessControl, &work, uint64_t{patches.count} * linkage_->patches().vertices);
   (*counters_)[Statistic::ControlPatches] += patches.count;
 
   for (uint32_t patch = 0; patch < patches.count;) {
@@ -176,7 +178,7 @@ void GeometryWorker::evaluate(const std::byte* patches, const uint32_t* patchIds
   };
   EvaluationWork work{allocateVertices(linkage_->outputsOf(Stage::TessEvaluation), count, count, evaluationScratch_),
                       padded(tessellated_.points, ir::kMaxLanes), patches, patchIds};
-  runKernel(Stage::TessEvaluation, &work);
+  runKernel(Stage::TessEvaluation, &work, count);
   keepVertices(linkage_->outputsOf(Stage::TessEvaluation), count);
   (*counters_)[Statistic::EvaluationInvocations] += count;
   shadePrimitives({work.stage.store, padded(tessellated_.corners, kPaddingCorners), padded(tessellatedIds_, 0),
@@ -201,7 +203,7 @@ void GeometryWorker::shadePrimitives(const Primitives& primitives) {
                             emissionScratch_.array<uint32_t>(size_t{invocations} * (shader.outputVertices + 1)).data()};
     // A kernel that is cancelled leaves the counts as they are.
     for (size_t i = 0; i < invocations; ++i) work.emitted[i * (shader.outputVertices + 1)] = 0;
-    runKernel(Stage::Geometry, &work);
+    runKernel(Stage::Geometry, &work, invocations);
     keepVertices(linkage_->outputsOf(Stage::Geometry), work.stored);
     (*counters_)[Statistic::GeometryInvocations] += invocations;
     const bool allStreams = draw_->feedback != nullptr || draw_->counters != nullptr;

@@ -64,7 +64,7 @@ class GeometryWorker {
 
  private:
   bool has(spirv::Stage stage) const { return draw_->plan->stages[stage] != nullptr; }
-  void runKernel(spirv::Stage stage, void* work);
+  void runKernel(spirv::Stage stage, void* work, uint64_t invocations);
   StageWork allocateVertices(const OutputLayout& layout, uint32_t count, uint32_t vertices, Arena& scratch);
   void keepVertices(const OutputLayout& layout, uint32_t count);
   const uint32_t* numberPrimitives(uint32_t perInstance);

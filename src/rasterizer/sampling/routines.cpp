@@ -91,7 +91,7 @@ class Dispatcher final : public backend::Callable {
       if (!device_.fastPaths()) built.image.wideOffsets = 1;
       ir::Function function = buildRoutine(device_.lanes(), signature_, built);
       return std::make_unique<Routine>(
-          Routine{keys, device_.compile(std::move(function), {.name = "image", .preamble = false})});
+          Routine{keys, device_.compile(std::move(function), {.name = "image", .preamble = false, .isRoutine = true})});
     });
     recent.store(routine, std::memory_order_release);
     return *routine;

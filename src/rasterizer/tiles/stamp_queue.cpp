@@ -4,9 +4,11 @@
 #include <bit>
 #include <cassert>
 #include <span>
+#include <utility>
 
 #include "rasterizer/device/memory.hpp"
 #include "rasterizer/tiles/coverage_kernel.hpp"
+#include "util/trace.hpp"
 
 namespace pumice::rast {
 namespace {
@@ -61,10 +63,26 @@ class Packer {
   /// For stamps that do not overlap.
   void shade(std::span<const Stamp<Mask>> stamps) { draw_.plan->rates ? shadeAtRates(stamps) : shadePixels(stamps); }
 
-  uint64_t invocationsOf(const Stamp<Mask>& stamp) const {
-    if (!draw_.plan->perSample) return std::popcount(fragmentsOf(pixelsOf(stamp.mask), rateOf(stamp)));
-    return std::popcount(static_cast<uint64_t>(stamp.mask)) +
-           std::popcount(static_cast<uint64_t>(Mask128{stamp.mask} >> 64));
+  uint64_t invocationsOf(std::span<const Stamp<Mask>> stamps) const {
+    uint64_t invocations = 0;
+    if (draw_.plan->perSample) {
+      for (const Stamp<Mask>& stamp : stamps) {
+        invocations += std::popcount(static_cast<uint64_t>(stamp.mask)) +
+                       std::popcount(static_cast<uint64_t>(Mask128{stamp.mask} >> 64));
+      }
+    } else if (draw_.plan->rates) {
+      for (const Stamp<Mask>& stamp : stamps)
+        invocations += std::popcount(fragmentsOf(pixelsOf(stamp.mask), rateOf(stamp)));
+    } else {
+      // The baseline of x86 counts bits by a call, which takes as long as shading a block. So it serves four at once.
+      uint64_t four = 0;
+      for (size_t i = 0; i < stamps.size(); ++i) {
+        four = four << kBlockPixels | pixelsOf(stamps[i].mask);
+        if (i % 4 == 3) invocations += std::popcount(std::exchange(four, 0));
+      }
+      invocations += std::popcount(four);
+    }
+    return invocations;
   }
 
   uint64_t samplesPassed() const { return samplesPassed_; }
@@ -268,11 +286,9 @@ void StampQueue::drainAs(TileMemory& memory, const FragmentWork& work, FragmentC
     if (stamps.empty()) continue;
     memory.markWritten(draw.plan->written);
     Packer<Mask> packer(draw, work, packed_.data(), lanes_);
-    if (draw.counters != nullptr) {
-      uint64_t invocations = 0;
-      for (const Stamp<Mask>& stamp : stamps) invocations += packer.invocationsOf(stamp);
-      counts.add(draw.counters, 0, invocations);
-    }
+    const SubjectScope scope(draw.origin, "shade fragments");
+    if (draw.counters != nullptr) counts.add(draw.counters, 0, packer.invocationsOf(stamps));
+    if (draw.origin != nullptr) countInvocations(spirv::Stage::Fragment, packer.invocationsOf(stamps));
     const bool disjoint = draw.plan->hides && draw.plan->canBeHidden;
     disjoint ? packer.shade(stamps) : packer.shadeInOrder(stamps);
     if (draw.counters != nullptr) counts.add(draw.counters, packer.samplesPassed(), 0);

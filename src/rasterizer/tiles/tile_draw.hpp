@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "compiler/backend/kernel.hpp"
+#include "rasterizer/device/origin.hpp"
 #include "rasterizer/state/draw_call.hpp"
 #include "rasterizer/tiles/shading_rate.hpp"
 #include "rasterizer/tiles/tile_memory.hpp"
@@ -74,6 +75,7 @@ struct TileDraw {
   void* vectorTable;
   void* coarseTable;
   DrawCounters* counters;
+  const Origin* origin;  ///< Null unless a tool looks at the threads.
 };
 
 /// One thread's share of what queries count. It reaches their counters once a tile, since all threads share those.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "util/prefetch.hpp"
+#include "util/trace.hpp"
 
 namespace pumice::rast {
 namespace {
@@ -114,6 +115,7 @@ void TileWorker::cover(const TileDraw& draw) {
   if (!memory_.holds(tested)) memory_.acquire(tested);
   memory_.markWritten(plan.written & tested);
 
+  const SubjectScope scope(draw.origin);
   coverage_.stampBytes = queue_.bytes();
   plan.coverage->run(draw.state, &coverage_);
   queue_.append(draw, coverage_.stampBytes);

@@ -20,7 +20,7 @@ namespace pumice::vk {
 Executor::Executor(Device& owner) : device(owner), rasterizer(*owner.rasterizer) {
   for (BindPointState& point : bound_) point.bindings = memory_.make<rast::Bindings>();
   state.unrestrictedDepth = contains(device.extensions, VK_EXT_DEPTH_RANGE_UNRESTRICTED_EXTENSION_NAME);
-  if (rasterizer.settings().keepsNames()) origins = std::make_unique<OriginTracker>();
+  if (rasterizer.settings().keepsNames()) origins = std::make_unique<OriginTracker>(rasterizer);
 }
 
 Executor::~Executor() = default;
@@ -73,9 +73,8 @@ void Executor::linkShaders() {
   changed_.state = true;
 }
 
-void Executor::noteOrigin(BindPoint point) {
-  const rast::Origin* origin = &origins->originAt(point);
-  if (bound_[point].bindings->origin != origin) editBindings(point).origin = origin;
+void Executor::setOrigin(BindPoint point, const rast::Origin& origin) {
+  if (bound_[point].bindings->origin != &origin) editBindings(point).origin = &origin;
 }
 
 void Executor::apply(const PipelineState& pipelineState) {
@@ -85,7 +84,7 @@ void Executor::apply(const PipelineState& pipelineState) {
 }
 
 void Executor::beginPass(const rast::PassDescription& description, const char* name) {
-  if (origins) origins->setPass(name);
+  if (origins) origins->beginPass(description, name);
   if (!pass_) pass_.emplace(rasterizer);
   pass_->begin(description);
   insidePass_ = true;
@@ -102,7 +101,7 @@ void Executor::flushPass() {
 
 void Executor::endPass() {
   if (insidePass_) pass_->end();
-  if (origins) origins->setPass(rast::kNoName);
+  if (origins) origins->endPass();
   insidePass_ = false;
   viewCount_ = 1;
   queriesChanged();
@@ -110,7 +109,7 @@ void Executor::endPass() {
 
 void Executor::draw(rast::DrawCall call, bool indexed) {
   if (!insidePass_ || conditionFails || call.count == 0 || call.instanceCount == 0) return;
-  if (origins) noteOrigin(BindPoint::Graphics);
+  if (origins) setOrigin(BindPoint::Graphics, origins->draw());
   if (graphicsProgram_ == nullptr) linkShaders();
   if (changed_.state) pass_->setState(*graphicsProgram_, state);
   BindPointState& bound = bound_[BindPoint::Graphics];
@@ -131,8 +130,12 @@ void Executor::clear(std::span<const VkClearAttachment> attachments, std::span<c
 void Executor::dispatch(const rast::Dispatch& dispatch) {
   if (conditionFails) return;
   assert(computeProgram_ != nullptr);
-  if (origins) noteOrigin(BindPoint::Compute);
+  if (origins) setOrigin(BindPoint::Compute, origins->beginDispatch(BindPoint::Compute));
   computeProgram_->dispatch(*bound_[BindPoint::Compute].bindings, dispatch);
+  if (origins) {
+    rast::countInvocations(spirv::Stage::Compute, computeProgram_->invocationsOf(dispatch));
+    origins->endDispatch();
+  }
   if (QueryTracker::Counts* counts = queries_.counts()) {
     (*counts)[rast::Statistic::ComputeInvocations] += computeProgram_->invocationsOf(dispatch);
   }
@@ -141,13 +144,14 @@ void Executor::dispatch(const rast::Dispatch& dispatch) {
 /// As on GPUs, the sizes of the tables play no part.
 void Executor::traceRays(const VkTraceRaysIndirectCommand2KHR& command) {
   assert(rayProgram_ != nullptr);
-  if (origins) noteOrigin(BindPoint::RayTracing);
+  if (origins) setOrigin(BindPoint::RayTracing, origins->beginDispatch(BindPoint::RayTracing));
   rast::traceRays(rasterizer, *rayProgram_, *bound_[BindPoint::RayTracing].bindings,
                   {bytesAt(command.raygenShaderRecordAddress),
                    {bytesAt(command.missShaderBindingTableAddress), command.missShaderBindingTableStride},
                    {bytesAt(command.hitShaderBindingTableAddress), command.hitShaderBindingTableStride},
                    {bytesAt(command.callableShaderBindingTableAddress), command.callableShaderBindingTableStride},
                    {command.width, command.height, command.depth}});
+  if (origins) origins->endDispatch();
 }
 
 void Executor::beginFeedback() {

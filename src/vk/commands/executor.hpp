@@ -109,7 +109,7 @@ class Executor {
   void apply(const PipelineState& pipelineState);
   void linkShaders();
   /// Tells the rasterizer, through the bindings, where the next command comes from.
-  void noteOrigin(BindPoint point);
+  void setOrigin(BindPoint point, const rast::Origin& origin);
   void queriesChanged();
 
   rast::KernelArena memory_;

@@ -1,10 +1,24 @@
 #include "vk/commands/origin_tracker.hpp"
 
+#include <bit>
+
 #include "compiler/cache/entry.hpp"
+#include "rasterizer/device/device.hpp"
+#include "rasterizer/state/pass_description.hpp"
 #include "vk/pipeline.hpp"
 #include "vk/shader_object.hpp"
 
 namespace pumice::vk {
+namespace {
+
+std::atomic<uint64_t> passCount = 0;
+
+/// It holds until the submission's TraceSpan ends.
+void setSubject(const rast::Origin* origin) {
+  if (Activity::isWatched()) Activity::ofThread().subject.store(origin, std::memory_order_release);
+}
+
+}  // namespace
 
 rast::Name joinNames(rast::Name first, const char* separator, rast::Name second) {
   if (*first == 0 || *second == 0) return *first != 0 ? first : second;
@@ -27,6 +41,8 @@ void LabelStack::pop() {
   }
 }
 
+OriginTracker::OriginTracker(rast::Device& /*device*/) : watchedCommand_(nullptr) {}
+
 void OriginTracker::beginSubmission(rast::Name queueLabel) {
   queueLabel_ = queueLabel;
   placeChanged();
@@ -42,14 +58,54 @@ void OriginTracker::endLabel() {
   placeChanged();
 }
 
-void OriginTracker::setPass(rast::Name pass) {
-  place_.pass = pass;
+void OriginTracker::beginPass(const rast::PassDescription& description, rast::Name name) {
+  const uint32_t layers = description.viewMask != 0 ? std::popcount(description.viewMask) : description.layers;
+  passPixels_ = uint64_t{description.area.extent.width} * description.area.extent.height * layers;
+  passNumber_ = ++passCount;
+  place_.pass = name;
+  placeChanged();
+  setCommand(++commands_);
+}
+
+void OriginTracker::endPass() {
+  setCommand(0);
+  place_.pass = rast::kNoName;
   placeChanged();
 }
 
 void OriginTracker::placeChanged() {
   place_.label = joinNames(queueLabel_, " / ", labels_.path());
+  if (placeOrigin_ == nullptr || placeOrigin_->label != place_.label || placeOrigin_->pass != place_.pass)
+    placeOrigin_ = &rast::Origin::of(place_, [] { return std::vector<rast::ShaderName>(); });
+  setSubject(placeOrigin_);
   for (Bound& bound : bound_) bound.origin = nullptr;
+}
+
+void OriginTracker::setCommand(uint64_t number) {
+  if (watchedCommand_ != nullptr) watchedCommand_->store(number, std::memory_order_relaxed);
+}
+
+const rast::Origin& OriginTracker::draw() {
+  if (placeOrigin_->lastPass.load(std::memory_order_relaxed) != passNumber_) {
+    placeOrigin_->lastPass = passNumber_;
+    placeOrigin_->pixels += passPixels_;
+  }
+  const rast::Origin& origin = originAt(BindPoint::Graphics);
+  ++origin.calls;
+  return origin;
+}
+
+const rast::Origin& OriginTracker::beginDispatch(BindPoint point) {
+  const rast::Origin& origin = originAt(point);
+  ++origin.calls;
+  setSubject(&origin);
+  setCommand(++commands_);
+  return origin;
+}
+
+void OriginTracker::endDispatch() {
+  setCommand(0);
+  setSubject(placeOrigin_);
 }
 
 void OriginTracker::bind(const Pipeline& pipeline) {

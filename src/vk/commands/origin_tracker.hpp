@@ -1,5 +1,5 @@
 // Follows a queue's labels, passes and bound shaders, to tell each command's Origin. An executor has one only while a
-// tool is on that shows names.
+// tool is on that shows names. It also tells the profiler and the watchdog what the queue is doing.
 #pragma once
 
 #include <string>
@@ -9,6 +9,11 @@
 #include "rasterizer/state/graphics_stages.hpp"
 #include "vk/bind_point.hpp"
 #include "vk/tables/api.gen.hpp"
+
+namespace pumice::rast {
+class Device;
+struct PassDescription;
+}  // namespace pumice::rast
 
 namespace pumice::vk {
 
@@ -34,20 +39,24 @@ rast::Name joinNames(rast::Name first, const char* separator, rast::Name second)
 
 class OriginTracker {
  public:
+  explicit OriginTracker(rast::Device& device);
+
   /// `queueLabel` holds for all commands up to the next call.
   void beginSubmission(rast::Name queueLabel);
   void beginLabel(std::string_view label);
   void endLabel();
-  /// kNoName at its end.
-  void setPass(rast::Name pass);
+  void beginPass(const rast::PassDescription& description, rast::Name name);
+  void endPass();
 
   void bind(const Pipeline& pipeline);
   void bind(spirv::Stage stage, const Shader* shader);
   /// What an earlier command buffer bound may be gone by now.
   void unbindAll() { bound_ = {}; }
 
-  /// Of a command that runs what is bound there.
-  const rast::Origin& originAt(BindPoint point);
+  /// These count a command that runs what is bound, and give its origin. A launch of rays is a dispatch here.
+  const rast::Origin& draw();
+  const rast::Origin& beginDispatch(BindPoint point);
+  void endDispatch();
 
  private:
   struct Bound {
@@ -56,12 +65,20 @@ class OriginTracker {
     const rast::Origin* origin = nullptr;  ///< Null once it is out of date.
   };
 
+  const rast::Origin& originAt(BindPoint point);
   void placeChanged();
+  /// Zero is none.
+  void setCommand(uint64_t number);
 
   rast::Name queueLabel_ = rast::kNoName;
   LabelStack labels_;
   rast::Origin::Key place_;  ///< With only a label and a pass.
+  const rast::Origin* placeOrigin_ = nullptr;
   ByBindPoint<Bound> bound_;
+  uint64_t passNumber_ = 0;  ///< Unique in the process.
+  uint64_t passPixels_ = 0;
+  uint64_t commands_ = 0;
+  std::atomic<uint64_t>* watchedCommand_;  ///< Null without a timeout.
 };
 
 }  // namespace pumice::vk
