@@ -11,6 +11,7 @@ namespace pumice {
 template <bool forWriting = false>
 void prefetchBytes(const void* address, size_t bytes) {
   constexpr size_t kLineBytes = 64;
+#pragma GCC unroll 8
   for (size_t offset = 0; offset < bytes; offset += kLineBytes) {
     __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(address) + offset), forWriting);
   }

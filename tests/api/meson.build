@@ -59,6 +59,7 @@ api_test = executable(
     'queue_test.cpp',
     'rasterization_test.cpp',
     'ray_pipeline_test.cpp',
+    'ray_pooling_test.cpp',
     'ray_query_test.cpp',
     'sampling_test.cpp',
     'shader_extension_test.cpp',

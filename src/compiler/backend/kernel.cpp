@@ -1,4 +1,6 @@
 // The way from a function to a kernel.
+#include <algorithm>
+
 #include "compiler/backend/program.hpp"
 
 #include "compiler/ir/text/text.hpp"
@@ -37,7 +39,9 @@ LinearProgram lower(ir::Function function, const Settings& settings, const Kerne
     main = passes::removeDeadCode(main);
     program.fibers /= 2;
   }
-  if (options.takesTurns && program.fibers > 1) main = cutChains(main);
+  // A function that has Barriers says itself where its fibers switch.
+  if (options.takesTurns && program.fibers > 1 && std::ranges::count(main.insts, ir::Op::Barrier, &ir::Inst::op) == 0)
+    main = cutChains(main);
   show("linear", main, ir::validateLinear);
   return program;
 }

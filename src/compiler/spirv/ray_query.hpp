@@ -60,7 +60,7 @@ template <typename Word, typename Hit = HitWords<Word>>
 struct QueryWords {
   // What a traversal changes.
   Word phase;                    ///< QueryPhase
-  std::array<Word, 2> position;  ///< Of the candidate, in terms that only the traversal knows.
+  std::array<Word, 3> position;  ///< Of the candidate, in terms that only the traversal knows.
   Hit committed;
   Hit candidate;
 
@@ -99,7 +99,7 @@ struct RayQuery : QueryWords<ir::U32, RayHit> {
   Words words() const { return std::bit_cast<Words>(*this); }
 
   /// Commits opaque triangles on the way to the next candidate, and gives whether there is one. It emits the Traverse
-  /// intrinsic; a kernel that is built without an expander calls rast::proceed instead.
+  /// intrinsic.
   ir::Bool proceed(ir::Builder& b);
   /// These two do nothing in lanes where `condition` is false.
   void confirm(ir::Bool condition = true);

@@ -18,14 +18,14 @@ using Step = std::array<U32, 3>;
 class KernelBuilder {
  public:
   KernelBuilder(ir::Builder& b, const spirv::Shader& shader, const WorkgroupPlan& plan,
-                const ShaderResources& resources, ComputeKey key)
+                const ShaderResources& resources, ComputeKey key, Interleaving interleaving)
       : b_(b),
         shader_(shader),
         plan_(plan),
         tiling_(key.tiling),
         counterBuffer_(key.counters),
-        expandResource_(b, resources, key.resources,
-                        Fields::constants(b).pointer(offsetof(ComputeConstants, bindings))),
+        expandResource_(b, resources, key.resources, Fields::constants(b).pointer(offsetof(ComputeConstants, bindings)),
+                        Effort::Hot, TraverseExpander(interleaving.turns > 1)),
         sharedMemory_(Fields::work(b).pointer(offsetof(StepRow, sharedMemory))) {}
 
   void build(Interleaving interleaving) const {
@@ -151,7 +151,7 @@ ir::Function buildComputeKernel(const spirv::Shader& shader, const WorkgroupPlan
                                 const ShaderResources& resources, ComputeKey key, Interleaving interleaving) {
   ir::Builder b(plan.lanes());
   b.reserve(shader.function.size() + 64);
-  KernelBuilder(b, shader, plan, resources, key).build(interleaving);
+  KernelBuilder(b, shader, plan, resources, key, interleaving).build(interleaving);
   return b.finish();
 }
 

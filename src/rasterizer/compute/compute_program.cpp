@@ -114,7 +114,8 @@ ComputeProgram::Variant::Variant(const ComputeProgram& program, ComputeKey key)
     : kernel(
           program.device_,
           [&program, key](Interleaving interleaving) { return program.compile(key, interleaving, nullptr); },
-          program.plan_.interleavings(*program.shader_, key.tiling)),
+          program.plan_.interleavings(*program.shader_, key.tiling),
+          Interleaving::hasRayQueries(program.shader_->function)),
       pace(program.plan_.hasLoops() ? Pace::Kind::Variable : Pace::Kind::Steady,
            program.plan_.guessStepTime(key.tiling)) {}
 

@@ -17,11 +17,11 @@ uint32_t stepsOf(const void* work) {
 
 }  // namespace
 
-TunedKernel::TunedKernel(Device& device, Compile compile, std::vector<Interleaving> challengers)
+TunedKernel::TunedKernel(Device& device, Compile compile, std::vector<Interleaving> challengers, bool isSure)
     : device_(device), compile_(std::move(compile)), challengers_(std::move(challengers)), errands_(device) {
   const uint64_t start = monotonicNanoseconds();
-  plain_ = compile_({});
-  if (challengers_.empty()) return;
+  plain_ = compile_(isSure && !challengers_.empty() ? challengers_.front() : Interleaving());
+  if (isSure || challengers_.empty()) return;
   if (device.settings().debug(Debug::HotVariants)) {
     orderChallengers();
   } else {

@@ -20,7 +20,8 @@ class TunedKernel {
  public:
   using Compile = std::function<std::unique_ptr<backend::Kernel>(Interleaving)>;
 
-  TunedKernel(Device& device, Compile compile, std::vector<Interleaving> challengers);
+  /// If `isSure`, the first challenger is known to win, and serves from the start.
+  TunedKernel(Device& device, Compile compile, std::vector<Interleaving> challengers, bool isSure);
 
   /// Calls `work` with the best kernel so far. Its work is a StepRow.
   void run(FunctionRef<void(const backend::Kernel&)> work) const;

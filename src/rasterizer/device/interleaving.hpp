@@ -17,9 +17,15 @@ struct Interleaving {
   bool paired = false;  ///< Two twins run in lockstep, instruction by instruction.
   uint8_t turns = 1;    ///< So many vectors, or pairs, take turns, piece by piece.
 
+  /// Such a shader always gains by turns, which pool its rays: see rays/proceed.hpp.
+  static bool hasRayQueries(const ir::Function& shader) {
+    return std::ranges::count(shader.insts, ir::Op::Traverse, &ir::Inst::op) != 0;
+  }
+
   /// Those that are worth a try, of those that are exact. Eight vectors at once are enough, and still fit the cache.
   /// Lockstep doubles the code, which a huge shader cannot afford: it gains by sharing each piece among more turns.
   static std::vector<Interleaving> candidates(const ir::Function& shader, bool mayPair, bool mayTakeTurns) {
+    if (mayTakeTurns && hasRayQueries(shader)) return {{false, 8}};
     constexpr size_t kHuge = 3000;
     constexpr size_t kImageReadInstructions = 200;
     const size_t size =

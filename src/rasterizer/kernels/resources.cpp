@@ -7,7 +7,6 @@
 #include "rasterizer/kernels/address_map.hpp"
 #include "rasterizer/kernels/lent_buffers.hpp"
 #include "rasterizer/kernels/resource_keys.hpp"
-#include "rasterizer/rays/proceed.hpp"
 #include "rasterizer/sampling/image_access.hpp"
 #include "util/clock.hpp"
 #include "util/error.hpp"
@@ -214,13 +213,14 @@ bool ShaderResources::mayReachStaleBuffer(const Bindings& bindings) const {
 }
 
 ResourceExpander::ResourceExpander(ir::Builder& b, const ShaderResources& resources, ResourceKey key, Pointer bindings,
-                                   Effort effort)
+                                   Effort effort, TraverseExpander traverse)
     : b_(b),
       resources_(resources),
       key_(static_cast<ResourceKey>(static_cast<uint32_t>(key) &
                                     ~(kHugeBit | kFarBit | kStaleBit | kLentBit | kLentAddressBit))),
       bindings_(bindings),
       effort_(effort),
+      expandTraverse_(traverse),
       buffersMayBeHuge_((static_cast<uint32_t>(key) & kHugeBit) != 0),
       addressesMayBeFar_((static_cast<uint32_t>(key) & kFarBit) != 0),
       buffersMayBeStale_((static_cast<uint32_t>(key) & kStaleBit) != 0 ||
@@ -239,7 +239,7 @@ Value ResourceExpander::operator()(const ir::Inst& inst, std::span<const Value> 
     case ir::Op::ImageWrite: return image(inst, args);
     case ir::Op::Load:
     case ir::Op::Store: return memoryAccess(inst, args);
-    case ir::Op::Traverse: return expandTraverse(b_, args);
+    case ir::Op::Traverse: return expandTraverse_(b_, args);
     case ir::Op::Clock: return clock();
     default: return ir::kNoValue;
   }

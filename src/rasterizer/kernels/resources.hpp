@@ -17,6 +17,7 @@
 #include "compiler/ir/values.hpp"
 #include "rasterizer/device/device.hpp"
 #include "rasterizer/kernels/descriptors.hpp"
+#include "rasterizer/rays/proceed.hpp"
 #include "rasterizer/sampling/routines.hpp"
 
 namespace pumice::spirv {
@@ -85,7 +86,7 @@ class ResourceExpander {
  public:
   /// `bindings` points to a Bindings, and should follow from `constantsPointer` by kInvariant loads alone.
   ResourceExpander(ir::Builder& b, const ShaderResources& resources, ResourceKey key, ir::Pointer bindings,
-                   Effort effort = Effort::Hot);
+                   Effort effort = Effort::Hot, TraverseExpander traverse = TraverseExpander());
 
   /// An ir::Builder::Expander: gives kNoValue for an instruction that is none of its business.
   ir::Value operator()(const ir::Inst& inst, std::span<const ir::Value> args) const;
@@ -110,6 +111,7 @@ class ResourceExpander {
   ResourceKey key_;
   ir::Pointer bindings_;
   Effort effort_;
+  TraverseExpander expandTraverse_;
   bool buffersMayBeHuge_;
   bool addressesMayBeFar_;
   bool buffersMayBeStale_;

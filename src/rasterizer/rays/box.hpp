@@ -21,7 +21,7 @@ Vector greater(Vector a, Vector b) {
 }
 
 inline Point splat(float x) { return Point{x, x, x, x}; }
-inline Point magnitude(Point p) { return greater(p, -p); }
+inline Point magnitude(Point p) { return reinterpret_cast<Point>(reinterpret_cast<Int4>(p) & INT32_MAX); }
 inline float largest(Point p) { return greater(greater(p[0], p[1]), p[2]); }
 
 struct Box {

@@ -17,7 +17,7 @@ inline constexpr uint32_t kMaxPrimitives = (1U << 29) - 1;
 /// Of the geometries of a structure, and of its instances.
 inline constexpr uint32_t kMaxGeometries = (1U << 24) - 1;
 
-/// The low two bits choose the step of a traversal.
+/// The low two bits are zero for a node.
 enum class Kind : uint8_t { TopNode = 0, Triangles = 1, Instance = 2, Box = 3, BottomNode = 4, Nothing = 7 };
 
 /// A node, or the first primitive of a leaf.

@@ -19,22 +19,20 @@ namespace pumice::rast::rays {
 
 /// A ray, with its axes turned so that it runs mostly along the last.
 struct ShearedRay {
-  std::array<uint32_t, 3> rows;  ///< In a leaf, of each axis of the first vertex.
-  std::array<float, 3> origin;
-  std::array<float, 3> shear;  ///< dx / dz, dy / dz and 1 / dz.
+  Int4 rows;  ///< In a leaf, of each axis of the first vertex.
+  Point origin;
+  Point shear;  ///< dx / dz, dy / dz and 1 / dz.
 
+  template <typename Vectors>
   void set(const Point& from, const Point& direction, const Point& inverse) {
+    static constexpr std::array<Int4, 4> kAxes{Int4{1, 2, 0}, Int4{2, 0, 1}, Int4{0, 1, 2}, Int4{0, 1, 2}};
     const Point size = magnitude(direction);
-    const uint32_t yOverX = size[1] > size[0] ? 1 : 0;
-    const uint32_t z = std::max(yOverX, 2 * static_cast<uint32_t>(size[2] > greater(size[0], size[1])));
-    // The two bits at 2 * z are the axis after z.
-    const std::array<uint32_t, 3> axes{0b00'10'01U >> 2 * z & 3, 0b01'00'10U >> 2 * z & 3, z};
-#pragma GCC unroll 3
-    for (uint32_t i = 0; i < 3; ++i) {
-      rows[i] = kCoordinateRows + 3 * axes[i];
-      origin[i] = from[axes[i]];
-      shear[i] = i < 2 ? direction[axes[i]] * inverse[z] : inverse[z];
-    }
+    const Int4 axes = kAxes[(size[1] > size[0] ? 1 : 0) + (size[2] > greater(size[0], size[1]) ? 2 : 0)];
+    rows = static_cast<int32_t>(kCoordinateRows) + 3 * axes;
+    origin = Vectors::permute(from, axes);
+    Point turned = Vectors::permute(direction, axes);
+    turned[2] = 1;
+    shear = turned * Vectors::permute(inverse, axes)[2];
   }
 };
 
@@ -85,49 +83,51 @@ struct ShearedTriangle {
                      (sum > 0) == (ray.shear[2] > 0)};
 }
 
-template <typename Vectors>
+/// Most rays pass a leaf by, which its first step finds with no branch.
 class LeafTest {
  public:
-  LeafTest(const ShearedRay& ray, const uint32_t* leaf, size_t size, float tMin, float tMax)
-      : ray_(ray), leaf_(leaf), size_(size) {
-    constexpr float kLargestSum = 0x1p120F;
+  /// Gives whether the ray's line may cross any of the triangles in the mask `wanted`.
+  template <typename Vectors>
+  bool cross(const ShearedRay& ray, const uint32_t* leaf, size_t size, uint32_t wanted) {
     const ShearedTriangle<Float8> p(ray, leaf, size);
     const Float8 e0 = p.x[2] * p.y[1] - p.y[2] * p.x[1];
     const Float8 e1 = p.x[0] * p.y[2] - p.y[0] * p.x[2];
     const Float8 e2 = p.x[1] * p.y[0] - p.y[1] * p.x[0];
     const Float8 least = lesser(lesser(e0, e1), e2);
     const Float8 most = greater(greater(e0, e1), e2);
-    possible_ = ~Vectors::signs((least < 0) & (most > 0)) & ((1U << size) - 1);
-    if (possible_ == 0) return;
-    sum_ = e0 + e1 + e2;
-    const Float8 scale = 1.0F / sum_;
-    u_ = e1 * scale;
-    v_ = e2 * scale;
-    t_ = (e0 * scale * p.z[0] + u_ * p.z[1] + v_ * p.z[2]) * ray.shear[2];
-    const Int8 isInside = ((least > 0) | (most < 0)) & (greater(sum_, -sum_) < kLargestSum);
-    inside_ = Vectors::signs(isInside);
-    possible_ &= ~Vectors::signs(isInside & ((t_ <= tMin) | (t_ >= tMax)));
+    crossed_ = ~Vectors::signs((least < 0) & (most > 0)) & ((1U << size) - 1) & wanted;
+    edges_[0] = e0;
+    edges_[1] = e1;
+    edges_[2] = e2;
+    depths_[0] = p.z[0];
+    depths_[1] = p.z[1];
+    depths_[2] = p.z[2];
+    return crossed_ != 0;
   }
 
-  /// A mask of the triangles that may be hit.
-  uint32_t possible() const { return possible_; }
+  uint32_t crossed() const { return crossed_; }
+
   /// The caller checks its distance.
-  std::optional<TriangleHit> hit(uint32_t index) const {
-    if ((inside_ >> index & 1) == 0) [[unlikely]]
-      return testExactly(ray_, leaf_ + index, size_);
-    return TriangleHit{t_[index], u_[index], v_[index], (sum_[index] > 0) == (ray_.shear[2] > 0)};
+  std::optional<TriangleHit> hit(const ShearedRay& ray, const uint32_t* leaf, size_t size, uint32_t column) const {
+    constexpr float kLargestSum = 0x1p120F;
+    const float e0 = edges_[0][column];
+    const float e1 = edges_[1][column];
+    const float e2 = edges_[2][column];
+    const float sum = e0 + e1 + e2;
+    // No two have opposite signs. A NaN fails the test of their sum.
+    if (!(lesser(lesser(std::abs(e0), std::abs(e1)), std::abs(e2)) > 0 && std::abs(sum) < kLargestSum)) [[unlikely]]
+      return testExactly(ray, leaf + column, size);
+    const float scale = 1 / sum;
+    const float u = e1 * scale;
+    const float v = e2 * scale;
+    const float t = (e0 * scale * depths_[0][column] + u * depths_[1][column] + v * depths_[2][column]) * ray.shear[2];
+    return TriangleHit{t, u, v, (sum > 0) == (ray.shear[2] > 0)};
   }
 
  private:
-  const ShearedRay& ray_;
-  const uint32_t* leaf_;
-  size_t size_;
-  Float8 sum_;
-  Float8 t_;
-  Float8 u_;
-  Float8 v_;
-  uint32_t inside_ = 0;
-  uint32_t possible_;
+  std::array<Float8, 3> edges_;
+  std::array<Float8, 3> depths_;
+  uint32_t crossed_;
 };
 
 }  // namespace pumice::rast::rays

@@ -2,7 +2,6 @@
 // The operations that they lack, or do badly, are given once in plain C++, and once for the host's vectors.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <cstring>
 
@@ -11,6 +10,8 @@
 #if defined(PUMICE_HOST_VECTORS)
 #include <immintrin.h>
 #endif
+
+#include "rasterizer/rays/box.hpp"
 
 namespace pumice::rast::rays {
 
@@ -24,7 +25,6 @@ Vector loadVector(const void* source) {
   return vector;
 }
 
-inline void storeVector(void* target, const Int8& vector) { std::memcpy(target, &vector, sizeof(vector)); }
 inline Int8 bitsOf(const Float8& vector) { return reinterpret_cast<Int8>(vector); }
 
 struct PlainVectors {
@@ -40,6 +40,9 @@ struct PlainVectors {
     Int8 result{};
     for (uint32_t i = 0; i < 8; ++i) result[i] = vector[indices[i] & 7];
     return result;
+  }
+  static Point permute(Point point, Int4 indices) {
+    return Point{point[indices[0]], point[indices[1]], point[indices[2]]};
   }
 };
 
@@ -59,6 +62,9 @@ class HostVectors {
     permuteInto(result, vector, indices);
     return result;
   }
+  [[PUMICE_HOST_VECTORS]] static Point permute(Point point, Int4 indices) {
+    return _mm_permutevar_ps(point, reinterpret_cast<__m128i>(indices));
+  }
 
  private:
   // Code with and without AVX returns a vector in different places, so between them it goes by reference.
@@ -75,18 +81,6 @@ class HostVectors {
 /// Eight indices of three bits each, the first lowest.
 inline Int8 unpackIndices(uint32_t packed) {
   return (Int8{} + static_cast<int32_t>(packed)) >> Int8{0, 3, 6, 9, 12, 15, 18, 21};
-}
-
-/// The permutation that moves the elements of a mask to the front.
-inline Int8 compressing(uint32_t mask) {
-  static constexpr auto kPacked = [] {
-    std::array<uint32_t, 256> table{};
-    for (uint32_t bits = 0; bits < table.size(); ++bits) {
-      for (uint32_t i = 8; i-- > 0;) table[bits] = (bits >> i & 1) != 0 ? table[bits] << 3 | i : table[bits];
-    }
-    return table;
-  }();
-  return unpackIndices(kPacked[mask]);
 }
 
 }  // namespace pumice::rast::rays

@@ -346,7 +346,8 @@ ir::Function buildFragmentKernel(const spirv::Shader& shader, const ShaderResour
                                         constants.pointer(offsetof(DrawConstants, bindings)),
                                         !key.packed   ? Effort::OneTriangle
                                         : interleaves ? Effort::Hot
-                                                      : Effort::Least);
+                                                      : Effort::Least,
+                                        TraverseExpander(key.interleaving.turns > 1));
   const KernelContext context{b,
                               shader,
                               varyings,

@@ -9,14 +9,14 @@
 #include "compiler/ir/values.hpp"
 #include "compiler/spirv/ray_interface.hpp"
 #include "compiler/spirv/ray_query.hpp"
+#include "rasterizer/rays/traversal.hpp"
 
 namespace pumice::rast {
 
 class Launch;
 class RayShader;
 
-/// One word for each lane, as a call passes its arguments.
-using LaneWords = std::array<uint32_t, ir::kMaxLanes>;
+using rays::LaneWords;
 /// Bit n stands for lane n.
 using LaneSet = uint32_t;
 
@@ -39,7 +39,7 @@ struct HitReport {
 
 /// A vector of rays, from their trace call until their last shaders have returned.
 struct Rays {
-  spirv::QueryWords<LaneWords> query;
+  rays::Queries query;
   /// Where a lane is at a candidate or has a hit, the index of that hit record. Otherwise that of its miss record.
   LaneWords record;
   HitReport candidate;
@@ -52,6 +52,7 @@ struct Rays {
   uint32_t pipelineFlags;  ///< Added to each ray's.
 
   // How far the traversal has come.
+  LaneSet searching;
   LaneSet atTriangle;
   LaneSet atBox;
   LaneSet atOpaque;
@@ -67,18 +68,22 @@ inline spirv::RayQuery loadQuery(ir::Builder& b, ir::Pointer rays) {
   return spirv::RayQuery::of(words);
 }
 
-/// The work of a shader's kernel: one call, for the lanes that share a shader record.
+/// The work of a shader's kernel: one call, for the lanes that share a shader record. A shader that traces rays
+/// is given a *wave*: an array of these, one for each of its fibers, so that their rays are traversed together.
 struct Invocation {
   const Launch* launch;
   uintptr_t stackTop;               ///< The thread's, when it began with this vector.
   std::array<uint32_t, 3> firstId;  ///< The launch id of lane 0.
   uint32_t depth;                   ///< How many calls lead here.
   LaneSet lanes;
+  uint32_t place;  ///< In its wave.
+  uint32_t waveSize;
   const RayShader* shader;
   const std::byte* record;
   Rays* rays;           ///< Those that it is called for, if any.
   LaneWords* incoming;  ///< Payloads.
   LaneWords* outgoing;
+  mutable bool awaitsRays;  ///< It has called for rays, which have not been traced yet.
 };
 
 }  // namespace pumice::rast

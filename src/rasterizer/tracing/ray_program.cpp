@@ -4,6 +4,7 @@
 
 #include "compiler/spirv/ray_interface.hpp"
 #include "compiler/spirv/shader.hpp"
+#include "rasterizer/rays/traversal.hpp"
 #include "rasterizer/tracing/launch.hpp"
 #include "util/float_mode.hpp"
 
@@ -14,6 +15,7 @@ RayShader::RayShader(Device& device, std::shared_ptr<const spirv::Shader> shader
       shader_(std::move(shader)),
       resources_(device, *shader_, layout),
       stage_(shader_->interface.stage),
+      takesWaves_(tracesRays(*shader_)),
       needsRecord_(!device.fastPaths()) {
   for (const ir::Inst& inst : shader_->function.insts) {
     // A report goes to the any-hit shader of the same record.
@@ -24,6 +26,8 @@ RayShader::RayShader(Device& device, std::shared_ptr<const spirv::Shader> shader
     words = std::max(words, word.index + 1);
   }
 }
+
+bool RayShader::mayWaitForOthers() const { return shader_->interface.observes.progress; }
 
 const backend::Kernel& RayShader::kernelFor(const Bindings& bindings, uint32_t columns) const {
   const RayShaderKey key{resources_.keyFor(bindings), columns};
@@ -39,12 +43,14 @@ backend::KernelReport RayShader::describe() const {
 
 std::unique_ptr<backend::Kernel> RayShader::compile(RayShaderKey key, backend::KernelReport* report) const {
   return device_.compile(buildRayShaderKernel(device_.lanes(), *shader_, resources_, key, shaderCalls()),
-                         {.name = nameOf(stage_)}, report);
+                         {.name = nameOf(stage_), .fibers = takesWaves_ ? rays::kRaysAtOnce / device_.lanes() : 1},
+                         report);
 }
 
 void RayProgram::add(ShaderId id, std::shared_ptr<const RayShader> shader) {
   if (!indices_.emplace(id, shaders_.size()).second) return;
   payloadWords_ = std::max(payloadWords_, shader->payloadWords());
+  mayWaitForOthers_ |= shader->mayWaitForOthers();
   shaders_.push_back(std::move(shader));
 }
 

@@ -24,9 +24,11 @@ class RayShader {
   spirv::Stage stage() const { return stage_; }
   /// If not, lanes with different records can run it together.
   bool needsRecord() const { return needsRecord_; }
+  bool takesWaves() const { return takesWaves_; }
+  bool mayWaitForOthers() const;
   uint32_t payloadWords() const { return payloadWords_; }
   uint32_t attributeWords() const { return attributeWords_; }
-  /// Of a vector, if it generates rays.
+  /// Of a wave, if it generates rays.
   Pace& pace() const { return pace_; }
 
   const backend::Kernel& kernelFor(const Bindings& bindings, uint32_t columns) const;
@@ -34,7 +36,7 @@ class RayShader {
   backend::KernelReport describe() const;
 
  private:
-  static constexpr double kFirstGuess = 10'000;
+  static constexpr double kFirstGuess = 50'000;
 
   std::unique_ptr<backend::Kernel> compile(RayShaderKey key, backend::KernelReport* report) const;
 
@@ -42,6 +44,7 @@ class RayShader {
   std::shared_ptr<const spirv::Shader> shader_;
   ShaderResources resources_;
   spirv::Stage stage_;
+  bool takesWaves_;
   bool needsRecord_ = false;
   uint32_t payloadWords_ = 0;
   uint32_t attributeWords_ = 0;
@@ -65,11 +68,14 @@ class RayProgram {
   const RayShader& operator[](uint32_t index) const { return *shaders_[index]; }
   size_t size() const { return shaders_.size(); }
   uint32_t rayFlags() const { return rayFlags_; }
+  /// One that spins on a lock would never get it from a vector that waits for its turn.
+  bool mayWaitForOthers() const { return mayWaitForOthers_; }
   /// Of the largest payload.
   uint32_t payloadWords() const { return payloadWords_; }
 
  private:
   uint32_t rayFlags_;
+  bool mayWaitForOthers_ = false;
   uint32_t payloadWords_ = 0;
   std::vector<std::shared_ptr<const RayShader>> shaders_;
   std::unordered_map<ShaderId, uint32_t> indices_;

@@ -1,5 +1,6 @@
 #include "rasterizer/tracing/shader_kernel.hpp"
 
+#include <algorithm>
 #include <bitset>
 #include <unordered_map>
 #include <vector>
@@ -30,7 +31,8 @@ class KernelBuilder {
         stage_(shader.interface.stage),
         columns_(key.columns),
         calls_(calls),
-        invocation_(Fields::work(b)),
+        offsetInWave_(tracesRays(shader) ? fiberIndex(b) * sizeof(Invocation) : U32(0)),
+        invocation_(Fields::work(b).at(offsetInWave_)),
         rays_(invocation_.pointer(offsetof(Invocation, rays))),
         expandResource_(b, resources, key.resources,
                         Fields::constants(b).pointer(offsetof(LaunchConstants, bindings))) {
@@ -59,7 +61,10 @@ class KernelBuilder {
       case Op::ReadPayload: return readPayload(PayloadWord::decode(inst.imm));
       case Op::WritePayload: return writePayload(PayloadWord::decode(inst.imm), args[0]);
       case Op::ShaderRecord: return (invocation_.pointer(offsetof(Invocation, record)) + sizeof(GroupHandle)).in(b_);
-      case Op::TraceRay: return call(calls_.traceRay, args);
+      case Op::TraceRay:
+        call(calls_.callForRays, args);
+        b_.emit(Op::Barrier, ir::Type::Void);
+        return call(calls_.awaitRays, {});
       case Op::ExecuteCallable: return call(calls_.executeCallable, args);
       case Op::ReportIntersection: return call(calls_.reportIntersection, args);
       case Op::JudgeHit: store(b_, laneWord(b_, rays_, offsetof(Rays, judgement)), U32(inst.imm)); return U32().in(b_);
@@ -73,7 +78,7 @@ class KernelBuilder {
     std::vector<ir::Operand> operands{ballot(b_, isActive(b_))};
     for (const Value arg : args) operands.push_back(U32(b_, arg));
     std::array<U32, 1> result;
-    ir::call(b_, reinterpret_cast<uintptr_t>(&callee), workPointer(b_), operands, result);
+    ir::call(b_, reinterpret_cast<uintptr_t>(&callee), workPointer(b_) + widen(offsetInWave_), operands, result);
     return result[0].in(b_);
   }
 
@@ -164,6 +169,7 @@ class KernelBuilder {
   Stage stage_;
   uint32_t columns_;
   const ShaderCalls& calls_;
+  U32 offsetInWave_;
   Fields invocation_;
   Pointer rays_;
   ResourceExpander expandResource_;
@@ -174,11 +180,16 @@ class KernelBuilder {
 
 }  // namespace
 
+bool tracesRays(const spirv::Shader& shader) {
+  return std::ranges::count(shader.function.insts, Op::TraceRay, &ir::Inst::op) != 0;
+}
+
 ir::Function buildRayShaderKernel(uint32_t lanes, const spirv::Shader& shader, const ShaderResources& resources,
                                   RayShaderKey key, const ShaderCalls& calls) {
   ir::Builder b(lanes);
   b.reserve(shader.function.size() + 256);
-  KernelBuilder(b, shader, resources, key, calls).build();
+  const auto build = [&] { KernelBuilder(b, shader, resources, key, calls).build(); };
+  tracesRays(shader) ? when(fiberIndex(b) < Fields::work(b).get(offsetof(Invocation, waveSize)), build) : build();
   return b.finish();
 }
 

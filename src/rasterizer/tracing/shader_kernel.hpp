@@ -23,12 +23,16 @@ struct RayShaderKey {
 /// What a kernel calls, with its Invocation as the context. The first argument is the LaneSet of its active lanes, and
 /// the operands of the intrinsic follow.
 struct ShaderCalls {
-  const backend::Callable& traceRay;
+  const backend::Callable& callForRays;
+  const backend::Callable& awaitRays;  ///< Follows once the other fibers have had their turns. It has no operands.
   const backend::Callable& executeCallable;
   const backend::Callable& reportIntersection;
 };
 
-/// The kernel's constants are LaunchConstants, and its work is an Invocation.
+/// If so, its kernel has a fiber for each vector of a wave.
+bool tracesRays(const spirv::Shader& shader);
+
+/// The kernel's constants are LaunchConstants, and its work is an Invocation, or a wave of them if it has fibers.
 ir::Function buildRayShaderKernel(uint32_t lanes, const spirv::Shader& shader, const ShaderResources& resources,
                                   RayShaderKey key, const ShaderCalls& calls);
 

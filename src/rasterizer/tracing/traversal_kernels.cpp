@@ -3,7 +3,6 @@
 #include <spirv/unified1/spirv.hpp>
 
 #include "rasterizer/device/fields.hpp"
-#include "rasterizer/rays/proceed.hpp"
 
 namespace pumice::rast {
 namespace {
@@ -34,7 +33,28 @@ class TraversalBuilder {
                         operand(spirv::kTraceCullMask), vector(spirv::kTraceOrigin), F32(operand(spirv::kTraceTMin)),
                         vector(spirv::kTraceDirection), F32(operand(spirv::kTraceTMax)));
     endSearch(query, !hasRay_);
-    return advance(query, spirv::kQueryWords);
+    return prepareTraversal(query, spirv::kQueryWords);
+  }
+
+  ir::Function report() {
+    const RayQuery query = loadQuery(b_, workPointer(b_));
+    const Bool atCandidate = query.phase == spirv::kAtCandidate;
+    set(offsetof(Rays, record), recordOf(query, atCandidate));
+    describe(offsetof(Rays, committed), query.committed);
+
+    const auto hasFlag = [&](uint32_t flag) { return (query.flags & flag) != 0; };
+    const Bool hasHit = query.committed.kind != spirv::kNoHit;
+    setLanes(offsetof(Rays, atTriangle), atCandidate & (query.candidate.kind == spirv::kTriangleHit));
+    setLanes(offsetof(Rays, atBox), atCandidate & (query.candidate.kind == spirv::kBoxHit));
+    setLanes(offsetof(Rays, runsClosestHit), hasHit & !hasFlag(spv::RayFlagsSkipClosestHitShaderKHRMask));
+    setLanes(offsetof(Rays, runsMiss), !hasHit);
+    when(any(atCandidate), [&] {
+      describe(offsetof(Rays, candidate), query.candidate);
+      set(offsetof(Rays, verdict), U32(Verdict::Ignored));
+      setLanes(offsetof(Rays, atOpaque), query.candidate.isOpaque != 0);
+      setLanes(offsetof(Rays, endsAtFirstHit), hasFlag(spv::RayFlagsTerminateOnFirstHitKHRMask));
+    });
+    return b_.finish();
   }
 
   ir::Function resume() {
@@ -45,7 +65,7 @@ class TraversalBuilder {
     query.confirm(isAccepted & isTriangle);
     query.generate(F32(get(offsetof(Rays, committed.t))), isAccepted & !isTriangle);
     endSearch(query, verdict == Verdict::EndsSearch);
-    return advance(query, spirv::kTraversedWords);
+    return prepareTraversal(query, spirv::kTraversedWords);
   }
 
  private:
@@ -60,25 +80,10 @@ class TraversalBuilder {
     query.phase = select(condition, U32(spirv::kFinished), query.phase);
   }
 
-  ir::Function advance(RayQuery& query, size_t changedWords) {
-    const Bool atCandidate = proceed(b_, query);
+  ir::Function prepareTraversal(const RayQuery& query, size_t changedWords) {
     const RayQuery::Words words = query.words();
     for (size_t i = 0; i < changedWords; ++i) set(offsetof(Rays, query) + i * sizeof(LaneWords), words[i]);
-    set(offsetof(Rays, record), recordOf(query, atCandidate));
-    report(offsetof(Rays, committed), query.committed);
-
-    const auto hasFlag = [&](uint32_t flag) { return (query.flags & flag) != 0; };
-    const Bool hasHit = query.committed.kind != spirv::kNoHit;
-    setLanes(offsetof(Rays, atTriangle), atCandidate & (query.candidate.kind == spirv::kTriangleHit));
-    setLanes(offsetof(Rays, atBox), atCandidate & (query.candidate.kind == spirv::kBoxHit));
-    setLanes(offsetof(Rays, runsClosestHit), hasHit & !hasFlag(spv::RayFlagsSkipClosestHitShaderKHRMask));
-    setLanes(offsetof(Rays, runsMiss), !hasHit);
-    when(any(atCandidate), [&] {
-      report(offsetof(Rays, candidate), query.candidate);
-      set(offsetof(Rays, verdict), U32(Verdict::Ignored));
-      setLanes(offsetof(Rays, atOpaque), query.candidate.isOpaque != 0);
-      setLanes(offsetof(Rays, endsAtFirstHit), hasFlag(spv::RayFlagsTerminateOnFirstHitKHRMask));
-    });
+    setLanes(offsetof(Rays, searching), query.phase != spirv::kFinished);
     return b_.finish();
   }
 
@@ -94,7 +99,7 @@ class TraversalBuilder {
   }
 
   /// A box keeps what its intersection shader reported.
-  void report(size_t first, const RayHit& hit) {
+  void describe(size_t first, const RayHit& hit) {
     const auto setOfTriangle = [&](size_t offset, U32 value) {
       set(first + offset, select(hit.kind == spirv::kTriangleHit, value, get(first + offset)));
     };
@@ -114,6 +119,7 @@ class TraversalBuilder {
 
 TraversalKernels::TraversalKernels(Device& device)
     : begin_(device.compile(TraversalBuilder(device.lanes()).begin(), {.name = "trace", .preamble = false})),
+      report_(device.compile(TraversalBuilder(device.lanes()).report(), {.name = "report trace", .preamble = false})),
       resume_(device.compile(TraversalBuilder(device.lanes()).resume(), {.name = "resume trace", .preamble = false})) {}
 
 }  // namespace pumice::rast

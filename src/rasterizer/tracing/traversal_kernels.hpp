@@ -1,5 +1,5 @@
-// A traced ray is a ray query whose candidates are judged by shaders. These kernels take the queries of a Rays from
-// one candidate to the next, and work out which shader record each lane needs.
+// A traced ray is a ray query whose candidates are judged by shaders. These kernels do what comes before and after
+// each traversal of a Rays.
 #pragma once
 
 #include <memory>
@@ -16,11 +16,14 @@ class TraversalKernels {
 
   /// Starts from the operands, the lanes and the pipeline's flags.
   void begin(Rays& rays) const { begin_->run(nullptr, &rays); }
-  /// Acts on the verdicts, and goes on.
+  /// After a traversal, works out which shader record each lane needs.
+  void report(Rays& rays) const { report_->run(nullptr, &rays); }
+  /// Acts on the verdicts.
   void resume(Rays& rays) const { resume_->run(nullptr, &rays); }
 
  private:
   std::unique_ptr<backend::Kernel> begin_;
+  std::unique_ptr<backend::Kernel> report_;
   std::unique_ptr<backend::Kernel> resume_;
 };
 

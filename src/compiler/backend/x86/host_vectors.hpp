@@ -5,7 +5,7 @@
 #include "util/settings.hpp"
 
 #if defined(__x86_64__)
-#define PUMICE_HOST_VECTORS gnu::target("avx2,fma")
+#define PUMICE_HOST_VECTORS gnu::target("avx2,fma,bmi,bmi2")
 
 namespace pumice::backend {
 
