@@ -65,7 +65,7 @@ def gfxreconstruct(session: Session) -> None:
     session.run(["vkcube", "--c", "10"], DISPLAY=session.display, VK_INSTANCE_LAYERS="VK_LAYER_LUNARG_gfxreconstruct",
                 GFXRECON_CAPTURE_FILE="cube.gfxr", GFXRECON_CAPTURE_FILE_TIMESTAMP="false")
     session.run(["gfxrecon-replay", "--screenshots", "5", "--screenshot-prefix", "replay", "cube.gfxr"],
-                DISPLAY=session.display)
+                "--require", DISPLAY=session.display)
     bitmap = (session.folder / "replay_frame_5.bmp").read_bytes()
     expect(shows_cube(bgrx_pixels(bitmap[54:])), "the replayed frame shows no cube")
 
@@ -101,8 +101,8 @@ def dawn(session: Session) -> None:
 
 @check
 def wgpu(session: Session) -> None:
-    report = session.run(["deno", "run", "--unstable-webgpu", str(HERE / "webgpu.mjs")], DENO_WEBGPU_BACKEND="vulkan",
-                         DENO_NO_UPDATE_CHECK="1", PUMICE_CONFORMANCE_VERSION="1.0.0.0")
+    report = session.run(["deno", "run", "--unstable-webgpu", str(HERE / "webgpu.mjs")], "--wgpu",
+                         DENO_NO_UPDATE_CHECK="1")
     find(f"{WEBGPU_RESULT}.*{session.device}", report)
 
 

@@ -6,6 +6,6 @@ test(
     files('check.py'), '--icd', meson.project_build_root() / 'icd/pumice_icd.json',
     'vulkaninfo', 'vkcube', 'vkcube-wayland', 'zink', 'glmark2', 'vkd3d',
   ],
-  depends: driver,
+  depends: [driver, run_tool],
   timeout: 600,
 )

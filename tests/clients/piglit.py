@@ -33,13 +33,14 @@ def list_tests(piglit: Path) -> dict[str, list[str]]:
 
 
 def run_test(session: Session, piglit: Path, command: list[str]) -> str:
-    settings = programs.zink_settings(session) | {"PIGLIT_PLATFORM": "glx", "PIGLIT_SOURCE_DIR": str(piglit)}
+    settings = {"DISPLAY": session.display, "PIGLIT_PLATFORM": "glx", "PIGLIT_SOURCE_DIR": str(piglit)}
     try:
-        process = subprocess.run(command, env=session.environment | settings, cwd=piglit, stdin=subprocess.DEVNULL,
-                                 capture_output=True, text=True, errors="replace", timeout=TIMEOUT_SECONDS)
+        process = subprocess.run(session.on_driver(command, "--gl"), env=session.environment | settings, cwd=piglit,
+                                 stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace",
+                                 timeout=TIMEOUT_SECONDS)
     except subprocess.TimeoutExpired:
         return "timeout"
-    except FileNotFoundError:
+    except Missing:
         return "skip"
     result = re.search(r'PIGLIT: {"result": "(\w+)"', process.stdout)
     return result[1] if result and process.returncode >= 0 else "crash"

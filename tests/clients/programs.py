@@ -10,12 +10,8 @@ GLSLANG_LIBRARIES = ["glslang", "MachineIndependent", "GenericCodeGen", "OSDepen
                      "SPIRV-Tools-opt", "SPIRV-Tools", "glslang-default-resource-limits"]
 
 
-def zink_settings(session: Session) -> dict[str, str]:
-    return {"DISPLAY": session.display, "LIBGL_ALWAYS_SOFTWARE": "1", "MESA_LOADER_DRIVER_OVERRIDE": "zink"}
-
-
 def zink(session: Session, *command: str) -> str:
-    return session.run(list(command), **zink_settings(session))
+    return session.run(list(command), "--gl", DISPLAY=session.display)
 
 
 def ffmpeg(session: Session, *arguments: str) -> str:
@@ -31,6 +27,7 @@ def webgl_page(session: Session, query: str = "", page: Path = HERE / "webgl.htm
     command = ["chromium", "--headless", "--use-angle=vulkan", "--enable-logging=stderr", "--no-first-run",
                "--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync",
                "--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={session.folder / 'chromium'}",
+               "--allow-file-access-from-files",  # A page's modules are files.
                *(["--no-sandbox"] if os.geteuid() == 0 else []),
                *(["--ignore-gpu-blocklist"] if session.device != "Pumice" else []),
                f"{page.as_uri()}?{query}"]
@@ -39,12 +36,23 @@ def webgl_page(session: Session, query: str = "", page: Path = HERE / "webgl.htm
     return session.log("chromium")
 
 
+def wine(session: Session, executable: str, native: str = "") -> str:
+    """`native` lists the libraries to take from the session's folder. Wine's own Direct3D draws with Vulkan."""
+    overrides = "mscoree,mshtml,winemenubuilder.exe,winedbg.exe=" + (f";{native}=n" if native else "")
+    settings = {"DISPLAY": session.display, "WINEPREFIX": str(session.folder / "wine"), "WINEDLLOVERRIDES": overrides,
+                "WINE_D3D_CONFIG": "renderer=vulkan", "WINEDEBUG": "fixme-all"}
+    if not (session.folder / "wine").exists():
+        # Xvfb's RandR gives a refresh rate of 0, by which DXVK divides.
+        session.run(["wine", "reg", "add", r"HKCU\Software\Wine\X11 Driver", "/v", "UseXRandR", "/d", "N"], **settings)
+    return session.run(["wine", executable], "--require", **settings)
+
+
 def llama(session: Session, tool: str, *arguments: str) -> str:
     """Runs a tool of llama.cpp on a small model with random weights."""
     if not (session.folder / "model.gguf").exists():
         python = Path(program(tool)).with_name("python3")
         session.run([str(python), str(HERE / "random_model.py"), "model.gguf"])
-    return session.run([tool, "-m", "model.gguf", *arguments], GGML_VK_VISIBLE_DEVICES="0")
+    return session.run([tool, "-m", "model.gguf", *arguments])
 
 
 def vkfft(session: Session) -> str:

@@ -14,6 +14,7 @@ from typing import Callable, Iterator
 
 HERE = Path(__file__).resolve().parent
 TIMEOUT_SECONDS = 300
+SCREEN_WIDTH = 1920
 
 Pixel = tuple[int, int, int]
 
@@ -64,15 +65,24 @@ class Session(contextlib.ExitStack):
         super().__init__()
         self.folder = folder
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self.environment = {**os.environ, "VK_ICD_FILENAMES": str(manifest), "VK_DRIVER_FILES": str(manifest),
-                            "XDG_RUNTIME_DIR": str(folder), "XDG_CACHE_HOME": str(folder / "cache")}
+        self.manifest = manifest
+        self.environment = {**os.environ, "XDG_RUNTIME_DIR": str(folder), "XDG_CACHE_HOME": str(folder / "cache"),
+                            "PYTHONDONTWRITEBYTECODE": "1"}
         for name in ("DISPLAY", "WAYLAND_DISPLAY"):
             self.environment.pop(name, None)
 
-    def run(self, command: list[str], **settings: str) -> str:
+    def on_driver(self, command: list[str], *options: str) -> list[str]:
+        """The command under pumice-run, with these options. That is from the driver's build, or else from build/."""
+        folders = [self.manifest.parent.parent / "tools", HERE.parent.parent / "build/tools"]
+        runner = next(filter(Path.exists, (folder / "pumice-run" for folder in folders)), None) or program("pumice-run")
+        # Only Pumice can tell --require that it ran.
+        usable = [option for option in options if option != "--require" or self.device == "Pumice"]
+        return [str(runner), "--icd", str(self.manifest), *usable, program(command[0]), *command[1:]]
+
+    def run(self, command: list[str], *options: str, **settings: str) -> str:
         """All that the program prints."""
         try:
-            process = subprocess.run([program(command[0]), *command[1:]], env=self.environment | settings,
+            process = subprocess.run(self.on_driver(command, *options), env=self.environment | settings,
                                      cwd=self.folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                                      stderr=subprocess.STDOUT, text=True, errors="replace", timeout=TIMEOUT_SECONDS)
         except subprocess.TimeoutExpired:
@@ -81,10 +91,10 @@ class Session(contextlib.ExitStack):
         return process.stdout
 
     @contextlib.contextmanager
-    def background(self, command: list[str], **settings: str) -> Iterator[subprocess.Popen[bytes]]:
+    def background(self, command: list[str], *options: str, **settings: str) -> Iterator[subprocess.Popen[bytes]]:
         """The program's output goes to log(its name). It and its children are stopped on leaving."""
         with open(self.folder / f"{command[0]}.log", "wb") as log, subprocess.Popen(
-                [program(command[0]), *command[1:]], env=self.environment | settings, cwd=self.folder,
+                self.on_driver(command, *options), env=self.environment | settings, cwd=self.folder,
                 stdin=subprocess.DEVNULL, stdout=log, stderr=log, process_group=0) as process:
             try:
                 yield process
@@ -96,18 +106,26 @@ class Session(contextlib.ExitStack):
         return (self.folder / f"{name}.log").read_text(errors="replace")
 
     @functools.cached_property
+    def full_device_name(self) -> str:
+        return find(r"deviceName\s*= (.+)", self.run(["vulkaninfo", "--summary"]))
+
+    @property
     def device(self) -> str:
-        """The first word of the driver's device name, which each client must show."""
-        return find(r"deviceName\s*= (\w+)", self.run(["vulkaninfo", "--summary"]))
+        """The first word of the device's name, which each client must show."""
+        return self.full_device_name.split()[0]
 
     @functools.cached_property
     def display(self) -> str:
-        server = self.enter_context(self.background(["Xvfb", "-displayfd", "1", "-screen", "0", "1920x1080x24",
-                                                     "-fbdir", str(self.folder), "-nolisten", "tcp", "-noreset"]))
+        server = self.enter_context(self.background(["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset",
+                                                     "-screen", "0", f"{SCREEN_WIDTH}x1080x24", "-fbdir", "."]))
         wait_for(lambda: re.search(r"(?m)^\d+\n", self.log("Xvfb")), server, "Xvfb")
         return ":" + find(r"(?m)^(\d+)$", self.log("Xvfb"))
 
-    def screen(self) -> list[Pixel]:
+    def screen_bytes(self) -> bytes:
+        """BGRX, in rows of SCREEN_WIDTH pixels."""
         dump = (self.folder / "Xvfb_screen0").read_bytes()
         header_size, colours = struct.unpack_from(">I72xI", dump)
-        return bgrx_pixels(dump[header_size + 12 * colours:])
+        return dump[header_size + 12 * colours:]
+
+    def screen(self) -> list[Pixel]:
+        return bgrx_pixels(self.screen_bytes())

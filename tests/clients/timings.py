@@ -1,14 +1,11 @@
 """Clients at work. Each function gives rates by name, so more is better."""
 
-import os
 import re
-import shutil
 import time
-from pathlib import Path
 from typing import Callable
 
 import programs
-from session import HERE, Missing, Session, find
+from session import Session, find
 
 Rates = dict[str, float]
 GLMARK2_SCENES = ["build", "texture:texture-filter=mipmap", "shading:shading=phong", "bump:bump-render=height",
@@ -66,40 +63,5 @@ def chromium(session: Session) -> Rates:
     return {"WebGL page": float(find(rf"RESULT rate=([\d.]+) .*{session.device}", report))}
 
 
-def babylon(session: Session) -> Rates:
-    library = Path(os.environ.get("NODE_PATH", "")) / "babylonjs/babylon.js"
-    if not library.exists():
-        raise Missing("babylonjs is not on the NODE_PATH")
-    for file in (library, HERE / "babylon.html"):
-        shutil.copy(file, session.folder)
-    report = programs.webgl_page(session, page=session.folder / "babylon.html")
-    return {"Babylon.js": float(find(rf"RESULT rate=([\d.]+) .*{session.device}", report))}
-
-
-def quick3d(session: Session) -> Rates:
-    report = session.run(["qml6", str(HERE / "quick3d.qml")], DISPLAY=session.display, QSG_RHI_BACKEND="vulkan",
-                         QSG_INFO="1", QSG_NO_VSYNC="1", QT_FORCE_STDERR_LOGGING="1")
-    find(session.device, report)
-    return {"Qt Quick 3D": float(find(r"RESULT rate=([\d.]+)", report))}
-
-
-def pygfx(session: Session) -> Rates:
-    python = os.environ.get("PYGFX_PYTHON", "python3")
-    report = session.run([python, str(HERE / "pygfx_scene.py")], PUMICE_CONFORMANCE_VERSION="1.3.0.0")
-    return {"pygfx": float(find(rf"RESULT rate=([\d.]+) on {session.device}.*Vulkan", report))}
-
-
-def supertuxkart(session: Session) -> Rates:
-    def rate(renderer: str) -> float:
-        report = session.run(["supertuxkart", f"--render-driver={renderer}", "--no-start-screen", "--track=sandtrack",
-                              "--numkarts=4", "--profile-time=4", "--screensize=1280x720", "--windowed", "--no-sound"],
-                             HOME=str(session.folder), **programs.zink_settings(session))
-        find(session.device, report)
-        return float(find(r"Average FPS: ([\d.]+)", report))
-
-    return {"SuperTuxKart on Vulkan": rate("vulkan"), "SuperTuxKart through Zink": rate("gl")}
-
-
 TIMINGS: dict[str, Callable[[Session], Rates]] = {
-    function.__name__: function
-    for function in (glmark2, vkcube, ffmpeg, llama, vkfft, chromium, babylon, quick3d, pygfx, supertuxkart)}
+    function.__name__: function for function in (glmark2, vkcube, ffmpeg, llama, vkfft, chromium)}

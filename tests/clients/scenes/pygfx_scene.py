@@ -1,7 +1,9 @@
-"""Draws lit meshes, a line, points and text with pygfx, off screen, and prints the frames a second."""
+"""Draws lit meshes, a line, points and text with pygfx, off screen."""
 
 import importlib
-import time
+from typing import Any
+
+import frames
 
 # They are in an environment of their own, where the type checker does not look.
 numpy, gfx, offscreen = (importlib.import_module(name) for name in ("numpy", "pygfx", "rendercanvas.offscreen"))
@@ -28,17 +30,11 @@ def main() -> None:
     camera.local.z = 14
     canvas.request_draw(lambda: renderer.render(scene, camera))
 
-    def draw_for(seconds: float) -> float:
-        start, frames = time.monotonic(), 0
-        while time.monotonic() - start < seconds:
-            scene.local.euler_y = frames / 100
-            canvas.draw()
-            frames += 1
-        return frames / (time.monotonic() - start)
+    def draw_frame(frame: int) -> Any:
+        scene.local.euler_y = frame / 100
+        return numpy.asarray(canvas.draw())
 
-    canvas.draw()
-    draw_for(0.5)
-    print(f"RESULT rate={draw_for(2)} on {renderer.device.adapter.summary}")
+    frames.report(draw_frame, renderer.device.adapter.summary)
 
 
 if __name__ == "__main__":

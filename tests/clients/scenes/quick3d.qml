@@ -11,15 +11,20 @@ Window {
     readonly property int untimedFrames: 10
     property int frames: 0
     property double start: 0
+    property bool finished: false
 
     onFrameSwapped: {
+        if (finished) return;
         if (++frames === untimedFrames) start = Date.now();
         if (start === 0 || Date.now() - start < 2000) return;
         console.log("RESULT rate=" + (frames - untimedFrames) * 1000 / (Date.now() - start));
-        Qt.quit();
+        finished = true;
+        frames = 0;
+        view.grabToImage(picture => Qt.exit(picture.saveToFile("picture.ppm") ? 0 : 1));
     }
 
     View3D {
+        id: view
         anchors.fill: parent
         environment: SceneEnvironment {
             backgroundMode: SceneEnvironment.Color
