@@ -9,9 +9,12 @@ compiler_sources += files(
   'interpreter_steps.cpp',
   'jit/allocate_registers.cpp',
   'jit/check_allocation.cpp',
+  'jit/encoder.cpp',
   'jit/executable_memory.cpp',
   'jit/jit_kernel.cpp',
   'jit/liveness.cpp',
+  'jit/mask_polarity.cpp',
+  'jit/selector.cpp',
   'kernel.cpp',
   'lane_analysis.cpp',
   'legalise.cpp',
@@ -27,15 +30,13 @@ compiler_sources += files(
 
 if host_machine.cpu_family() == 'x86_64'
   compiler_sources += files(
-    'x86/code_generator.cpp',
     'x86/encode_control.cpp',
     'x86/encode_lanes.cpp',
     'x86/encode_memory.cpp',
     'x86/encode_operands.cpp',
     'x86/encode_scalar.cpp',
     'x86/encode_vector.cpp',
-    'x86/mask_polarity.cpp',
     'x86/select.cpp',
   )
-  compiler_deps += cpp.find_library('asmjit')
 endif
+compiler_deps += cpp.find_library('asmjit')

@@ -12,14 +12,14 @@ using namespace x86;
 namespace X = x86::Inst;
 
 /// One lane of a vector that is at home.
-Mem Encoder::laneOf(Allocation where, uint32_t lane) {
+Mem X86Encoder::laneOf(Allocation where, uint32_t lane) {
   bool isOneWord = false;
   const Mem memory = home(where, &isOneWord).cloneResized(4);
   return isOneWord ? memory : memory.cloneAdjusted(int64_t{4} * lane);
 }
 
 /// It may use rax, which `lane` must not be.
-Mem Encoder::laneOf(Allocation where, const Gp& lane) {
+Mem X86Encoder::laneOf(Allocation where, const Gp& lane) {
   bool isOneWord = false;
   Mem memory = home(where, &isOneWord).cloneResized(4);
   if (isOneWord) return memory;
@@ -31,7 +31,7 @@ Mem Encoder::laneOf(Allocation where, const Gp& lane) {
   return memory;
 }
 
-void Encoder::encodeBallot(const Gp& to, Allocation lanes) {
+void X86Encoder::encodeBallot(const Gp& to, Allocation lanes) {
   if (!lanes.inRegister()) {
     as_.mov(to, (1u << target_.lanes) - 1);
   } else {
@@ -39,7 +39,7 @@ void Encoder::encodeBallot(const Gp& to, Allocation lanes) {
   }
 }
 
-void Encoder::encodeAcrossLanes(const MachineInst& inst) {
+void X86Encoder::encodeAcrossLanes(const MachineInst& inst) {
   const Allocation a = inst.args[0];
   const Allocation b = inst.args[1];
   switch (inst.op) {
@@ -73,7 +73,7 @@ void Encoder::encodeAcrossLanes(const MachineInst& inst) {
   }
 }
 
-void Encoder::encodeSplat(const MachineInst& inst) {
+void X86Encoder::encodeSplat(const MachineInst& inst) {
   if (inst.op == Op::LaneBit && !isAvx512_ && isConstant(inst.args[0])) {
     Pattern lanes{};
     for (const uint32_t lane : SetBits(instOf(inst.args[0]).imm & lowBits(target_.lanes))) lanes[lane] = UINT32_MAX;
@@ -102,7 +102,7 @@ void Encoder::encodeSplat(const MachineInst& inst) {
   }
 }
 
-void Encoder::encodeShuffle2(const MachineInst& inst) {
+void X86Encoder::encodeShuffle2(const MachineInst& inst) {
   const Vec result = vector(inst.result);
   const Vec low = vector(inst.args[0]);
   const Operand high = vectorOperand(inst.args[1]);
@@ -121,7 +121,7 @@ void Encoder::encodeShuffle2(const MachineInst& inst) {
   }
 }
 
-void Encoder::encodePermute(const MachineInst& inst) {
+void X86Encoder::encodePermute(const MachineInst& inst) {
   const uint32_t lanes = target_.lanes;
   const Pattern& indices = function_->linear->patterns[inst.imm];
   const Vec result = vector(inst.result);

@@ -22,16 +22,18 @@ Gp ofSize(const Gp& reg, uint32_t bytes) {
 
 }  // namespace
 
-Gp Encoder::pointerOf(const MachineInst& inst) const { return inst.args[0].inRegister() ? gp(inst.args[0]) : Gp(rbp); }
+Gp X86Encoder::pointerOf(const MachineInst& inst) const {
+  return inst.args[0].inRegister() ? gp(inst.args[0]) : Gp(rbp);
+}
 
-Mem Encoder::addressOf(const MachineInst& inst, uint32_t bytes) {
+Mem X86Encoder::addressOf(const MachineInst& inst, uint32_t bytes) {
   const int32_t displacement = LinearAccess::decode(inst.imm).displacement;
   const Allocation offset = inst.args[1];
   if (offset.inRegister()) return ptr(pointerOf(inst), gp(offset).r64(), 0, displacement, bytes);
   return ptr(pointerOf(inst), displacement + static_cast<int32_t>(instOf(offset).imm), bytes);
 }
 
-void Encoder::encodeAccess(const MachineInst& inst) {
+void X86Encoder::encodeAccess(const MachineInst& inst) {
   const uint32_t bytes = LinearAccess::decode(inst.imm).bytes;
   switch (inst.op) {
     case Op::LoadScalar:
@@ -66,7 +68,7 @@ void Encoder::encodeAccess(const MachineInst& inst) {
   }
 }
 
-void Encoder::encodeLoadVector(const MachineInst& inst) {
+void X86Encoder::encodeLoadVector(const MachineInst& inst) {
   const LinearAccess access = LinearAccess::decode(inst.imm);
   const Vec result = vector(inst.result);
   if (access.lanes == 0) {
@@ -83,7 +85,7 @@ void Encoder::encodeLoadVector(const MachineInst& inst) {
              first.cloneAdjusted(int64_t{quad} * access.lanes), quad);
 }
 
-void Encoder::encodeLoadChunks(const MachineInst& inst) {
+void X86Encoder::encodeLoadChunks(const MachineInst& inst) {
   const LinearAccess access = LinearAccess::decode(inst.imm);
   const Vec result = vector(inst.result);
   uint32_t lanes = access.lanes;
@@ -122,7 +124,7 @@ void Encoder::encodeLoadChunks(const MachineInst& inst) {
 }
 
 /// The register that has `count` lanes of `value` from `first` on at its low end: vector 0, unless it is `value`.
-Vec Encoder::partOf(const Vec& value, uint32_t first, uint32_t count) {
+Vec X86Encoder::partOf(const Vec& value, uint32_t first, uint32_t count) {
   const auto sized = [&](const Vec& reg) { return count == 4 ? Vec(reg.xmm()) : count == 8 ? Vec(reg.ymm()) : reg; };
   if (first == 0) return sized(value);
   as_.emit(count == 8 ? X::kIdVextractf32x8 : either(X::kIdVextractf32x4, X::kIdVextractf128), sized(vector(0)), value,
@@ -130,7 +132,7 @@ Vec Encoder::partOf(const Vec& value, uint32_t first, uint32_t count) {
   return sized(vector(0));
 }
 
-void Encoder::storeLane(const Mem& address, const Vec& four, uint32_t lane) {
+void X86Encoder::storeLane(const Mem& address, const Vec& four, uint32_t lane) {
   const uint32_t bytes = address.size();
   if (bytes == 8) {
     as_.emit(lane == 0 ? X::kIdVmovlps : X::kIdVmovhps, address, four);
@@ -144,7 +146,7 @@ void Encoder::storeLane(const Mem& address, const Vec& four, uint32_t lane) {
   }
 }
 
-void Encoder::encodeStoreVector(const MachineInst& inst) {
+void X86Encoder::encodeStoreVector(const MachineInst& inst) {
   const LinearAccess access = LinearAccess::decode(inst.imm);
   const uint32_t bytes = access.bytes;
   const uint32_t first = access.lanes == 0 ? 0 : std::countr_zero(access.lanes);
@@ -211,7 +213,7 @@ void Encoder::encodeStoreVector(const MachineInst& inst) {
   as_.bind(done);
 }
 
-void Encoder::encodeScatter(const MachineInst& inst) {
+void X86Encoder::encodeScatter(const MachineInst& inst) {
   const LinearAccess access = LinearAccess::decode(inst.imm);
   const Gp pointer = pointerOf(inst);
   const bool isByLane = instOf(inst.args[1]).type == Type::Vec;
@@ -248,7 +250,7 @@ void Encoder::encodeScatter(const MachineInst& inst) {
   }
 }
 
-void Encoder::encodePrefetch(const MachineInst& inst) {
+void X86Encoder::encodePrefetch(const MachineInst& inst) {
   const Id id = inst.imm != 0 ? X::kIdPrefetchw : X::kIdPrefetcht0;
   const bool isByLane = instOf(inst.args[1]).type == Type::Vec;
   if (!isByLane) as_.emit(id, addressOf(inst, 0));

@@ -7,27 +7,29 @@ namespace pumice::backend {
 using namespace ir;
 using namespace x86;
 
-Gp Encoder::gp(Allocation where) const { return sized(where.inRegister() ? gpq(where.reg) : rdx, instOf(where).type); }
+Gp X86Encoder::gp(Allocation where) const {
+  return sized(where.inRegister() ? gpq(where.reg) : rdx, instOf(where).type);
+}
 
-Mem Encoder::constant(const Pattern& lanes) {
+Mem X86Encoder::constant(const Pattern& lanes) {
   const uint32_t bytes = 4 * target_.lanes;
   const uint32_t offset = vectorOffsets_.try_emplace(lanes, vectorOffsets_.size() * bytes).first->second;
   return ptr(vectorPool_, static_cast<int32_t>(offset), bytes);
 }
 
-Mem Encoder::constantWord(uint32_t bits) {
+Mem X86Encoder::constantWord(uint32_t bits) {
   return dword_ptr(wordPool_,
                    static_cast<int32_t>(wordOffsets_.try_emplace(bits, 4 * wordOffsets_.size()).first->second));
 }
 
-Mem Encoder::constantSplat(uint32_t bits, bool mayBroadcast) {
+Mem X86Encoder::constantSplat(uint32_t bits, bool mayBroadcast) {
   if (isAvx512_ && mayBroadcast) return constantWord(bits)._1to16();
   Pattern lanes{};
   lanes.fill(bits);
   return constant(lanes);
 }
 
-void Encoder::finish() {
+void X86Encoder::encodeConstants() {
   std::vector<uint32_t> words(vectorOffsets_.size() * target_.lanes);
   for (const auto& [lanes, offset] : vectorOffsets_) std::copy_n(lanes.begin(), target_.lanes, &words[offset / 4]);
   as_.align(asmjit::AlignMode::kZero, 64);
@@ -40,7 +42,7 @@ void Encoder::finish() {
   as_.embed(words.data(), 4 * words.size());
 }
 
-Mem Encoder::home(Allocation where, bool* isOneWord) {
+Mem X86Encoder::home(Allocation where, bool* isOneWord) {
   const ir::Inst& inst = instOf(where);
   const bool isVector = classOf(where) == RegisterClass::Vector;
   const uint32_t wordBytes = inst.type == Type::I64 ? 8 : 4;
@@ -57,7 +59,7 @@ Mem Encoder::home(Allocation where, bool* isOneWord) {
   }
 }
 
-asmjit::Operand Encoder::scalarOperand(Allocation where, const Gp& scratch) {
+asmjit::Operand X86Encoder::scalarOperand(Allocation where, const Gp& scratch) {
   if (where.reg != Allocation::kHome) return gp(where);
   const ir::Inst& inst = instOf(where);
   switch (inst.op) {
@@ -74,25 +76,25 @@ asmjit::Operand Encoder::scalarOperand(Allocation where, const Gp& scratch) {
   }
 }
 
-asmjit::Operand Encoder::scalarRegisterOrMemory(Allocation where, const Gp& scratch) {
+asmjit::Operand X86Encoder::scalarRegisterOrMemory(Allocation where, const Gp& scratch) {
   const bool isImmediate = isConstant(where) || instOf(where).op == Op::Undef;
   return isImmediate ? Operand(scalarRegister(where, scratch)) : scalarOperand(where, scratch);
 }
 
-Gp Encoder::scalarRegister(Allocation where, const Gp& scratch) {
+Gp X86Encoder::scalarRegister(Allocation where, const Gp& scratch) {
   if (where.inRegister()) return gp(where);
   loadScalar(scratch, where);
   return sized(scratch, instOf(where).type);
 }
 
 // This leaves the flags alone.
-void Encoder::loadScalar(const Gp& to, Allocation from) {
+void X86Encoder::loadScalar(const Gp& to, Allocation from) {
   const Gp reg = sized(to, instOf(from).type);
   const Operand operand = scalarOperand(from, to);
   if (operand != reg) as_.emit(x86::Inst::kIdMov, reg, operand);
 }
 
-asmjit::Operand Encoder::vectorOperand(Allocation where, bool mayBroadcast) {
+asmjit::Operand X86Encoder::vectorOperand(Allocation where, bool mayBroadcast) {
   if (where.reg != Allocation::kHome) return vector(where);
   const ir::Inst& inst = instOf(where);
   if (inst.op == Op::Const || inst.op == Op::Undef)
@@ -103,7 +105,7 @@ asmjit::Operand Encoder::vectorOperand(Allocation where, bool mayBroadcast) {
   return vector(0);
 }
 
-void Encoder::loadVector(const Vec& to, Allocation from) {
+void X86Encoder::loadVector(const Vec& to, Allocation from) {
   if (from.reg != Allocation::kHome) {
     if (vector(from) != to) as_.vmovaps(to, vector(from));
   } else if (isConstant(from) && instOf(from).imm == 0) {
@@ -115,7 +117,7 @@ void Encoder::loadVector(const Vec& to, Allocation from) {
   }
 }
 
-void Encoder::loadMask(const KReg& to, Allocation from) {
+void X86Encoder::loadMask(const KReg& to, Allocation from) {
   if (from.reg != Allocation::kHome) {
     as_.kmovw(to, mask(from));
   } else {
@@ -123,7 +125,7 @@ void Encoder::loadMask(const KReg& to, Allocation from) {
   }
 }
 
-void Encoder::encodeMove(Allocation to, Allocation from) {
+void X86Encoder::encodeMove(Allocation to, Allocation from) {
   const bool fromRegister = from.reg != Allocation::kHome;
   const bool toRegister = to.reg != Allocation::kHome;
   switch (classOf(to)) {

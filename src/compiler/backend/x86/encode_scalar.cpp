@@ -28,7 +28,7 @@ CondCode conditionOf(Op comparison) {
 }  // namespace
 
 /// Sets the flags from the leading operands, and gives the condition under which the test holds.
-CondCode Encoder::encodeTest(const MachineInst& inst, Op test) {
+CondCode X86Encoder::encodeTest(const MachineInst& inst, Op test) {
   const Allocation a = inst.args[0];
   CondCode condition = CondCode::kNotZero;
   if (test == Op::Const) {
@@ -49,7 +49,8 @@ CondCode Encoder::encodeTest(const MachineInst& inst, Op test) {
   return inst.inverted ? negateCond(condition) : condition;
 }
 
-void Encoder::encodeScalarSelect(const MachineInst& inst, CondCode condition, Allocation ifTrue, Allocation ifFalse) {
+void X86Encoder::encodeScalarSelect(const MachineInst& inst, CondCode condition, Allocation ifTrue,
+                                    Allocation ifFalse) {
   if (ifTrue.reg == inst.result.reg || (isConstant(ifTrue) && ifFalse.reg != inst.result.reg)) {
     std::swap(ifTrue, ifFalse);
     condition = negateCond(condition);
@@ -58,7 +59,7 @@ void Encoder::encodeScalarSelect(const MachineInst& inst, CondCode condition, Al
   as_.emit(X::cmovccFromCond(condition), gp(inst.result), scalarRegisterOrMemory(ifTrue, rax));
 }
 
-void Encoder::encodeScalarBinary(const MachineInst& inst, Id id) {
+void X86Encoder::encodeScalarBinary(const MachineInst& inst, Id id) {
   const Gp result = gp(inst.result);
   const bool swaps = inst.args[1].reg == inst.result.reg && has(inst.op, kCommutative);
   const Allocation a = inst.args[swaps ? 1 : 0];
@@ -74,7 +75,7 @@ void Encoder::encodeScalarBinary(const MachineInst& inst, Id id) {
   }
 }
 
-void Encoder::encodeScalarShift(const MachineInst& inst) {
+void X86Encoder::encodeScalarShift(const MachineInst& inst) {
   const Gp result = gp(inst.result);
   const auto choose = [&](Id left, Id logical, Id arithmetic) {
     return inst.op == Op::Shl ? left : inst.op == Op::LShr ? logical : arithmetic;
@@ -89,7 +90,7 @@ void Encoder::encodeScalarShift(const MachineInst& inst) {
 }
 
 // It computes the quotient plus one and then takes one away, so that the zero of a skipped division gives all ones.
-void Encoder::encodeScalarDivide(const MachineInst& inst) {
+void X86Encoder::encodeScalarDivide(const MachineInst& inst) {
   const Gp result = gp(inst.result);
   const Label done = as_.newLabel();
   loadScalar(rax, inst.args[0]);
@@ -103,7 +104,7 @@ void Encoder::encodeScalarDivide(const MachineInst& inst) {
   as_.dec(result);
 }
 
-void Encoder::encodeScalar(const MachineInst& inst) {
+void X86Encoder::encodeScalar(const MachineInst& inst) {
   const Gp result = gp(inst.result);
   const Allocation a = inst.args[0];
   const Allocation b = inst.args[1];

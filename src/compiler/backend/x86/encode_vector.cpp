@@ -92,7 +92,7 @@ int predicateOf(Op op, bool swapped) {
 }  // namespace
 
 /// The assembler, set to apply the instruction's mask to what is emitted next.
-Assembler& Encoder::masked(const MachineInst& inst) {
+Assembler& X86Encoder::masked(const MachineInst& inst) {
   if (inst.masking == Masking::None) return as_;
   if (inst.masking == Masking::Merge) {
     loadVector(vector(inst.result), inst.args[inst.count - 1]);
@@ -102,12 +102,12 @@ Assembler& Encoder::masked(const MachineInst& inst) {
   return classOf(inst.result) == RegisterClass::Mask ? as_ : as_.z();
 }
 
-void Encoder::encodeVector(const MachineInst& inst) {
+void X86Encoder::encodeVector(const MachineInst& inst) {
   encodeVectorOperation(inst);
   if (inst.inverted) as_.vpxor(vector(inst.result), vector(inst.result), constantSplat(UINT32_MAX));
 }
 
-void Encoder::encodeVectorOperation(const MachineInst& inst) {
+void X86Encoder::encodeVectorOperation(const MachineInst& inst) {
   if (info(inst.op).result == ResultRule::Bool) return encodeCompare(inst);
   if (inst.isTernary) return encodeTernary(inst);
   if (encodeVectorSequence(inst)) return;
@@ -126,7 +126,7 @@ void Encoder::encodeVectorOperation(const MachineInst& inst) {
 }
 
 /// Encodes the opcodes that are not just a row of the table.
-bool Encoder::encodeVectorSequence(const MachineInst& inst) {
+bool X86Encoder::encodeVectorSequence(const MachineInst& inst) {
   const Vec result = vector(inst.result);
   const Vec a = vector(inst.args[0]);
   const Vec first = vector(0);
@@ -194,14 +194,14 @@ bool Encoder::encodeVectorSequence(const MachineInst& inst) {
 }
 
 // vpshufb numbers bytes within 16, so lane 1 adds 4 to each pick. Bit 7 gives zero.
-void Encoder::pickBytes(const Vec& to, const Vec& from, uint32_t picks) {
+void X86Encoder::pickBytes(const Vec& to, const Vec& from, uint32_t picks) {
   Pattern lanes{};
   for (uint32_t lane = 0; lane < target_.lanes; ++lane) lanes[lane] = (picks & 0x83838383) + lane % 4 * 0x04040404;
   as_.vpshufb(to, from, constant(lanes));
 }
 
 /// Replaces each byte with the sum of what two tables give for its low and its high four bits.
-void Encoder::sumNibbles(const Vec& to, const Vec& from, const ByteTable& low, const ByteTable& high) {
+void X86Encoder::sumNibbles(const Vec& to, const Vec& from, const ByteTable& low, const ByteTable& high) {
   const auto lookUp = [&](const Vec& looked, const Vec& bytes, const ByteTable& table) {
     Pattern lanes{};
     for (uint32_t lane = 0; lane < target_.lanes; ++lane) lanes[lane] = table[lane % 4];
@@ -216,7 +216,7 @@ void Encoder::sumNibbles(const Vec& to, const Vec& from, const ByteTable& low, c
 }
 
 // vpmuludq multiplies the even lanes. The high words come out as lanes 0 2 1 3, which the last step sorts.
-void Encoder::encodeMultiplyHigh(const MachineInst& inst) {
+void X86Encoder::encodeMultiplyHigh(const MachineInst& inst) {
   const Vec result = vector(inst.result);
   const Vec a = vector(inst.args[0]);
   const Vec b = vector(inst.args[1]);
@@ -231,7 +231,7 @@ void Encoder::encodeMultiplyHigh(const MachineInst& inst) {
 }
 
 /// Packs the low 16 bits of each lane, or on AVX2 if asked the high ones, into the low half of `to`.
-void Encoder::packHalves(const Vec& to, const Vec& from, bool high) {
+void X86Encoder::packHalves(const Vec& to, const Vec& from, bool high) {
   if (isAvx512_) {
     as_.vpmovdw(to.ymm(), from);
     return;
@@ -242,7 +242,7 @@ void Encoder::packHalves(const Vec& to, const Vec& from, bool high) {
   as_.vpermq(to, to, 0x08);
 }
 
-void Encoder::encodeFma(const MachineInst& inst) {
+void X86Encoder::encodeFma(const MachineInst& inst) {
   // By negation of the product, negation of the addend, and which operand the result replaces.
   constexpr Id kIds[2][2][3] = {{{X::kIdVfmadd231ps, X::kIdVfmadd213ps, X::kIdVfmadd132ps},
                                  {X::kIdVfmsub231ps, X::kIdVfmsub213ps, X::kIdVfmsub132ps}},
@@ -267,7 +267,7 @@ void Encoder::encodeFma(const MachineInst& inst) {
   }
 }
 
-void Encoder::encodeTernary(const MachineInst& inst) {
+void X86Encoder::encodeTernary(const MachineInst& inst) {
   // The instruction overwrites its first operand, and only its last may be memory.
   std::array<uint32_t, 3> order{0, 1, 2};
   const auto rank = [&](uint32_t i) {
@@ -285,7 +285,7 @@ void Encoder::encodeTernary(const MachineInst& inst) {
            table);
 }
 
-void Encoder::encodeBlend(const MachineInst& inst) {
+void X86Encoder::encodeBlend(const MachineInst& inst) {
   const Vec result = vector(inst.result);
   const bool zeroes = !inst.args[2].inRegister();
   const Operand chosen = vectorOperand(inst.args[1], !zeroes);
@@ -298,7 +298,7 @@ void Encoder::encodeBlend(const MachineInst& inst) {
   }
 }
 
-void Encoder::encodeCompare(const MachineInst& inst) {
+void X86Encoder::encodeCompare(const MachineInst& inst) {
   const Op op = inst.op;
   const bool swaps = !inst.args[0].inRegister();
   const Vec a = vector(inst.args[swaps ? 1 : 0]);
@@ -326,7 +326,7 @@ void Encoder::encodeCompare(const MachineInst& inst) {
   }
 }
 
-void Encoder::encodeMaskLogic(const MachineInst& inst) {
+void X86Encoder::encodeMaskLogic(const MachineInst& inst) {
   if (!isAvx512_) return encodeVector(inst);
   const KReg result = mask(inst.result);
   const KReg a = mask(inst.args[0]);
@@ -341,7 +341,7 @@ void Encoder::encodeMaskLogic(const MachineInst& inst) {
   }
 }
 
-void Encoder::encodeDouble(const MachineInst& inst) {
+void X86Encoder::encodeDouble(const MachineInst& inst) {
   const auto op = static_cast<Op>(inst.imm);
   if (op == Op::Fma) return encodeFma(inst);
   const Row& row = kRowOf[inst.imm];

@@ -1,14 +1,12 @@
-// Turns allocated machine instructions into AVX-512 or AVX2 code, through asmjit's Assembler. Only this folder
-// includes it.
+// Turns allocated machine instructions into AVX-512 or AVX2 code, through asmjit's Assembler.
 #pragma once
 
 #include <asmjit/x86.h>
 
-#include <functional>
 #include <map>
 #include <unordered_map>
 
-#include "compiler/backend/jit/machine.hpp"
+#include "compiler/backend/jit/encoder.hpp"
 #include "compiler/backend/linear.hpp"
 #include "compiler/backend/x86/targets.hpp"
 
@@ -21,38 +19,27 @@ using ByteTable = std::array<uint32_t, 4>;
 
 /// Outside allocation: rax, rdx, vectors 0 and 1, k0 and k7 are for the encoder's own use within one instruction; rbx
 /// is the table and rbp the frame.
-class Encoder {
+class X86Encoder final : public Encoder {
  public:
-  Encoder(asmjit::CodeHolder& code, const TargetInfo& target);
-
-  /// Adds a function at the current offset, and gives the bytes of frame that a call of it needs.
-  size_t addFunction(const MachineFunction& function, uint32_t privateBytes, uint32_t fibers,
-                     const volatile uint32_t* cancel);
-  /// Adds the constants.
-  void finish();
-  size_t offset() const { return as_.offset(); }
+  X86Encoder(const TargetInfo& target, Listing listing);
 
  private:
-  using Id = asmjit::InstId;
-  using Operand = asmjit::Operand;
-  using Label = asmjit::Label;
   using Condition = x86::CondCode;
 
   // encode_control.cpp
-  void encodeRange(uint32_t first, uint32_t limit);
-  void encodeMovesBefore(uint32_t position);
-  uint32_t encodeIf(uint32_t position);
-  bool isEmpty(uint32_t first, uint32_t limit) const;
-  const Label& labelAt(uint32_t position);
-  void encodeBackEdge(const Label& top, bool polls);
+  asmjit::BaseAssembler& assembler() override { return as_; }
+  void encodePrologue(uint32_t privateBytes, uint32_t fibers) override;
+  void encodeEpilogue() override;
+  void encode(const MachineInst& inst) override;
+  void jump(const Label& target) override { as_.jmp(target); }
+  void jumpIf(const MachineInst& inst, bool outcome, const Label& target) override;
+  void jumpUnlessCancelled(const Label& target) override;
+  void suspendFiber(const Label& resume) override;
+  void exitIfLastFiber() override;
   void encodeCall(const MachineInst& inst);
-  void suspendFiber(const Label& resume);
-  void later(std::function<void()> coldCode) { coldCode_.push_back(std::move(coldCode)); }
 
   // encode_operands.cpp
-  const ir::Inst& instOf(Allocation where) const { return (*function_->linear)[where.value]; }
-  bool isConstant(Allocation where) const { return !where.inRegister() && instOf(where).op == ir::Op::Const; }
-  RegisterClass classOf(Allocation where) const { return target_.jit->registers.classOf(instOf(where).type); }
+  void encodeConstants() override;
   static x86::Gp sized(const x86::Gp& reg, ir::Type type) {
     return type == ir::Type::I64 ? x86::Gp(reg.r64()) : x86::Gp(reg.r32());
   }
@@ -74,7 +61,7 @@ class Encoder {
   void loadScalar(const x86::Gp& to, Allocation from);
   void loadVector(const x86::Vec& to, Allocation from);
   void loadMask(const x86::KReg& to, Allocation from);
-  void encodeMove(Allocation to, Allocation from);
+  void encodeMove(Allocation to, Allocation from) override;
 
   // encode_scalar.cpp
   Condition encodeTest(const MachineInst& inst, ir::Op test);
@@ -129,21 +116,10 @@ class Encoder {
   static constexpr int32_t kFramesEndSlot = 16;
   static constexpr int32_t kRunningFibersSlot = 24;
   static constexpr int32_t kSaveArea = 32;
-  // The frame's header.
-  static constexpr int32_t kResumeSlot = 0;
-  static constexpr int32_t kFiberSlot = 8;
 
   x86::Assembler as_;
-  const TargetInfo& target_;
   bool isAvx512_;
-
-  const MachineFunction* function_ = nullptr;
-  std::vector<uint32_t> firstMove_;  ///< By position.
-  std::vector<Label> labels_;        ///< By position.
-  std::vector<std::function<void()>> coldCode_;
-  Label exit_;
-  uint32_t frameStride_ = 0;
-  const volatile uint32_t* cancel_ = nullptr;
+  int32_t stackBytes_ = 0;
 
   Label vectorPool_;
   Label wordPool_;

@@ -1,6 +1,6 @@
-// Without mask registers, a mask is a vector, and x86 compares integers only for "equal" and "greater". Any other
-// comparison gives the opposite of what was asked, and one more instruction must turn it round. Yet logic, selects,
-// branches and stores can take the opposite just as well. This finds the masks that are held *inverted*.
+// Without mask registers, a mask is a vector, and an instruction set has only some comparisons of integers. The others
+// give the opposite of what was asked, and one more instruction must turn it round. Yet logic, selects, branches and
+// stores can take the opposite just as well. This finds the masks that are held *inverted*.
 #pragma once
 
 #include <vector>
@@ -24,7 +24,10 @@ class MaskPolarity {
     bool inverted;
   };
 
-  explicit MaskPolarity(const ir::Function& linear);
+  /// The instruction set's way to make a comparison of integers.
+  using Compare = Form (*)(const ir::Function& linear, ir::Value comparison);
+
+  MaskPolarity(const ir::Function& linear, Compare compare);
 
   /// For a user that takes either.
   Held held(ir::Value mask) const;
@@ -37,6 +40,7 @@ class MaskPolarity {
   Form cheapestForm(ir::Value mask) const;
 
   const ir::Function& linear_;
+  Compare compare_;
   std::vector<bool> isInverted_;
 };
 

@@ -1,4 +1,4 @@
-#include "compiler/backend/x86/mask_polarity.hpp"
+#include "compiler/backend/jit/mask_polarity.hpp"
 
 namespace pumice::backend {
 
@@ -13,7 +13,8 @@ bool takesEither(Op user) {
 
 }  // namespace
 
-MaskPolarity::MaskPolarity(const Function& linear) : linear_(linear), isInverted_(linear.size()) {
+MaskPolarity::MaskPolarity(const Function& linear, Compare compare)
+    : linear_(linear), compare_(compare), isInverted_(linear.size()) {
   std::vector<bool> mustBeUpright(linear.size());
   for (Value value = 0; value < linear.size(); ++value) {
     if (takesEither(linear[value].op)) continue;
@@ -43,16 +44,11 @@ MaskPolarity::Form MaskPolarity::formOf(Value mask) const {
 
 MaskPolarity::Form MaskPolarity::cheapestForm(Value mask) const {
   const Op op = linear_[mask].op;
-  const Value left = linear_.arg(mask, 0);
-  const Value right = linear_.arg(mask, 1);
-  if (op == Op::Ne) return {Op::Eq, left, right, true};
-  if (op == Op::ULt) return {Op::ULe, right, left, true};
-  if (op == Op::SLe) return {Op::SLt, right, left, true};
-  if (!isLogic(op)) return {op, left, right, false};
+  if (!isLogic(op)) return compare_(linear_, mask);
 
   // All three are an And with something negated: `a | b` is `~(~a & ~b)`.
-  const Held a = held(left);
-  const Held b = held(right);
+  const Held a = held(linear_.arg(mask, 0));
+  const Held b = held(linear_.arg(mask, 1));
   const bool isOr = op == Op::Or;
   const bool negatesA = a.inverted != isOr;
   const bool negatesB = b.inverted != (op != Op::And);
