@@ -141,10 +141,9 @@ def direct3d12(session: Session) -> Drawing:
 
 
 def kart_race(session: Session, renderer: str) -> Drawing:
-    """The picture is of a kart that waits at the start. The rate is of a race that the game drives by itself."""
+    """A kart waits at the start. The game's own "Average FPS" counts steps of its physics, not frames."""
     command = ["supertuxkart", f"--render-driver={renderer}", "--no-start-screen", "--track=sandtrack", "--no-sound",
-               "--screensize=1280x720", "--windowed"]
-    settings = {"DISPLAY": session.display, "HOME": str(session.folder)}
+               "--screensize=1280x720", "--windowed", "--numkarts=1", "--race-now"]
     shots: list[bytes] = []
 
     def camera_rests() -> bool:
@@ -155,11 +154,11 @@ def kart_race(session: Session, renderer: str) -> Drawing:
             shots.append(shot)
         return len(shots) > 2 and not pictures.mismatch(shots[-3], shots[-1])
 
-    with session.background([*command, "--numkarts=1", "--race-now"], "--gl", **settings) as game:
+    with session.background(command, "--gl", DISPLAY=session.display, HOME=str(session.folder)) as game:
         wait_for(camera_rests, game, "the start of a race")
-    report = session.run([*command, "--numkarts=4", "--profile-time=4"], "--gl", **settings)
-    find(session.device, report)
-    return Drawing(shots[-1], float(find(r"Average FPS: ([\d.]+)", report)))
+        rate = session.changes_a_second(row=212)  # It crosses the race's clock.
+    find(session.device, session.log("supertuxkart"))
+    return Drawing(shots[-1], rate)
 
 
 @drawing

@@ -14,7 +14,7 @@ from typing import Callable, Iterator
 
 HERE = Path(__file__).resolve().parent
 TIMEOUT_SECONDS = 300
-SCREEN_WIDTH = 1920
+SCREEN_WIDTH, SCREEN_HEIGHT = 1920, 1080
 
 Pixel = tuple[int, int, int]
 
@@ -116,16 +116,30 @@ class Session(contextlib.ExitStack):
 
     @functools.cached_property
     def display(self) -> str:
-        server = self.enter_context(self.background(["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset",
-                                                     "-screen", "0", f"{SCREEN_WIDTH}x1080x24", "-fbdir", "."]))
+        screen = ["-screen", "0", f"{SCREEN_WIDTH}x{SCREEN_HEIGHT}x24", "-fbdir", "."]
+        server = self.enter_context(
+            self.background(["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset", *screen]))
         wait_for(lambda: re.search(r"(?m)^\d+\n", self.log("Xvfb")), server, "Xvfb")
         return ":" + find(r"(?m)^(\d+)$", self.log("Xvfb"))
 
-    def screen_bytes(self) -> bytes:
+    def screen_bytes(self, top: int = 0, rows: int = SCREEN_HEIGHT) -> bytes:
         """BGRX, in rows of SCREEN_WIDTH pixels."""
-        dump = (self.folder / "Xvfb_screen0").read_bytes()
-        header_size, colours = struct.unpack_from(">I72xI", dump)
-        return dump[header_size + 12 * colours:]
+        with open(self.folder / "Xvfb_screen0", "rb") as dump:
+            header_size, colours = struct.unpack(">I72xI", dump.read(80))
+            dump.seek(header_size + 12 * colours + 4 * SCREEN_WIDTH * top)
+            return dump.read(4 * SCREEN_WIDTH * rows)
+
+    def changes_a_second(self, row: int) -> float:
+        """Of one row of the screen, up to some 200."""
+        times: list[float] = []
+        start, shown = time.monotonic(), self.screen_bytes(row, 1)
+        while len(times) < 2 or times[-1] - times[0] < 3:
+            expect(time.monotonic() - start < 60, "the screen stands still")
+            time.sleep(0.004)
+            if (now := self.screen_bytes(row, 1)) != shown:
+                shown = now
+                times.append(time.monotonic())
+        return (len(times) - 1) / (times[-1] - times[0])
 
     def screen(self) -> list[Pixel]:
         return bgrx_pixels(self.screen_bytes())
