@@ -15,6 +15,7 @@
 #include "rasterizer/rays/splitter.hpp"
 #include "util/bits.hpp"
 #include "util/float_mode.hpp"
+#include "util/prefetch.hpp"
 
 namespace pumice::rast::rays {
 namespace {
@@ -49,6 +50,7 @@ Box confined(const Box& bounds) {
 
 /// Lists the active primitives in the order of the input, and gives the range of them all.
 Range listPrimitives(Device& device, const BuildInput& input, Primitive* list) {
+  constexpr uint32_t kAhead = 64;
   static Pace pace(Pace::Kind::Fixed, 5.0 * kChunk);
   std::vector<uint32_t> starts{0};
   for (const Geometry& geometry : input.geometries) starts.push_back(starts.back() + geometry.count);
@@ -58,6 +60,8 @@ Range listPrimitives(Device& device, const BuildInput& input, Primitive* list) {
     auto geometry = static_cast<uint32_t>(std::ranges::upper_bound(starts, chunk.first) - starts.begin() - 1);
     for (uint32_t i = chunk.first; i < std::min(chunk.first + kChunk, starts.back()); ++i) {
       while (i >= starts[geometry + 1]) ++geometry;
+      prefetchBytes<true>(list + chunk.limit + kAhead, 1);
+      input.geometries[geometry].prefetchIndices(i - starts[geometry] + 2 * kAhead);
       if (const auto bounds = boundsIfActive(input, input.geometries[geometry], i - starts[geometry])) {
         const Box box = confined(*bounds);
         chunk.centres.add(box.low + box.high);
@@ -156,6 +160,7 @@ class TreeBuilder {
     // A subtree is fitted at once, while it is in the cache.
     parallelFor(device_, pace, pieces_.size(), [&](uint32_t index, uint32_t /*slot*/) {
       const Piece& piece = pieces_[index];
+      if (piece.range.size() <= kSubtreeSize) splitter_.prefetch(piece.range);
       write(target, piece);
       if (piece.range.size() <= kSubtreeSize) fit(input_, target, piece.firstNode, kMaxDepth);
     });
@@ -239,6 +244,8 @@ class TreeBuilder {
 
   /// Writes which primitives a leaf holds.
   void writeLeaf(Structure target, uint32_t first, uint32_t size, Link link) const {
+    const size_t bytes = bytesOfPrimitive(input_.leafKind);
+    prefetchBytes<true>(target.leaves() + first * bytes, size * bytes);
     for (uint32_t i = 0; i < size; ++i) {
       const Primitive& primitive = splitter_.at(first + i);
       const GeometryWord geometry{primitive.geometry, input_.geometries[primitive.geometry].isOpaque, size};
@@ -247,6 +254,7 @@ class TreeBuilder {
         column[size_t{kGeometryRow} * size] = std::bit_cast<uint32_t>(geometry);
         column[size_t{kPrimitiveRow} * size] = primitive.index;
         column[size_t{kLinkRow} * size] = link;
+        input_.geometries[primitive.geometry].prefetchIndices(primitive.index);
       } else if (input_.leafKind == Kind::Box) {
         target.leaves<BoxLeaf>()[first] = {geometry, primitive.index, link};
       } else {

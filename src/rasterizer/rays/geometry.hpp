@@ -19,7 +19,10 @@ namespace pumice::rast::rays {
 using HandleResolver = uint64_t (*)(uint64_t handle);
 
 inline Point readPoint(const std::byte* floats) {
-  return Point{read<float>(floats), read<float>(floats + 4), read<float>(floats + 8), 0};
+  // Two loads straight into vectors, of which the second overlaps the first.
+  using Pairs = uint64_t __attribute__((vector_size(16)));
+  const auto pair = [](const std::byte* first) { return reinterpret_cast<Point>(Pairs{read<uint64_t>(first), 0}); };
+  return __builtin_shufflevector(pair(floats), pair(floats + 4), 0, 1, 5, 6);
 }
 
 struct Geometry {
@@ -47,6 +50,10 @@ struct Geometry {
     if (format->channels[2].bits == 32 && transform == nullptr)
       return {readPoint(at[0]), readPoint(at[1]), readPoint(at[2])};
     return {convertVertex(at[0]), convertVertex(at[1]), convertVertex(at[2])};
+  }
+  void prefetchIndices(uint32_t index) const {
+    __builtin_prefetch(
+        reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(indices) + uint64_t{3} * index * indexBytes));
   }
   Point convertVertex(const std::byte* vertex) const;
   /// It is inactive if its lower x is NaN.

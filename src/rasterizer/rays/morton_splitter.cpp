@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <bit>
+#include <functional>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -49,9 +51,13 @@ void sortByDigit(Device& device, std::span<const uint64_t> from, uint64_t* to, u
     });
   };
   forEachKey([](uint64_t /*key*/, uint32_t& count) { ++count; });
-  uint32_t next = 0;
-  for (uint32_t digit = 0; digit < kDigits; ++digit) {
-    for (auto& chunk : places) next += std::exchange(chunk[digit], next);
+  // Chunk by chunk: the counts of one digit would all fall in one set of the cache.
+  std::array<uint32_t, kDigits> next{};
+  for (const auto& chunk : places) std::ranges::transform(next, chunk, next.begin(), std::plus());
+  std::exclusive_scan(next.begin(), next.end(), next.begin(), 0U);
+  for (auto& chunk : places) {
+    for (uint32_t digit = 0; digit < kDigits; ++digit)
+      chunk[digit] = std::exchange(next[digit], next[digit] + chunk[digit]);
   }
   forEachKey([to](uint64_t key, uint32_t& place) { to[place++] = key; });
 }

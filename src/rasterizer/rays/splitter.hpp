@@ -48,6 +48,8 @@ class Splitter {
   virtual Split split(const Range& range) = 0;
   /// The primitive at a position in the order.
   virtual const Primitive& at(uint32_t position) const = 0;
+  /// Asks for primitives that do not lie in that order.
+  virtual void prefetch(const Range& /*range*/) const {}
 
   /// For primitives that cannot be told apart, and for trees that grow too deep.
   static Split halve(const Range& range) {
@@ -72,7 +74,7 @@ class SurfaceSplitter : public Splitter {
 };
 
 /// Sorts the centres along a Morton curve once, and splits where the highest bit of their codes changes.
-class MortonSplitter : public Splitter {
+class MortonSplitter final : public Splitter {
  public:
   static constexpr size_t kScratchPerPrimitive = 2 * sizeof(uint64_t);
 
@@ -80,6 +82,9 @@ class MortonSplitter : public Splitter {
 
   Split split(const Range& range) override;
   const Primitive& at(uint32_t position) const override { return primitives_[static_cast<uint32_t>(keys_[position])]; }
+  void prefetch(const Range& range) const override {
+    for (uint32_t position = range.first; position < range.limit; ++position) __builtin_prefetch(&at(position));
+  }
 
  private:
   void recode(const Range& range);
