@@ -71,6 +71,7 @@ vk_sources = files(
   'wsi/wayland.cpp',
   'wsi/x11.cpp',
   'wsi/x11_refresh.cpp',
+  'wsi/xlib.cpp',
 )
 subdir('tables')
 

@@ -34,11 +34,6 @@ const XcbShm& shm() {
   return library;
 }
 
-xcb_connection_t* connectionOf(void* display) {
-  static void* const get = Library("libX11-xcb.so.1").find("XGetXCBConnection");
-  return reinterpret_cast<xcb_connection_t* (*)(void*)>(get)(display);
-}
-
 /// Whether its pixels are laid out as frames are.
 bool canShowOn(xcb_connection_t* connection, xcb_visualid_t id) {
   const Xcb& x = xcb();

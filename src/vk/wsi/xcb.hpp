@@ -64,6 +64,9 @@ inline bool hasExtension(xcb_connection_t* connection, xcb_extension_t* id) {
   return extension != nullptr && extension->present != 0;
 }
 
+/// `display` is an Xlib Display.
+xcb_connection_t* connectionOf(void* display);
+
 /// Nanoseconds between two refreshes of the screen with this root window, or zero if it has no refresh rate.
 uint64_t screenRefreshPeriod(xcb_connection_t* connection, xcb_window_t root);
 
