@@ -23,7 +23,7 @@ foreach source : get_option('headers') != '' ? ['named'] : ['system', 'fetched']
     vulkan = dependency('vulkan', method: 'pkg-config', required: false)
     spirv = dependency('SPIRV-Headers', method: 'pkg-config', required: false)
     vulkan_prefix = vulkan.found() ? vulkan.get_variable('prefix') : '/usr'
-    spirv_prefix = spirv.found() ? spirv.get_variable('prefix') : vulkan_prefix
+    spirv_prefix = spirv.found() ? fs.parent(spirv.get_variable('includedir')) : vulkan_prefix
   else
     vulkan_prefix = meson.current_build_dir() / 'usr'
     spirv_prefix = vulkan_prefix
