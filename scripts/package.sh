@@ -1,31 +1,26 @@
 #!/usr/bin/env bash
-# Builds a Debian package or a relocatable tarball in build-package/, and prints its path.
+# Builds a Debian package, a conda package or a portable tarball in build-package/, and prints its path.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-if [[ $# != 1 || ($1 != deb && $1 != tarball) ]]; then
-  echo "usage: $0 deb|tarball" >&2
+if [[ $# != 1 || ! $1 =~ ^(deb|conda|tarball)$ ]]; then
+  echo "usage: $0 deb|conda|tarball" >&2
   exit 2
 fi
-install_packages "${build_packages[@]}" dpkg-dev xz-utils
 build=$root/build-package
 stage=$build/stage
+version=$(sed -n "s/^  version: '\(.*\)',$/\1/p" "$root/meson.build")
 umask 022
-
-# stage_install [MESON OPTIONS]: leaves the stripped files in $stage, and sets $version.
-stage_install() {
-  configure "$build" -Dtests=false -Dbench=false -Dstrip=true "$@"
-  rm -rf "$stage"
-  meson install -C "$build" --destdir "$stage" >&2
-  version=$(meson introspect --projectinfo "$build" | python3 -c 'import json; print(json.loads(input())["version"])')
-}
+rm -rf "$stage"
 
 make_deb() {
   local architecture libdir depends
+  install_packages "${build_packages[@]}" dpkg-dev
   architecture=$(dpkg --print-architecture)
   libdir=lib/$(dpkg-architecture -qDEB_HOST_MULTIARCH)
-  stage_install -Dprefix=/usr -Dlibdir="$libdir" -Dcpp_link_args=
+  configure "$build" -Dtests=false -Dbench=false -Dstrip=true -Dprefix=/usr -Dlibdir="$libdir"
+  meson install -C "$build" --destdir "$stage" >&2
   install -D -m 644 "$root/LICENSE" "$stage/usr/share/doc/pumice/copyright"
   gzip -9n "$stage"/usr/share/man/man1/*
   # dpkg-shlibdeps wants to be in a source package.
@@ -40,39 +35,63 @@ Section: libs
 Priority: optional
 Installed-Size: $(du -sk "$stage" | cut -f 1)
 Depends: ${depends#shlibs:Depends=}, libvulkan1
-Suggests: libxcb-randr0, libxcb-shm0, libx11-xcb1, libwayland-client0
+Recommends: libxcb-randr0, libxcb-shm0
+Suggests: libx11-xcb1, libwayland-client0
 Provides: vulkan-icd
 Description: Vulkan driver that runs on the CPU
  Pumice runs Vulkan programs on machines that have no GPU. The package also
- holds pumice-cache, which inspects the driver's shader cache.
+ holds pumice-run, which starts a program on it, and pumice-cache, which
+ inspects its shader cache.
 END
   package=$build/pumice_${version}_$architecture.deb
   dpkg-deb --root-owner-group --build "$stage" "$package" >&2
 }
 
-# The libraries that a bare system lacks come along, each with its licence.
-bundle_libraries() {
-  local library owner
-  ldd "$stage"/bin/* "$stage"/lib/*.so | awk '$2 == "=>" && $1 !~ /^lib(c|m|gcc_s|stdc\+\+)\.so/ { print $3 }' | sort -u |
-    while read -r library; do
-      owner=$(dpkg-query -S "*/$(basename "$library")" | head -n 1 | cut -d : -f 1)
-      install -D -m 644 "/usr/share/doc/$owner/copyright" "$stage/share/doc/$owner/copyright"
-      install -m 644 "$library" "$stage/lib"
-    done
+# Puts rattler-build on the PATH.
+install_rattler_build() {
+  local conda
+  PATH=$PATH:$build/rattler/bin
+  ! command -v rattler-build > /dev/null || return 0
+  if ! conda=$(command -v micromamba || command -v mamba || command -v conda); then
+    echo "This package is built with conda-forge's compiler. Install rattler-build, micromamba, mamba or conda first." >&2
+    exit 1
+  fi
+  "$conda" create -q -y -p "$build/rattler" --override-channels -c conda-forge rattler-build >&2
+}
+
+# Leaves Debian's sources of the libraries that the recipe links in, in build-package/libraries.
+fetch_libraries() {
+  local library libraries=(asmjit dtl onetbb) download=$build/download
+  [[ ! -d $build/libraries ]] || return 0
+  rm -rf "$download"
+  mkdir -p "$download/libraries"
+  (cd "$download" && "$root/scripts/from_debian.sh" bookworm source "${libraries[@]}" >&2)
+  for library in "${libraries[@]}"; do
+    mv "$download/$library"-* "$download/libraries/$library"
+  done
+  mv "$download/libraries" "$build"
+  rm -r "$download"
+}
+
+make_conda() {
+  install_rattler_build
+  install_packages dpkg-dev xz-utils
+  fetch_libraries
+  # The recipe's build has a home folder of its own.
+  ! command -v ccache > /dev/null || export CCACHE_DIR=${CCACHE_DIR:-$(ccache --get-config cache_dir)}
+  rm -rf "$build/conda"
+  PUMICE_VERSION=$version rattler-build build --recipe "$root/packaging" --channel conda-forge --no-build-id \
+    --output-dir "$build/conda" >&2
+  package=$(echo "$build"/conda/*/pumice-*.conda)
 }
 
 make_tarball() {
-  # shellcheck disable=SC2016
-  stage_install -Dprefix=/ -Dlibdir=lib -Dcpp_link_args='-Wl,-rpath,$ORIGIN/../lib'
-  install -D -m 644 "$root/LICENSE" "$stage/share/doc/pumice/copyright"
-  bundle_libraries
-  # The loader takes a relative path from the manifest's own folder.
-  rm "$stage"/share/vulkan/icd.d/*
-  sed 's|"\./|"../../../lib/|' "$build/icd/pumice_icd.json" > "$stage/share/vulkan/icd.d/pumice_icd.json"
   local name
+  make_conda
+  rattler-build package extract "$package" --dest "$stage" >&2
   name=pumice-$version-$(uname -m)
-  package=$build/$name.tar.xz
-  tar -C "$build" --owner=0 --group=0 --sort=name --transform "s|^stage|$name|" -caf "$package" stage
+  package=$build/$name.tar.gz # Small images have no xz.
+  tar -C "$stage" --owner=0 --group=0 --sort=name --transform "s|^|$name/|" -caf "$package" bin lib share
 }
 
 "make_$1"
