@@ -9,6 +9,7 @@ subdir('spirv')
 subdir('images')
 subdir('draw')
 subdir('api')
+subdir('checker')
 subdir('differential')
 subdir('fuzz')
 # Other programs cannot load a driver that needs a sanitizer's run-time library.

@@ -35,6 +35,9 @@ constexpr auto kDebugNames = std::to_array<std::string_view>({
 });
 static_assert(kDebugNames.size() == static_cast<size_t>(Debug::Trace) + 1);
 
+constexpr auto kCheckWords = std::to_array<std::string_view>(
+    {"out-of-bounds", "race", "uninitialized", "barrier", "descriptor", "printf", "all", "abort"});
+
 constexpr uint32_t kMaxThreads = 1024;
 
 size_t indexOfWord(std::string_view setting, std::string_view word, std::span<const std::string_view> words) {
@@ -65,6 +68,22 @@ uint32_t parseThreads(std::string_view text) {
   return *threads;
 }
 
+/// "abort" on its own checks everything.
+void parseChecks(std::string_view text, Settings& settings) {
+  constexpr uint32_t kPrintf = 1U << static_cast<uint32_t>(Check::Printf);
+  constexpr uint32_t kAll = 2 * kPrintf - 1;
+  if (const std::optional<bool> isOn = parseSwitch(text)) text = *isOn ? "all" : "";
+  for (const std::string_view word : split(text, ",; \t")) {
+    const size_t index = indexOfWord("PUMICE_CHECK", word, kCheckWords);
+    if (kCheckWords[index] == "abort") {
+      settings.abortsAtFinding = true;
+    } else {
+      settings.checkBits |= kCheckWords[index] == "all" ? kAll : 1U << index | kPrintf;
+    }
+  }
+  if (settings.abortsAtFinding && settings.checkBits == 0) settings.checkBits = kAll;
+}
+
 std::array<uint8_t, 4> parseVersion(std::string_view text) {
   std::array<uint8_t, 4> version{};
   if (text.empty()) return version;
@@ -92,6 +111,8 @@ std::string_view trimmedVariable(const char* name) { return trim(environmentVari
 
 std::string_view nameOf(Backend backend) { return kBackendNames[static_cast<size_t>(backend)]; }
 
+std::string_view nameOf(Check kind) { return kCheckWords[static_cast<size_t>(kind)]; }
+
 bool cpuSupports(Backend backend) {
   if (backend == Backend::Interpreter) return true;
 #if defined(__x86_64__)
@@ -114,6 +135,7 @@ Settings Settings::fromEnvironment() {
   for (const std::string_view word : split(trimmedVariable("PUMICE_DEBUG"), ",; \t")) {
     settings.set(static_cast<Debug>(indexOfWord("PUMICE_DEBUG", word, kDebugNames)));
   }
+  parseChecks(trimmedVariable("PUMICE_CHECK"), settings);
   return settings;
 }
 

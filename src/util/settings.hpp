@@ -29,21 +29,27 @@ enum class Debug : uint8_t {
   Profile,      ///< Print at exit where the time went.
 };
 
+/// The words of PUMICE_CHECK. Any of them also turns on Printf.
+enum class Check : uint8_t { OutOfBounds, Race, Uninitialized, Barrier, Descriptor, Printf };
+
 /// What the PUMICE_* environment variables ask for, with this machine's defaults for the rest.
 struct Settings {
   Backend backend = Backend::Interpreter;
   uint32_t threads = 0;  ///< Zero means every CPU that the process may use.
   uint32_t debugBits = 0;
+  uint32_t checkBits = 0;
+  bool abortsAtFinding = false;
   /// Zero, as Pumice is not certified, unless the user needs a client that hides such a device.
   std::array<uint8_t, 4> conformanceVersion{};
   uint64_t timeout = 0;  ///< The nanoseconds that one pass or dispatch may take. Zero means no limit.
 
   bool debug(Debug flag) const { return (debugBits >> static_cast<uint32_t>(flag) & 1) != 0; }
   void set(Debug flag) { debugBits |= 1u << static_cast<uint32_t>(flag); }
+  bool checks(Check kind) const { return (checkBits >> static_cast<uint32_t>(kind) & 1) != 0; }
   /// Whether a tool wants to know what each thread is running.
   bool watchesKernels() const { return debug(Debug::Profile) || timeout != 0; }
   /// Whether a tool shows the application's object names and debug labels. If not, they are dropped at the door.
-  bool keepsNames() const { return watchesKernels() || debug(Debug::Trace) || debug(Debug::Perf); }
+  bool keepsNames() const { return watchesKernels() || checkBits != 0 || debug(Debug::Trace) || debug(Debug::Perf); }
 
   /// Throws an Error that names a bad setting.
   static Settings fromEnvironment();
@@ -52,6 +58,8 @@ struct Settings {
 bool cpuSupports(Backend backend);
 /// As PUMICE_BACKEND spells it.
 std::string_view nameOf(Backend backend);
+/// As PUMICE_CHECK spells it.
+std::string_view nameOf(Check kind);
 
 /// Empty if it is not set.
 std::string_view environmentVariable(const char* name);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "rasterizer/check/lifetimes.hpp"
 #include "rasterizer/device/device.hpp"
 #include "rasterizer/kernels/address_map.hpp"
 #include "rasterizer/kernels/lent_buffers.hpp"
@@ -74,6 +75,7 @@ Buffer::Buffer(Device& owner, const VkBufferCreateInfo& info) : device(owner), s
   if (isSparse(info)) {
     sparse = std::make_unique<SparseRange>(size);
     data = sparse->data();
+    track(nullptr);
     if ((info.flags & VK_BUFFER_CREATE_SPARSE_RESIDENCY_BIT) != 0)
       device.rasterizer->part<ResidencyTables>().add(*sparse);
   }
@@ -82,9 +84,16 @@ Buffer::Buffer(Device& owner, const VkBufferCreateInfo& info) : device(owner), s
 
 void Buffer::bind(const DeviceMemory& memory, VkDeviceSize offset) {
   data = memory.place(offset, size);
+  track(&memory);
   if (!isForKernels(usage) || memory.allowsOverread(offset, size)) return;
   device.rasterizer->part<rast::LentBuffers>().add(range(0), hasAddress(*this));
   isLent_ = true;
+}
+
+void Buffer::track(const DeviceMemory* memory) {
+  if (device.lifetimes == nullptr) return;
+  ticket = device.track(this, memory);
+  if (hasAddress(*this)) device.lifetimes->addAddresses(this, range(0));
 }
 
 Buffer::~Buffer() {
@@ -157,6 +166,7 @@ BufferView::BufferView(const VkBufferViewCreateInfo& info)
 void api::createBufferView(Device& device, const VkBufferViewCreateInfo* info, const VkAllocationCallbacks* callbacks,
                            VkBufferView* handle) {
   device.create(handle, callbacks, *info);
+  from(*handle)->descriptor.ticket = device.track(from(*handle), from(info->buffer));
 }
 
 void api::destroyBufferView(Device& device, BufferView* view, const VkAllocationCallbacks* callbacks) {

@@ -35,8 +35,12 @@ struct Buffer : Object {
   VkDeviceSize size;
   VkBufferUsageFlags2 usage;
   std::unique_ptr<SparseRange> sparse;
+  uint32_t ticket = rast::kUntracked;
 
  private:
+  /// For the checker, once it has its address.
+  void track(const DeviceMemory* memory);
+
   std::once_flag noting_;
   bool isNoted_ = false;
   bool isLent_ = false;

@@ -68,7 +68,10 @@ void putSampler(const Cursor& cursor, std::byte* target, VkSampler sampler) {
 
 void putBuffer(std::byte* target, const VkDescriptorBufferInfo& info) {
   const Buffer* buffer = from(info.buffer);
-  write(target, describeBuffer(buffer != nullptr ? buffer->range(info.offset, info.range) : std::span<std::byte>()));
+  if (buffer == nullptr) return write(target, rast::BufferDescriptor::null());
+  rast::BufferDescriptor descriptor = describeBuffer(buffer->range(info.offset, info.range));
+  descriptor.ticket = buffer->ticket;
+  write(target, descriptor);
 }
 
 void writeElement(Cursor& cursor, VkDescriptorType type, const std::byte* source) {

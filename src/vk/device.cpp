@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/cache/shader_cache.hpp"
+#include "rasterizer/check/lifetimes.hpp"
 #include "rasterizer/device/device.hpp"
 #include "vk/idioms.hpp"
 #include "vk/instance.hpp"
@@ -17,6 +18,7 @@ Device::Device(PhysicalDevice& physical, const VkDeviceCreateInfo& info, const A
       features(enableFeatures(info)),
       rasterizer(std::make_unique<rast::Device>(instance.settings)),
       shaderCache(std::make_unique<cache::ShaderCache>(instance.settings, cache::FolderSettings::fromEnvironment())) {
+  if (instance.settings.checkBits != 0) lifetimes = &rasterizer->part<rast::Lifetimes>();
   for (const VkDeviceQueueCreateInfo& family : spanOf(info.pQueueCreateInfos, info.queueCreateInfoCount)) {
     if (family.queueFamilyIndex >= kQueueFamilies.size() || family.queueCount > kQueuesPerFamily)
       failWith(VK_ERROR_INITIALIZATION_FAILED);
@@ -30,6 +32,12 @@ Device::~Device() {
   lose();
   queues.clear();
 }
+
+uint32_t Device::track(const Object* object, const Object* part) const {
+  return lifetimes != nullptr ? lifetimes->track(object, part) : rast::kUntracked;
+}
+
+void Device::endLifetime(const Object* object) const { lifetimes->end(object); }
 
 VkResult Device::wait(FunctionRef<bool()> ready, uint64_t timeout) {
   const bool ended = monitor.wait([&] { return ready() || isLost(); }, timeout);

@@ -16,7 +16,8 @@ class ShaderCache;
 
 namespace pumice::rast {
 class Device;
-}
+class Lifetimes;
+}  // namespace pumice::rast
 
 namespace pumice::vk {
 
@@ -31,8 +32,13 @@ struct Device : Object {
 
   template <typename T>
   void destroy(T* object, const VkAllocationCallbacks* callbacks) {
+    if (lifetimes != nullptr) endLifetime(object);
     allocator.overriddenBy(callbacks).destroy(object);
   }
+
+  /// The ticket for an object's descriptors, which ends with the object or with `part`.
+  uint32_t track(const Object* object, const Object* part = nullptr) const;
+  void endLifetime(const Object* object) const;
 
   /// Waits on `monitor`, and gives VK_SUCCESS or VK_TIMEOUT. Fails with VK_ERROR_DEVICE_LOST.
   VkResult wait(FunctionRef<bool()> ready, uint64_t timeout = kForever);
@@ -52,6 +58,7 @@ struct Device : Object {
   SpareMemory spareMemory;
   std::unique_ptr<rast::Device> rasterizer;
   std::unique_ptr<cache::ShaderCache> shaderCache;
+  rast::Lifetimes* lifetimes = nullptr;                                    ///< Null unless the checker is on.
   std::map<std::pair<uint32_t, uint32_t>, std::unique_ptr<Queue>> queues;  ///< By family and index.
 };
 

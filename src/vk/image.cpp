@@ -151,8 +151,9 @@ void api::getDeviceImageSparseMemoryRequirements(Device& /*device*/, const VkDev
   reportSparseRequirements(rast::Image(checked(shapeOf(*info->pCreateInfo))), count, requirements);
 }
 
-void api::bindImageMemory2(Device& /*device*/, uint32_t count, const VkBindImageMemoryInfo* infos) {
-  bindEach(spanOf(infos, count), [](const VkBindImageMemoryInfo& info) {
+void api::bindImageMemory2(Device& device, uint32_t count, const VkBindImageMemoryInfo* infos) {
+  bindEach(spanOf(infos, count), [&](const VkBindImageMemoryInfo& info) {
+    device.track(from(info.image), from(info.memory));
     const auto* presented = find<VkBindImageMemorySwapchainInfoKHR>(info);
     rast::Image& image = from(info.image)->layout;
     const uint32_t plane = bindingOf(image, findOrZero<VkBindImagePlaneMemoryInfo>(info).planeAspect);
@@ -194,6 +195,9 @@ ImageView::ImageView(const VkImageViewCreateInfo& info) : parent(from(info.image
 void api::createImageView(Device& device, const VkImageViewCreateInfo* info, const VkAllocationCallbacks* callbacks,
                           VkImageView* handle) {
   device.create(handle, callbacks, *info);
+  ImageView& view = *from(*handle);
+  view.descriptor.ticket = device.track(&view, view.parent);
+  if (view.sliced) view.sliced->ticket = view.descriptor.ticket;
 }
 
 void api::destroyImageView(Device& device, ImageView* view, const VkAllocationCallbacks* callbacks) {

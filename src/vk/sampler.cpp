@@ -61,6 +61,7 @@ SamplerYcbcrConversion::SamplerYcbcrConversion(const VkSamplerYcbcrConversionCre
 void api::createSampler(Device& device, const VkSamplerCreateInfo* info, const VkAllocationCallbacks* callbacks,
                         VkSampler* handle) {
   device.create(handle, callbacks, *info);
+  from(*handle)->descriptor.ticket = device.track(from(*handle));
 }
 
 void api::destroySampler(Device& device, Sampler* sampler, const VkAllocationCallbacks* callbacks) {

@@ -35,15 +35,28 @@ VkPipelineCreationFeedback feedbackOf(bool hit, uint64_t start) {
   return {VK_PIPELINE_CREATION_FEEDBACK_VALID_BIT | hitFlag, monotonicNanoseconds() - start};
 }
 
+bool isRobust(const Device& device, VkPipelineRobustnessBufferBehavior behavior) {
+  if (behavior != VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DEVICE_DEFAULT)
+    return behavior != VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED;
+  return (device.features.core.robustBufferAccess | device.features.robustBufferAccess2) != VK_FALSE;
+}
+
+/// What else robustness defines matters only to the checker, so it stays out of the keys of other shaders.
+void addRobustnessForChecker(const Device& device, const VkPipelineRobustnessCreateInfo* given,
+                             spirv::Options& options) {
+  if (!device.instance.settings.checks(Check::OutOfBounds)) return;
+  const VkPipelineRobustnessCreateInfo request = given != nullptr ? *given : VkPipelineRobustnessCreateInfo{};
+  options.robustImages = request.images == VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_DEVICE_DEFAULT
+                             ? (device.features.robustImageAccess | device.features.robustImageAccess2) != VK_FALSE
+                             : request.images != VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_DISABLED;
+  options.robustVertices = isRobust(device, request.vertexInputs);
+}
+
 }  // namespace
 
 bool needsRobustBuffers(const Device& device, const VkPipelineRobustnessCreateInfo* request) {
-  const bool byDefault = (device.features.core.robustBufferAccess | device.features.robustBufferAccess2) != VK_FALSE;
-  const auto isRobust = [&](VkPipelineRobustnessBufferBehavior behavior) {
-    if (behavior == VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DEVICE_DEFAULT) return byDefault;
-    return behavior != VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED;
-  };
-  return request != nullptr ? isRobust(request->storageBuffers) || isRobust(request->uniformBuffers) : byDefault;
+  if (request == nullptr) return isRobust(device, VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DEVICE_DEFAULT);
+  return isRobust(device, request->storageBuffers) || isRobust(device, request->uniformBuffers);
 }
 
 StageCompiler::StageCompiler(Device& owner, PipelineCache* cache, VkPipelineCreateFlags2 flags,
@@ -74,13 +87,15 @@ std::shared_ptr<const cache::Entry> StageCompiler::compile(const VkPipelineShade
   }
   const std::vector<spirv::Specialization> specialization = readSpecialization(stage.pSpecializationInfo);
   const auto* robustness = find<VkPipelineRobustnessCreateInfo>(stage);
-  const spirv::Options options{
+  if (robustness == nullptr) robustness = robustness_;
+  spirv::Options options{
       .entryPoint = stage.pName,
       .stage = stageOf(stage.stage),
       .specialization = specialization,
       .subgroupSize = device.instance.physicalDevice.properties.subgroupSize,
-      .robustBuffers = needsRobustBuffers(device, robustness != nullptr ? robustness : robustness_),
+      .robustBuffers = needsRobustBuffers(device, robustness),
       .viewIndexIsDeviceIndex = (flags_ & VK_PIPELINE_CREATE_2_VIEW_INDEX_FROM_DEVICE_INDEX_BIT) != 0};
+  addRobustnessForChecker(device, robustness, options);
   const bool mayCompile = (flags_ & VK_PIPELINE_CREATE_2_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT) == 0;
   const cache::Found found =
       device.shaderCache->get(source.code, options, cache_ != nullptr ? &cache_->entries : nullptr, mayCompile);

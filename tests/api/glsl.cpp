@@ -11,7 +11,7 @@
 
 namespace api {
 
-kit::Spirv compileGlsl(VkShaderStageFlagBits stage, const std::string& source) {
+kit::Spirv compileGlsl(VkShaderStageFlagBits stage, const std::string& source, DebugInfo debug) {
   [[maybe_unused]] static const bool initialized = glslang::InitializeProcess();
   // In the order of Vulkan's bits.
   constexpr std::array kLanguages{EShLangVertex,    EShLangTessControl, EShLangTessEvaluation, EShLangGeometry,
@@ -19,12 +19,15 @@ kit::Spirv compileGlsl(VkShaderStageFlagBits stage, const std::string& source) {
                                   EShLangRayGen,    EShLangAnyHit,      EShLangClosestHit,     EShLangMiss,
                                   EShLangIntersect, EShLangCallable};
   const EShLanguage language = kLanguages.at(std::countr_zero(uint32_t(stage)));
-  const auto rules = EShMessages(EShMsgSpvRules | EShMsgVulkanRules);
+  const auto rules =
+      EShMessages(EShMsgSpvRules | EShMsgVulkanRules | (debug != DebugInfo::None ? EShMsgDebugInfo : EShMsgDefault));
   const std::string text = source.find("#version") == std::string::npos ? "#version 460\n#line 1\n" + source : source;
   const char* characters = text.c_str();
 
   glslang::TShader shader(language);
-  shader.setStrings(&characters, 1);
+  const char* name = "test.glsl";
+  shader.setStringsWithLengthsAndNames(&characters, nullptr, debug != DebugInfo::None ? &name : nullptr, 1);
+  shader.setDebugInfo(debug == DebugInfo::NonSemantic);
   shader.setEnvInput(glslang::EShSourceGlsl, language, glslang::EShClientVulkan, 100);
   shader.setEnvClient(glslang::EShClientVulkan, glslang::EShTargetVulkan_1_3);
   shader.setEnvTarget(glslang::EShTargetSpv, glslang::EShTargetSpv_1_6);
@@ -33,7 +36,10 @@ kit::Spirv compileGlsl(VkShaderStageFlagBits stage, const std::string& source) {
   program.addShader(&shader);
   if (!program.link(rules)) throw std::runtime_error(program.getInfoLog());
   kit::Spirv words;
-  glslang::GlslangToSpv(*program.getIntermediate(language), words);
+  glslang::SpvOptions options;
+  options.generateDebugInfo = debug != DebugInfo::None;
+  options.emitNonSemanticShaderDebugInfo = options.emitNonSemanticShaderDebugSource = debug == DebugInfo::NonSemantic;
+  glslang::GlslangToSpv(*program.getIntermediate(language), words, &options);
   return words;
 }
 

@@ -62,7 +62,8 @@ void lowerArrayAccess(Lowering& l, Value value) {
 
 void lowerCall(Lowering& l, Value value) {
   const std::span<const Value> args = l.in.args(value);
-  const int32_t first = l.reservePrivate(std::max<uint64_t>(args.size(), l.in[value].imm) * kCallSlotBytes);
+  const uint64_t bytes = std::max<uint64_t>(args.size(), l.in[value].imm) * kCallSlotBytes;
+  const int32_t first = l.in[value].imm != 0 ? l.reservePrivate(bytes) : l.reserveArguments(bytes);
   for (uint32_t i = 2; i < args.size(); ++i) storeSlot(l, l.word((i - 2) * kCallSlotBytes), first, l.vectorOf(args[i]));
   l.out.emit(Op::Call, Type::Void, {l.scalarOf(args[0]), l.scalarOf(args[1])},
              LinearAccess{.displacement = first}.encode());
@@ -70,6 +71,11 @@ void lowerCall(Lowering& l, Value value) {
 }
 
 }  // namespace
+
+int32_t Lowering::reserveArguments(uint64_t bytes) {
+  if (bytes > argumentBytes_) arguments_ = reservePrivate(argumentBytes_ = bytes);
+  return arguments_;
+}
 
 // The scalar form of an Array or a Call is its displacement in the frame.
 void lowerPrivate(Lowering& l, Value value) {

@@ -90,6 +90,8 @@ class Lowering {
 
   /// Sets aside private memory, and gives its displacement from the Frame pointer.
   int32_t reservePrivate(uint64_t bytes);
+  /// The same for the slots of a call that gives nothing back. All such calls share theirs.
+  int32_t reserveArguments(uint64_t bytes);
   uint32_t privateBytes() const { return privateBytes_; }
   ir::Value frame() { return out.emit(ir::Op::Frame, ir::Type::I64); }
 
@@ -98,6 +100,8 @@ class Lowering {
   mutable std::optional<LaneAnalysis> guesses_;
   std::unordered_map<ir::Value, KnownOffsets> knownOffsets_;
   ir::Value mask_;
+  int32_t arguments_ = 0;
+  uint64_t argumentBytes_ = 0;
   uint32_t privateBytes_ = 0;
 };
 

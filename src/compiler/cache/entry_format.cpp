@@ -44,8 +44,8 @@ void fields(Archive& archive, T& value) {
     auto& [summary, robustBuffers, constants, passes, shader] = value;
     archive(robustBuffers, constants, passes, shader);
   } else if constexpr (std::is_same_v<Struct, spirv::Shader>) {
-    auto& [function, interface, descriptors, feedback, variables, statistics, tables, key] = value;
-    archive(function, interface, descriptors, feedback, variables, statistics, tables, key);
+    auto& [function, interface, descriptors, feedback, variables, statistics, tables, key, checks] = value;
+    archive(function, interface, descriptors, feedback, variables, statistics, tables, key, checks);
   } else if constexpr (std::is_same_v<Struct, ir::Function>) {
     auto& [insts, operands, patterns, sources] = value;
     archive(insts, operands, patterns, sources);

@@ -1,5 +1,7 @@
 #include "compiler/cache/validate_shader.hpp"
 
+#include <algorithm>
+
 #include "compiler/ir/text/text.hpp"
 #include "compiler/ir/text/validate.hpp"
 #include "compiler/spirv/image_op.hpp"
@@ -35,6 +37,26 @@ bool isValid(const spirv::Shader& shader, spirv::ImageOp op) {
          op.dim <= spirv::ImageDim::kAttachment && op.order.isValid();
 }
 
+bool isValidCheck(const spirv::Shader& shader, ir::Value value) {
+  const auto op = spirv::CheckOp::decode(shader.function[value].imm);
+  if (op.site >= shader.checks.sites.size()) return false;
+  const spirv::Site& site = shader.checks.sites[op.site];
+  if (site.role >= spirv::Role::Use || site.action > spirv::Action::Acquire) return false;
+  if (spirv::isWorkgroupEvent(site.role) && !has(shader.interface.stage, spirv::kHasWorkgroups)) return false;
+  if (takesDescriptor(site.role) && op.descriptor >= shader.descriptors.size()) return false;
+  if (site.role == spirv::Role::TexelAccess && !namesImageOrSampler(shader, op.descriptor)) return false;
+  const spirv::Place& place = site.place;
+  const spirv::Text last = std::max(
+      {site.variable, site.detail, place.file, place.source, place.function, place.callers, place.instruction});
+  std::string types;
+  for (const ir::Value arg : shader.function.args(value)) {
+    const ir::Type type = shader.function[arg].type;
+    types += type == ir::Type::Bool ? 'b' : type == ir::Type::I64 ? 'p' : 'w';
+  }
+  return last < shader.checks.texts.size() && types == signatureOf(site, shader.checks) &&
+         shader.function[value].type == (site.role == spirv::Role::Address ? ir::Type::Bool : ir::Type::Void);
+}
+
 bool belongs(const spirv::Shader& shader, const ir::Inst& inst) {
   const spirv::Interface& interface = shader.interface;
   if (ir::takesSlot(inst.op) && inst.imm >= spirv::slot::kCount) return false;
@@ -42,6 +64,7 @@ bool belongs(const spirv::Shader& shader, const ir::Inst& inst) {
     case Op::Constants:
     case Op::Work:
     case Op::Fiber:
+    case Op::Unwritten:
     case Op::Call: return false;
     case Op::Input: return interface.inputs[inst.imm] && !has(interface.stage, spirv::kInRayPipeline);
     case Op::Output: return interface.outputs[inst.imm] && !has(interface.stage, spirv::kInRayPipeline);
@@ -105,7 +128,8 @@ void validateShader(const spirv::Shader& shader) {
   spirv::checkLimits(shader);
   if (ir::isLinear(shader.function)) fail("it holds linear IR");
   for (ir::Value value = 0; value < shader.function.size(); ++value) {
-    if (!belongs(shader, shader.function[value]))
+    const ir::Inst& inst = shader.function[value];
+    if (inst.op == Op::Check ? !isValidCheck(shader, value) : !belongs(shader, inst))
       fail("`", ir::print(shader.function, value), "` does not fit its shader");
   }
 }

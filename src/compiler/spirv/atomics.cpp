@@ -1,4 +1,5 @@
 // Atomic instructions, on memory and on texels.
+#include "compiler/spirv/check/checks.hpp"
 #include "compiler/spirv/images.hpp"
 #include "compiler/spirv/integers.hpp"
 #include "compiler/spirv/memory.hpp"
@@ -48,6 +49,7 @@ Operand update(Context& c, Instruction inst, const Deref& deref) {
   const Operand comparator = op == AtomicOp::CompareExchange ? c.object(inst[8])[0] : value;
   if (comparator.type != value.type) fail("the comparator does not fit the pointer");
   if (deref.space == Space::Texel) return accessTexel(c, deref, ImageAction::Atomic, op, value, comparator);
+  if (c.sites) checkStoredValue(c, deref, c.object(generate(c, *deref.type, [&](uint32_t) { return value; })));
   ir::Address address = addressOf(c, deref);
   address.order = deref.order;
   if ((address.flags & ir::kReadOnly) != 0) fail("it writes read-only memory");
@@ -62,6 +64,7 @@ Item perform(Context& c, Instruction inst, const Deref& deref) {
       accessTexel(c, deref, ImageAction::Write, AtomicOp::Add, value[0], value[0]);
     } else {
       storeTo(c, deref, value);
+      if (c.sites) checkStoredValue(c, deref, value);
     }
     return {};
   }
@@ -85,10 +88,14 @@ Item translateAtomic(Context& c, Instruction inst) {
   deref.isCoherent = true;
   const ir::MemoryOrder order = deref.order = memoryOrderOf(c, inst[first + 1], inst[first + 2]);
   const auto fence = [&](ir::Ordering ordering) {
-    c.b.emit(ir::Op::Fence, ir::Type::Void, {}, ir::MemoryOrder(order.scope(), ordering, order.storage()).encode());
+    const ir::MemoryOrder half(order.scope(), ordering, order.storage());
+    if (c.sites) watchFence(c, half);
+    c.b.emit(ir::Op::Fence, ir::Type::Void, {}, half.encode());
   };
   if (order.releases()) fence(ir::Ordering::Release);
-  const Item result = perform(c, inst, deref);
+  const Action action = inst.op() == spv::OpAtomicLoad ? Action::AtomicRead : Action::AtomicWrite;
+  const Item result =
+      c.sites ? checkAccess(c, deref, action, [&] { return perform(c, inst, deref); }) : perform(c, inst, deref);
   if (order.acquires()) fence(ir::Ordering::Acquire);
   return result;
 }

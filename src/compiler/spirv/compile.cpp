@@ -1,6 +1,7 @@
 #include "compiler/spirv/compile.hpp"
 
 #include "compiler/ir/text/validate.hpp"
+#include "compiler/spirv/check/checks.hpp"
 #include "compiler/spirv/constant_tables.hpp"
 #include "compiler/spirv/control_flow.hpp"
 #include "compiler/spirv/dead_variables.hpp"
@@ -23,6 +24,7 @@ ir::Function translateEntryPoint(Context& c) {
 
   c.current = {};
   declareLiveVariables(c, usage);
+  if (c.sites) watchWorkgroupBegin(c);
   initialiseSharedMemory(c);
   c.isInBody = true;
   c.sources.start(usage.functions > 1);
@@ -32,10 +34,12 @@ ir::Function translateEntryPoint(Context& c) {
   c.current = {};
   if (!c.stageHas(kEmitsVertices) && c.b.reachable()) emitOutputs(c, 0);
   if (c.stageHas(kInRayPipeline) && c.b.reachable()) returnPayload(c);
+  if (c.sites) watchWorkgroupEnd(c);
 
   ir::Function translated = c.b.finish();
   c.sources.finish(translated);
   if (c.stageHas(kEmitsVertices)) removeUnwrittenOutputs(c, translated);
+  if (c.sites) pruneWorkgroupEvents(c, translated);
   // Types are checked on the way, but not that each definition dominates its uses.
   if (c.shader.statistics.blocksEmitted > 1) ir::validate(translated);
   c.shader.statistics.translatedInstructions = translated.size();
@@ -50,6 +54,7 @@ Shader compile(const Module& module, const Options& options, const Settings& set
   try {
     ir::Function function = translateEntryPoint(c);
     if (observer != nullptr) observer->afterPass("translate", function);
+    if (settings.checks(Check::Uninitialized)) function = followUnwrittenValues(function, c.shader.checks);
     c.shader.function = passes::optimise(std::move(function), settings, observer);
     if (!settings.debug(Debug::NoPromotion)) extractConstantTables(c.shader.function, c.shader.tables);
     if (!settings.debug(Debug::NoDeadVariables)) removeUnusedDescriptors(c.shader);

@@ -17,7 +17,7 @@ struct Specialization {
   uint64_t bits = 0;  ///< The application's bytes, zero-extended.
 };
 
-/// With the module's hash and Settings::debugBits, all that a Shader depends on.
+/// With the module's hash and Settings::debugBits and checkBits, all that a Shader depends on.
 struct Options {
   std::string_view entryPoint = "main";
   Stage stage = Stage::Compute;
@@ -25,6 +25,9 @@ struct Options {
   uint32_t subgroupSize = ir::kMaxLanes;  ///< The lane count of the kernels that the shader will join.
   bool robustBuffers = false;             ///< Loads beyond a buffer give zero. They are harmless either way.
   bool viewIndexIsDeviceIndex = false;    ///< ViewIndex reads as the one device's index, zero.
+  // These make the checker silent about images and about vertex buffers. They are false unless it looks at bounds.
+  bool robustImages = false;
+  bool robustVertices = false;
 };
 
 /// Throws an Error that names the unsupported or malformed instruction. The observer sees the IR once it is

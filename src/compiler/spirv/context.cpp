@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "compiler/spirv/check/sites.hpp"
 #include "compiler/spirv/memory.hpp"
 #include "compiler/spirv/numbers.hpp"
 #include "compiler/spirv/translate.hpp"
@@ -27,7 +28,11 @@ Context::Context(const ModuleIndex& index, const Options& chosenOptions, const S
       settings(chosenSettings),
       entry(findEntryPoint(index, chosenOptions)),
       types_(index.typeCount()),
-      globals_(index.globalCount()) {}
+      globals_(index.globalCount()) {
+  if (settings.checkBits != 0) sites = std::make_unique<Sites>(*this);
+}
+
+Context::~Context() = default;
 
 const Type& Context::type(Id id) {
   const IdInfo& info = module.info(id);

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -29,6 +30,7 @@ using ir::Operand;
 using ir::U32;
 using ir::U64;
 
+class Sites;
 struct Deref;
 struct Variable;
 
@@ -77,6 +79,7 @@ struct Frame {
 class Context {
  public:
   Context(const ModuleIndex& index, const Options& chosenOptions, const Settings& chosenSettings);
+  ~Context();
 
   const Type& type(Id id);
   const Item& item(Id id);
@@ -114,6 +117,7 @@ class Context {
   ir::Builder b;
   SourceTracker sources{module, entry, b};
   Shader shader;
+  std::unique_ptr<Sites> sites;  ///< Null unless PUMICE_CHECK is set: see check/checks.hpp.
   Frame frame;
   Instruction current;  ///< For error messages.
   uint32_t depth = 0;

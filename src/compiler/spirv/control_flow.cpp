@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "compiler/spirv/cell.hpp"
+#include "compiler/spirv/check/checks.hpp"
 #include "compiler/spirv/ray_stages.hpp"
 #include "compiler/spirv/reachability.hpp"
 #include "compiler/spirv/stage_io.hpp"
@@ -171,6 +172,8 @@ class Inliner {
   uint32_t translateTerminator(uint32_t block, uint32_t next) {
     const Instruction inst = blocks_[block].terminator;
     const bool isSelection = blocks_[block].merge && !isLoopHeader(block);
+    if (c_.sites && (inst.op() == spv::OpBranchConditional || inst.op() == spv::OpSwitch))
+      requireWritten(c_, c_.object(inst[1]).scalars(), "a branch");
     switch (inst.op()) {
       case spv::OpBranch: return jump(block, indexOf(inst[1]), next);
       case spv::OpBranchConditional: return isSelection ? translateSelection(block) : translateFork(block, next);

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "compiler/spirv/check/checks.hpp"
 #include "compiler/spirv/memory.hpp"
 #include "compiler/spirv/numbers.hpp"
 
@@ -61,6 +62,12 @@ class Placement {
   U32 betweenColumns_;
 };
 
+/// Which lane has which element is our choice, so the checker must not hold it against a shader.
+void actAsSubgroup(Context& c) {
+  if (c.sites)
+    watchBarrier(c, {ir::Scope::Subgroup, ir::Ordering::Relaxed, ir::kBufferMemory | ir::kWorkgroupMemory}, false);
+}
+
 /// The components of a matrix as 32-bit values.
 std::vector<U32> widened(const Object& matrix, bool isSigned) {
   std::vector<U32> words(matrix.size());
@@ -79,14 +86,20 @@ uint32_t cooperativeLength(Context& c, Instruction type) {
 
 Item loadMatrix(Context& c, Instruction inst, const Deref& first) {
   const Placement placement(c, c.type(inst[1]), first, inst[4], inst[5]);
-  return generate(c, inst, [&](uint32_t i) { return c.object(loadFrom(c, placement.elementAt(i)))[0]; });
+  actAsSubgroup(c);
+  const Item matrix =
+      generate(c, inst, [&](uint32_t i) { return c.object(checkedLoad(c, placement.elementAt(i)))[0]; });
+  actAsSubgroup(c);
+  return matrix;
 }
 
 void storeMatrix(Context& c, Instruction inst, const Deref& first) {
   const Object matrix = c.unrounded(inst[2]);
   const Placement placement(c, matrix.type(), first, inst[3], inst[4]);
+  actAsSubgroup(c);
   for (uint32_t i = 0; i < matrix.size(); ++i)
-    storeTo(c, placement.elementAt(i), Object(c.b, *matrix.type().element, &matrix.scalars()[i]));
+    checkedStore(c, placement.elementAt(i), Object(c.b, *matrix.type().element, &matrix.scalars()[i]));
+  actAsSubgroup(c);
 }
 
 /// Each row of the result gains each row of B, times one element of A in every lane. The rows' sums are independent,

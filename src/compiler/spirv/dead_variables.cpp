@@ -32,14 +32,18 @@ size_t bytesSoFar(const Context& c) {
 }
 
 /// Gives each use of a descriptor the index that `renumber` returns for it.
-void forEachDescriptorUse(ir::Function& function, FunctionRef<uint16_t(uint16_t)> renumber) {
-  for (ir::Inst& inst : function.insts) {
+void forEachDescriptorUse(Shader& shader, FunctionRef<uint16_t(uint16_t)> renumber) {
+  for (ir::Inst& inst : shader.function.insts) {
     if (inst.op == Op::Buffer) {
       inst.imm = renumber(static_cast<uint16_t>(inst.imm));
     } else if (inst.op == Op::ImageRead || inst.op == Op::ImageWrite) {
       ImageOp op = ImageOp::decode(inst.imm);
       op.image = renumber(op.image);
       op.sampler = renumber(op.sampler);
+      inst.imm = op.encode();
+    } else if (inst.op == Op::Check) {
+      CheckOp op = CheckOp::decode(inst.imm);
+      if (takesDescriptor(shader.checks.sites[op.site].role)) op.descriptor = renumber(op.descriptor);
       inst.imm = op.encode();
     }
   }
@@ -91,7 +95,7 @@ void removeUnwrittenOutputs(const Context& c, ir::Function& function) {
 void removeUnusedDescriptors(Shader& shader) {
   std::vector<Descriptor> used;
   std::vector<uint32_t> newIndex(shader.descriptors.size(), kNone);
-  forEachDescriptorUse(shader.function, [&](uint16_t old) {
+  forEachDescriptorUse(shader, [&](uint16_t old) {
     if (newIndex[old] == kNone) {
       newIndex[old] = static_cast<uint32_t>(used.size());
       used.push_back(shader.descriptors[old]);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "compiler/spirv/check/checks.hpp"
 #include "compiler/spirv/memory.hpp"
 #include "compiler/spirv/numbers.hpp"
 #include "compiler/spirv/stage_io.hpp"
@@ -236,7 +237,11 @@ class ImageAccess {
     args[kSamplerElement] = samplerElement.in(c_.b);
     const bool onlyWrites = op_.action == ImageAction::Write;
     const ir::Op opcode = onlyWrites || op_.action == ImageAction::Atomic ? ir::Op::ImageWrite : ir::Op::ImageRead;
-    const ir::Value tuple = c_.b.emit(opcode, onlyWrites ? ir::Type::Void : ir::Type::Tuple, args, op_.encode());
+    ir::Value tuple = ir::kNoValue;
+    const auto perform = [&] {
+      tuple = c_.b.emit(opcode, onlyWrites ? ir::Type::Void : ir::Type::Tuple, args, op_.encode());
+    };
+    c_.sites ? checkImageOperation(c_, op_, args, perform) : perform();
     Texel texel;
     for (uint32_t i = 0; i < texel.size() && !onlyWrites; ++i) {
       texel[i] = {c_.b, c_.b.emit(ir::Op::Result, ir::Type::I32, {tuple}, i)};

@@ -1,5 +1,6 @@
 #include "compiler/spirv/memory.hpp"
 
+#include "compiler/spirv/check/checks.hpp"
 #include "compiler/spirv/cooperative_matrix.hpp"
 #include "compiler/spirv/images.hpp"
 #include "compiler/spirv/numbers.hpp"
@@ -163,19 +164,33 @@ void storeTo(Context& c, const Deref& deref, const Object& value) {
   }
 }
 
+Item checkedLoad(Context& c, const Deref& deref) {
+  if (!c.sites) return loadFrom(c, deref);
+  return checkAccess(c, deref, Action::Read, [&] { return loadFrom(c, deref); });
+}
+
+void checkedStore(Context& c, const Deref& deref, const Object& value) {
+  if (!c.sites) return storeTo(c, deref, value);
+  checkAccess(c, deref, Action::Write, [&] {
+    storeTo(c, deref, value);
+    return Item();
+  });
+  checkStoredValue(c, deref, value);
+}
+
 Item translateMemory(Context& c, Instruction inst) {
   switch (inst.op()) {
     case spv::OpVariable: return makeLocal(c, inst);
-    case spv::OpLoad: return loadFrom(c, accessed(c, inst[3], isOrdered(inst.from(4))));
-    case spv::OpStore: storeTo(c, accessed(c, inst[1], isOrdered(inst.from(3))), c.unrounded(inst[2])); return {};
+    case spv::OpLoad: return checkedLoad(c, accessed(c, inst[3], isOrdered(inst.from(4))));
+    case spv::OpStore: checkedStore(c, accessed(c, inst[1], isOrdered(inst.from(3))), c.unrounded(inst[2])); return {};
     case spv::OpCooperativeMatrixLoadKHR: return loadMatrix(c, inst, accessed(c, inst[3], isOrdered(inst.from(6))));
     case spv::OpCooperativeMatrixStoreKHR:
       storeMatrix(c, inst, accessed(c, inst[1], isOrdered(inst.from(5))));
       return {};
     case spv::OpCopyMemory: {
       const bool hasOperands = inst.size() > 3;
-      const Item value = loadFrom(c, accessed(c, inst[2], hasOperands));
-      storeTo(c, accessed(c, inst[1], hasOperands), c.object(value));
+      const Item value = checkedLoad(c, accessed(c, inst[2], hasOperands));
+      checkedStore(c, accessed(c, inst[1], hasOperands), c.object(value));
       return {};
     }
     case spv::OpAccessChain:

@@ -5,6 +5,8 @@ compiler_sources += custom_target(
   command: [python, '@INPUT@', spirv_grammar, '@OUTPUT@'],
 )
 
+subdir('check')
+
 compiler_sources += files(
   'arithmetic.cpp',
   'atomics.cpp',

@@ -3,6 +3,7 @@
 #include <numeric>
 #include <utility>
 
+#include "compiler/spirv/check/checks.hpp"
 #include "compiler/spirv/numbers.hpp"
 
 namespace pumice::spirv {
@@ -97,6 +98,7 @@ void enterPhysical(Context& c, Deref& deref, const Object& index) {
 void stepOver(Context& c, Deref& deref, const Type& pointer, const Object& index) {
   if (index[0].constant() == 0) return;
   if (deref.space != Space::Memory) fail("only pointers into memory have neighbours");
+  deref.steps = nullptr;
   uint32_t stride = pointer.stride != 0 ? pointer.stride : deref.type->bytes;
   // The layout of workgroup memory is ours to choose, whatever a pointer's type claims.
   if (pointer.storage() == spv::StorageClassWorkgroup && deref.neighbourStride != 0) stride = deref.neighbourStride;
@@ -191,6 +193,7 @@ Item accessChain(Context& c, Instruction inst) {
   }
   for (const Id id : indices) {
     const Object index = c.object(id);
+    if (c.sites) noteIndex(c, deref, inst, index);
     if (pointer.isPhysicalPointer()) {
       enterPhysical(c, deref, index);
     } else {

@@ -6,6 +6,7 @@
 
 namespace pumice::spirv {
 
+struct Step;
 struct TexelPointer;
 
 /// What a pointer refers to, as NIR calls it: a variable or a base address, and the way to a part of it.
@@ -35,6 +36,7 @@ struct Deref {
   ir::Value size = ir::kNoValue;
 
   const TexelPointer* texel = nullptr;
+  const Step* steps = nullptr;  ///< The indices that led here, last first. Only the checker keeps them.
 };
 
 /// What a pointer points to. Its variable counts as accessed from now on.

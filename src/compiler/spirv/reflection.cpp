@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/spirv/check/checks.hpp"
 #include "compiler/spirv/image_op.hpp"
 #include "compiler/spirv/numbers.hpp"
 #include "compiler/spirv/stage_io.hpp"
@@ -183,6 +184,7 @@ void reflectFunction(Context& c) {
   for (const ir::Inst& inst : c.shader.function.insts) reflectInstruction(inst, interface);
   interface.observes.workgroup = interface.usesBarriers || interface.sharedBytes != 0;
   interface.observes.progress = mayWaitForOthers(c.shader.function);
+  if (c.sites) reflectChecks(c.shader);
   if (c.capturesOutputs) reflectFeedback(c);
 }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "compiler/ir/function.hpp"
+#include "compiler/spirv/check/site.hpp"
 #include "compiler/spirv/neighbours.hpp"
 #include "compiler/spirv/slots.hpp"
 #include "compiler/spirv/stage.hpp"
@@ -150,6 +151,7 @@ struct Shader {
   Statistics statistics;
   std::vector<uint32_t> tables;  ///< Constant arrays, with ir::kOverread bytes of padding on either side.
   Hash128 key;                   ///< What the shader cache files it under, and so what tools call it.
+  CheckTable checks;             ///< Empty unless it was compiled under PUMICE_CHECK.
 };
 
 }  // namespace pumice::spirv

@@ -15,6 +15,11 @@ uint32_t constantWord(const ModuleIndex& module, Id id) {
 
 }  // namespace
 
+std::string sourceNameOf(std::string_view name, Id id) {
+  name.remove_prefix(name.size() - std::min(name.size(), kMaxNameBytes));
+  return name.empty() ? concat('%', id) : std::string(name);
+}
+
 ir::LocationId SourceTracker::enter(Id function) {
   const ir::LocationId call = current_;
   if (isOn_) add({.function = nameOf(function), .caller = call});
@@ -62,8 +67,7 @@ uint32_t SourceTracker::nameOf(Id id) {
     name = module_.nameOf(id);
     name = name.empty() && id == entry_.function ? entry_.name : name.substr(0, name.find('('));
   }
-  name.remove_prefix(name.size() - std::min(name.size(), kMaxNameBytes));
-  table_.names.push_back(name.empty() ? concat('%', id) : std::string(name));
+  table_.names.push_back(sourceNameOf(name, id));
   return names_[id] = static_cast<uint32_t>(table_.names.size() - 1);
 }
 

@@ -12,6 +12,9 @@
 
 namespace pumice::spirv {
 
+/// What locations call the file or the function with this id and name, which may be empty.
+std::string sourceNameOf(std::string_view name, Id id);
+
 class SourceTracker {
  public:
   SourceTracker(const ModuleIndex& module, const EntryPoint& entry, ir::Builder& builder)
@@ -27,6 +30,9 @@ class SourceTracker {
   void see(Instruction inst);
   /// The same for each from `first` up to `limit`.
   void see(Instruction first, Instruction limit);
+
+  ir::LocationId current() const { return current_; }
+  const ir::SourceTable& table() const { return table_; }
 
   /// Hands the table to the function that the builder made.
   void finish(ir::Function& function);

@@ -1,5 +1,6 @@
 #include "compiler/spirv/stage_io.hpp"
 
+#include "compiler/spirv/check/checks.hpp"
 #include "compiler/spirv/memory.hpp"
 #include "compiler/spirv/numbers.hpp"
 #include "compiler/spirv/ray_stages.hpp"
@@ -103,6 +104,7 @@ Item interpolate(Context& c, Id pointer, ir::Op op, std::span<const ir::Value> w
   c.require(kShadesFragments);
   const Deref deref = derefOf(c, pointer);
   if (deref.space != Space::Input) fail("only an input can be interpolated");
+  if (c.sites) checkRead(c, deref);
   return readByPosition(c, deref, [&](uint32_t position) {
     const IoScalar& io = deref.variable->io[position];
     const bool isVarying = io.builtIn == kNone || (io.slot >= slot::kClipDistance && io.slot < slot::kLayer) ||
@@ -120,7 +122,9 @@ void emitOutputs(Context& c, uint32_t stream) {
     for (uint32_t position = 0; position < variable->io.size(); ++position) {
       const IoScalar& io = variable->io[position];
       if ((io.isWritten || mayBeWrittenLater) && io.stream == stream) {
-        writeIo(c, *variable, position, 0, c.operand(variable->cells[position].get(c)));
+        const ir::Value value = variable->cells[position].get(c);
+        if (c.sites) checkOutput(c, io.slot, value);
+        writeIo(c, *variable, position, 0, c.operand(value));
       }
     }
   }

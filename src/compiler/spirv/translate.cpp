@@ -1,5 +1,6 @@
 #include "compiler/spirv/translate.hpp"
 
+#include "compiler/spirv/check/checks.hpp"
 #include "compiler/spirv/cooperative_matrix.hpp"
 #include "compiler/spirv/memory_order.hpp"
 #include "compiler/spirv/ray_stages.hpp"
@@ -30,7 +31,7 @@ Item translateOther(Context& c, Instruction inst) {
     case spv::OpLoopMerge:
     case spv::OpAssumeTrueKHR:
     case spv::OpExtInstWithForwardRefsKHR: break;  // It is only ever non-semantic.
-    case spv::OpUndef: return c.type(inst[1]).scalars <= kMaxScalars ? c.zero(c.type(inst[1])) : Item();
+    case spv::OpUndef: return c.type(inst[1]).scalars <= kMaxScalars ? undefinedValue(c, inst) : Item();
     case spv::OpCooperativeMatrixLengthKHR:
       return generate(c, inst, [&](uint32_t) { return U32(cooperativeLength(c, c.type(inst[3]).definition)); });
     case spv::OpExpectKHR: return c.item(inst[3]);
@@ -39,19 +40,24 @@ Item translateOther(Context& c, Instruction inst) {
       if (set == IdKind::GlslSet) return translateGlsl(c, inst);
       if (!isNonSemantic(set)) fail("its instruction set is not supported");
       c.sources.see(inst);
+      if (c.sites) translatePrint(c, inst);
       break;
     }
     case spv::OpControlBarrier: {
       // The lanes of a vector are always in step, so a subgroup's barrier has nothing to wait for.
       const bool waits = c.constantValue(inst[1]) == spv::ScopeWorkgroup;
       c.shader.interface.observes.subgroup |= !waits;
-      c.b.emit(waits ? ir::Op::Barrier : ir::Op::Fence, ir::Type::Void, {},
-               memoryOrderOf(c, inst[2], inst[3]).encode());
+      const ir::MemoryOrder order = memoryOrderOf(c, inst[2], inst[3]);
+      if (c.sites) watchBarrier(c, order, waits);
+      c.b.emit(waits ? ir::Op::Barrier : ir::Op::Fence, ir::Type::Void, {}, order.encode());
       break;
     }
-    case spv::OpMemoryBarrier:
-      c.b.emit(ir::Op::Fence, ir::Type::Void, {}, memoryOrderOf(c, inst[1], inst[2]).encode());
+    case spv::OpMemoryBarrier: {
+      const ir::MemoryOrder order = memoryOrderOf(c, inst[1], inst[2]);
+      if (c.sites) watchFence(c, order);
+      c.b.emit(ir::Op::Fence, ir::Type::Void, {}, order.encode());
       break;
+    }
     // Fragments that overlap never run at the same time, so all that is left is to keep accesses where they are.
     case spv::OpBeginInvocationInterlockEXT:
     case spv::OpEndInvocationInterlockEXT: {
@@ -102,6 +108,10 @@ Item translate(Context& c, Instruction inst) {
     case Family::Subgroup: return translateSubgroup(c, inst);
     default: return translateOther(c, inst);
   }
+}
+
+Item undefinedValue(Context& c, Instruction inst) {
+  return c.sites ? unwrittenValue(c, c.type(inst[1]), inst[2]) : c.zero(c.type(inst[1]));
 }
 
 bool isFoldable(Instruction inst) {

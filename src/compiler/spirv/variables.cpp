@@ -1,5 +1,6 @@
 #include "compiler/spirv/variables.hpp"
 
+#include "compiler/spirv/check/checks.hpp"
 #include "compiler/spirv/globals_to_locals.hpp"
 #include "compiler/spirv/memory.hpp"
 #include "compiler/spirv/memory_order.hpp"
@@ -15,17 +16,30 @@ constexpr uint32_t kMaxUnrolledZeroing = 256;
 
 bool hasInitialiser(Instruction inst) { return inst.size() > 4; }
 
+/// Whether the checker is to tell its zeros from those that the shader writes.
+bool startsUnwritten(const Context& c, const Variable& variable) {
+  return c.sites && (variable.storage == spv::StorageClassFunction || variable.storage == spv::StorageClassPrivate);
+}
+
+Object zerosFor(Context& c, const Variable& variable) {
+  return c.object(startsUnwritten(c, variable) ? unwrittenValue(c, *variable.type, variable.id)
+                                               : c.zero(*variable.type));
+}
+
 void zeroArray(Context& c, const Variable& variable) {
   const auto leaves = leavesOf(c, *variable.type);
-  const auto zero = [&](U32 slot, ir::Type type) {
-    c.b.emit(ir::Op::StoreArray, ir::Type::Void, {variable.array, slot.in(c.b), c.b.constant(type, 0)});
+  const auto store = [&](U32 slot, ir::Value zero) {
+    c.b.emit(ir::Op::StoreArray, ir::Type::Void, {variable.array, slot.in(c.b), zero});
   };
   if (leaves.size() <= kMaxUnrolledZeroing) {
-    for (uint32_t slot = 0; slot < leaves.size(); ++slot) zero(slot, leaves[slot]);
+    const Object zeros = zerosFor(c, variable);
+    for (uint32_t slot = 0; slot < leaves.size(); ++slot) store(slot, zeros.scalars()[slot]);
     return;
   }
   const ir::Type widest = std::max(ir::Type::I32, *std::max_element(leaves.begin(), leaves.end()));
-  forRange(c.b, 0, leaves.size(), 1, [&](U32 slot) { zero(slot, widest); });
+  const ir::Value zero =
+      startsUnwritten(c, variable) ? unwrittenScalar(c, widest, variable.id) : c.b.constant(widest, 0);
+  forRange(c.b, 0, leaves.size(), 1, [&](U32 slot) { store(slot, zero); });
 }
 
 /// Gives each invocation its own copy.
@@ -39,6 +53,7 @@ void allocate(Context& c, Variable& variable, bool zeroed) {
     return;
   }
   variable.cells = declareCells(c, *variable.type, flags);
+  if (zeroed && startsUnwritten(c, variable)) return setCells(c, variable.cells, zerosFor(c, variable));
   for (size_t i = 0; zeroed && i < leaves.size(); ++i) variable.cells[i].set(c, c.b.constant(leaves[i], 0));
 }
 

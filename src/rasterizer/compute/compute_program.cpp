@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "compiler/spirv/shader.hpp"
+#include "rasterizer/check/shader_checks.hpp"
+#include "rasterizer/check/workgroup_watch.hpp"
 #include "rasterizer/compute/private_counters.hpp"
 #include "rasterizer/device/job.hpp"
 #include "rasterizer/device/memory.hpp"
@@ -87,7 +89,11 @@ void ComputeProgram::dispatch(const Bindings& bindings, const Dispatch& dispatch
 
   const uint32_t axis = mainAxis(key.tiling);
   const uint32_t size = plan_.size()[axis];
+  const bool isWatched = resources_.checks() != nullptr && resources_.checks()->watchesWorkgroups();
+  const std::unique_ptr<DispatchWatch> watch = isWatched ? std::make_unique<DispatchWatch>(device_) : nullptr;
   const auto runSteps = [&](uint64_t first, uint64_t limit, uint32_t slot) {
+    std::optional<DispatchWatch::Scope> watching;
+    if (watch) watching.emplace(*watch, slot);
     const std::span<std::byte> copy = counters ? counters->copyFor(slot) : std::span<std::byte>();
     const ComputeConstants constants{&bindings,
                                      dispatch.count,

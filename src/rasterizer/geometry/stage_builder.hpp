@@ -49,8 +49,6 @@ class StageBuilder {
   Fields constants_;
   Fields work_;
   StageOutputs outputs_;
-
- private:
   ResourceExpander expandResource_;
 };
 

@@ -17,12 +17,17 @@ Size countElements(Size size, Size stride, uint32_t bytes) {
   return select(size < bytes, Size(0), min((size - bytes) / stride, Size(UINT32_MAX - 1)) + 1);
 }
 
-/// An element that does not lie wholly in its buffer reads as zeros. The form for huge buffers does not over-read.
-Texel fetchElement(const Fields& stream, bool isHuge, const Format& format, U32 element, uint32_t firstByte) {
+U32 countElements(const Fields& stream, bool isHuge, const Format& format) {
   const auto size = stream.get<ir::U64>(offsetof(AttributeStream, size));
   const U32 stride = stream.get(offsetof(AttributeStream, stride));
-  const Bool inBounds = element < (isHuge ? low32(countElements(size, widen(stride), format.bytes))
-                                          : countElements(low32(size), stride, format.bytes));
+  return isHuge ? low32(countElements(size, widen(stride), format.bytes))
+                : countElements(low32(size), stride, format.bytes);
+}
+
+/// An element that does not lie wholly in its buffer reads as zeros. The form for huge buffers does not over-read.
+Texel fetchElement(const Fields& stream, bool isHuge, const Format& format, U32 element, uint32_t firstByte) {
+  const U32 stride = stream.get(offsetof(AttributeStream, stride));
+  const Bool inBounds = element < countElements(stream, isHuge, format);
   const U32 safeElement = select(inBounds, element, U32(0));
   const ir::Pointer data = stream.pointer(offsetof(AttributeStream, data));
   const ir::Address address = isHuge
@@ -72,6 +77,27 @@ class VertexBuilder : public StageBuilder {
             fetchElement(stream, key_.hugeBuffers != 0, format, elementOf(attribute.rate, stream), 16 * part);
       }
     }
+  }
+
+  ir::Value expand(const ir::Inst& inst, std::span<const ir::Value> args) override {
+    if (inst.op == ir::Op::Check) checkAttribute(inst, args);
+    return StageBuilder::expand(inst, args);
+  }
+
+  /// A stream without bytes may be that of a null buffer, which is defined.
+  void checkAttribute(const ir::Inst& inst, std::span<const ir::Value> args) {
+    const spirv::Site& site = shader_.checks.sites[spirv::CheckOp::decode(inst.imm).site];
+    const uint32_t location = site.number / 4;
+    if (site.role != spirv::Role::Attribute || location >= kMaxVertexAttributes) return;
+    const VertexKey::Attribute& attribute = key_.attributes[location];
+    if (attribute.format == 0) return;
+    const auto earlier = std::count_if(key_.attributes.begin(), key_.attributes.begin() + location,
+                                       [](const VertexKey::Attribute& other) { return other.format != 0; });
+    const Fields stream = constants_.follow(offsetof(DrawConstants, attributes)).at(earlier * sizeof(AttributeStream));
+    const U32 element = elementOf(attribute.rate, stream);
+    const U32 count = countElements(stream, key_.hugeBuffers != 0, allFormats()[attribute.format]);
+    expandResource_.reportIf((element >= count) & (stream.get<ir::U64>(offsetof(AttributeStream, size)) != 0), inst,
+                             args, {element, count});
   }
 
   U32 elementOf(AttributeRate rate, const Fields& stream) const {

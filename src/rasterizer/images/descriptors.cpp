@@ -64,15 +64,15 @@ void dropUnusedFilter(SamplerKey& key, const SamplerState& state) {
 
 std::span<const std::byte> ImageDescriptor::memory() const {
   if (levels == 0) return {};
-  const uint32_t last = std::min(levels, kMaxLevels) - 1;
-  const uint64_t offset = uint64_t{rowPitches[last]} >> kRowPitchBits << 32 | offsets[last];
-  const uint64_t rowPitch = rowPitches[last] & lowBits(kRowPitchBits) & ~kPageHeightMask;
+  const uint32_t last = std::min<uint32_t>(levels, kMaxLevels) - 1;
   const uint32_t rows = alignUp(std::max(height >> last, 1U), 1U << (rowPitches[last] & kPageHeightMask));
-  return {data, offset + rowPitch * rows * alignUp(firstSlice + layers, 1U << pageDepthShift % 32) * samples};
+  return {data, offsetOf(last) + uint64_t{rowPitchOf(last)} * rows *
+                                     alignUp(firstSlice + layers, 1U << pageDepthShift % 32) * samples};
 }
 
 ImageDescriptor describeSurface(const Surface& surface) {
-  ImageDescriptor descriptor{{}, 1, surface.data, surface.width, surface.height, surface.layers, surface.samples};
+  ImageDescriptor descriptor{
+      {}, 1, static_cast<uint16_t>(surface.samples), surface.data, surface.width, surface.height, surface.layers};
   descriptor.key.format = formatIndex(surface.format);
   setEntry(descriptor, 0, surface);
   if (surface.residency.pages != nullptr) {
@@ -159,7 +159,7 @@ SamplerDescriptor describeSampler(const SamplerState& state) {
   key.anisotropic = state.maxAnisotropy > 1 && (key.minLinear | key.magLinear) != 0 ? 1 : 0;
   key.unnormalized = state.unnormalized ? 1 : 0;
   key.nonSeamless = state.nonSeamless ? 1 : 0;
-  return {key, state.lodBias, state.minLod, state.maxLod, state.maxAnisotropy, 0, state.border};
+  return {key, state.lodBias, state.minLod, state.maxLod, state.maxAnisotropy, kUntracked, state.border};
 }
 
 }  // namespace pumice::rast

@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include "rasterizer/images/image.hpp"
+#include "rasterizer/images/ticket.hpp"
 
 namespace pumice::rast {
 
@@ -44,12 +45,13 @@ struct ImageKey {
 /// An image view, or a texel buffer as an image of one row.
 struct ImageDescriptor {
   ImageKey key;
-  uint32_t levels = 0;
+  uint16_t levels = 0;
+  uint16_t samples = 0;
   std::byte* data = nullptr;
   uint32_t width = 0;  ///< Of the first level.
   uint32_t height = 0;
   uint32_t layers = 0;  ///< Array layers, cube faces or depth slices.
-  uint32_t samples = 0;
+  uint32_t ticket = kUntracked;
   /// By level. The bits of an offset past its 32nd lie above those of the pitch, where only a wide view has any: offset
   /// 0x3'0000'0040 and pitch 0x440 are stored as 0x40 and 0x300440. A YCbCr view has an entry for each plane instead.
   /// Disjoint planes may lie anywhere, so the high word of such an offset is kMaxPlanes entries further on.
@@ -62,6 +64,13 @@ struct ImageDescriptor {
   uint16_t firstSlice = 0;                 ///< Of a sparse 3D view. Any other starts at `data`.
   uint16_t pageDepthShift = 0;             ///< Of the levels that are paged.
 
+  /// From `data`, and between rows.
+  uint64_t offsetOf(uint32_t level) const {
+    return uint64_t{rowPitches[level]} >> kRowPitchBits << 32 | offsets[level];
+  }
+  uint32_t rowPitchOf(uint32_t level) const {
+    return rowPitches[level] & ((1U << kRowPitchBits) - 1) & ~kPageHeightMask;
+  }
   /// From its first texel to its last, or a little more. Of a YCbCr view, the first plane.
   std::span<const std::byte> memory() const;
 };
@@ -91,7 +100,7 @@ struct SamplerDescriptor {
   float minLod = 0;
   float maxLod = 0;
   float maxAnisotropy = 0;
-  uint32_t unused = 0;
+  uint32_t ticket = kUntracked;
   std::array<uint32_t, 4> border{};  ///< Integers, or the bits of floats.
 };
 

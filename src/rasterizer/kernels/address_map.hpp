@@ -21,8 +21,14 @@ class AddressMap {
 
   /// The most bytes that one range has from `address` on, or zero. It stops looking once it has `enough`.
   uint64_t bytesFrom(const void* address, uint64_t enough = UINT64_MAX) const;
+  /// A range that holds all of the `bytes` at `address`. Empty if there is none.
+  std::span<const std::byte> rangeHolding(uint64_t address, uint64_t bytes) const;
 
  private:
+  /// Visits the start and the size of each range that holds `address`, until `visit` gives true.
+  template <typename Visit>
+  void findAround(uintptr_t address, const Visit& visit) const;
+
   mutable std::shared_mutex mutex_;
   std::multimap<uintptr_t, uint64_t> sizes_;  ///< By start.
   uint64_t largest_ = 0;

@@ -71,7 +71,8 @@ uint32_t SetLayout::variableCountWithin(uint64_t bytes) const {
 void SetLayout::initialise(std::byte* set, uint32_t variableCount) const {
   std::memset(set, 0, bytes(variableCount));
   write(set + kVariableCountOffset, variableCount);
-  const BufferDescriptor null = BufferDescriptor::null();
+  BufferDescriptor null = BufferDescriptor::null();
+  null.ticket = kNeverWritten;
   for (const BindingLayout& binding : bindings_) {
     if (!binding.holdsBuffers()) continue;
     for (uint32_t element = 0; element < storedCount(binding, variableCount); ++element) {

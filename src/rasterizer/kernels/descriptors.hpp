@@ -25,6 +25,7 @@
 #include <vector>
 
 #include "compiler/spirv/shader.hpp"
+#include "rasterizer/images/ticket.hpp"
 
 namespace pumice::rast {
 
@@ -39,7 +40,7 @@ inline constexpr uint32_t kBufferedSetAlignment = 4;
 struct BufferDescriptor {
   const void* address;  ///< Never null, once it has been written.
   uint32_t size;
-  uint32_t unused = 0;
+  uint32_t ticket = kUntracked;
 
   /// Reads as zero and ignores writes.
   static BufferDescriptor null();

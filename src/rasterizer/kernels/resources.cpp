@@ -4,6 +4,7 @@
 
 #include "compiler/ir/memory_access.hpp"
 #include "compiler/spirv/shader.hpp"
+#include "rasterizer/check/shader_checks.hpp"
 #include "rasterizer/kernels/address_map.hpp"
 #include "rasterizer/kernels/lent_buffers.hpp"
 #include "rasterizer/kernels/resource_keys.hpp"
@@ -26,6 +27,7 @@ constexpr auto kFarBit = static_cast<uint32_t>(ResourceKey::FarAddresses);
 constexpr auto kStaleBit = static_cast<uint32_t>(ResourceKey::StaleBuffers);
 constexpr auto kLentBit = static_cast<uint32_t>(ResourceKey::LentBuffers);
 constexpr auto kLentAddressBit = static_cast<uint32_t>(ResourceKey::LentAddresses);
+constexpr auto kAliasBit = static_cast<uint32_t>(ResourceKey::Aliases);
 
 bool suits(DescriptorKind kind, const BindingLayout& binding) {
   if (binding.isMutable()) return true;
@@ -75,6 +77,16 @@ DescriptorRef<Key> refer(const ir::Address& address, std::optional<ResourceKeys:
   return {address, std::bit_cast<Key>(known->word), known->guessed};
 }
 
+/// Runs `build` only where the condition is false.
+Texel zeroIf(ir::Builder& b, ir::Bool condition, FunctionRef<Texel()> build) {
+  const std::array<ir::Variable<U32>, 4> words{{{b, 0}, {b, 0}, {b, 0}, {b, 0}}};
+  when(!condition, [&] {
+    const Texel texel = build();
+    for (size_t i = 0; i < words.size(); ++i) words[i].set(texel[i]);
+  });
+  return {words[0].get(), words[1].get(), words[2].get(), words[3].get()};
+}
+
 /// Gives the nanoseconds of the monotonic clock, low word first.
 class Clock : public backend::Callable {
  public:
@@ -104,6 +116,7 @@ ShaderResources::ShaderResources(Device& device, const spirv::Shader& shader, co
       shader_(shader),
       locations_(locateDescriptors(shader, layout)),
       keys_(std::make_unique<ResourceKeys>(shader.function, locations_)),
+      checks_(shader.checks.sites.empty() ? nullptr : std::make_unique<ShaderChecks>(device, shader)),
       routines_(device),
       indexesAddresses_(std::ranges::count(shader.function.insts, ir::Op::FarAddresses, &ir::Inst::op) != 0),
       lent_(device.part<LentBuffers>()) {
@@ -125,15 +138,16 @@ std::optional<ResourceKey> ShaderResources::standInFor(ResourceKey key, bool isS
 }
 
 ResourceKey ShaderResources::keyFor(const Bindings& bindings) const {
-  const uint32_t lent = lent_.any() ? lentBits(bindings) : 0;
+  uint32_t bits = lent_.any() ? lentBits(bindings) : 0;
+  if (checks_ && checks_->watchesWorkgroups() && mayHaveAliases(bindings)) bits |= kAliasBit;
   if (!device_.fastPaths())
-    return static_cast<ResourceKey>(static_cast<uint32_t>(ResourceKey::Generic) | lent | kHugeBit | kFarBit |
+    return static_cast<ResourceKey>(static_cast<uint32_t>(ResourceKey::Generic) | bits | kHugeBit | kFarBit |
                                     (addressed_ != nullptr ? kStaleBit : 0));
   const bool huge = device_.hasHugeBuffers() && mayReachHugeBuffer(bindings);
   const bool far = indexesAddresses_ && device_.hasFarAddresses();
   const bool stale = addressed_ != nullptr && mayReachStaleBuffer(bindings);
   return static_cast<ResourceKey>(static_cast<uint32_t>(keys_->keyFor(bindings)) | (huge ? kHugeBit : 0) |
-                                  (far ? kFarBit : 0) | (stale ? kStaleBit : 0) | lent);
+                                  (far ? kFarBit : 0) | (stale ? kStaleBit : 0) | bits);
 }
 
 bool ShaderResources::mayReachImageIn(const Bindings& bindings, std::span<const std::byte> memory) const {
@@ -191,6 +205,29 @@ uint32_t ShaderResources::lentBits(const Bindings& bindings) const {
   return readsAddresses_ != 0 ? bits | kLentAddressBit : bits;
 }
 
+/// Long arrays are not searched.
+bool ShaderResources::mayHaveAliases(const Bindings& bindings) const {
+  constexpr uint32_t kMaxSearchedElements = 16;
+  std::vector<std::span<const std::byte>> ranges;
+  for (uint32_t index = 0; index < locations_.size(); ++index) {
+    const DescriptorKind kind = shader_.descriptors[index].kind;
+    const bool isImage = kind == DescriptorKind::StorageImage || kind == DescriptorKind::StorageTexelBuffer;
+    if (!isImage && kind != DescriptorKind::StorageBuffer) continue;
+    const BindingLayout& binding = locations_[index].binding;
+    const BoundSet& set = bindings.sets[locations_[index].set];
+    if (binding.countIn(set) > kMaxSearchedElements || (binding.isDynamic() && binding.count > 1)) return true;
+    for (uint32_t element = 0; element < binding.countIn(set); ++element) {
+      const BufferDescriptor buffer = boundBuffer(bindings, locations_[index], element);
+      std::span<const std::byte> range(static_cast<const std::byte*>(buffer.address), buffer.size);
+      if (binding.isDynamic()) range = storageBuffer(index, bindings);
+      if (isImage) range = read<ImageDescriptor>(set.descriptors + binding.offsetOf(element)).memory();
+      if (std::ranges::any_of(ranges, [&](auto other) { return overlap(other, range); })) return true;
+      ranges.push_back(range);
+    }
+  }
+  return false;
+}
+
 bool ShaderResources::isLive(const BufferDescriptor& buffer) const {
   if (buffer.size == 0) return buffer.address == BufferDescriptor::null().address;
   return addressed_->all.bytesFrom(buffer.address, buffer.size) >= buffer.size;
@@ -217,7 +254,7 @@ ResourceExpander::ResourceExpander(ir::Builder& b, const ShaderResources& resour
     : b_(b),
       resources_(resources),
       key_(static_cast<ResourceKey>(static_cast<uint32_t>(key) &
-                                    ~(kHugeBit | kFarBit | kStaleBit | kLentBit | kLentAddressBit))),
+                                    ~(kHugeBit | kFarBit | kStaleBit | kLentBit | kLentAddressBit | kAliasBit))),
       bindings_(bindings),
       effort_(effort),
       expandTraverse_(traverse),
@@ -226,11 +263,12 @@ ResourceExpander::ResourceExpander(ir::Builder& b, const ShaderResources& resour
       buffersMayBeStale_((static_cast<uint32_t>(key) & kStaleBit) != 0 ||
                          std::ranges::any_of(resources.locations_, mayBeStaleUniform)),
       buffersMayBeLent_((static_cast<uint32_t>(key) & kLentBit) != 0),
-      addressesMayBeLent_((static_cast<uint32_t>(key) & kLentAddressBit) != 0) {}
+      addressesMayBeLent_((static_cast<uint32_t>(key) & kLentAddressBit) != 0),
+      descriptorsMayAlias_((static_cast<uint32_t>(key) & kAliasBit) != 0) {}
 
 Value ResourceExpander::operator()(const ir::Inst& inst, std::span<const Value> args) const {
   switch (inst.op) {
-    case ir::Op::Buffer: return buffer(resources_.locations_[inst.imm], U32(b_, args[0]));
+    case ir::Op::Buffer: return buffer(static_cast<uint32_t>(inst.imm), U32(b_, args[0]));
     case ir::Op::PushConstants: return (bindings_ + offsetof(Bindings, pushConstants)).in(b_);
     case ir::Op::FarAddresses: return ir::Bool(addressesMayBeFar_).in(b_);
     case ir::Op::Tables:
@@ -241,6 +279,7 @@ Value ResourceExpander::operator()(const ir::Inst& inst, std::span<const Value> 
     case ir::Op::Store: return memoryAccess(inst, args);
     case ir::Op::Traverse: return expandTraverse_(b_, args);
     case ir::Op::Clock: return clock();
+    case ir::Op::Check: return check(inst, args);
     default: return ir::kNoValue;
   }
 }
@@ -273,7 +312,8 @@ ir::Address ResourceExpander::descriptor(const DescriptorLocation& location, U32
   return {setPointer(location), offset, ir::kInvariant};
 }
 
-Value ResourceExpander::buffer(const DescriptorLocation& location, U32 element) const {
+Value ResourceExpander::buffer(uint32_t index, U32 element) const {
+  const DescriptorLocation& location = resources_.locations_[index];
   const auto tuple = [&](Pointer pointer, U32 size) {
     return b_.emit(ir::Op::Tuple, ir::Type::Tuple, {pointer.in(b_), size.in(b_)});
   };
@@ -286,11 +326,14 @@ Value ResourceExpander::buffer(const DescriptorLocation& location, U32 element) 
   const auto size = ir::load<U32>(b_, address + offsetof(BufferDescriptor, size));
   if (binding.isDynamic()) {
     const auto offsets = ir::load<Pointer>(b_, boundSetField(location, offsetof(BoundSet, dynamicOffsets)));
-    const U32 index = clampElement(location, element) + binding.firstDynamicOffset;
+    const U32 place = clampElement(location, element) + binding.firstDynamicOffset;
     // A null descriptor ignores its offset.
-    pointer += widen(select(size == 0, U32(0), ir::load<U32>(b_, {offsets, index * 4, ir::kInvariant})));
+    pointer += widen(select(size == 0, U32(0), ir::load<U32>(b_, {offsets, place * 4, ir::kInvariant})));
   }
-  return tuple(pointer, size);
+  const ir::Bool isGone = isDestroyed(index, element);
+  if (isGone.constant() == 0) return tuple(pointer, size);
+  return tuple(select(isGone, Pointer(reinterpret_cast<uintptr_t>(BufferDescriptor::null().address)), pointer),
+               select(isGone, U32(0), size));
 }
 
 Value ResourceExpander::image(const ir::Inst& inst, std::span<const Value> args) const {
@@ -310,7 +353,9 @@ Value ResourceExpander::image(const ir::Inst& inst, std::span<const Value> args)
   const DescriptorKind kind = resources_.shader_.descriptors[access.op.image].kind;
   access.readOnly = isOnlyRead(kind) || (kind != DescriptorKind::InputAttachment && !access.op.isVolatile &&
                                          !resources_.shader_.interface.usesStores);
-  const Texel texel = buildImageAccess(b_, resources_.routines_, access, args);
+  const auto build = [&] { return buildImageAccess(b_, resources_.routines_, access, args); };
+  const ir::Bool isGone = isDestroyed(access.op.image, U32(b_, imageElement));
+  const Texel texel = isGone.constant() == 0 ? build() : zeroIf(b_, isGone, build);
   return b_.emit(ir::Op::Tuple, ir::Type::Tuple, {texel[0].in(b_), texel[1].in(b_), texel[2].in(b_), texel[3].in(b_)});
 }
 

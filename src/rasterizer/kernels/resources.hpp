@@ -29,6 +29,7 @@ namespace pumice::rast {
 struct AddressedBuffers;
 class LentBuffers;
 class ResourceKeys;
+class ShaderChecks;
 
 /// Names one combination of formats, filters and the like among a shader's images and samplers. It means something
 /// only to the ShaderResources that gave it.
@@ -39,6 +40,7 @@ enum class ResourceKey : uint32_t {
   StaleBuffers = 0x40000,    ///< Added where a descriptor buffer may name a uniform buffer that is not there.
   LentBuffers = 0x80000,     ///< Added where a descriptor's buffer may have no padding.
   LentAddresses = 0x100000,  ///< Added where a device address may lie in such a buffer.
+  Aliases = 0x200000,        ///< Added where two descriptors of a shader that is checked for races may share memory.
 };
 
 /// Where each of a shader's descriptors lies. Throws an Error if the shader does not fit the layout.
@@ -63,18 +65,23 @@ class ShaderResources {
   /// False only if none of the shader's images has a byte in common with `memory`.
   bool mayReachImageIn(const Bindings& bindings, std::span<const std::byte> memory) const;
 
+  /// Null unless the shader was compiled under PUMICE_CHECK.
+  const ShaderChecks* checks() const { return checks_.get(); }
+
  private:
   friend class ResourceExpander;
 
   bool mayReachHugeBuffer(const Bindings& bindings) const;
   uint32_t lentBits(const Bindings& bindings) const;
   bool mayReachStaleBuffer(const Bindings& bindings) const;
+  bool mayHaveAliases(const Bindings& bindings) const;
   bool isLive(const BufferDescriptor& buffer) const;
 
   Device& device_;
   const spirv::Shader& shader_;
   std::vector<DescriptorLocation> locations_;  ///< Parallel to Shader::descriptors.
   std::unique_ptr<ResourceKeys> keys_;
+  std::unique_ptr<ShaderChecks> checks_;
   ImageRoutines routines_;
   bool indexesAddresses_;
   const LentBuffers& lent_;
@@ -94,6 +101,9 @@ class ResourceExpander {
   ir::Address imageDescriptor(uint32_t index, ir::U32 element) const {
     return descriptor(resources_.locations_[index], element);
   }
+  /// Calls the checker for a Check, in the lanes that have a fault, with `more` after its operands.
+  void reportIf(ir::Bool isFault, const ir::Inst& inst, std::span<const ir::Value> args,
+                std::initializer_list<ir::Operand> more) const;
 
  private:
   ir::Address boundSetField(const DescriptorLocation& location, uint32_t offset) const;
@@ -101,10 +111,20 @@ class ResourceExpander {
   ir::U32 count(const DescriptorLocation& location) const;
   ir::U32 clampElement(const DescriptorLocation& location, ir::U32 element) const;
   ir::Address descriptor(const DescriptorLocation& location, ir::U32 element) const;
-  ir::Value buffer(const DescriptorLocation& location, ir::U32 element) const;
+  ir::Value buffer(uint32_t index, ir::U32 element) const;
   ir::Value image(const ir::Inst& inst, std::span<const ir::Value> args) const;
   ir::Value memoryAccess(const ir::Inst& inst, std::span<const ir::Value> args) const;
   ir::Value clock() const;
+
+  // In check_calls.cpp.
+  ir::Value check(const ir::Inst& inst, std::span<const ir::Value> args) const;
+  ir::U32 callChecker(const ir::Inst& inst, std::span<const ir::Value> args, ir::Bool counts,
+                      std::initializer_list<ir::Operand> more) const;
+  ir::U32 ticket(uint32_t index, ir::U32 element, bool isSampler) const;
+  ir::Bool hasEnded(ir::U32 ticket) const;
+  /// Only the checker can tell. It then keeps the shader from the memory, which may be gone.
+  ir::Bool isDestroyed(uint32_t index, ir::U32 element) const;
+  ir::Bool isLiveAddress(const ir::Inst& inst, std::span<const ir::Value> args) const;
 
   ir::Builder& b_;
   const ShaderResources& resources_;
@@ -117,6 +137,7 @@ class ResourceExpander {
   bool buffersMayBeStale_;
   bool buffersMayBeLent_;
   bool addressesMayBeLent_;
+  bool descriptorsMayAlias_;
 };
 
 }  // namespace pumice::rast

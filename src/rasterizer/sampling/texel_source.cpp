@@ -30,9 +30,9 @@ std::optional<Pages> ImageFields::pages(bool sparse, bool loadsAbsence) const {
                loadsAbsence};
 }
 ir::F32 ImageFields::minLod() const { return ir::F32(word(offsetof(ImageDescriptor, minLod))); }
-U32 ImageFields::levels() const { return word(offsetof(ImageDescriptor, levels)); }
+U32 ImageFields::levels() const { return ir::load<U32>(b_, descriptor_ + offsetof(ImageDescriptor, levels), 2); }
 U32 ImageFields::layers() const { return word(offsetof(ImageDescriptor, layers)); }
-U32 ImageFields::samples() const { return word(offsetof(ImageDescriptor, samples)); }
+U32 ImageFields::samples() const { return ir::load<U32>(b_, descriptor_ + offsetof(ImageDescriptor, samples), 2); }
 
 U32 ImageFields::tableEntry(size_t table, U32 index, bool isUniform) const {
   constexpr uint32_t kEntries = kMaxLevels;

@@ -131,11 +131,26 @@ class Invocation {
       case ir::Op::Demote: demoted_.set(true); return b_.undef(ir::Type::I32);
       case ir::Op::IsHelper: return isHelper().in(b_);
       case ir::Op::ImageRead: return readImage(inst, args);
+      case ir::Op::Check: return isOfUnusedColor(inst) ? b_.undef(ir::Type::I32) : context_.expandResource(inst, args);
       case ir::Op::Store:
       case ir::Op::Atomic:
       case ir::Op::ImageWrite: return expandEffect(inst, args);
       default: return context_.expandResource(inst, args);
     }
+  }
+
+  /// Whether a Check is about a component of an output that no attachment takes.
+  bool isOfUnusedColor(const ir::Inst& inst) const {
+    const spirv::Site& site = context_.shader.checks.sites[spirv::CheckOp::decode(inst.imm).site];
+    if ((site.flags & spirv::kIsOutput) == 0 || site.number >= slot::kPatch) return false;
+    const uint32_t component = site.number % 4;
+    for (uint32_t attachment = 0; attachment < kMaxColorAttachments; ++attachment) {
+      const auto& color = key_.colors[attachment];
+      if (color.location == site.number / 4 && (color.writeMask >> component & 1) != 0 &&
+          allFormats()[key_.planes.colorFormats[attachment]].hasChannel(component))
+        return false;
+    }
+    return true;
   }
 
   Value readImage(const ir::Inst& inst, std::span<const Value> args) const {
