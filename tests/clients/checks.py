@@ -111,6 +111,13 @@ def chromium(session: Session) -> None:
     find(f"RESULT red=1024 .*{session.device}", programs.webgl_page(session))
 
 
+@check
+def chromium_webgpu(session: Session) -> None:
+    report = programs.webgpu_page(session)
+    find(f"{WEBGPU_RESULT}.*{session.device}", report)
+    find("RESULT canvas=4096", report)
+
+
 def expect_filter(session: Session, vulkan: str, plain: str, decibels: float) -> None:
     inner = ",crop=iw-32:ih-32"  # Vulkan's filters and the plain ones treat the border differently.
     report = programs.ffmpeg(session, *TEST_VIDEO, "-vf", programs.on_device(vulkan) + inner, "-c:v", "png", "a.mkv")

@@ -1,10 +1,13 @@
 """How to start the clients that are both checked and timed."""
 
 import os
+import shutil
+import tempfile
 from pathlib import Path
 
 from session import HERE, Missing, Session, program, wait_for
 
+CHROMIUM_FOLDER = Path("/usr/lib/chromium")
 VKFFT_HEADER = Path("/usr/include/vkFFT.h")
 GLSLANG_LIBRARIES = ["glslang", "MachineIndependent", "GenericCodeGen", "OSDependent", "OGLCompiler", "SPIRV",
                      "SPIRV-Tools-opt", "SPIRV-Tools", "glslang-default-resource-limits"]
@@ -23,17 +26,32 @@ def on_device(filters: str) -> str:
     return f"format=rgba,hwupload,{filters},hwdownload,format=rgba"
 
 
-def webgl_page(session: Session, query: str = "", page: Path = HERE / "webgl.html") -> str:
-    command = ["chromium", "--headless", "--use-angle=vulkan", "--enable-logging=stderr", "--no-first-run",
+def browse(session: Session, address: str, *options: str, chromium: str = "chromium") -> str:
+    """What the page has logged by the time that it logs RESULT."""
+    command = [chromium, *options, "--headless", "--use-angle=vulkan", "--enable-logging=stderr", "--no-first-run",
                "--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync",
                "--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={session.folder / 'chromium'}",
                "--allow-file-access-from-files",  # A page's modules are files.
                *(["--no-sandbox"] if os.geteuid() == 0 else []),
                *(["--ignore-gpu-blocklist"] if session.device != "Pumice" else []),
-               f"{page.as_uri()}?{query}"]
+               address]
     with session.background(command) as browser:
         wait_for(lambda: "RESULT" in session.log("chromium"), browser, "the page")
     return session.log("chromium")
+
+
+def webgl_page(session: Session, query: str = "", page: Path = HERE / "webgl.html") -> str:
+    return browse(session, f"{page.as_uri()}?{query}")
+
+
+def webgpu_page(session: Session) -> str:
+    """Chromium prefers its own SwiftShader to any other CPU device, so this runs a copy that lacks it."""
+    if not (CHROMIUM_FOLDER / "chromium").exists():
+        raise Missing(f"there is no {CHROMIUM_FOLDER / 'chromium'}")
+    with tempfile.TemporaryDirectory() as copy:
+        shutil.copytree(CHROMIUM_FOLDER, copy, ignore=shutil.ignore_patterns("*swiftshader*"), dirs_exist_ok=True)
+        return browse(session, (HERE / "webgpu.html").as_uri(), "--enable-unsafe-webgpu", "--enable-features=Vulkan",
+                      "--enable-webgpu-developer-features", chromium=f"{copy}/chromium")
 
 
 def wine(session: Session, executable: str, native: str = "") -> str:

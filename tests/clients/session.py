@@ -93,7 +93,7 @@ class Session(contextlib.ExitStack):
     @contextlib.contextmanager
     def background(self, command: list[str], *options: str, **settings: str) -> Iterator[subprocess.Popen[bytes]]:
         """The program's output goes to log(its name). It and its children are stopped on leaving."""
-        with open(self.folder / f"{command[0]}.log", "wb") as log, subprocess.Popen(
+        with open(self.folder / f"{Path(command[0]).name}.log", "wb") as log, subprocess.Popen(
                 self.on_driver(command, *options), env=self.environment | settings, cwd=self.folder,
                 stdin=subprocess.DEVNULL, stdout=log, stderr=log, process_group=0) as process:
             try:

@@ -1,4 +1,4 @@
-// A compute job and a draw through WebGPU, in Deno (wgpu) or in Node with npm's webgpu (Dawn).
+// A compute job and a draw through WebGPU, in a browser, in Deno (wgpu) or in Node with npm's webgpu (Dawn).
 const SHADERS = `
   @group(0) @binding(0) var<storage, read_write> squares: array<u32>;
   var<workgroup> exchange: array<u32, 64>;
@@ -18,7 +18,7 @@ const SHADERS = `
   @fragment fn red() -> @location(0) vec4f { return vec4f(1, 0, 0, 1); }`;
 
 async function findGpu() {
-  if (globalThis.Deno) return navigator.gpu;
+  if (globalThis.navigator?.gpu) return navigator.gpu;
   const require = (await import('node:module')).createRequire(import.meta.url);
   try {
     const dawn = await import(require.resolve('webgpu'));
