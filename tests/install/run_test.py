@@ -150,6 +150,7 @@ class Run(unittest.TestCase):
         expect(OWN_FAILURE, "no program", self.run_tool("--gl"))
         expect(OWN_FAILURE, r"'--\x1b' is not an option", self.run_tool("--\x1b", "env"))
         expect(OWN_FAILURE, "names no kind", self.run_tool("--check=", "env"))
+        expect(OWN_FAILURE, "'rase' is not one of", self.run_tool("--check=rase", "env"))
         expect(OWN_FAILURE, "'--icd' needs a value", self.run_tool("--icd"))
         expect(OWN_FAILURE, "'none.json' is not a file", self.run_tool("--icd=none.json", "env"))
         expect(OWN_FAILURE, "PUMICE_THREADS: 'many'", self.run_tool("env", PUMICE_THREADS="many"))
