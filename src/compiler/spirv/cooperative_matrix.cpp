@@ -1,5 +1,6 @@
 #include "compiler/spirv/cooperative_matrix.hpp"
 
+#include <algorithm>
 #include <vector>
 
 #include "compiler/spirv/check/checks.hpp"
@@ -9,8 +10,9 @@
 namespace pumice::spirv {
 namespace {
 
-/// A product is unrolled, so its code grows with the cube of this.
 constexpr uint32_t kMaxSide = 32;
+/// So many sums hide the latency of each other, and leave room for their operands in sixteen registers.
+constexpr uint32_t kSumsAtOnce = 8;
 
 struct Shape {
   uint32_t rows;
@@ -77,6 +79,23 @@ std::vector<U32> widened(const Object& matrix, bool isSigned) {
   return words;
 }
 
+/// As many rows of a matrix as there are lanes, one piece wide, kept where a loop can index them.
+class Square {
+ public:
+  /// Takes every `stride`th of `pieces`.
+  Square(ir::Builder& b, std::span<const U32> pieces, uint32_t stride, uint32_t lanes)
+      : b_(b), array_(b.emit(ir::Op::Array, ir::Type::Void, {}, lanes)) {
+    for (uint32_t row = 0; row < lanes; ++row)
+      b.emit(ir::Op::StoreArray, ir::Type::Void, {array_, U32(row).in(b), pieces[size_t{row} * stride].in(b)});
+  }
+
+  U32 row(U32 index) const { return {b_, b_.emit(ir::Op::LoadArray, ir::Type::I32, {array_, index.in(b_)})}; }
+
+ private:
+  ir::Builder& b_;
+  ir::Value array_;
+};
+
 }  // namespace
 
 uint32_t cooperativeLength(Context& c, Instruction type) {
@@ -102,8 +121,9 @@ void storeMatrix(Context& c, Instruction inst, const Deref& first) {
   actAsSubgroup(c);
 }
 
-/// Each row of the result gains each row of B, times one element of A in every lane. The rows' sums are independent,
-/// and take turns, which hides the latency of each.
+/// Each row of the result gains each row of B, times one element of A in every lane. That is a loop for each block of
+/// rows, whose sums stay in registers. Only a product of one block is unrolled: more would overflow the processor's
+/// cache of instructions.
 Item multiplyAddMatrices(Context& c, Instruction inst) {
   const Type& type = c.type(inst[1]);
   const Contraction contraction(c, inst);
@@ -121,15 +141,34 @@ Item multiplyAddMatrices(Context& c, Instruction inst) {
   const std::vector b = widened(operands[1], isSet(spv::CooperativeMatrixOperandsMatrixBSignedComponentsKHRMask));
   std::vector sums = widened(operands[2], isSet(spv::CooperativeMatrixOperandsMatrixCSignedComponentsKHRMask));
   const uint32_t lanes = c.options.subgroupSize;
-  for (uint32_t k = 0; k < left.columns; ++k) {
-    for (uint32_t row = 0; row < left.rows; ++row) {
-      const U32 factor = shuffle(a[row * left.piecesInRow + k / lanes], k % lanes);
-      for (uint32_t piece = 0; piece < right.piecesInRow; ++piece) {
-        U32& sum = sums[row * right.piecesInRow + piece];
-        const U32 other = b[k * right.piecesInRow + piece];
-        sum = type.isFloat ? U32(fma(F32(factor), F32(other), F32(sum))) : factor * other + sum;
-      }
+  const uint32_t pieces = right.piecesInRow;
+  std::vector<Square> squares;
+  for (uint32_t i = 0; i < left.piecesInRow * pieces; ++i)
+    squares.emplace_back(c.b, std::span(b).subspan(i / pieces * lanes * pieces + i % pieces), pieces, lanes);
+
+  const bool isSmall = sums.size() <= kSumsAtOnce;
+  const uint32_t rowsAtOnce = kSumsAtOnce / pieces;
+  for (uint32_t firstRow = 0; firstRow < left.rows; firstRow += rowsAtOnce) {
+    const uint32_t rows = std::min(rowsAtOnce, left.rows - firstRow);
+    const std::span block = std::span(sums).subspan(size_t{firstRow} * pieces, size_t{rows} * pieces);
+    std::vector<ir::Variable<U32>> running;
+    for (const U32& sum : block) running.emplace_back(c.b, sum);
+    for (uint32_t pieceOfA = 0; pieceOfA < left.piecesInRow; ++pieceOfA) {
+      const auto step = [&](U32 k) {
+        for (uint32_t piece = 0; piece < pieces; ++piece) {
+          const U32 other = squares[pieceOfA * pieces + piece].row(k);
+          for (uint32_t row = 0; row < rows; ++row) {
+            const U32 factor = shuffle(a[(firstRow + row) * left.piecesInRow + pieceOfA], k);
+            const ir::Variable<U32>& sum = running[row * pieces + piece];
+            sum.set(type.isFloat ? U32(fma(F32(factor), F32(other), F32(sum.get()))) : factor * other + sum.get());
+          }
+        }
+        return k + 1 != lanes;
+      };
+      for (uint32_t k = 0; isSmall && k < lanes; ++k) step(k);
+      if (!isSmall) repeat(c.b, 0, 1, step);
     }
+    for (size_t i = 0; i < block.size(); ++i) block[i] = running[i].get();
   }
   return generate(c, type,
                   [&](uint32_t i) { return type.isFloat ? contraction.result(type, sums[i]) : narrow(type, sums[i]); });
