@@ -5,6 +5,7 @@
 #include "vk/commands/executor.hpp"
 #include "vk/device.hpp"
 #include "vk/idioms.hpp"
+#include "vk/polling.hpp"
 
 namespace pumice::vk {
 
@@ -24,6 +25,7 @@ void api::destroyEvent(Device& device, Event* event, const VkAllocationCallbacks
 VkResult api::getEventStatus(Device& device, Event* event) {
   const bool set = event->set;
   device.failIfLost();
+  if (!set) notePoll();
   return set ? VK_EVENT_SET : VK_EVENT_RESET;
 }
 

@@ -4,6 +4,7 @@
 
 #include "vk/device.hpp"
 #include "vk/idioms.hpp"
+#include "vk/polling.hpp"
 
 namespace pumice::vk {
 namespace {
@@ -39,6 +40,7 @@ void api::resetFences(Device& /*device*/, uint32_t count, const VkFence* fences)
 VkResult api::getFenceStatus(Device& device, Fence* fence) {
   const bool signaled = fence->isSignaled();
   device.failIfLost();
+  if (!signaled) notePoll();
   return signaled ? VK_SUCCESS : VK_NOT_READY;
 }
 

@@ -9,6 +9,7 @@
 #include <ctime>
 
 #include "util/clock.hpp"
+#include "vk/polling.hpp"
 
 namespace pumice::vk {
 namespace {
@@ -20,6 +21,7 @@ constexpr uint64_t kPollInterval = 500'000;
 
 bool Monitor::wait(FunctionRef<bool()> ready, uint64_t timeout) {
   if (ready()) return true;
+  if (timeout == 0) notePoll();
   const uint64_t start = monotonicNanoseconds();
   for (uint64_t elapsed = 0; elapsed < timeout; elapsed = monotonicNanoseconds() - start) {
     const uint32_t seen = changes_;

@@ -13,6 +13,7 @@
 #include "vk/commands/executor.hpp"
 #include "vk/device.hpp"
 #include "vk/idioms.hpp"
+#include "vk/polling.hpp"
 
 namespace pumice::vk {
 namespace {
@@ -83,6 +84,7 @@ VkResult api::getQueryPoolResults(Device& device, QueryPool* pool, uint32_t firs
                                   void* data, VkDeviceSize stride, VkQueryResultFlags flags) {
   const VkResult result = copyResults(device, *pool, first, count, static_cast<std::byte*>(data), stride, flags);
   device.failIfLost();
+  if (result == VK_NOT_READY) notePoll();
   return result;
 }
 

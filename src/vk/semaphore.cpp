@@ -2,6 +2,7 @@
 
 #include "vk/device.hpp"
 #include "vk/idioms.hpp"
+#include "vk/polling.hpp"
 
 namespace pumice::vk {
 namespace {
@@ -44,6 +45,7 @@ void api::destroySemaphore(Device& device, Semaphore* semaphore, const VkAllocat
 void api::getSemaphoreCounterValue(Device& device, Semaphore* semaphore, uint64_t* value) {
   *value = semaphore->payload.current()->counters().value;
   device.failIfLost();
+  if (!device.idle()) notePoll();
 }
 
 void api::signalSemaphore(Device& device, const VkSemaphoreSignalInfo* info) {
