@@ -23,7 +23,7 @@ cp -r libraries/dtl/dtl "$static/include"
 linker_options=--gc-sections,-z,relro,-z,now,-z,nodynamic-undefined-weak
 meson setup build --prefix / --libdir lib -Dtests=false -Dbench=false -Dstrip=true -Dheaders="$PREFIX" \
   -Dpkg_config_path="$static/lib/pkgconfig,$PREFIX/lib/pkgconfig,$PREFIX/share/pkgconfig" \
-  -Dcpp_args="-isystem $static/include -DFMT_HEADER_ONLY" \
+  -Dcpp_args="-isystem $static/include" \
   -Dcpp_link_args="-L$static/lib -static-libstdc++ -static-libgcc -Wl,$linker_options"
 ninja -C build -j "$CPU_COUNT"
 meson install -C build --destdir "$PREFIX"

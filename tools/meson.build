@@ -1,5 +1,11 @@
 cpp.has_header('dtl/dtl.hpp', required: true)
 
+# Each Debian release has another version of the fmt library, so a package that linked to it would fit only one.
+fmt_headers = declare_dependency(
+  compile_args: '-DFMT_HEADER_ONLY',
+  dependencies: dependency('fmt').partial_dependency(compile_args: true, includes: true),
+)
+
 cache_tool = executable(
   'pumice-cache',
   files(
@@ -13,7 +19,7 @@ cache_tool = executable(
     'store_commands.cpp',
   ),
   cpp_args: '-DPUMICE_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: [rasterizer_dep, dependency('CLI11'), dependency('fmt'), dependency('nlohmann_json')],
+  dependencies: [rasterizer_dep, fmt_headers, dependency('CLI11'), dependency('nlohmann_json')],
   override_options: ['optimization=1'],
   install: true,
 )
