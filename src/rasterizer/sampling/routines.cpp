@@ -19,19 +19,15 @@ enum RoutineArgument : uint32_t { kSamplerLow, kSamplerHigh, kIsActive, kFirstOp
 
 using Signature = ImageRoutines::Signature;
 
-struct Keys {
-  ImageKey image;
-  SamplerKey sampler;
-
-  bool operator==(const Keys&) const = default;
-};
+/// The image's key, and above it the sampler's. As one word they stay in a register.
+using Keys = uint64_t;
 
 struct Routine {
   Keys keys;
   std::unique_ptr<backend::Kernel> kernel;
 };
 
-ir::Function buildRoutine(uint32_t lanes, const Signature& signature, const Keys& keys) {
+ir::Function buildRoutine(uint32_t lanes, const Signature& signature, ImageKey imageKey, SamplerKey samplerKey) {
   ir::Builder b(lanes);
   const auto slot = [&](uint32_t index, U32 lane) {
     return ir::Address{workPointer(b), lane * sizeof(uint32_t) + index * ir::kCallSlotBytes};
@@ -41,8 +37,8 @@ ir::Function buildRoutine(uint32_t lanes, const Signature& signature, const Keys
                       spirv::ImageOp::decode(signature.op),
                       {constantsPointer(b), 0, ir::kReadOnly},
                       {sampler, 0, ir::kReadOnly},
-                      keys.image,
-                      keys.sampler};
+                      imageKey,
+                      samplerKey};
   uint32_t next = kFirstOperand;
   for (uint32_t i = 0; i < spirv::kImageOperandCount; ++i) {
     if ((signature.operands >> i & 1) != 0) operation.operands[i] = ir::load<U32>(b, slot(next++, laneId(b)));
@@ -56,7 +52,11 @@ ir::Function buildRoutine(uint32_t lanes, const Signature& signature, const Keys
 
 class Dispatcher final : public backend::Callable {
  public:
-  Dispatcher(Device& device, const Signature& signature) : device_(device), signature_(signature) {}
+  Dispatcher(Device& device, const Signature& signature)
+      : device_(device),
+        signature_(signature),
+        usesImageKey_(usesImageKey(spirv::ImageOp::decode(signature.op))),
+        usesSampler_(usesSampler(spirv::ImageOp::decode(signature.op))) {}
 
   void run(const void* context, void* work) const noexcept override {
     try {
@@ -71,25 +71,24 @@ class Dispatcher final : public backend::Callable {
   static constexpr uint32_t kRecentBits = 6;
 
   Keys keysOf(const void* image, const void* work) const {
-    const spirv::ImageOp op = spirv::ImageOp::decode(signature_.op);
     const auto* slots = static_cast<const std::array<uint32_t, ir::kMaxLanes>*>(work);
     const uint64_t sampler = uint64_t{slots[kSamplerHigh][0]} << 32 | slots[kSamplerLow][0];
-    Keys keys;
-    if (usesImageKey(op)) keys.image = read<ImageKey>(static_cast<const std::byte*>(image));
-    if (usesSampler(op)) keys.sampler = read<SamplerKey>(std::bit_cast<const std::byte*>(sampler));
-    return keys;
+    const Keys imageKey = usesImageKey_ ? read<uint32_t>(static_cast<const std::byte*>(image)) : 0;
+    const Keys samplerKey = usesSampler_ ? read<uint32_t>(std::bit_cast<const std::byte*>(sampler)) : 0;
+    return samplerKey << 32 | imageKey;
   }
 
   /// Takes no lock for keys that it has met lately.
-  const Routine& find(const Keys& keys) const {
+  const Routine& find(Keys keys) const {
     constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
-    std::atomic<const Routine*>& recent = recent_[std::bit_cast<uint64_t>(keys) * kGoldenRatio >> (64 - kRecentBits)];
+    std::atomic<const Routine*>& recent = recent_[keys * kGoldenRatio >> (64 - kRecentBits)];
     const Routine* routine = recent.load(std::memory_order_acquire);
     if (routine != nullptr && routine->keys == keys) return *routine;
     routine = &routines_.get(keys, [&] {
-      Keys built = keys;
-      if (!device_.fastPaths()) built.image.wideOffsets = 1;
-      ir::Function function = buildRoutine(device_.lanes(), signature_, built);
+      auto imageKey = std::bit_cast<ImageKey>(static_cast<uint32_t>(keys));
+      if (!device_.fastPaths()) imageKey.wideOffsets = 1;
+      ir::Function function = buildRoutine(device_.lanes(), signature_, imageKey,
+                                           std::bit_cast<SamplerKey>(static_cast<uint32_t>(keys >> 32)));
       return std::make_unique<Routine>(
           Routine{keys, device_.compile(std::move(function), {.name = "image", .preamble = false, .isRoutine = true})});
     });
@@ -99,6 +98,8 @@ class Dispatcher final : public backend::Callable {
 
   Device& device_;
   Signature signature_;
+  bool usesImageKey_;
+  bool usesSampler_;
   KernelCache<Keys, Routine> routines_;
   mutable std::array<std::atomic<const Routine*>, 1 << kRecentBits> recent_{};
 };
