@@ -52,6 +52,47 @@ TEST(Kernels, PipelinesThatShareAShaderShareItsKernel) {
   EXPECT_EQ(readImage<uint32_t>(device, target).back(), UINT32_MAX);
 }
 
+TEST(Kernels, AreSpecialisedForTheImagesThatPushConstantsChoose) {
+  const pumice::test::ScopedVariable debug("PUMICE_DEBUG", "stats");
+  const Instance instance;
+  Device device(instance);
+  constexpr uint32_t kImages = 12;
+  std::vector<Image> images;
+  for (uint32_t i = 0; i < kImages; ++i) {
+    const VkFormat format = i % 3 == 0 ? VK_FORMAT_R32_SFLOAT : VK_FORMAT_R16G16_SFLOAT;
+    images.push_back(makeImage(device, {.format = format, .width = 1, .height = 1}));
+    run(device, [&](Commands& commands) {
+      const VkClearColorValue color{.float32 = {static_cast<float>(i)}};
+      const VkImageSubresourceRange all{VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1};
+      vkCmdClearColorImage(commands, images[i].handle, VK_IMAGE_LAYOUT_GENERAL, &color, 1, &all);
+    });
+  }
+  const Buffer result = makeBuffer(device, sizeof(float));
+  const Set set = makeSet(device, {storage(result), sampled(images, makeSampler(device))});
+  const Pipeline pipeline =
+      makePipeline(device, ComputeInfo{makeModule(device, compileGlsl(VK_SHADER_STAGE_COMPUTE_BIT, R"(
+    layout(binding = 0) buffer B { float result; };
+    layout(binding = 1) uniform sampler2D images[12];
+    layout(push_constant) uniform P { uint packed; };
+    void main() {
+      result = 100 * textureLod(images[packed >> 16], vec2(0), 0).r +
+               textureLod(images[(packed & 0xffff) + 1], vec2(0), 0).r;
+    })")),
+                                       {set}});
+  testing::internal::CaptureStderr();
+  for (uint32_t first = 0; first < kImages; ++first) {
+    const uint32_t second = 1 + first * 5 % (kImages - 1);
+    run(device, [&](Commands& commands) {
+      commands.bind(pipeline, {set});
+      commands.push(first << 16 | (second - 1));
+      vkCmdDispatch(commands, 1, 1, 1);
+    });
+    EXPECT_EQ(result.as<float>()[0], static_cast<float>(100 * first + second));
+  }
+  const std::string compiled = testing::internal::GetCapturedStderr();
+  EXPECT_EQ(countOf(compiled, "image:"), 0) << compiled;  // The routine for an image of an unforeseen format.
+}
+
 TEST(Kernels, HotOnesAreCompiledOnAThreadOfTheirOwnAndChangeNoPixel) {
   const Instance instance;
   Device device(instance);

@@ -1,7 +1,11 @@
 #include "rasterizer/kernels/resource_keys.hpp"
 
 #include <algorithm>
+#include <cassert>
+#include <cstring>
 
+#include "compiler/ir/evaluate.hpp"
+#include "compiler/ir/memory_access.hpp"
 #include "rasterizer/sampling/image_access.hpp"
 #include "util/unaligned.hpp"
 
@@ -26,41 +30,67 @@ uint32_t commonestWord(const std::byte* first, size_t stride, uint32_t count) {
   return leader;
 }
 
+/// The value, if a few integer operations give it from push constants. That is how Direct3D 12's descriptor tables, and
+/// many bindless renderers, index their arrays. Whether there is a result does not depend on `bindings`.
+std::optional<uint64_t> evaluateForDraw(const ir::Function& function, ir::Value value, const Bindings& bindings,
+                                        uint32_t depth = 4) {
+  const ir::Inst& inst = function[value];
+  if (inst.op == ir::Op::Const) return inst.imm;
+  if (inst.op == ir::Op::Load) {
+    const auto load = ir::MemoryAccess::of(function, value);
+    const ir::Inst& offset = function[load.offset];
+    if (function[load.pointer].op != ir::Op::PushConstants || offset.op != ir::Op::Const ||
+        offset.imm + load.access.bytes > bindings.pushConstants.size())
+      return std::nullopt;
+    uint64_t loaded = 0;
+    std::memcpy(&loaded, &bindings.pushConstants[offset.imm], load.access.bytes);
+    return loaded;
+  }
+  if (!has(inst.op, ir::kAlu) || has(inst.op, ir::kFloat) || depth == 0) return std::nullopt;
+  const std::span<const ir::Value> args = function.args(value);
+  std::array<uint64_t, 3> operands{};
+  for (size_t i = 0; i < args.size(); ++i) {
+    const std::optional<uint64_t> operand = evaluateForDraw(function, args[i], bindings, depth - 1);
+    if (!operand) return std::nullopt;
+    operands[i] = *operand;
+  }
+  const ir::Type type = function[args[inst.op == ir::Op::Select ? 1 : 0]].type;
+  return ir::evaluate(inst.op, type, operands[0], operands[1], operands[2], inst.imm);
+}
+
 }  // namespace
 
 ResourceKeys::ResourceKeys(const ir::Function& function, std::span<const DescriptorLocation> locations)
-    : locations_(locations) {
+    : function_(function), locations_(locations) {
   for (ir::Value value = 0; value < function.size(); ++value) {
     if (function[value].op != ir::Op::ImageRead && function[value].op != ir::Op::ImageWrite) continue;
     const auto op = spirv::ImageOp::decode(function[value].imm);
-    const auto element = [&](spirv::ImageOperand operand) {
-      const ir::Inst& index = function[function.arg(value, operand)];
-      return index.op == ir::Op::Const ? std::optional(static_cast<uint32_t>(index.imm)) : std::nullopt;
-    };
-    if (usesImageKey(op)) addSource({op.image, false, element(spirv::kImageElement)});
-    if (usesSampler(op)) addSource({op.sampler, true, element(spirv::kSamplerElement)});
+    if (usesImageKey(op)) add(sourceOf(value, false));
+    if (usesSampler(op)) add(sourceOf(value, true));
   }
 }
 
-ResourceKeys::Subject ResourceKeys::canonical(Subject subject) const {
-  if (locations_[subject.descriptor].binding.count == 1) subject.element = 0;
-  return subject;
+ResourceKeys::Source ResourceKeys::sourceOf(ir::Value operation, bool isSampler) const {
+  static constexpr Bindings kAnyBindings{};
+  const auto op = spirv::ImageOp::decode(function_[operation].imm);
+  const uint32_t descriptor = isSampler ? op.sampler : op.image;
+  const ir::Value element = function_.arg(operation, isSampler ? spirv::kSamplerElement : spirv::kImageElement);
+  const bool isChosen = locations_[descriptor].binding.count > 1 && evaluateForDraw(function_, element, kAnyBindings);
+  return {descriptor, isSampler, isChosen ? element : ir::kNoValue};
 }
 
-void ResourceKeys::addSource(Subject subject) {
-  subject = canonical(subject);
-  if (sources_.size() < kMaxSources && std::find(sources_.begin(), sources_.end(), subject) == sources_.end()) {
-    sources_.push_back(subject);
-  }
+void ResourceKeys::add(const Source& source) {
+  if (sources_.size() < kMaxSources && std::ranges::count(sources_, source) == 0) sources_.push_back(source);
 }
 
-uint32_t ResourceKeys::read(const Bindings& bindings, const Subject& source) const {
+uint32_t ResourceKeys::read(const Bindings& bindings, const Source& source) const {
   const auto& [setIndex, binding] = locations_[source.descriptor];
   const BoundSet& set = bindings.sets[setIndex];
   const uint32_t count = binding.countIn(set);
   const std::byte* first = set.descriptors + binding.offset + (source.isSampler ? binding.samplerOffset : 0);
-  if (!source.element) return commonestWord(first, binding.stride, std::min(count, kVoters));
-  return pumice::read<uint32_t>(first + size_t{std::min(*source.element, count - 1)} * binding.stride);
+  if (source.element == ir::kNoValue) return commonestWord(first, binding.stride, std::min(count, kVoters));
+  const uint64_t element = evaluateForDraw(function_, source.element, bindings).value_or(0);
+  return pumice::read<uint32_t>(first + std::min<size_t>(element, count - 1) * binding.stride);
 }
 
 std::optional<ResourceKey> ResourceKeys::find(const Words& words, uint32_t digest) const {
@@ -93,17 +123,18 @@ ResourceKey ResourceKeys::keyFor(const Bindings& bindings) {
   return static_cast<ResourceKey>(index);
 }
 
-std::optional<ResourceKeys::Known> ResourceKeys::lookUp(ResourceKey key, Subject subject) const {
+std::optional<ResourceKeys::Known> ResourceKeys::lookUp(ResourceKey key, const ir::Inst& operation,
+                                                        bool isSampler) const {
   if (key == ResourceKey::Generic) return std::nullopt;
-  auto source = std::find(sources_.begin(), sources_.end(), canonical(subject));
-  if (source == sources_.end()) {
-    // The index may have become a constant only inside the kernel.
-    subject.element.reset();
-    source = std::find(sources_.begin(), sources_.end(), subject);
-  }
+  const auto value = static_cast<ir::Value>(&operation - function_.insts.data());
+  assert(value < function_.size());
+  const auto source = std::ranges::find(sources_, sourceOf(value, isSampler));
   if (source == sources_.end()) return std::nullopt;
+  // The kernel tests a key that push constants chose, so that safety does not rest on two evaluations agreeing.
+  const bool isCertain = source->element == ir::kNoValue ? locations_[source->descriptor].binding.count == 1
+                                                         : function_[source->element].op == ir::Op::Const;
   const Words& words = *combinations_[key == kOverflowKey ? 0 : static_cast<uint32_t>(key)];
-  return Known{words[source - sources_.begin()], key == kOverflowKey || !source->element};
+  return Known{words[source - sources_.begin()], key == kOverflowKey || !isCertain};
 }
 
 }  // namespace pumice::rast

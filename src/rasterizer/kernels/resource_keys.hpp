@@ -19,35 +19,39 @@ class ResourceKeys {
   /// Further combinations share one kernel, which bounds the time and memory that a shader can spend on compiling.
   static constexpr uint32_t kMaxCombinations = 256;
 
-  /// The image or the sampler of a descriptor. Without an element, of whichever one the shader picks at run time.
-  struct Subject {
-    uint32_t descriptor = 0;
-    bool isSampler = false;
-    std::optional<uint32_t> element;
-
-    bool operator==(const Subject&) const = default;
-  };
   struct Known {
     uint32_t word;  ///< An ImageKey or a SamplerKey.
     bool guessed;
   };
 
-  /// `locations` must outlive it.
+  /// `function` and `locations` must outlive it.
   ResourceKeys(const ir::Function& function, std::span<const DescriptorLocation> locations);
 
   ResourceKey keyFor(const Bindings& bindings);
-  std::optional<Known> lookUp(ResourceKey key, Subject subject) const;
+  /// Of the image or the sampler of `operation`, which is one of the function's own instructions.
+  std::optional<Known> lookUp(ResourceKey key, const ir::Inst& operation, bool isSampler) const;
 
  private:
   using Words = std::array<uint32_t, kMaxSources>;
 
-  Subject canonical(Subject subject) const;
-  void addSource(Subject subject);
-  uint32_t read(const Bindings& bindings, const Subject& source) const;
+  /// The image or the sampler of a descriptor.
+  struct Source {
+    uint32_t descriptor = 0;
+    bool isSampler = false;
+    /// What computes the element, if push constants and constants decide it. Otherwise any element may be meant.
+    ir::Value element = ir::kNoValue;
+
+    bool operator==(const Source&) const = default;
+  };
+
+  Source sourceOf(ir::Value operation, bool isSampler) const;
+  void add(const Source& source);
+  uint32_t read(const Bindings& bindings, const Source& source) const;
   std::optional<ResourceKey> find(const Words& words, uint32_t digest) const;
 
+  const ir::Function& function_;
   std::span<const DescriptorLocation> locations_;
-  std::vector<Subject> sources_;
+  std::vector<Source> sources_;
 
   std::mutex adding_;
   std::atomic<uint32_t> combinationCount_ = 0;

@@ -338,17 +338,14 @@ Value ResourceExpander::buffer(uint32_t index, U32 element) const {
 
 Value ResourceExpander::image(const ir::Inst& inst, std::span<const Value> args) const {
   ImageAccess access{.op = spirv::ImageOp::decode(inst.imm), .effort = effort_};
-  const auto known = [&](uint32_t index, bool isSampler, Value element) {
-    return resources_.keys_->lookUp(key_, {index, isSampler, b_.constantOf(element)});
-  };
+  const auto known = [&](bool isSampler) { return resources_.keys_->lookUp(key_, inst, isSampler); };
   const Value imageElement = args[spirv::kImageElement];
-  access.image = refer<ImageKey>(imageDescriptor(access.op.image, U32(b_, imageElement)),
-                                 known(access.op.image, false, imageElement));
+  access.image = refer<ImageKey>(imageDescriptor(access.op.image, U32(b_, imageElement)), known(false));
   if (usesSampler(access.op)) {
     const DescriptorLocation& location = resources_.locations_[access.op.sampler];
     const Value element = args[spirv::kSamplerElement];
-    access.sampler = refer<SamplerKey>(descriptor(location, U32(b_, element)) + location.binding.samplerOffset,
-                                       known(access.op.sampler, true, element));
+    access.sampler =
+        refer<SamplerKey>(descriptor(location, U32(b_, element)) + location.binding.samplerOffset, known(true));
   }
   const DescriptorKind kind = resources_.shader_.descriptors[access.op.image].kind;
   access.readOnly = isOnlyRead(kind) || (kind != DescriptorKind::InputAttachment && !access.op.isVolatile &&
