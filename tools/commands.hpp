@@ -26,6 +26,8 @@ struct ListOptions {
   std::optional<std::string> stage;
   std::optional<std::string> entryPoint;
   std::string source;
+  std::string program;
+  std::string pipeline;
   uint64_t minBytes = 0;
   std::optional<uint64_t> usedWithinSeconds;
 };

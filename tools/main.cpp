@@ -92,6 +92,8 @@ void addList(CLI::App& app, Arguments& a) {
   command->add_option("--stage", a.list.stage, "Only this stage")->transform(asStage());
   command->add_option("--entry", a.list.entryPoint, "Only entry points of this name")->type_name("NAME");
   command->add_option("--source", a.list.source, "Only source names that contain this");
+  command->add_option("--program", a.list.program, "Only programs whose name contains this");
+  command->add_option("--pipeline", a.list.pipeline, "Only pipelines whose name contains this");
   command->add_option("--min-size", a.list.minBytes, "Only entries this large, such as 20K")
       ->type_name("SIZE")
       ->transform(asSize());

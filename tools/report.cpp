@@ -10,9 +10,13 @@ namespace pumice::tool {
 namespace {
 
 /// In the order of spirv::DescriptorKind.
-constexpr std::array kDescriptorNames = {"uniform buffer",       "storage buffer",         "sampler",
-                                         "sampled image",        "combined image sampler", "storage image",
-                                         "uniform texel buffer", "storage texel buffer",   "input attachment"};
+constexpr std::array kDescriptorNames = {
+    "acceleration structure", "uniform buffer",         "storage buffer", "sampler",
+    "sampled image",          "combined image sampler", "storage image",  "uniform texel buffer",
+    "storage texel buffer",   "input attachment"};
+static_assert(kDescriptorNames.size() == static_cast<size_t>(spirv::DescriptorKind::InputAttachment) + 1);
+
+Json textOrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 Json variables(const spirv::Shader& shader, bool used) {
   Json rows = Json::array();
@@ -71,11 +75,11 @@ Json machineCode(const spirv::Shader& shader) {
 
 Json summaryReport(const cache::Summary& summary, uint64_t bytes) {
   Json report = Json::object();
-  report.get_ref<Json::object_t&>().reserve(9);
+  report.get_ref<Json::object_t&>().reserve(11);
   report["key"] = cache::toHex(summary.key);
   report["stage"] = cache::stageName(summary.stage());
   report["entry_point"] = summary.entryPoint;
-  report["source"] = summary.sourceName.empty() ? Json() : Json(summary.sourceName);
+  report["source"] = textOrNull(summary.sourceName);
   report["size_bytes"] = bytes;
   report["instructions"] = summary.instructions;
   report["compile_time_ms"] = milliseconds(summary.compileNanoseconds);
@@ -83,6 +87,11 @@ Json summaryReport(const cache::Summary& summary, uint64_t bytes) {
 }
 
 Json lastUseOf(const Item& item) { return item.file ? Json(timestamp(item.file->lastUse)) : Json(); }
+
+void addProvenance(Json& report, const cache::Provenance& provenance) {
+  report["program"] = textOrNull(provenance.program);
+  report["pipeline"] = textOrNull(provenance.pipeline);
+}
 
 Json entryReport(const cache::Entry& entry, const ViewOptions& view) {
   const spirv::Shader& shader = entry.shader;

@@ -11,6 +11,8 @@ namespace pumice::tool {
 Json summaryReport(const cache::Summary& summary, uint64_t bytes);
 /// Null for an entry of a saved file.
 Json lastUseOf(const Item& item);
+/// Adds the program and the pipeline, which are null if they are not known.
+void addProvenance(Json& report, const cache::Provenance& provenance);
 /// Starts as the summary does.
 Json entryReport(const cache::Entry& entry, const ViewOptions& view);
 

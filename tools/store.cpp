@@ -100,7 +100,11 @@ void Store::summarise() {
   if (!folder_) return;
   forEach("reading", [&](size_t index) {
     Item& item = items_[index];
-    item.summary = summaryOf([&] { return cache::decodeSummary(folder().read(item.place, cache::kSummaryBytes)); });
+    item.summary = summaryOf([&] {
+      const cache::Bytes start = folder().read(item.place, cache::kListingBytes);
+      item.provenance = cache::decodeProvenance(start);
+      return cache::decodeSummary(start);
+    });
     if (item.summary && cache::toHex(item.summary->key) != item.key) item.summary.reset();
   });
 }
@@ -132,6 +136,10 @@ cache::Entry Store::load(const Item& item) const {
   cache::Entry entry = folder_ ? cache::decode(folder_->read(item.place)) : cache::decode(item.saved);
   if (cache::toHex(entry.summary.key) != item.key) fail("it is filed under another entry's key");
   return entry;
+}
+
+cache::Provenance Store::provenanceOf(const Item& item) const {
+  return folder_ ? cache::decodeProvenance(folder_->read(item.place, cache::kListingBytes)) : cache::Provenance();
 }
 
 }  // namespace pumice::tool

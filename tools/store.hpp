@@ -20,7 +20,8 @@ struct Item {
   std::optional<cache::FolderFile> file;
   std::span<const std::byte> saved;
   std::optional<cache::Summary> summary;  ///< Missing if it is damaged.
-  std::string key;                        ///< Empty if neither a file name nor a summary gives it.
+  cache::Provenance provenance;
+  std::string key;  ///< Empty if neither a file name nor a summary gives it.
 
   bool isStale() const;
 };
@@ -35,7 +36,7 @@ class Store {
   const cache::Folder& folder() const;
   const std::vector<Item>& items() const { return items_; }
 
-  /// Reads every summary.
+  /// Reads every summary and provenance.
   void summarise();
   /// Visits all items in parallel, with progress.
   void forEach(const char* activity, FunctionRef<void(size_t index)> visit) const;
@@ -43,6 +44,7 @@ class Store {
   /// These throw an Error that says what is wrong.
   const Item& find(const std::string& keyPrefix) const;
   cache::Entry load(const Item& item) const;
+  cache::Provenance provenanceOf(const Item& item) const;
 
  private:
   void openFolder();

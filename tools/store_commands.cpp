@@ -38,9 +38,13 @@ std::vector<Listed> intactItems(const Store& store) {
 
 bool matches(const Listed& listed, const ListOptions& options) {
   const cache::Summary& summary = *listed.summary;
+  const auto contains = [](const std::string& text, const std::string& part) {
+    return text.find(part) != std::string::npos;
+  };
   return (!options.stage || *options.stage == cache::stageName(summary.stage())) &&
          (!options.entryPoint || *options.entryPoint == summary.entryPoint) &&
-         summary.sourceName.find(options.source) != std::string::npos && listed.item->bytes >= options.minBytes &&
+         contains(summary.sourceName, options.source) && contains(listed.item->provenance.program, options.program) &&
+         contains(listed.item->provenance.pipeline, options.pipeline) && listed.item->bytes >= options.minBytes &&
          (!options.usedWithinSeconds || listed.lastUse() >= secondsAgo(*options.usedWithinSeconds));
 }
 
@@ -119,6 +123,7 @@ int list(const CommonOptions& common, const ListOptions& options) {
     Json& row = rows.emplace_back(summaryReport(*listed.summary, listed.item->bytes));
     row["last_use"] = lastUseOf(*listed.item);
     row["stale"] = listed.item->isStale();
+    addProvenance(row, listed.item->provenance);
     if (!common.json) row["key"] = listed.item->key.substr(0, kShownDigits);
   }
   if (rows.empty() && !common.json) {
@@ -138,7 +143,9 @@ int show(const CommonOptions& common, const std::string& key, const ViewOptions&
     return kAllWell;
   }
   Json report = entryReport(entry, view);
+  report["size_bytes"] = item.bytes;
   report["last_use"] = lastUseOf(item);
+  addProvenance(report, store.provenanceOf(item));
   print(report, common.json);
   return kAllWell;
 }

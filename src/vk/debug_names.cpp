@@ -1,13 +1,17 @@
 // Object names and labels, from VK_EXT_debug_utils and the older VK_EXT_debug_marker. They are kept only while a tool
-// is on that shows them. Tags and single labels mark nothing that such a tool reports.
+// is on that shows them, but for the name that the shader cache records with each entry. Tags and single labels mark
+// nothing that a tool reports.
 #include <bit>
 
+#include "compiler/cache/shader_cache.hpp"
 #include "vk/command_buffer.hpp"
 #include "vk/commands/executor.hpp"
 #include "vk/commands/origin_tracker.hpp"
 #include "vk/device.hpp"
 #include "vk/instance.hpp"
+#include "vk/pipeline.hpp"
 #include "vk/queue.hpp"
+#include "vk/shader_object.hpp"
 
 namespace pumice::vk {
 namespace {
@@ -31,6 +35,10 @@ bool isShownByTools(VkObjectType type) {
 void setName(const Device& device, VkObjectType type, uint64_t handle, std::string_view name) {
   if (handle == 0 || !isShownByTools(type)) return;
   if (device.instance.settings.keepsNames()) std::bit_cast<Object*>(handle)->name = rast::keepName(name);
+  if (type == VK_OBJECT_TYPE_SHADER_EXT)
+    device.shaderCache->notePipelineName(std::bit_cast<Shader*>(handle)->entry, name);
+  if (type != VK_OBJECT_TYPE_PIPELINE) return;
+  for (const auto& entry : std::bit_cast<Pipeline*>(handle)->shaders) device.shaderCache->notePipelineName(entry, name);
 }
 
 void beginLabel(CommandBuffer& commands, const char* text) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/cache/entry_format.hpp"
+#include "compiler/cache/shader_cache.hpp"
 #include "rasterizer/compute/compute_program.hpp"
 #include "rasterizer/draw/stage_program.hpp"
 #include "util/float_mode.hpp"
@@ -44,6 +45,7 @@ std::shared_ptr<const cache::Entry> load(const Device& device, const VkShaderCre
       interface.subgroupSize == 0 || interface.subgroupSize == device.instance.physicalDevice.properties.subgroupSize;
   if (interface.stage != stageOf(info.stage) || !suitsLanes || (needsRobustBuffers(device) && !entry->robustBuffers))
     failWith(VK_INCOMPATIBLE_SHADER_BINARY_EXT);
+  if (device.instance.settings.watchesKernels()) device.shaderCache->adopt(entry);
   return entry;
 }
 

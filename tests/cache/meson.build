@@ -11,6 +11,7 @@ cache_shaders += custom_target(
   output: 'blur-debug-info.comp.spv',
   command: [find_program('glslangValidator'), '--quiet', '--target-env', 'vulkan1.1', '-gV', '@INPUT@', '-o', '@OUTPUT@'],
 )
+configure_file(input: 'release-0.1.0.pumice', output: '@PLAINNAME@', copy: true)
 
 test(
   'cache',

@@ -73,12 +73,45 @@ TEST_F(Tool, ListsSortsAndFilters) {
   EXPECT_EQ(answer("stats")["entries"], 2);
 }
 
+TEST_F(Tool, SaysWhichProgramAndPipelineAnEntryCameFrom) {
+  const auto runNamed = [&](const std::string& name) {
+    cache::ShaderCache cache = newCache();
+    cache.notePipelineName(get(cache, 1).entry, name);
+  };
+  const std::string key = keyOf(run(1));
+  run(2);
+  EXPECT_EQ(answer("show " + key)["pipeline"], nullptr);
+  const std::string name = "Blur \"\x1b[2J" + std::string(300, 'x');
+  runNamed(name);
+  runNamed("a later name");
+  EXPECT_EQ(answer("show " + key)["pipeline"], name.substr(0, 200));
+  EXPECT_EQ(answer("show " + key)["program"], "cache_test");
+  EXPECT_EQ(column(answer("list --program cache_ --pipeline Blur"), "key"), std::vector{key});
+  EXPECT_EQ(answer("list --program vkcube"), json::array());
+  EXPECT_EQ(tool("list").out.find('\x1b'), std::string::npos);
+  EXPECT_EQ(run(1).source, cache::Source::Disk);
+}
+
+TEST_F(Tool, ListsAnEntryOfTheFirstReleaseAsStale) {
+  const std::string entry = readFile(SHADER_FOLDER "/release-0.1.0.pumice");
+  run(1);
+  const std::string key = cache::toHex(cache::decodeSummary(bytesOf(entry)).key);
+  root.write("cache/" + key + ".pumice", entry);
+  const json rows = answer("list --sort instructions --reverse");
+  ASSERT_EQ(rows.size(), 2U);
+  EXPECT_EQ(rows[0]["key"], key);
+  EXPECT_EQ(rows[0]["stale"], true);
+  EXPECT_EQ(rows[0]["program"], nullptr);
+  EXPECT_EQ(answer("verify")["stale"], 1);
+}
+
 TEST_F(Tool, ShowsAnEntryByAPrefixOfItsKey) {
   const std::string prefix = keyOf(run(3)).substr(0, 6);
   const json report = answer("show --ir " + prefix);
   EXPECT_TRUE(lists(report["used_variables"], "weights"));
   EXPECT_EQ(report["specialization"], json::parse(R"([{"id": 1, "name": "kRadius", "value": "3"}])"));
   EXPECT_EQ(report["passes"][0]["name"], "translate");
+  EXPECT_EQ(std::ranges::count(column(report["descriptors"], "kind"), "uniform buffer"), 1);
   EXPECT_EQ(report["ir"].size(), report["instructions"]);
   EXPECT_TRUE(tool("show --cfg " + prefix).out.starts_with("digraph"));
   run(4);

@@ -28,6 +28,18 @@ struct Header {
 };
 constexpr size_t kChecksummedFrom = offsetof(Header, bodyChecksum);
 
+constexpr std::array<char, 4> kProvenanceMagic = {'F', 'R', 'O', 'M'};
+constexpr size_t kMaxProvenanceNameBytes = 200;
+
+/// It opens the body, and the names follow. The summary had no room to grow, since 0.1.0 takes a longer one for damage.
+/// A checksum of their own lets a listing trust the names without reading the whole body.
+struct ProvenanceHeader {
+  std::array<char, 4> magic = kProvenanceMagic;
+  uint32_t bytes = 0;
+  uint64_t checksum = 0;
+};
+static_assert(kSummaryBytes + sizeof(ProvenanceHeader) + 2 * (4 + kMaxProvenanceNameBytes) <= kListingBytes);
+
 template <typename T>
 concept Plain = std::is_trivially_copyable_v<T>;
 
@@ -49,7 +61,8 @@ void fields(Archive& archive, T& value) {
   } else if constexpr (std::is_same_v<Struct, ir::Function>) {
     auto& [insts, operands, patterns, sources] = value;
     archive(insts, operands, patterns, sources);
-  } else if constexpr (std::is_same_v<Struct, ir::SourceMap> || std::is_same_v<Struct, ir::SourceTable>) {
+  } else if constexpr (std::is_same_v<Struct, Provenance> || std::is_same_v<Struct, ir::SourceMap> ||
+                       std::is_same_v<Struct, ir::SourceTable>) {
     auto& [first, second] = value;
     archive(first, second);
   } else {
@@ -194,9 +207,18 @@ std::pair<Summary, std::span<const std::byte>> unwrap(std::span<const std::byte>
   return {std::move(summary), body};
 }
 
+void writeProvenance(Writer& write, Provenance provenance) {
+  for (std::string* name : {&provenance.program, &provenance.pipeline})
+    name->resize(std::min(name->size(), kMaxProvenanceNameBytes));
+  Bytes names;
+  Writer{names}(provenance);
+  write(ProvenanceHeader{.bytes = static_cast<uint32_t>(names.size()), .checksum = hash64(names.data(), names.size())},
+        provenance);
+}
+
 }  // namespace
 
-Bytes encode(const Entry& entry) {
+Bytes encode(const Entry& entry, Provenance provenance) {
   Summary summary = entry.summary;
   summary.entryPoint.resize(std::min(summary.entryPoint.size(), kMaxNameBytes));
   summary.sourceName.erase(0, summary.sourceName.size() - std::min(summary.sourceName.size(), kMaxNameBytes));
@@ -206,6 +228,7 @@ Bytes encode(const Entry& entry) {
   Writer write(bytes);
   write(summary);
   const size_t bodyStart = bytes.size();
+  writeProvenance(write, std::move(provenance));
   write(entry);
   header.summaryBytes = static_cast<uint32_t>(bodyStart - sizeof header);
   header.bodyBytes = static_cast<uint32_t>(bytes.size() - bodyStart);
@@ -223,11 +246,33 @@ Summary decodeSummary(std::span<const std::byte> bytes) {
 
 Entry decode(std::span<const std::byte> bytes) {
   auto [summary, body] = unwrap(bytes);
-  auto entry = Reader(body).readAll<Entry>();
+  Reader read(body);
+  ProvenanceHeader header;
+  Provenance provenance;
+  read(header, provenance);
+  auto entry = read.readAll<Entry>();
   if (entry.shader.interface.stage != summary.stage()) fail("its summary and its body name different stages");
   entry.summary = std::move(summary);
   validateShader(entry.shader);
   return entry;
+}
+
+Provenance decodeProvenance(std::span<const std::byte> bytes) {
+  Header header;
+  ProvenanceHeader found;
+  if (readHeader(bytes, header) != nullptr) return {};
+  bytes = bytes.subspan(sizeof header + header.summaryBytes);
+  if (bytes.size() < sizeof found) return {};
+  std::memcpy(&found, bytes.data(), sizeof found);
+  bytes = bytes.subspan(sizeof found);
+  if (found.magic != kProvenanceMagic || found.bytes > bytes.size() ||
+      found.checksum != hash64(bytes.data(), found.bytes))
+    return {};
+  try {
+    return Reader(bytes.first(found.bytes)).readAll<Provenance>();
+  } catch (const Error&) {
+    return {};
+  }
 }
 
 std::optional<Hash128> keyIfIntact(std::span<const std::byte> bytes) {

@@ -185,7 +185,7 @@ std::vector<FolderFile> Folder::list() const {
 
 Bytes Folder::read(const std::string& name, size_t atMost) const {
   const File file(pathOf(name), O_RDONLY);
-  if (atMost > kSummaryBytes) {
+  if (atMost > kListingBytes) {
     if (const auto status = file.status()) atMost = std::min<size_t>(atMost, status->st_size);
   }
   std::optional<Bytes> bytes = file.descriptor() >= 0 ? file.read(atMost) : std::nullopt;

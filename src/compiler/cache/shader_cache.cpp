@@ -1,5 +1,6 @@
 #include "compiler/cache/shader_cache.hpp"
 
+#include <cerrno>
 #include <condition_variable>
 #include <deque>
 #include <optional>
@@ -40,7 +41,13 @@ class ShaderCache::DiskWriter {
     changed_.notify_one();
   }
 
-  void add(std::shared_ptr<const Entry> entry) {
+  /// With no `pipeline` it is a new entry. With one, it is that name for an entry that may be on disk.
+  struct Write {
+    std::shared_ptr<const Entry> entry;
+    std::string pipeline;
+  };
+
+  void add(Write write) {
     const std::lock_guard lock(mutex_);
     if (pending_.size() >= kMaxPendingWrites) return;
     try {
@@ -48,36 +55,42 @@ class ShaderCache::DiskWriter {
     } catch (const std::bad_alloc&) {
       return;
     }
-    pending_.push_back(std::move(entry));
+    pending_.push_back(std::move(write));
     changed_.notify_one();
+  }
+
+  void writeNow(const Write& write) const noexcept {
+    try {
+      const TraceSpan span("write cache entry");
+      const Hash128 key = write.entry->summary.key;
+      if (!write.pipeline.empty() &&
+          !decodeProvenance(folder_.read(Folder::nameOf(key), kListingBytes)).pipeline.empty())
+        return;
+      folder_.store(key, encode(*write.entry, {program_invocation_short_name, write.pipeline}), maxBytes_);
+    } catch (const std::exception&) {
+      return;  // The cache is only ever a help.
+    }
   }
 
  private:
   void run() {
-    while (const std::shared_ptr<const Entry> entry = next()) {
-      const TraceSpan span("write cache entry");
-      try {
-        folder_.store(entry->summary.key, encode(*entry), maxBytes_);
-      } catch (const std::exception&) {
-        continue;  // The cache is only ever a help.
-      }
-    }
+    while (const std::optional<Write> write = next()) writeNow(*write);
   }
 
-  std::shared_ptr<const Entry> next() {
+  std::optional<Write> next() {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [this] { return closing_ || !pending_.empty(); });
-    if (pending_.empty()) return nullptr;
-    std::shared_ptr<const Entry> entry = std::move(pending_.front());
+    if (pending_.empty()) return std::nullopt;
+    Write write = std::move(pending_.front());
     pending_.pop_front();
-    return entry;
+    return write;
   }
 
   const Folder& folder_;
   uint64_t maxBytes_;
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<std::shared_ptr<const Entry>> pending_;
+  std::deque<Write> pending_;
   bool closing_ = false;
   std::optional<Thread> thread_;
 };
@@ -96,11 +109,34 @@ Found ShaderCache::get(const spirv::Module& module, const spirv::Options& option
   if (!found.entry) {
     if (!mayCompile) return {};
     withDeepStack([&] { found = {std::make_shared<const Entry>(compileEntry(module, options, settings_))}; });
-    if (writer_) writer_->add(found.entry);
+    if (writer_ && !settings_.watchesKernels()) writer_->add({found.entry});
   }
-  noteAlive(found.entry);
+  if (found.source == Source::Compiler || found.source == Source::Application) {
+    adopt(found.entry);
+  } else {
+    noteAlive(found.entry);
+  }
   if (application != nullptr && found.source != Source::Application) application->store(key, encode(*found.entry));
   return found;
+}
+
+// A profile or a timeout prints keys for pumice-cache to show. So their entries go to disk even if the application
+// supplied them, and at once, since it may exit without destroying the device.
+void ShaderCache::adopt(const std::shared_ptr<const Entry>& entry) {
+  noteAlive(entry);
+  if (!writer_ || !settings_.watchesKernels()) return;
+  const std::optional<Bytes> onDisk = folder_.use(entry->summary.key);
+  if (!onDisk || keyIfIntact(*onDisk) != entry->summary.key) writer_->writeNow({entry});
+}
+
+void ShaderCache::notePipelineName(const std::shared_ptr<const Entry>& entry, std::string_view name) {
+  if (!writer_ || name.empty()) return;
+  {
+    const std::lock_guard lock(mutex_);
+    const auto alive = alive_.find(entry->summary.key);
+    if (alive == alive_.end() || std::exchange(alive->second.isNamed, true)) return;
+  }
+  writer_->add({entry, std::string(name)});
 }
 
 Found ShaderCache::find(Hash128 key, const PipelineCache* application) {
@@ -117,14 +153,14 @@ Found ShaderCache::find(Hash128 key, const PipelineCache* application) {
 std::shared_ptr<const Entry> ShaderCache::findAlive(Hash128 key) {
   const std::lock_guard lock(mutex_);
   const auto found = alive_.find(key);
-  return found != alive_.end() ? found->second.lock() : nullptr;
+  return found != alive_.end() ? found->second.entry.lock() : nullptr;
 }
 
 void ShaderCache::noteAlive(const std::shared_ptr<const Entry>& entry) {
   const std::lock_guard lock(mutex_);
-  alive_[entry->summary.key] = entry;
+  alive_[entry->summary.key].entry = entry;
   if (alive_.size() < sweepAt_) return;
-  std::erase_if(alive_, [](const auto& item) { return item.second.expired(); });
+  std::erase_if(alive_, [](const auto& item) { return item.second.entry.expired(); });
   sweepAt_ = 2 * alive_.size() + 16;
 }
 

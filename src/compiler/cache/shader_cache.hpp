@@ -30,8 +30,18 @@ class ShaderCache {
   Found get(const spirv::Module& module, const spirv::Options& options, PipelineCache* application,
             bool mayCompile = true);
 
+  /// For a shader that may be neither alive nor on disk, such as one from a binary of the application's.
+  void adopt(const std::shared_ptr<const Entry>& entry);
+  /// Records in the entry on disk what its pipeline is called, unless that has a name already.
+  void notePipelineName(const std::shared_ptr<const Entry>& entry, std::string_view name);
+
  private:
   class DiskWriter;
+
+  struct Alive {
+    std::weak_ptr<const Entry> entry;
+    bool isNamed = false;
+  };
 
   std::shared_ptr<const Entry> findAlive(Hash128 key);
   void noteAlive(const std::shared_ptr<const Entry>& entry);
@@ -42,7 +52,7 @@ class ShaderCache {
   std::unique_ptr<DiskWriter> writer_;  ///< Null if the disk cache is off.
 
   std::mutex mutex_;
-  std::map<Hash128, std::weak_ptr<const Entry>> alive_;
+  std::map<Hash128, Alive> alive_;
   size_t sweepAt_ = 0;
 };
 
