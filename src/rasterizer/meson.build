@@ -2,6 +2,7 @@ rasterizer_sources = files('standalone.cpp')
 rasterizer_deps = [compiler_dep, dependency('tbb')]
 
 subdir('device')
+subdir('watch')
 subdir('formats')
 subdir('images')
 subdir('sampling')

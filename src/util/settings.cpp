@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "util/clock.hpp"
 #include "util/error.hpp"
 #include "util/numbers.hpp"
 #include "util/text.hpp"
@@ -32,8 +33,9 @@ constexpr auto kDebugNames = std::to_array<std::string_view>({
     "small-heap",
     "serial-tasks",
     "trace",
+    "profile",
 });
-static_assert(kDebugNames.size() == static_cast<size_t>(Debug::Trace) + 1);
+static_assert(kDebugNames.size() == static_cast<size_t>(Debug::Profile) + 1);
 
 constexpr auto kCheckWords = std::to_array<std::string_view>(
     {"out-of-bounds", "race", "uninitialized", "barrier", "descriptor", "printf", "all", "abort"});
@@ -84,6 +86,19 @@ void parseChecks(std::string_view text, Settings& settings) {
   if (settings.abortsAtFinding && settings.checkBits == 0) settings.checkBits = kAll;
 }
 
+uint64_t parseTimeout(std::string_view text) {
+  constexpr auto kUnits = std::to_array<Unit>({
+      {"", kNanosecondsPerSecond},
+      {"ms", kNanosecondsPerSecond / 1000},
+      {"s sec second seconds", kNanosecondsPerSecond},
+      {"min minute minutes", 60 * kNanosecondsPerSecond},
+  });
+  if (text.empty() || parseSwitch(text) == false) return 0;
+  const std::optional<uint64_t> nanoseconds = parseQuantity(text, kUnits);
+  if (!nanoseconds) fail("PUMICE_TIMEOUT: '", printable(text), "' is not a number of seconds, such as 10 or 0.5");
+  return *nanoseconds;
+}
+
 std::array<uint8_t, 4> parseVersion(std::string_view text) {
   std::array<uint8_t, 4> version{};
   if (text.empty()) return version;
@@ -132,6 +147,7 @@ Settings Settings::fromEnvironment() {
   settings.backend = chooseBackend(trimmedVariable("PUMICE_BACKEND"));
   settings.threads = parseThreads(trimmedVariable("PUMICE_THREADS"));
   settings.conformanceVersion = parseVersion(trimmedVariable("PUMICE_CONFORMANCE_VERSION"));
+  settings.timeout = parseTimeout(trimmedVariable("PUMICE_TIMEOUT"));
   for (const std::string_view word : split(trimmedVariable("PUMICE_DEBUG"), ",; \t")) {
     settings.set(static_cast<Debug>(indexOfWord("PUMICE_DEBUG", word, kDebugNames)));
   }

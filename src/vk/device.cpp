@@ -5,6 +5,7 @@
 #include "compiler/cache/shader_cache.hpp"
 #include "rasterizer/check/lifetimes.hpp"
 #include "rasterizer/device/device.hpp"
+#include "rasterizer/watch/profiler.hpp"
 #include "vk/idioms.hpp"
 #include "vk/instance.hpp"
 #include "vk/queue.hpp"
@@ -19,6 +20,7 @@ Device::Device(PhysicalDevice& physical, const VkDeviceCreateInfo& info, const A
       rasterizer(std::make_unique<rast::Device>(instance.settings)),
       shaderCache(std::make_unique<cache::ShaderCache>(instance.settings, cache::FolderSettings::fromEnvironment())) {
   if (instance.settings.checkBits != 0) lifetimes = &rasterizer->part<rast::Lifetimes>();
+  if (instance.settings.debug(Debug::Profile)) rasterizer->part<rast::ProfileSession>();
   for (const VkDeviceQueueCreateInfo& family : spanOf(info.pQueueCreateInfos, info.queueCreateInfoCount)) {
     if (family.queueFamilyIndex >= kQueueFamilies.size() || family.queueCount > kQueuesPerFamily)
       failWith(VK_ERROR_INITIALIZATION_FAILED);

@@ -89,6 +89,24 @@ foreach backend : ['avx512', 'avx2', 'interpreter']
   )
 endforeach
 
+# A program of their own, since a process that has had one of these tools on never takes the plain paths again.
+profiler_test = executable(
+  'profiler_test',
+  files('profiler_test.cpp', 'timeout_test.cpp'),
+  dependencies: [harness_dep, dependency('nlohmann_json')],
+  override_options: ['optimization=0'],
+)
+foreach backend : ['avx512', 'avx2', 'interpreter']
+  test(
+    'profiler-' + backend,
+    profiler_test,
+    protocol: 'gtest',
+    depends: driver,
+    timeout: 600,
+    env: pumice_environment + {'PUMICE_BACKEND': backend},
+  )
+endforeach
+
 # Loaders have changed how they hand surfaces to a driver, so the window tests run under a second one.
 test(
   'current-loader',

@@ -1,8 +1,10 @@
 // The way from a function to a kernel.
 #include <algorithm>
+#include <optional>
 
 #include "compiler/backend/program.hpp"
 
+#include "compiler/backend/watched_kernel.hpp"
 #include "compiler/ir/text/text.hpp"
 #include "compiler/ir/text/validate.hpp"
 #include "compiler/passes/passes.hpp"
@@ -20,8 +22,8 @@ LinearProgram lower(ir::Function function, const Settings& settings, const Kerne
     if (settings.debug(Debug::Validate)) validate(shown);
   };
   const TargetInfo& target = targetOf(settings.backend);
-  // From here on only a listing shows source locations, so no other kernel pays to carry them.
-  if (!settings.debug(Debug::Ir)) function.sources = {};
+  // From here on only listings and tools show source locations, so no other kernel pays to carry them.
+  if (!settings.debug(Debug::Ir) && !settings.watchesKernels()) function.sources = {};
   LinearProgram program;
   function = passes::optimise(std::move(function), settings);
   show("optimised", function, ir::validate);
@@ -56,7 +58,9 @@ std::unique_ptr<Kernel> compile(ir::Function function, const Settings& settings,
   KernelReport own;
   if (report == nullptr && settings.debug(Debug::Asm)) report = &own;
 
-  const LinearProgram program = lower(std::move(function), settings, options);
+  LinearProgram program = lower(std::move(function), settings, options);
+  std::optional<KernelWatcher> watcher;
+  if (settings.watchesKernels() && !options.isRoutine) watcher.emplace(program.main.function, settings, options);
   std::unique_ptr<Kernel> kernel;
   const TargetInfo& target = targetOf(settings.backend);
   if (target.jit != nullptr) kernel = makeJitKernel(program, settings, options, report);
@@ -69,7 +73,7 @@ std::unique_ptr<Kernel> compile(ir::Function function, const Settings& settings,
                generated, " instructions in, ", program.main.function.size(), " linear, ",
                program.preamble.function.size(), " in the preamble, ", (monotonicNanoseconds() - start) / 1000, " us"));
   }
-  return kernel;
+  return watcher ? watcher->wrap(std::move(kernel)) : std::move(kernel);
 }
 
 }  // namespace pumice::backend

@@ -30,9 +30,10 @@ Hash128 keyOf(const spirv::Module& module, const spirv::Options& options, const 
   for (const Hash128 hash : {buildId(), module.hash(), hash128(entryPoint.data(), entryPoint.size())}) {
     words.insert(words.end(), {hash.low, hash.high});
   }
-  words.insert(words.end(), {static_cast<uint64_t>(stage), module.dependsOnSubgroupSize() ? subgroupSize : 0,
-                             robustBuffers ? 1U : 0U, viewIndexIsDeviceIndex ? 1U : 0U, switchesThatChangeIr(settings),
-                             settings.checkBits, robustImages ? 1U : 0U, robustVertices ? 1U : 0U});
+  words.insert(words.end(),
+               {static_cast<uint64_t>(stage), module.dependsOnSubgroupSize() ? subgroupSize : 0,
+                robustBuffers ? 1U : 0U, viewIndexIsDeviceIndex ? 1U : 0U, switchesThatChangeIr(settings),
+                settings.timeout != 0 ? 1U : 0U, settings.checkBits, robustImages ? 1U : 0U, robustVertices ? 1U : 0U});
   std::vector<spirv::Specialization> constants(specialization.begin(), specialization.end());
   std::stable_sort(constants.begin(), constants.end(), [](const auto& a, const auto& b) { return a.id < b.id; });
   for (const auto& [id, bits] : constants) words.insert(words.end(), {id, bits});

@@ -27,7 +27,7 @@ ir::Function translateEntryPoint(Context& c) {
   if (c.sites) watchWorkgroupBegin(c);
   initialiseSharedMemory(c);
   c.isInBody = true;
-  c.sources.start(usage.functions > 1);
+  c.sources.start(usage.functions > 1, c.settings.timeout != 0);
   c.exit = c.b.beginBlock();
   inlineCall(c, function, {});
   c.b.end();

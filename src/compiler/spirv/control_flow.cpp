@@ -262,6 +262,7 @@ class Inliner {
     const uint32_t merge = indexOf(inst[1]);
     const uint32_t continueTarget = indexOf(inst[2]);
     c_.sources.see(blocks_[header].first, blocks_[header].terminator);
+    c_.sources.seeLoop(blocks_[header].label);
     const bool ownsMerge = expect(merge);
     b_.beginLoop((inst[3] & spv::LoopControlDontUnrollMask) != 0 ? ir::kRolled : 0);
     const ir::Value outerStart = std::exchange(c_.loopStart, b_.function().size());

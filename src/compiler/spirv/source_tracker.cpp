@@ -41,6 +41,10 @@ void SourceTracker::see(Instruction first, Instruction limit) {
   for (Instruction inst = first; module_.hasLines() && inst != limit; inst = inst.next()) see(inst);
 }
 
+void SourceTracker::seeLoop(Id header) {
+  if (namesLoops_ && current_ != ir::kNoLocation && table_.locations[current_].line == 0) setLine(0, 0, header);
+}
+
 void SourceTracker::seeDebugInstruction(Instruction inst) {
   if (inst[4] == NonSemanticShaderDebugInfo100DebugNoLine) setLine(0, 0, 0);
   if (inst[4] != NonSemanticShaderDebugInfo100DebugLine) return;

@@ -21,7 +21,10 @@ class SourceTracker {
       : module_(module), entry_(entry), b_(builder) {}
 
   /// Called before the first function is entered.
-  void start(bool hasCalls) { isOn_ = hasCalls || module_.hasLines(); }
+  void start(bool hasCalls, bool namesLoops) {
+    isOn_ = hasCalls || namesLoops || module_.hasLines();
+    namesLoops_ = namesLoops;
+  }
   /// Gives the location of the call, for `leave`.
   ir::LocationId enter(Id function);
   void leave(ir::LocationId call) { moveTo(call); }
@@ -30,6 +33,9 @@ class SourceTracker {
   void see(Instruction inst);
   /// The same for each from `first` up to `limit`.
   void see(Instruction first, Instruction limit);
+
+  /// A timeout must name a loop even if it has no line. The id of its header then stands in the column.
+  void seeLoop(Id header);
 
   ir::LocationId current() const { return current_; }
   const ir::SourceTable& table() const { return table_; }
@@ -48,6 +54,7 @@ class SourceTracker {
   const EntryPoint& entry_;
   ir::Builder& b_;
   bool isOn_ = false;
+  bool namesLoops_ = false;
   ir::SourceTable table_;
   std::unordered_map<Id, uint32_t> names_;  ///< By OpString or OpFunction.
   ir::LocationId current_ = ir::kNoLocation;

@@ -135,6 +135,7 @@ backend::KernelReport ComputeProgram::describe() const {
 std::unique_ptr<backend::Kernel> ComputeProgram::compile(ComputeKey key, Interleaving interleaving,
                                                          backend::KernelReport* report) const {
   backend::KernelOptions options = interleaving.options("compute");
+  options.shader = shader_->key;
   if (plan_.usesFibers()) options.fibers = plan_.vectorsPerStep(key.tiling);
   return device_.compile(buildComputeKernel(*shader_, plan_, resources_, key, interleaving), options, report);
 }

@@ -49,21 +49,20 @@ const backend::Kernel& StageProgram::geometryKernel(const NamedLink& link, const
 std::unique_ptr<backend::Kernel> StageProgram::compileGeometry(const StageLink& link, const VertexKey& key) const {
   const StageSource source{*shader_, resources_, key.resources, device_.lanes()};
   hasKernels_ = true;
+  const auto compile = [&](ir::Function function, const char* name, uint32_t fibers = 1) {
+    return device_.compile(std::move(function), {.name = name, .fibers = fibers, .shader = shader_->key});
+  };
   switch (shader_->interface.stage) {
-    case Stage::Vertex: return device_.compile(buildVertexKernel(source, key, link.outputs), {.name = "vertex"});
+    case Stage::Vertex: return compile(buildVertexKernel(source, key, link.outputs), "vertex");
     case Stage::TessControl:
-      return device_.compile(buildControlKernel(source, link.inputs, link.patches),
-                             {.name = "control", .fibers = controlFibers(link.patches, source.lanes)});
-    case Stage::TessEvaluation:
-      return device_.compile(buildEvaluationKernel(source, link.patches, link.outputs), {.name = "evaluation"});
-    case Stage::Geometry:
-      return device_.compile(buildGeometryKernel(source, link.inputs, link.outputs), {.name = "geometry"});
+      return compile(buildControlKernel(source, link.inputs, link.patches), "control",
+                     controlFibers(link.patches, source.lanes));
+    case Stage::TessEvaluation: return compile(buildEvaluationKernel(source, link.patches, link.outputs), "evaluation");
+    case Stage::Geometry: return compile(buildGeometryKernel(source, link.inputs, link.outputs), "geometry");
     case Stage::Task:
-      return device_.compile(buildTaskKernel(source),
-                             {.name = "task", .fibers = workgroupFibers(shader_->interface, source.lanes)});
+      return compile(buildTaskKernel(source), "task", workgroupFibers(shader_->interface, source.lanes));
     case Stage::Mesh:
-      return device_.compile(buildMeshKernel(source, link.outputs),
-                             {.name = "mesh", .fibers = workgroupFibers(shader_->interface, source.lanes)});
+      return compile(buildMeshKernel(source, link.outputs), "mesh", workgroupFibers(shader_->interface, source.lanes));
     default: fail("a ", nameOf(shader_->interface.stage), " shader makes no primitives");
   }
 }
@@ -71,8 +70,9 @@ std::unique_ptr<backend::Kernel> StageProgram::compileGeometry(const StageLink& 
 std::unique_ptr<backend::Kernel> StageProgram::compileFragments(const SlotLayout& varyings,
                                                                 const FragmentKey& key) const {
   hasKernels_ = true;
-  return device_.compile(buildFragmentKernel(*shader_, resources_, varyings, key, device_.lanes()),
-                         key.interleaving.options(key.packed ? "fragment_quads" : "fragment_vectors"));
+  backend::KernelOptions options = key.interleaving.options(key.packed ? "fragment_quads" : "fragment_vectors");
+  options.shader = shader_->key;
+  return device_.compile(buildFragmentKernel(*shader_, resources_, varyings, key, device_.lanes()), options);
 }
 
 StageProgram::FragmentVariant::FragmentVariant(const StageProgram& owner, const SlotLayout& layout,

@@ -8,6 +8,7 @@
 
 #include "rasterizer/device/job.hpp"
 #include "rasterizer/device/memory.hpp"
+#include "rasterizer/device/origin.hpp"
 #include "rasterizer/tracing/traversal_kernels.hpp"
 #include "util/bits.hpp"
 #include "util/error.hpp"
@@ -283,6 +284,10 @@ class Launch {
     if (prepared.kernel.load(std::memory_order_acquire) == nullptr) prepare(index);
     const backend::Kernel& kernel = *prepared.kernel.load(std::memory_order_relaxed);
     for (Invocation& invocation : wave) invocation.shader = &program_[index];
+    if (Activity::isWatched()) [[unlikely]] {
+      for (const Invocation& invocation : wave)
+        countInvocations(program_[index].stage(), std::popcount(invocation.lanes), program_[index].key());
+    }
     if (program_[index].takesWaves()) return kernel.run(prepared.table, wave.data());
     for (Invocation& invocation : wave) {
       if (invocation.lanes != 0) kernel.run(prepared.table, &invocation);

@@ -42,9 +42,10 @@ backend::KernelReport RayShader::describe() const {
 }
 
 std::unique_ptr<backend::Kernel> RayShader::compile(RayShaderKey key, backend::KernelReport* report) const {
-  return device_.compile(buildRayShaderKernel(device_.lanes(), *shader_, resources_, key, shaderCalls()),
-                         {.name = nameOf(stage_), .fibers = takesWaves_ ? rays::kRaysAtOnce / device_.lanes() : 1},
-                         report);
+  return device_.compile(
+      buildRayShaderKernel(device_.lanes(), *shader_, resources_, key, shaderCalls()),
+      {.name = nameOf(stage_), .fibers = takesWaves_ ? rays::kRaysAtOnce / device_.lanes() : 1, .shader = shader_->key},
+      report);
 }
 
 void RayProgram::add(ShaderId id, std::shared_ptr<const RayShader> shader) {

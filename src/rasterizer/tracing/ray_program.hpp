@@ -22,6 +22,7 @@ class RayShader {
   RayShader(Device& device, std::shared_ptr<const spirv::Shader> shader, const PipelineLayout& layout);
 
   spirv::Stage stage() const { return stage_; }
+  Hash128 key() const { return shader_->key; }
   /// If not, lanes with different records can run it together.
   bool needsRecord() const { return needsRecord_; }
   bool takesWaves() const { return takesWaves_; }

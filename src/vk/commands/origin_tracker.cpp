@@ -5,6 +5,7 @@
 #include "compiler/cache/entry.hpp"
 #include "rasterizer/device/device.hpp"
 #include "rasterizer/state/pass_description.hpp"
+#include "rasterizer/watch/watchdog.hpp"
 #include "vk/pipeline.hpp"
 #include "vk/shader_object.hpp"
 
@@ -41,7 +42,8 @@ void LabelStack::pop() {
   }
 }
 
-OriginTracker::OriginTracker(rast::Device& /*device*/) : watchedCommand_(nullptr) {}
+OriginTracker::OriginTracker(rast::Device& device)
+    : watchedCommand_(device.settings().timeout != 0 ? &device.part<rast::Watchdog>().addQueue() : nullptr) {}
 
 void OriginTracker::beginSubmission(rast::Name queueLabel) {
   queueLabel_ = queueLabel;

@@ -1,0 +1,1 @@
+rasterizer_sources += files('profile_report.cpp', 'profiler.cpp', 'watchdog.cpp')
