@@ -25,8 +25,6 @@ constexpr uint32_t kLongPiece = 500;
 /// The cut may come so many instructions later, where fewer values are live.
 constexpr uint32_t kReach = 12;
 
-bool isVector(Type type) { return type == Type::Vec || type == Type::Mask; }
-
 /// In cycles, roughly, on any processor of the last ten years.
 uint32_t latencyOf(const Inst& inst) {
   if (has(inst.op, kUnscoped | kControl) || inst.op == Op::Var || inst.op == Op::Get || inst.op == Op::Set) return 0;
@@ -45,7 +43,7 @@ uint32_t latencyOf(const Inst& inst) {
     case Op::FToHalf: return 7;
     case Op::Fma:
     case Op::Double: return 4;
-    default: return !isVector(inst.type) ? 1 : has(inst.op, kFloat) || inst.op == Op::Mul ? 3 : 2;
+    default: return !hasLanes(inst.type) ? 1 : has(inst.op, kFloat) || inst.op == Op::Mul ? 3 : 2;
   }
 }
 
@@ -137,7 +135,7 @@ class CutPlanner {
     for (const Value arg : function_.args(value)) time = std::max(time, ready_[arg]);
     ready_[inst.op == Op::Set ? function_.arg(value, 0) : value] = time + latencyOf(inst);
     piece_.end = std::max(piece_.end, time + latencyOf(inst));
-    piece_.vectorInstructions += isVector(inst.type) && latencyOf(inst) != 0 ? 1 : 0;
+    piece_.vectorInstructions += hasLanes(inst.type) && latencyOf(inst) != 0 ? 1 : 0;
   }
 
   void control(Value value) {

@@ -405,22 +405,21 @@ const Step* barrier(const Step* step, FiberState& state) {
 Step::Handler handlerFor(const Function& function, Value value, uint32_t lanes) {
   const Inst& inst = function[value];
   const Type type = inst.op == Op::Set ? function[function.arg(value, 0)].type : inst.type;
-  const bool hasLanes = type == Type::Vec || type == Type::Mask;
   if (has(inst.op, kAlu)) return aluHandler(inst.op, function[function.arg(value, typedOperand(inst.op))].type);
   switch (inst.op) {
     case Op::Const:
-      return !hasLanes           ? portable<scalarConstant>
+      return !hasLanes(type)     ? portable<scalarConstant>
              : type == Type::Vec ? vectorised<vectorConstant>()
                                  : vectorised<maskConstant>();
     case Op::Table:
-      return hasLanes ? vectorised<tableSplat>() : type == Type::I64 ? portable<table64> : portable<table32>;
+      return hasLanes(type) ? vectorised<tableSplat>() : type == Type::I64 ? portable<table64> : portable<table32>;
     case Op::Pattern: return vectorised<pattern>();
     case Op::Constants: return portable<constants>;
     case Op::Work: return portable<work>;
     case Op::Frame: return portable<frame>;
     case Op::Fiber: return portable<fiber>;
-    case Op::Get: return hasLanes ? vectorised<get>() : portable<getScalar>;
-    case Op::Set: return hasLanes ? vectorised<set>() : portable<setScalar>;
+    case Op::Get: return hasLanes(type) ? vectorised<get>() : portable<getScalar>;
+    case Op::Set: return hasLanes(type) ? vectorised<set>() : portable<setScalar>;
     case Op::Splat: return type == Type::Vec ? vectorised<splat>() : vectorised<splatMask>();
     case Op::Extract: return portable<extract>;
     case Op::LaneBit: return vectorised<laneBit>();

@@ -12,10 +12,9 @@ constexpr uint32_t typedOperand(Op op) { return op == Op::Select ? 1 : 0; }
 
 /// The type that an ALU opcode gives when it works on `type`.
 constexpr Type resultType(Op op, Type type) {
-  const bool hasLanes = type == Type::Vec || type == Type::Mask;
   switch (info(op).result) {
-    case ResultRule::Bool: return hasLanes ? Type::Mask : Type::Bool;
-    case ResultRule::I32: return hasLanes ? Type::Vec : Type::I32;
+    case ResultRule::Bool: return hasLanes(type) ? Type::Mask : Type::Bool;
+    case ResultRule::I32: return hasLanes(type) ? Type::Vec : Type::I32;
     case ResultRule::I64: return Type::I64;
     default: return type;
   }

@@ -21,6 +21,8 @@ namespace pumice::ir {
 /// live in an I32. Mask and Vec occur in linear IR alone.
 enum class Type : uint8_t { Void, Bool, I32, I64, Tuple, Mask, Vec };
 
+constexpr bool hasLanes(Type type) { return type == Type::Vec || type == Type::Mask; }
+
 enum class Op : uint8_t {
 #define OP(name, ...) name,
 #define ALU OP

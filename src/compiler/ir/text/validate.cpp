@@ -221,9 +221,8 @@ void validateSsa(const Function& function) {
 }
 
 bool isLinear(const Function& function) {
-  return std::any_of(function.insts.begin(), function.insts.end(), [](const Inst& inst) {
-    return has(inst.op, kLinear) || inst.type == Type::Mask || inst.type == Type::Vec;
-  });
+  return std::any_of(function.insts.begin(), function.insts.end(),
+                     [](const Inst& inst) { return has(inst.op, kLinear) || hasLanes(inst.type); });
 }
 
 }  // namespace pumice::ir
