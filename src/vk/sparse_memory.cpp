@@ -28,9 +28,13 @@ void checkMapped(const void* result) {
     fail("a sparse bind failed: the process may have as many mappings as vm.max_map_count allows");
 }
 
-/// With an old size of zero, mremap leaves the old mapping where it is.
+/// With an old size of zero, mremap leaves the old mapping where it is. qemu refuses that, but lets through the flag
+/// with which Linux has done the same since 5.13.
 void mapAgain(std::byte* shared, size_t bytes, std::byte* address) {
-  checkMapped(mremap(shared, 0, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, address));
+  constexpr int kFlags = MREMAP_MAYMOVE | MREMAP_FIXED;
+  constexpr int kDoNotUnmap = 4;  // Older C libraries lack its name.
+  if (mremap(shared, 0, bytes, kFlags, address) == MAP_FAILED)
+    checkMapped(mremap(shared, bytes, bytes, kFlags | kDoNotUnmap, address));
 }
 
 bool isAllZeros(const std::byte* first, size_t bytes) {
