@@ -6,8 +6,9 @@ import sys
 
 from driver import Driver, add_common_arguments, choose_cases, existing_file
 
-BACKENDS = ["avx512", "avx2", "interpreter"]
+BACKENDS = ["avx512", "avx2", "neon", "interpreter"]
 THREADS = ["1", "2", "7"]
+QUICK_THREADS = {"avx512": "1", "avx2": "2", "neon": "2", "interpreter": "7"}
 # Without a choice of scenes, --quick takes one in so many of these groups.
 SAMPLED_GROUPS = ("wide", "holdout-frames", "holdout-kernels")
 SAMPLE_STRIDE = 5
@@ -20,8 +21,10 @@ def main() -> int:
                         help="give each back end one thread count, and sample the wide and held-out groups")
     parser.add_argument("--other", nargs=2, type=existing_file, metavar=("PROGRAM", "MANIFEST"),
                         help="also compare another build, such as one for another CPU behind an emulator's script")
+    parser.add_argument("--backend", choices=BACKENDS, help="run only this one, as a reference for --other")
     arguments = parser.parse_intermixed_args()
-    pairs = zip(BACKENDS, THREADS) if arguments.quick else ((b, t) for b in BACKENDS for t in THREADS)
+    backends = [arguments.backend] if arguments.backend else BACKENDS
+    pairs = [(b, t) for b in backends for t in ([QUICK_THREADS[b]] if arguments.quick else THREADS)]
     drivers = [Driver(f"{backend}/{threads}", arguments.icd, {"PUMICE_BACKEND": backend, "PUMICE_THREADS": threads})
                for backend, threads in pairs]
     cases = choose_cases(parser, arguments)

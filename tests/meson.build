@@ -12,6 +12,9 @@ subdir('api')
 subdir('checker')
 subdir('differential')
 subdir('fuzz')
+if meson.is_cross_build() and host_machine.cpu_family() == 'aarch64'
+  subdir('emulated')
+endif
 # Other programs cannot load a driver that needs a sanitizer's run-time library.
 if get_option('b_sanitize') == 'none'
   subdir('clients')

@@ -15,8 +15,8 @@
 namespace pumice {
 namespace {
 
-/// In the order of their enums, which for back ends is the order of preference.
-constexpr auto kBackendNames = std::to_array<std::string_view>({"avx512", "avx2", "interpreter"});
+/// In the order of their enums.
+constexpr auto kBackendNames = std::to_array<std::string_view>({"avx512", "avx2", "neon", "interpreter"});
 constexpr auto kDebugNames = std::to_array<std::string_view>({
     "ir",
     "asm",
@@ -53,8 +53,7 @@ size_t indexOfWord(std::string_view setting, std::string_view word, std::span<co
 
 Backend chooseBackend(std::string_view text) {
   if (text.empty()) {
-    if (cpuSupports(Backend::Avx512)) return Backend::Avx512;
-    return cpuSupports(Backend::Avx2) ? Backend::Avx2 : Backend::Interpreter;
+    return *std::find_if(kBackends.begin(), kBackends.end(), cpuSupports);
   }
   const auto backend = static_cast<Backend>(indexOfWord("PUMICE_BACKEND", text, kBackendNames));
   if (!cpuSupports(backend)) fail("PUMICE_BACKEND: this CPU cannot run ", text);
@@ -131,6 +130,7 @@ std::string_view nameOf(Check kind) { return kCheckWords[static_cast<size_t>(kin
 bool cpuSupports(Backend backend) {
   if (backend == Backend::Interpreter) return true;
 #if defined(__x86_64__)
+  if (backend == Backend::Neon) return false;
   // These also check that the operating system saves the registers. Every such CPU has F16C and LZCNT as well.
   const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi") &&
                     __builtin_cpu_supports("bmi2");
@@ -138,7 +138,7 @@ bool cpuSupports(Backend backend) {
   return avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
          __builtin_cpu_supports("avx512cd") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
 #else
-  return false;
+  return backend == Backend::Neon;
 #endif
 }
 

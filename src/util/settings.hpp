@@ -7,7 +7,9 @@
 
 namespace pumice {
 
-enum class Backend : uint8_t { Avx512, Avx2, Interpreter };
+enum class Backend : uint8_t { Avx512, Avx2, Neon, Interpreter };
+/// In the order of preference.
+inline constexpr std::array kBackends{Backend::Avx512, Backend::Avx2, Backend::Neon, Backend::Interpreter};
 
 /// The words of PUMICE_DEBUG.
 enum class Debug : uint8_t {

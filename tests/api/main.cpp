@@ -6,7 +6,7 @@
 int main(int argc, char** argv) {
   using pumice::Backend;
   constexpr int kSkipped = 77;
-  for (const Backend backend : {Backend::Avx512, Backend::Avx2}) {
+  for (const Backend backend : pumice::kBackends) {
     if (pumice::environmentVariable("PUMICE_BACKEND") == nameOf(backend) && !cpuSupports(backend)) return kSkipped;
   }
   GTEST_FLAG_SET(death_test_style, "threadsafe");

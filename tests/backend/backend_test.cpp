@@ -1,6 +1,7 @@
 // Each back end against the reference: every opcode, every kind of memory access, and random programs.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <random>
 #include <thread>
 
@@ -156,6 +157,101 @@ void fillWithDivisions(Testbed& testbed, std::mt19937_64& random) {
     words[index] = near / divisor * divisor + static_cast<Word>(random() % 3 - 1);
     words[kCount + index] = divisor;
   }
+}
+
+// A target may make one instruction of each, or find that an opcode's awkward cases cannot arise.
+TEST_P(BackEnd, ComputesWhatSelectionFuses) {
+  const auto dot = [](bool isSigned) {
+    std::string text;
+    for (const char* word : {"a", "b"}) {
+      text += format("%{0}8 = LShr.i32 %{0} 8\n", word);
+      for (const char* shift : {"", "8"}) {
+        text += format("%u{0}{1} = And.i32 %{0}{1} 0xff00ff\n%x{0}{1} = Xor.i32 %u{0}{1} 0x800080\n", word, shift);
+        text += format("%s{0}{1} = Sub16.i32 %x{0}{1} 0x800080\n", word, shift);
+      }
+    }
+    return text + format("%e = Dot16.i32 %{0}a %{0}b\n%o = Dot16.i32 %{0}a8 %{0}b8\n%d = Add.i32 %e %o\n",
+                         isSigned ? "s" : "u");
+  };
+  const std::string sums = "%p = FAdd.i32 %a %b\n%q = FSub.i32 %a %b\n";
+  const std::string noNan = "\n%nan = FNe.bool %x %x\n%r = Select.i32 %nan 1 %x";
+  const std::string quad = "%first = And.i32 %lane 12\n%from = Or.i32 %first 2\n%s = Shuffle.i32 %b %from\n";
+  std::vector<std::string> bodies = {
+      dot(false) + "%r = Not.i32 %d",
+      dot(true) + "%r = Add.i32 %d %a",
+      "%e = Dot16.i32 %a %b\n%o = Dot16.i32 %b %b\n%r = Add.i32 %e %o",
+      "%m = Mul.i32 %a 77\n%r = Add.i32 %m %b",
+      "%m = LShr.i32 %a 9\n%r = Add.i32 %m %b",
+      "%l = And.i32 %a 0x3ff\n%h = Shl.i32 %b 10\n%r = Or.i32 %l %h",
+      "%l = And.i32 %a 0x7ff\n%h = Shl.i32 %b 10\n%r = Or.i32 %l %h",
+      "%l = And.i32 %a 0xffff\n%h = Shl.i32 %b 16\n%r = Or.i32 %l %h",
+      "%l = LShr.i32 %a 16\n%h = And.i32 %b 0xffff0000\n%r = Or.i32 %l %h",
+      "%l = And.i32 %a 0x7fff7fff\n%r = MulQ15.i32 %l %b",
+      "%l = And.i32 %a %b\n%t = Eq.bool %l 0\n%r = Select.i32 %t %a 5",
+      "%r = And.i32 %a 0x7fffffff",
+      quad + "%x = FMul.i32 %s %a" + noNan,
+      quad + "%n = FNeg.i32 %s\n%x = Fma.i32 %a %n %b" + noNan,
+      sums + "%x = FMin.i32 %p %q" + noNan,
+      "%m = FMax.i32 %a %b\n%x = FMul.i32 %m 0x7e000000" + noNan,
+      sums + "%l = FMax.i32 %p 0\n%h = FMin.i32 %l 0x3f800000\n%s = FMul.i32 %h 0x437f0000\n%r = FRoundToS.i32 %s",
+  };
+  for (const char* op : {"FMin", "FMax"}) {
+    // Both zeros, a denormal, 1, 2^31 and NaN.
+    for (const char* bound : {"0", "0x80000000", "1", "0x3f800000", "0x4f000000", "0x7fc00000"}) {
+      for (const char* left : {"a", "p"}) {
+        const std::string extreme = sums + format("%x = {}.i32 %{} {}", op, left, bound);
+        bodies.push_back(extreme + noNan);
+        bodies.push_back(extreme + "\n%r = FToS.i32 %x");
+      }
+    }
+  }
+  constexpr uint32_t kSignallingNan = 0x7f800001;
+  std::vector<uint32_t> words(awkwardWords().begin(), awkwardWords().end());
+  std::replace(words.begin(), words.end(), 3U, kSignallingNan);
+  fillWithPairs<uint32_t>(testbed, words);
+  for (const std::string& body : bodies) {
+    expectSame(rolledLoop(kRegion / 4, lanes(),
+                          format(R"(
+      %index = Add.i32 %i %lane
+      %at = Mul.i32 %index 4
+      %a = Load.i32 %w %at [4]
+      %second = Add.i32 %at {}
+      %b = Load.i32 %w %second [4]
+      {}
+      %to = Add.i32 %at {}
+      Store %r %w %to [4])",
+                                 kRegion, body, 4 * kRegion)));
+  }
+}
+
+TEST_P(BackEnd, LoadsStructuresAroundAStore) {
+  for (const uint32_t words : {2, 3, 4, 5}) {
+    std::string body = format("%at = Mul.i32 %lane {}\n%own = Mul.i32 %lane 4\n%sum0 = Const.i32 #1\n", 4 * words);
+    for (uint32_t i = 0; i < 2 * words; ++i) {
+      body += format("%at{0} = Add.i32 %at {1}\n%in{0} = Load.i32 %w %at{0} [4]\n", i, i % words * 4);
+      if (i + 1 == words) body += "Store %lane %w %at [4]\n";
+    }
+    for (uint32_t i = 0; i < 2 * words; ++i)
+      body += format("%more{0} = Mul.i32 %sum{0} 3\n%sum{1} = Xor.i32 %more{0} %in{0}\n", i, i + 1);
+    expectSame(body + format("%to = Add.i32 %own {}\nStore %sum{} %w %to [4]", kRegion, 2 * words));
+  }
+}
+
+// Its loop is over 1 MiB of Arm code, and its constants and stack slots lie beyond the reach of an offset.
+TEST_P(BackEnd, RunsAHugeFunction) {
+  constexpr uint32_t kLoads = 12000;
+  constexpr uint32_t kKept = 2200;
+  std::string body = "%x0 = Add.i32 %lane %i\n";
+  for (uint32_t i = 0; i < kLoads; ++i) {
+    body += format("%h{0} = Xor.i32 %x{0} {1}\n%at{0} = And.i32 %h{0} 0xffc\n%in{0} = Load.i32 %w %at{0} [4]\n", i,
+                   4 * i + 4);
+    body += format("%x{1} = Add.i32 %in{0} %x{2}\n", i, i + 1, i < kKept || i >= 2 * kKept ? i : i - kKept);
+  }
+  body += format("%own = Mul.i32 %lane 4\n%to = Add.i32 %own {}\nStore %x{} %w %to [4]\n", kRegion, kLoads);
+  const Program huge = program(rolledLoop(2, 1, format("%skips = Eq.bool %i 0\nIf %skips\nElse\n{}End", body)));
+  Settings unchecked = settings();
+  unchecked.debugBits = 0;
+  EXPECT_EQ(testbed.mismatch(huge, unchecked), "");
 }
 
 TEST_P(BackEnd, DividesExactlyBesideEachMultiple) {

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cstdio>
 #include <cstring>
 #include <fstream>
@@ -24,6 +25,9 @@ namespace {
 constexpr unsigned kSecondsPerCheck = 3;
 constexpr int kIllDefined = 3;
 constexpr uint64_t kSeedsPerBatch = 100;
+
+/// Those to test.
+std::vector<Backend> backends = supportedBackends();
 
 struct Verdict {
   int status = 0;  ///< From waitpid.
@@ -69,9 +73,11 @@ bool allPass(uint64_t first, uint64_t count, uint32_t statements) {
     for (uint64_t seed = first; seed < first + count; ++seed) {
       Testbed testbed(seed);
       for (const uint32_t lanes : {8, 16}) {
+        if (std::ranges::none_of(backends, [&](Backend backend) { return backend::targetOf(backend).lanes == lanes; }))
+          continue;
         const Program program = programFor(seed, lanes, statements);
         const std::vector<uint32_t> expected = testbed.runReference(program, lanes);
-        for (const Backend backend : supportedBackends()) {
+        for (const Backend backend : backends) {
           if (backend::targetOf(backend).lanes == lanes && testbed.run(program, checkedSettings(backend)) != expected)
             return std::string("differs");
         }
@@ -85,7 +91,7 @@ bool allPass(uint64_t first, uint64_t count, uint32_t statements) {
 /// Gives whether all back ends pass.
 bool fuzz(uint64_t seed, uint32_t statements) {
   Testbed testbed(seed);
-  for (const Backend backend : supportedBackends()) {
+  for (const Backend backend : backends) {
     Program program = programFor(seed, backend::targetOf(backend).lanes, statements);
     const Verdict verdict = check(testbed, program, backend);
     if (verdict.status == 0) continue;
@@ -125,6 +131,8 @@ int run(int argc, char** argv) {
   app.add_option("--count", count, "How many seeds");
   app.add_option("--statements", statements, "The size of every program, instead of a mix");
   app.add_option("--max-failures", maxFailures, "Stop after this many");
+  app.add_flag_callback(
+      "--chosen", [] { backends = {Settings::fromEnvironment().backend}; }, "Test only PUMICE_BACKEND, or the default");
   app.add_option("--replay", path, "Run this IR on PUMICE_BACKEND, with the memory of the first seed")
       ->check(CLI::ExistingFile);
   app.add_option("--fibers", replayed.fibers, "For --replay");
@@ -140,6 +148,7 @@ int run(int argc, char** argv) {
     if (allPass(first + done, limit - done, statements)) done = limit;
     for (; done < limit && failures < maxFailures; ++done) failures += fuzz(first + done, statements) ? 0 : 1;
   }
+  for (const Backend backend : backends) fmt::print("Back end: {}\n", backend::targetOf(backend).name);
   fmt::print("{} programs, {} failures\n", done, failures);
   return failures == 0 ? 0 : 1;
 }

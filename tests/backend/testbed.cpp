@@ -57,7 +57,7 @@ std::span<const uint64_t> awkwardDoubleWords() {
 }
 
 std::vector<Backend> supportedBackends() {
-  std::vector<Backend> backends = {Backend::Interpreter, Backend::Avx2, Backend::Avx512};
+  std::vector<Backend> backends(kBackends.rbegin(), kBackends.rend());
   std::erase_if(backends, [](Backend backend) { return !cpuSupports(backend); });
   return backends;
 }

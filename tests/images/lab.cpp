@@ -40,7 +40,7 @@ DescriptorRef<Key> refer(ir::Builder& b, size_t offset, const Key& key, KeyUse u
 const std::vector<std::unique_ptr<Device>>& devices() {
   static const auto kDevices = [] {
     std::vector<std::unique_ptr<Device>> all;
-    for (const Backend backend : {Backend::Interpreter, Backend::Avx2, Backend::Avx512}) {
+    for (const Backend backend : {Backend::Interpreter, Backend::Neon, Backend::Avx2, Backend::Avx512}) {
       Settings settings = Settings::fromEnvironment();
       settings.backend = backend;
       settings.threads = 3;

@@ -22,7 +22,7 @@ Settings settingsWith(const char* name, const char* value) {
 TEST(Settings, DefaultToTheBestBackEndThatTheCpuRuns) {
   const Backend chosen = settingsWith("PUMICE_BACKEND", nullptr).backend;
   EXPECT_TRUE(cpuSupports(chosen));
-  for (const Backend better : {Backend::Avx512, Backend::Avx2}) EXPECT_TRUE(better >= chosen || !cpuSupports(better));
+  for (const Backend better : kBackends) EXPECT_TRUE(better >= chosen || !cpuSupports(better));
 }
 
 TEST(Settings, AreRead) {
@@ -49,7 +49,7 @@ TEST(Settings, MayBeSpelledAsPeopleTypeThem) {
 
 TEST(Settings, BadOnesAreNamed) {
   EXPECT_TRUE(
-      failsWith("'sse' is not one of avx512, avx2, interpreter", [] { settingsWith("PUMICE_BACKEND", "sse"); }));
+      failsWith("'sse' is not one of avx512, avx2, neon, interpreter", [] { settingsWith("PUMICE_BACKEND", "sse"); }));
   EXPECT_TRUE(failsWith("PUMICE_DEBUG: '\\x1b'", [] { settingsWith("PUMICE_DEBUG", "ir,\x1b"); }));
   for (const char* version : {"1.", "1..2", "256", "1.2.3.4.5"}) {
     EXPECT_TRUE(failsWith("is not a version", [&] { settingsWith("PUMICE_CONFORMANCE_VERSION", version); })) << version;

@@ -63,9 +63,9 @@ class Legaliser {
       case Op::Low32:
       case Op::High32: return false;
       case Op::PopCount: return !target.hasVectorPopCount && !shapes.isUniform(value);
-      case Op::UDiv:
       case Op::Clz:
-      case Op::Ctz: return !shapes.isUniform(value);
+      case Op::Ctz: return !target.hasVectorZeroCounts && !shapes.isUniform(value);
+      case Op::UDiv: return !shapes.isUniform(value);
       case Op::Load: {
         const MemoryAccess load = MemoryAccess::of(function, value);
         if (!shapes.isUniform(load.pointer) && isPlainLoad(load))

@@ -28,6 +28,18 @@ compiler_sources += files(
   'targets.cpp',
 )
 
+# These are built on any host, where the tests can read the code that they generate. Only an Arm driver links them.
+compiler_sources += files(
+  'arm/encode_control.cpp',
+  'arm/encode_lanes.cpp',
+  'arm/encode_memory.cpp',
+  'arm/encode_operands.cpp',
+  'arm/encode_scalar.cpp',
+  'arm/encode_vector.cpp',
+  'arm/float_facts.cpp',
+  'arm/select.cpp',
+)
+
 if host_machine.cpu_family() == 'x86_64'
   compiler_sources += files(
     'x86/encode_control.cpp',

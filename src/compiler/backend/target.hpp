@@ -42,6 +42,8 @@ struct TargetInfo {
   bool hasSaturatingConversions = false;
   /// Whether it has PopCount for vectors. If not, that is made of shifts and sums.
   bool hasVectorPopCount = false;
+  /// Whether it has Clz and Ctz for vectors. If not, they are read from the exponent of a float.
+  bool hasVectorZeroCounts = false;
   TargetCosts costs;
   const JitTarget* jit = nullptr;  ///< Null if kernels are interpreted.
 

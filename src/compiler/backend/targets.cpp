@@ -18,12 +18,13 @@ const TargetInfo& targetOf(Backend backend) {
   switch (backend) {
     case Backend::Avx512: return kAvx512;
     case Backend::Avx2: return kAvx2;
+    case Backend::Neon: return kNeon;
     default: return kInterpreter;
   }
 }
 
 Backend backendToShow(Backend preferred, uint32_t lanes) {
-  for (const Backend backend : {preferred, Backend::Avx512, Backend::Avx2}) {
+  for (const Backend backend : {preferred, Backend::Avx512, Backend::Avx2, Backend::Neon}) {
     if (targetOf(backend).jit != nullptr && targetOf(backend).lanes == lanes) return backend;
   }
   return lanes == kAvx2.lanes ? Backend::Avx2 : Backend::Interpreter;

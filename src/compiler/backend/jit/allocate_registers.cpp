@@ -73,7 +73,7 @@ class Allocator {
     // A value that is changed in place wants the register of what it becomes.
     for (size_t position = insts_.size(); position-- > 0;) {
       const MachineInst& inst = insts_[position];
-      if (inst.masking != Masking::Merge && inst.op != Op::Fma) continue;
+      if (inst.masking != Masking::Merge && inst.op != Op::Fma && !inst.accumulates) continue;
       Value& flowsTo = values_[inst.args[inst.count - 1].value].flowsTo;
       if (flowsTo == kNoValue) flowsTo = values_[inst.result.value].flowsTo;
     }
@@ -180,8 +180,8 @@ class Allocator {
     for (uint32_t i = inst.count; i-- > 0;) {
       Allocation& arg = inst.args[i];
       ValueInfo& info = values_[arg.value];
-      const bool staysHome =
-          info.reg < 0 && (inst.mayBeHome >> i & 1) != 0 && !homeIsTaken && !isWorthLoading(arg.value);
+      const bool staysHome = info.reg < 0 && (inst.mayBeHome >> i & 1) != 0 &&
+                             (target_.encoderKeepsConstants || (!homeIsTaken && !isWorthLoading(arg.value)));
       if (mustBeHome(i) || staysHome) {
         homeIsTaken |= staysHome;
         info.needsSlot = true;

@@ -61,7 +61,7 @@ class Checker {
       }
     }
     const uint32_t byChoice = atHome ^ inst.mustBeHome;
-    if ((byChoice & ~inst.mayBeHome) != 0 || std::popcount(byChoice) > 1) {
+    if ((byChoice & ~inst.mayBeHome) != 0 || (std::popcount(byChoice) > 1 && !target_.encoderKeepsConstants)) {
       fail("register allocation: instruction ", position_, " has operands where it cannot take them");
     }
     if (inst.op == Op::Barrier || inst.op == Op::Call) {

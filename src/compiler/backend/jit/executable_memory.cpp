@@ -12,6 +12,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <bit>
 #include <mutex>
 #include <new>
@@ -23,6 +24,8 @@ namespace {
 
 constexpr size_t kChunkBytes = 1 << 20;
 constexpr int kExecutable = PROT_READ | PROT_EXEC;
+
+std::atomic<uint64_t> piecesWritten = 0;
 
 /// Hands out blocks whose size is a power of two. A page that holds no code costs no memory.
 class BlockPool {
@@ -87,7 +90,22 @@ ExecutableMemory::ExecutableMemory(std::span<const uint8_t> code)
     : bytes_(std::bit_ceil(std::max<size_t>(code.size(), getpagesize()))),
       address_(BlockPool::instance().take(bytes_)) {
   std::copy(code.begin(), code.end(), address_);
+  // On Arm, this writes the data cache back and drops these addresses from every core's instruction cache.
+  char* const first = reinterpret_cast<char*>(address_);
+  __builtin___clear_cache(first, first + code.size());
   isExecutable_ = mprotect(address_, bytes_, kExecutable) == 0;
+  serial_ = ++piecesWritten;
+}
+
+// An Arm core may also hold instructions that it has already fetched, from an earlier kernel at the same address. Only
+// it can drop those. Once it has, all that was written before is safe for this thread, on whichever core it runs next.
+void ExecutableMemory::synchronise() const {
+  thread_local uint64_t safePieces = 0;
+  if (serial_ <= safePieces) return;
+  safePieces = piecesWritten;
+#if defined(__aarch64__)
+  asm volatile("dsb ishld\n\tisb" : : : "memory");
+#endif
 }
 
 ExecutableMemory::~ExecutableMemory() { BlockPool::instance().give(address_, bytes_); }

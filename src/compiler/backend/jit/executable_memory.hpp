@@ -19,10 +19,23 @@ class ExecutableMemory {
   bool isExecutable() const { return isExecutable_; }
   uint8_t* address() const { return address_; }
 
+  /// A thread calls this each time before it runs the code.
+  void prepareToRun() const {
+    if (kFetchesStaleCode) synchronise();
+  }
+
  private:
+#if defined(__x86_64__)
+  static constexpr bool kFetchesStaleCode = false;
+#else
+  static constexpr bool kFetchesStaleCode = true;
+#endif
+  void synchronise() const;
+
   size_t bytes_;
   uint8_t* address_;
   bool isExecutable_;
+  uint64_t serial_;  ///< How many pieces of code had been written when this one was.
 };
 
 }  // namespace pumice::backend

@@ -8,6 +8,7 @@
 #include "compiler/backend/jit/code_generator.hpp"
 #include "compiler/backend/jit/executable_memory.hpp"
 #include "compiler/backend/program.hpp"
+#include "util/bits.hpp"
 #include "util/error.hpp"
 
 namespace pumice::backend {
@@ -21,7 +22,8 @@ class JitKernel final : public Kernel {
       : code_(code), preamble_(preamble), main_(main), tableBytes_(tableBytes) {}
 
   const ExecutableMemory& code() const { return code_; }
-  uint32_t tableBytes() const override { return tableBytes_; }
+  /// Code may load 16 bytes of the table at a time.
+  uint32_t tableBytes() const override { return alignUp(tableBytes_, 16); }
   void prepare(const void* constants, void* table) const override {
     assert(reinterpret_cast<uintptr_t>(table) % 8 == 0);
     call(preamble_, constants, table);
@@ -31,6 +33,7 @@ class JitKernel final : public Kernel {
  private:
   void call(const Entry& entry, const void* context, void* work) const {
     const auto function = reinterpret_cast<void (*)(const void*, void*, void*)>(code_.address() + entry.offset);
+    code_.prepareToRun();
     withFrame(entry.frameBytes, [&](std::byte* frame) { function(context, work, frame); });
   }
 

@@ -22,11 +22,14 @@ inline constexpr uint32_t kMaxRegisters = 64;
 struct RegisterInfo {
   std::array<RegisterSet, kRegisterClasses> allocatable;  ///< Without mask registers, a mask is a vector.
   uint32_t vectorBytes;                                   ///< Of a vector's stack slot.
+  /// Whether the encoder keeps unscoped operands in the registers that are free. Then any number of operands may be
+  /// at home, and only a loop is worth loading one for.
+  bool encoderKeepsConstants = false;
 
   bool hasMaskRegisters() const { return allocatable[static_cast<size_t>(RegisterClass::Mask)] != 0; }
   RegisterClass classOf(ir::Type type) const {
     if (type == ir::Type::Mask && hasMaskRegisters()) return RegisterClass::Mask;
-    return type == ir::Type::Vec || type == ir::Type::Mask ? RegisterClass::Vector : RegisterClass::Scalar;
+    return hasLanes(type) ? RegisterClass::Vector : RegisterClass::Scalar;
   }
 };
 
@@ -69,6 +72,8 @@ struct MachineInst {
   bool takesHighHalf = false;   ///< HalfToF: of the high 16 bits.
   bool joinsHalves = false;     ///< Or: the low 16 bits of the first operand, and the high ones of the second.
   bool isTernary = false;       ///< Bitwise logic of three operands, whose truth table is the immediate.
+  bool accumulates = false;     ///< The result starts as a copy of the last operand.
+  uint8_t variant = 0;          ///< What else the selector has to tell its own encoder.
   Masking masking = Masking::None;
 
   // Sets of operands, as bits.

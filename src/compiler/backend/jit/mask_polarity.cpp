@@ -32,8 +32,9 @@ MaskPolarity::Held MaskPolarity::held(Value mask) const {
 
 bool MaskPolarity::hasForm(Value value) const {
   const Inst& inst = linear_[value];
-  return inst.type == Type::Mask &&
-         (isLogic(inst.op) || (info(inst.op).result == ResultRule::Bool && !has(inst.op, kFloat)));
+  if (inst.type != Type::Mask) return false;
+  if (info(inst.op).result != ResultRule::Bool) return isLogic(inst.op);
+  return !has(inst.op, kFloat) || compare_(linear_, value).inverted;
 }
 
 MaskPolarity::Form MaskPolarity::formOf(Value mask) const {

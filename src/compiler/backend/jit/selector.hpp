@@ -46,6 +46,7 @@ class Selector {
 
   void select(MachineInst& m, ir::Value value);
   void selectTest(MachineInst& m, ir::Value condition, ir::Value user);
+  void selectAccess(MachineInst& m, std::span<const ir::Value> args);
   /// Makes one PickBytes of `x >> 8 & 0xff` and the like.
   bool selectField(MachineInst& m, ir::Value value);
   /// Where the mask is a vector, a choice of zero or of all ones is plain logic.
@@ -60,7 +61,6 @@ class Selector {
  private:
   void add(ir::Value value);
   void linkControl();
-  void selectAccess(MachineInst& m, std::span<const ir::Value> args);
 
   std::vector<ir::Value> phiOf_;
   std::vector<MachineInst> out_;
