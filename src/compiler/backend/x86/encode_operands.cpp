@@ -1,4 +1,6 @@
 // Where values are, as x86 operands, and the moves between those places.
+#include <algorithm>
+
 #include "compiler/backend/x86/encoder.hpp"
 #include "compiler/ir/evaluate.hpp"
 
