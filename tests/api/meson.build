@@ -78,7 +78,7 @@ api_test = executable(
   override_options: ['optimization=0'],
 )
 
-foreach backend : ['avx512', 'avx2', 'interpreter']
+foreach backend : ['avx512', 'avx2', 'neon', 'interpreter']
   test(
     'api-' + backend,
     api_test,
@@ -96,7 +96,7 @@ profiler_test = executable(
   dependencies: [harness_dep, dependency('nlohmann_json')],
   override_options: ['optimization=0'],
 )
-foreach backend : ['avx512', 'avx2', 'interpreter']
+foreach backend : ['avx512', 'avx2', 'neon', 'interpreter']
   test(
     'profiler-' + backend,
     profiler_test,
