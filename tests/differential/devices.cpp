@@ -20,6 +20,7 @@ void setEnvironment(const Setup& setup) {
   setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
   setenv("PUMICE_BACKEND", setup.backend.c_str(), 1);
   setenv("PUMICE_THREADS", std::to_string(setup.threads).c_str(), 1);
+  setenv("PUMICE_CHECK", setup.checks ? "all" : "", 1);
   setenv("PUMICE_DEBUG", ("stats," + setup.debug).c_str(), 1);
 }
 

@@ -17,8 +17,9 @@ struct Setup {
   uint32_t threads = 0;
   std::string debug;  ///< Words of PUMICE_DEBUG.
   bool robust = false;
+  bool checks = false;  ///< PUMICE_CHECK=all
 
-  auto fields() const { return std::tie(manifest, backend, threads, debug, robust); }
+  auto fields() const { return std::tie(manifest, backend, threads, debug, robust, checks); }
   bool operator<(const Setup& other) const { return fields() < other.fields(); }
 };
 

@@ -186,6 +186,7 @@ void declareOptions(CLI::App& app, Arguments& arguments) {
   app.add_option("--icd", arguments.icd, "The driver's manifest, if not the loader's choice")->check(CLI::ExistingFile);
   app.add_option("--peer", arguments.peer, "The manifest of a driver to compare with")->check(CLI::ExistingFile);
   app.add_flag("--validate", arguments.validate, "Check the cases with the validation layer");
+  app.add_flag("--check", arguments.check, "Run under PUMICE_CHECK=all, which must find nothing");
   app.add_option("--backends", arguments.backends, "The back ends to go through")
       ->delimiter(',')
       ->check(CLI::IsMember(arguments.backends));
@@ -212,6 +213,7 @@ int run(Arguments& arguments) {
                   fmt::join(arguments.threads, ","), icd.empty() ? "" : fmt::format(" --icd '{}'", icd),
                   arguments.peer.empty() ? "" : fmt::format(" --peer '{}'", arguments.peer),
                   arguments.validate ? " --validate" : "");
+  if (arguments.check) arguments.repeated += " --check";
   checkDrivers(arguments);
 
   const auto start = std::chrono::steady_clock::now();

@@ -21,6 +21,7 @@ differential = executable(
     'compute/accesses.cpp',
     'compute/compute_case.cpp',
     'compute/expression.cpp',
+    'compute/faults.cpp',
     'compute/program.cpp',
     'compute/regions.cpp',
     'compute/statements.cpp',
@@ -58,6 +59,18 @@ foreach family, cases : {'compute': '600', 'graphics': '300'}
     'differential-' + family,
     differential,
     args: [family, '--cases', cases, '--validate', '--require-reach'],
+    env: pumice_environment,
+    depends: driver,
+    timeout: 900,
+  )
+endforeach
+
+# The shader checker must find nothing in correct programs, and each fault that is planted in one.
+foreach family, cases : {'compute': '100', 'graphics': '40', 'faulty': '100'}
+  test(
+    'differential-check-' + family,
+    differential,
+    args: [family, '--cases', cases, '--check'],
     env: pumice_environment,
     depends: driver,
     timeout: 900,

@@ -35,8 +35,8 @@ std::string completeShader(std::span<const std::pair<const char*, const char*>> 
   return text;
 }
 
-kit::Spirv compile(VkShaderStageFlagBits stage, const std::string& source, bool optimise) {
-  kit::Spirv code = api::compileGlsl(stage, source);
+kit::Spirv compile(VkShaderStageFlagBits stage, const std::string& source, bool optimise, bool withLines) {
+  kit::Spirv code = api::compileGlsl(stage, source, withLines ? api::DebugInfo::OpLine : api::DebugInfo::None);
   declareNarrowIntegers(code);
   if (!optimise) return code;
   spvtools::Optimizer optimizer(SPV_ENV_VULKAN_1_3);

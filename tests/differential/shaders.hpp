@@ -13,6 +13,6 @@ namespace differential {
 std::string completeShader(std::span<const std::pair<const char*, const char*>> preamble, const std::string& body);
 
 /// `optimise` runs the passes of `spirv-opt -O`, whose phis and merged returns glslang itself never writes.
-kit::Spirv compile(VkShaderStageFlagBits stage, const std::string& source, bool optimise);
+kit::Spirv compile(VkShaderStageFlagBits stage, const std::string& source, bool optimise, bool withLines = false);
 
 }  // namespace differential

@@ -52,6 +52,7 @@ Verdict judge(const Trial& trial, const Options& options, Devices& devices) {
     // After a crash, the last of these lines tells where it was.
     fmt::print(stderr, "{}{}\n", kProgressMark, describe(setup));
     setup.robust = subject->isRobust();
+    setup.checks = options.check || subject->isFaulty();
     return devices.get(setup);
   };
   const Setup general = trial.generalSetup(options);
@@ -72,6 +73,22 @@ Verdict judge(const Trial& trial, const Options& options, Devices& devices) {
   if (!options.peer.empty() && subject->isPortable())
     check({.manifest = options.peer}, Tolerance::Rounding, "the peer disagrees");
   return verdict;
+}
+
+/// What is wrong with the checker's findings in a log. A planted fault may have others in its wake.
+std::string judgeFindings(std::string_view log) {
+  size_t mark = log.find(kPlantedMark);
+  if (mark == std::string_view::npos) return log.find("pumice: check: ") != std::string_view::npos ? "a finding" : "";
+  while (mark != std::string_view::npos) {
+    log.remove_prefix(mark + kPlantedMark.size());
+    mark = log.find(kPlantedMark);
+    const std::string_view run = log.substr(0, mark);
+    const std::string_view planted = run.substr(0, run.find('\n') + 1);
+    const std::string_view kind = planted.substr(0, planted.find(' '));
+    if (run.find(fmt::format("pumice: check: {}", planted)) == std::string_view::npos)
+      return fmt::format("the checker missed a fault: {}", kind);
+  }
+  return "";
 }
 
 }  // namespace
@@ -110,6 +127,7 @@ Verdict Verdict::of(const Sandbox::Answer& answer) {
   if (!answer.death.empty() || verdict.failure == "error") {
     verdict.details += answer.log.substr(last != std::string::npos ? last : 0);
   }
+  if (verdict.failure.empty()) verdict = {judgeFindings(answer.log), answer.log};
   return verdict;
 }
 

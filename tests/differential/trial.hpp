@@ -16,6 +16,7 @@ struct Options {
   std::string icd;
   std::string peer;
   bool validate = false;
+  bool check = false;  ///< The shader checker is on, and must find nothing.
   std::vector<std::string> backends;
   std::vector<uint32_t> threads = {1, 2, 3};
   /// The words of PUMICE_DEBUG that bring on what only long or large work would reach. Every second case gets them.

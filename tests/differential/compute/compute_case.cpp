@@ -4,6 +4,7 @@
 
 #include "case.hpp"
 #include "compute/generator.hpp"
+#include "devices.hpp"
 #include "kit/commands.hpp"
 #include "shaders.hpp"
 
@@ -166,6 +167,23 @@ void dispatch(kit::Device& device, VkCommandBuffer commands, const Program& prog
   }
 }
 
+/// Its last binding is a texel buffer whose view is gone.
+kit::Set makeSetWithDestroyedView(kit::Device& device, std::vector<kit::Binding> bindings) {
+  const VkBufferViewCreateInfo info{VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO,
+                                    nullptr,
+                                    0,
+                                    kit::makeBuffer(device, 4).handle,
+                                    VK_FORMAT_R32_UINT,
+                                    0,
+                                    4};
+  VkBufferView view = VK_NULL_HANDLE;
+  kit::check(vkCreateBufferView(device, &info, nullptr, &view), "making a view");
+  bindings.push_back({.type = VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER, .texelBuffers = {view}});
+  const kit::Set set = kit::makeSet(device, bindings);
+  vkDestroyBufferView(device, view, nullptr);
+  return set;
+}
+
 class ComputeCase : public Case {
  public:
   explicit ComputeCase(Program program) : program_(std::move(program)) {}
@@ -193,6 +211,10 @@ class ComputeCase : public Case {
 
   Results run(kit::Device& device) override {
     if (code_.empty()) code_ = compile(VK_SHADER_STAGE_COMPUTE_BIT, sourceOf(program_), program_.isOptimised);
+    return run(device, code_);
+  }
+
+  Results run(kit::Device& device, const kit::Spirv& code) const {
     const kit::Device::Scope scope(device);
     PushConstants push = program_.push;
     std::vector<Resource> resources;
@@ -205,9 +227,9 @@ class ComputeCase : public Case {
         if (const auto type = view.kind->descriptor) bindings[view.binding] = resource.binding(device, *type);
       }
     }
-    const kit::Set set = kit::makeSet(device, bindings);
+    const kit::Set set = isFaulty() ? makeSetWithDestroyedView(device, bindings) : kit::makeSet(device, bindings);
     const kit::Pipeline pipeline =
-        kit::makePipeline(device, kit::ComputeInfo{.shader = kit::makeModule(device, code_),
+        kit::makePipeline(device, kit::ComputeInfo{.shader = kit::makeModule(device, code),
                                                    .sets = {set},
                                                    .constants = {program_.specialized},
                                                    .flags = VK_PIPELINE_CREATE_DISPATCH_BASE_BIT});
@@ -232,10 +254,47 @@ class ComputeCase : public Case {
     return results;
   }
 
- private:
+ protected:
   Program program_;
+
+ private:
   kit::Spirv code_;
   std::map<uint32_t, Results> expected_;  ///< By subgroup size, where that matters.
+};
+
+/// Its results are undefined, so it gives and expects none.
+class FaultyCase : public ComputeCase {
+ public:
+  explicit FaultyCase(Dice& dice) : ComputeCase(generateProgram(dice, true)), seed_(dice.word()) {}
+
+  bool isPortable() const override { return false; }
+  bool isFaulty() const override { return true; }
+  std::string text() const override { return ComputeCase(planted(16).first).text(); }
+  const Results& expected(kit::Device& /*general*/, uint32_t /*subgroupSize*/) override { return none_; }
+
+  Results run(kit::Device& device) override {
+    const auto [program, kind] = planted(subgroupSizeOf(device));
+    const std::string source = sourceOf(program);
+    const auto line = std::ranges::count(std::string_view(source).substr(0, source.find(kFaultComment)), '\n') + 1;
+    fmt::print(stderr, "{}{} at test.glsl:{}\n", kPlantedMark, kind, line);
+    ComputeCase::run(device, compile(VK_SHADER_STAGE_COMPUTE_BIT, source, program.isOptimised, true));
+    return none_;
+  }
+
+ private:
+  /// The program with its fault, and the fault's kind. Which spots are reached may depend on the size of subgroups.
+  std::pair<Program, std::string> planted(uint32_t subgroupSize) const {
+    std::ranges::fill(*program_.spots, Spot());
+    runOnHost(program_, subgroupSize);
+    Fault fault = plantFault(program_, seed_);
+    Program program = program_;
+    program.main.glsl = std::move(fault.main);
+    program.functions = std::move(fault.functions);
+    return {program, fault.kind};
+  }
+
+  uint32_t seed_;
+  Results none_;
 };
 
 }  // namespace
@@ -243,4 +302,8 @@ class ComputeCase : public Case {
 
 std::unique_ptr<differential::Case> differential::generateCompute(Dice& dice) {
   return std::make_unique<compute::ComputeCase>(compute::generateProgram(dice));
+}
+
+std::unique_ptr<differential::Case> differential::generateFaulty(Dice& dice) {
+  return std::make_unique<compute::FaultyCase>(dice);
 }

@@ -21,6 +21,12 @@ enum class Launch : uint8_t {
   InTwoHalves,  ///< With vkCmdDispatchBase.
 };
 
+/// A place between two statements, where a fault could be planted, and who came by there when the host last ran it.
+struct Spot {
+  uint32_t passes = 0;
+  std::optional<uint32_t> oneOfSeveral;  ///< The local index of an invocation that came together with another.
+};
+
 struct Program {
   Grid grid;
   Launch launch = Launch::Direct;
@@ -34,6 +40,7 @@ struct Program {
   bool usesSubgroups = false;
   std::string functions;
   Statement main;
+  std::shared_ptr<std::vector<Spot>> spots;  ///< Null unless a fault is to be planted.
 };
 
 struct Variable {
@@ -74,7 +81,20 @@ struct Generator {
   Variable newVariable(const Type& type) { return {&type, program.variables++}; }
 };
 
-Program generateProgram(Dice& dice);
+Program generateProgram(Dice& dice, bool hasSpots = false);
+
+// faults.cpp
+struct Fault {
+  std::string kind;  ///< As PUMICE_CHECK spells it.
+  std::string main;  ///< These take the place of the program's.
+  std::string functions;
+};
+/// It ends the faulty line.
+inline constexpr std::string_view kFaultComment = "// The fault";
+/// A line that marks a spot, and notes who reaches it.
+Statement makeSpot(Generator& g);
+/// Plants one at a spot that the host has just reached. A fault of a descriptor uses the binding after the program's.
+Fault plantFault(const Program& program, uint32_t seed);
 
 // values.cpp
 Expression makeValue(Generator& g, const Type& type, Spread spread = Spread::Varying);

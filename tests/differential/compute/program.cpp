@@ -96,9 +96,10 @@ Statement storeResults(const Generator& g) {
 
 }  // namespace
 
-Program generateProgram(Dice& dice) {
+Program generateProgram(Dice& dice, bool hasSpots) {
   Generator g{dice};
   Program& program = g.program;
+  if (hasSpots) program.spots = std::make_shared<std::vector<Spot>>();
   program.isOptimised = dice.chance(25);
   program.isRobust = dice.chance(30);
   program.launch = dice.pick({Launch::Direct, Launch::Direct, Launch::Direct, Launch::Indirect, Launch::InTwoHalves});

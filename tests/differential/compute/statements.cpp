@@ -293,6 +293,7 @@ Statement makeDeclaration(Generator& g) {
 Statement makeStatements(Generator& g, uint32_t least, uint32_t most) {
   std::vector<Statement> statements;
   g.dice.list("statement", least, most, [&] {
+    if (g.program.spots) statements.push_back(makeSpot(g));
     const Form& form = g.dice.row(kForms);
     Made made = !form.nests || g.scope.depth < kMaxDepth ? form.make(g) : std::nullopt;
     if (!made) made = makeAssignment(g);
