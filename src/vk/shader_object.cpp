@@ -43,6 +43,7 @@ std::shared_ptr<const cache::Entry> load(const Device& device, const VkShaderCre
   const spirv::Interface& interface = entry->shader.interface;
   const bool suitsLanes =
       interface.subgroupSize == 0 || interface.subgroupSize == device.instance.physicalDevice.properties.subgroupSize;
+  if (entry->shader.checks.kinds != device.instance.settings.checkBits) failWith(VK_INCOMPATIBLE_SHADER_BINARY_EXT);
   if (interface.stage != stageOf(info.stage) || !suitsLanes || (needsRobustBuffers(device) && !entry->robustBuffers))
     failWith(VK_INCOMPATIBLE_SHADER_BINARY_EXT);
   if (device.instance.settings.watchesKernels()) device.shaderCache->adopt(entry);

@@ -39,14 +39,30 @@ TEST(Race, AWriteRacesWithEarlierReadsThoughOneIsItsOwn) {
   })");
 }
 
-TEST(Race, ASubgroupBarrierOrdersOnlyItsSubgroup) {
-  expectOrderedOnlyBy("subgroupBarrier();", R"(
+TEST(Race, ALoopCarriesItsLastReadsToItsFirstWrite) {
+  expectOrderedOnlyBy("/**/ barrier();", R"(
   shared uint tile[64];
   void main() {
-    tile[lid] = subgroupAdd(id);
-    subgroupBarrier();
-    o[id] = tile[lid & ~1]; RACE
+    for (uint i = 0; i < 2 + other[0]; ++i) {
+      tile[lid] = i; RACE
+      barrier();
+      if (lid == 0) o[0] += tile[1];
+      if (other[1] != 0) { barrier(); continue; }
+      /**/ barrier();
+    }
   })");
+}
+
+TEST(Race, ASubgroupBarrierOrdersOnlyItsSubgroup) {
+  for (const std::string barrier : {"subgroupBarrier();", "subgroupMemoryBarrierShared();"}) {
+    expectOrderedOnlyBy(barrier, R"(
+    shared uint tile[64];
+    void main() {
+      tile[lid] = subgroupAdd(id);)" +
+                                     barrier + R"(
+      o[id] = tile[lid & ~1]; RACE
+    })");
+  }
   expectMarked(R"(
   shared uint tile[64];
   void main() {

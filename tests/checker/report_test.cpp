@@ -93,6 +93,40 @@ TEST(Report, TheCacheKeepsCheckedShadersApart) {
   EXPECT_FALSE(std::filesystem::is_empty(folder.path()));
 }
 
+TEST(Report, AShaderBinaryServesOnlyTheChecksThatItWasMadeWith) {
+  std::vector<uint64_t> binary;
+  size_t bytes = 0;
+  const auto create = [&](const char* kinds) {
+    VkPhysicalDeviceShaderObjectFeaturesEXT objects{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_OBJECT_FEATURES_EXT,
+                                                    nullptr, VK_TRUE};
+    Checked checked(kinds, {{VK_EXT_SHADER_OBJECT_EXTENSION_NAME}, &objects});
+    Gpu& gpu = checked.gpu();
+    const auto find = [&](const char* name) { return vkGetDeviceProcAddr(gpu, name); };
+    const Spirv code = checked.compile(VK_SHADER_STAGE_COMPUTE_BIT, "void main() {}");
+    const bool isFirst = binary.empty();
+    const VkShaderCreateInfoEXT info{
+        .sType = VK_STRUCTURE_TYPE_SHADER_CREATE_INFO_EXT,
+        .stage = VK_SHADER_STAGE_COMPUTE_BIT,
+        .codeType = isFirst ? VK_SHADER_CODE_TYPE_SPIRV_EXT : VK_SHADER_CODE_TYPE_BINARY_EXT,
+        .codeSize = isFirst ? code.size() * 4 : bytes,
+        .pCode = isFirst ? static_cast<const void*>(code.data()) : binary.data(),
+        .pName = "main"};
+    VkShaderEXT shader = VK_NULL_HANDLE;
+    const VkResult result =
+        reinterpret_cast<PFN_vkCreateShadersEXT>(find("vkCreateShadersEXT"))(gpu, 1, &info, nullptr, &shader);
+    gpu.own(shader, reinterpret_cast<PFN_vkDestroyShaderEXT>(find("vkDestroyShaderEXT")));
+    if (isFirst) {
+      binary.resize(bytes = 1 << 16);
+      reinterpret_cast<PFN_vkGetShaderBinaryDataEXT>(find("vkGetShaderBinaryDataEXT"))(gpu, shader, &bytes,
+                                                                                       binary.data());
+    }
+    return result;
+  };
+  EXPECT_EQ(create(""), VK_SUCCESS);
+  EXPECT_EQ(create("all"), VK_INCOMPATIBLE_SHADER_BINARY_EXT);
+  EXPECT_EQ(create(""), VK_SUCCESS);
+}
+
 TEST(Report, AbortEndsTheProcessAtTheFirstFinding) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const auto runAndDie = [] {

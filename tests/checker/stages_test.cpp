@@ -92,6 +92,18 @@ TEST(Stages, AVertexBufferEndsUnlessRobust) {
   }
 }
 
+TEST(Stages, AVertexThatNoIndexNamesIsNotShaded) {
+  Checked checked;
+  const Buffer indices = makeBuffer(checked.gpu(), std::vector<uint32_t>{0, 1, 3, 3, 1, 4});
+  draw(checked, {{VK_SHADER_STAGE_VERTEX_BIT, R"(layout(binding = 0) readonly buffer B { float words[]; };
+                  void main() { gl_Position = vec4(words[gl_VertexIndex == 2 ? 99 : 0]); })"}},
+       {}, [&](Commands& commands) {
+         vkCmdBindIndexBuffer(commands, indices.handle, 0, VK_INDEX_TYPE_UINT32);
+         vkCmdDrawIndexed(commands, 6, 2, 0, 0, 0);
+       });
+  checked.finishAsMarked();
+}
+
 TEST(Stages, TessellationAndGeometryAreChecked) {
   Checked checked;
   draw(checked,

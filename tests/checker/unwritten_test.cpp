@@ -89,6 +89,44 @@ TEST(Uninitialized, CopiesAndUnusedPartsAreSilent) {
   })");
 }
 
+// Optimisers leave OpUndef where a variable was never written.
+TEST(Uninitialized, AnUndefinedValueCountsWhereItIsNotReplaced) {
+  for (const std::string component : {"0", "1"}) {
+    Checked checked;
+    checked.gpu().compute(assembleSpirv(R"(
+      OpCapability Shader
+      OpMemoryModel Logical GLSL450
+      OpEntryPoint GLCompute %main "main" %buffer
+      OpExecutionMode %main LocalSize 1 1 1
+      OpDecorate %Block Block
+      OpMemberDecorate %Block 0 Offset 0
+      OpDecorate %buffer DescriptorSet 0
+      OpDecorate %buffer Binding 0
+      %void = OpTypeVoid
+      %function = OpTypeFunction %void
+      %uint = OpTypeInt 32 0
+      %uvec2 = OpTypeVector %uint 2
+      %Block = OpTypeStruct %uint
+      %pointer = OpTypePointer StorageBuffer %Block
+      %buffer = OpVariable %pointer StorageBuffer
+      %one = OpConstant %uint 1
+      %undefined = OpUndef %uvec2
+      %pair = OpSpecConstantOp %uvec2 CompositeInsert %one %undefined 0
+      %main = OpFunction %void None %function
+      %start = OpLabel
+      %first = OpCompositeExtract %uint %pair 0
+      %half = OpCompositeInsert %uvec2 %first %undefined 0
+      %value = OpCompositeExtract %uint %half )" +
+                                        component + R"(
+      %block = OpCompositeConstruct %Block %value
+      OpStore %buffer %block
+      OpReturn
+      OpFunctionEnd)"),
+                          {storage(makeBuffer(checked.gpu(), 4))});
+    EXPECT_EQ(static_cast<bool>(contains(checked.finish(), "a never-written value of OpUndef %")), component == "1");
+  }
+}
+
 void dispatch(Checked& checked, const std::string& glsl, const std::vector<Set>& sets) {
   const Pipeline pipeline =
       makePipeline(checked.gpu(), ComputeInfo{checked.shader(VK_SHADER_STAGE_COMPUTE_BIT, glsl), sets});

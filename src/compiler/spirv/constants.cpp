@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <optional>
 
-#include "compiler/spirv/check/checks.hpp"
 #include "compiler/spirv/numbers.hpp"
 #include "compiler/spirv/translate.hpp"
 #include "util/bits.hpp"
@@ -54,8 +53,8 @@ Item makeConstant(Context& c, Instruction inst) {
     case spv::OpConstantCompositeReplicateEXT:
     case spv::OpSpecConstantCompositeReplicateEXT:
     case spv::OpSpecConstantComposite: return translateComposite(c, inst);
-    case spv::OpConstantNull: return c.zero(type);
-    case spv::OpUndef: return undefinedValue(c, inst);
+    case spv::OpConstantNull:
+    case spv::OpUndef: return c.zero(type);
     case spv::OpSpecConstantOp: return foldOperation(c, inst);
     default: unsupported();
   }

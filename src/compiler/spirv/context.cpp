@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "compiler/spirv/check/checks.hpp"
 #include "compiler/spirv/check/sites.hpp"
 #include "compiler/spirv/memory.hpp"
 #include "compiler/spirv/numbers.hpp"
@@ -53,6 +54,9 @@ const Item& Context::item(Id id) {
     return frame.locals[info.index];
   }
   if (info.kind != IdKind::Constant && info.kind != IdKind::Variable) fail("%", id, " is not a value");
+  // Within a constant, an OpUndef has to stay a plain zero.
+  if (sites && module.definition(id).op() == spv::OpUndef && !(current && current.grammar().family == Family::Constant))
+    return scratch.make(unwrittenValue(*this, type(module.definition(id)[1]), id));
   if (globals_[info.index] == nullptr) {
     const Nested nested(depth);
     const Instruction outer = std::exchange(current, module.definition(id));

@@ -31,7 +31,9 @@ Item translateOther(Context& c, Instruction inst) {
     case spv::OpLoopMerge:
     case spv::OpAssumeTrueKHR:
     case spv::OpExtInstWithForwardRefsKHR: break;  // It is only ever non-semantic.
-    case spv::OpUndef: return c.type(inst[1]).scalars <= kMaxScalars ? undefinedValue(c, inst) : Item();
+    case spv::OpUndef:
+      if (c.type(inst[1]).scalars > kMaxScalars) break;
+      return c.sites ? unwrittenValue(c, c.type(inst[1]), inst[2]) : c.zero(c.type(inst[1]));
     case spv::OpCooperativeMatrixLengthKHR:
       return generate(c, inst, [&](uint32_t) { return U32(cooperativeLength(c, c.type(inst[3]).definition)); });
     case spv::OpExpectKHR: return c.item(inst[3]);
@@ -108,10 +110,6 @@ Item translate(Context& c, Instruction inst) {
     case Family::Subgroup: return translateSubgroup(c, inst);
     default: return translateOther(c, inst);
   }
-}
-
-Item undefinedValue(Context& c, Instruction inst) {
-  return c.sites ? unwrittenValue(c, c.type(inst[1]), inst[2]) : c.zero(c.type(inst[1]));
 }
 
 bool isFoldable(Instruction inst) {

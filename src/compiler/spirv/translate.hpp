@@ -11,9 +11,6 @@ Item translate(Context& c, Instruction inst);
 /// Whether constant operands make the result a constant.
 bool isFoldable(Instruction inst);
 
-/// OpUndef, which is zero.
-Item undefinedValue(Context& c, Instruction inst);
-
 Item translateArithmetic(Context& c, Instruction inst);
 Item translateAtomic(Context& c, Instruction inst);
 Item translateComposite(Context& c, Instruction inst);

@@ -46,7 +46,7 @@ Witness describeFault(const spirv::Shader& shader, const Event& event, uint32_t 
       if (hasIndex) take(0, 1);
       witness.deed = hasIndex ? concat(access(), butSize(), ", in a range of ", event[3][lane], " bytes")
                               : concat(access(), ", which is ", site.number, " bytes at offset ", event[2][lane],
-                                       ", but the buffer's range has ", event[3][lane], " bytes");
+                                       ", but its range has ", event[3][lane], " bytes");
       break;
     case Role::Texel:
       for (uint32_t axis = 0; axis < std::min(site.number, 3U); ++axis) take(axis, 3 + axis);

@@ -12,22 +12,24 @@ ShadowPages::ShadowPages(Device& /*device*/)
     : allowance_(std::min(usableMemoryBytes() / 8, uint64_t{2} << 30) / sizeof(ShadowPage)) {}
 
 std::unique_ptr<ShadowPage> ShadowPages::take() {
-  std::unique_lock lock(mutex_);
-  if (!spare_.empty()) {
-    std::unique_ptr<ShadowPage> page = std::move(spare_.back());
-    spare_.pop_back();
-    lock.unlock();
-    page->fill({});
-    return page;
+  std::unique_ptr<ShadowPage> page;
+  {
+    const std::lock_guard lock(mutex_);
+    if (!spare_.empty()) {
+      page = std::move(spare_.back());
+      spare_.pop_back();
+    } else if (allowance_ != 0) {
+      --allowance_;
+      page = std::make_unique_for_overwrite<ShadowPage>();
+    } else {
+      if (!std::exchange(hasWarned_, true))
+        log("a dispatch touches more memory than the race check can follow, so races in the rest of it are missed");
+      return nullptr;
+    }
   }
-  if (allowance_ == 0) {
-    if (!std::exchange(hasWarned_, true))
-      log("a dispatch touches more memory than the race check can follow, so races in the rest of it are missed");
-    return nullptr;
-  }
-  --allowance_;
-  lock.unlock();
-  return std::make_unique<ShadowPage>();
+  page->writes.fill({});
+  page->hasOthers.store(false, std::memory_order_relaxed);
+  return page;
 }
 
 void ShadowPages::give(std::unique_ptr<ShadowPage> page) {
@@ -45,12 +47,21 @@ ShadowMemory::~ShadowMemory() {
   }
 }
 
-ShadowPage* ShadowMemory::page(uint64_t number) {
+ShadowPage* ShadowMemory::page(uint64_t number, bool needsOthers) {
   Shard& shard = shards_[number % shards_.size()];
   const std::lock_guard lock(shard.mutex);
-  if (const auto found = shard.pages.find(number); found != shard.pages.end()) return found->second.get();
-  std::unique_ptr<ShadowPage> fresh = pool_.take();
-  return fresh ? shard.pages.emplace(number, std::move(fresh)).first->second.get() : nullptr;
+  auto found = shard.pages.find(number);
+  if (found == shard.pages.end()) {
+    std::unique_ptr<ShadowPage> fresh = pool_.take();
+    if (!fresh) return nullptr;
+    found = shard.pages.emplace(number, std::move(fresh)).first;
+  }
+  ShadowPage& page = *found->second;
+  if (needsOthers && !page.hasOthers) {
+    page.others.fill({});
+    page.hasOthers.store(true, std::memory_order_release);
+  }
+  return &page;
 }
 
 }  // namespace pumice::rast

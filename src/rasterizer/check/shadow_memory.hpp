@@ -43,23 +43,25 @@ struct Record {
   uint32_t place() const { return bits >> kPlaceShift & 1023; }
   Moment moment() const { return bits >> kMomentShift; }
 
-  uint64_t bits = 0;
+  uint64_t bits;
 };
 
-/// Reads and atomics can be unordered without a race, so there may be any number of them. Two are kept, of different
+/// Reads and atomics can be unordered without a race, so a word may have any number of them. Two are kept, of different
 /// invocations: whoever writes next is then not the only one who was there.
-struct Cell {
-  Record write;
-  std::array<Record, 2> others;
-};
+struct ShadowPage {
+  static constexpr uint32_t kWords = 1024;
 
-inline constexpr uint32_t kCellsInPage = 256;
-using ShadowPage = std::array<Cell, kCellsInPage>;
+  std::array<Record, kWords> writes;
+  /// Much memory is only written, so `others` are not even cleared until this is set.
+  std::atomic<bool> hasOthers;
+  std::array<std::array<Record, 2>, kWords> others;
+};
 
 /// A part of the device, which keeps pages from one dispatch to the next.
 class ShadowPages {
  public:
   explicit ShadowPages(Device& device);
+  explicit ShadowPages(uint64_t limit) : allowance_(limit) {}
 
   /// An empty page, or null once the limit is reached.
   std::unique_ptr<ShadowPage> take();
@@ -72,7 +74,7 @@ class ShadowPages {
   bool hasWarned_ = false;
 };
 
-/// The cells of one dispatch, for buffers and images. Safe for any number of threads.
+/// The records of one dispatch. Safe for any number of threads.
 class ShadowMemory {
  public:
   explicit ShadowMemory(ShadowPages& pool) : pool_(pool) {}
@@ -80,8 +82,8 @@ class ShadowMemory {
   ShadowMemory(const ShadowMemory&) = delete;
   ShadowMemory& operator=(const ShadowMemory&) = delete;
 
-  /// For the words from `number * kCellsInPage` on. Null if there is no memory for it.
-  ShadowPage* page(uint64_t number);
+  /// For the words from `number * ShadowPage::kWords` on. Null if there is no memory for it.
+  ShadowPage* page(uint64_t number, bool needsOthers);
 
  private:
   struct alignas(64) Shard {

@@ -33,8 +33,12 @@ std::string describeWitness(const spirv::Shader& shader, const Witness& witness)
   const spirv::Place& place = witness.site->place;
   std::string text = place.source != 0 ? concat("\n    ", place.line, " | ", textAt(shader, place.source)) : "";
   text += concat("\n  ", describeInvocation(shader.interface, witness.invocation), ' ', witness.deed);
-  if (place.callers != 0)
-    text += concat("\n  in ", textAt(shader, place.function), ", from ", textAt(shader, place.callers));
+  if (place.callers != 0) {
+    // A caller without a line reads "in main".
+    const std::string callers = textAt(shader, place.callers);
+    text += concat("\n  in ", textAt(shader, place.function), ", from ",
+                   callers.substr(callers.starts_with("in ") ? 3 : 0));
+  }
   return text;
 }
 

@@ -21,7 +21,7 @@ using spirv::Role;
 
 thread_local WorkgroupWatch* watchOfDispatch = nullptr;
 
-// Threads share cells without a lock. Two that meet in one at the same instant may miss each other.
+// Threads share records without a lock. Two that meet in a word at the same instant may miss each other.
 Record load(const Record& record) { return {__atomic_load_n(&record.bits, __ATOMIC_RELAXED)}; }
 void store(Record& record, Record value) { __atomic_store_n(&record.bits, value.bits, __ATOMIC_RELAXED); }
 
@@ -29,45 +29,67 @@ bool isShared(const spirv::Site& site) { return site.order.storage() == ir::kWor
 
 }  // namespace
 
-/// Compares the accesses of one event with those that cells remember.
+/// Compares the accesses of one event with those that the shadow memory remembers.
 class WorkgroupWatch::Comparison {
  public:
   Comparison(WorkgroupWatch& watch, const Event& event)
       : log_(watch.log_),
         horizon_(watch.order_.horizon(event.subgroup(), event.site)),
         laneBits_(std::countr_zero(event.checks.lanes())),
-        storage_(event.site.order.storage()) {}
+        storage_(event.site.order.storage()) {
+    // What a thread's earlier workgroups did to their shared memory is over.
+    const Moment first = isShared(event.site) ? Moment{watch.thread_} << kClockBits : horizon_.start;
+    settledFrom_ = first << Record::kMomentShift;
+    settledSpan_ = (horizon_.workgroupBefore - first) << Record::kMomentShift;
+  }
 
   Moment now() const { return horizon_.now; }
 
-  /// Enters the access into its cell. Gives an earlier one that it races with, or none.
+  /// Enters the access into its word's records. Gives an earlier one that it races with, or none.
   template <Action kAction>
-  Record visit(Cell& cell, Record mine) const {
-    const Record write = load(cell.write);
-    const Record first = load(cell.others[0]);
-    Record rival = races(write, mine) ? write : Record();
-    for (const Record other : {first, load(cell.others[1])}) {
-      const bool conflicts = kAction == Action::Write ||
-                             (kAction == Action::Read && other.action() == Action::AtomicWrite) ||
-                             (kAction == Action::AtomicWrite && other.action() == Action::Read);
-      if (conflicts && rival.bits == 0 && races(other, mine)) rival = other;
+  [[gnu::always_inline]] Record visit(ShadowPage& page, size_t word, Record mine) const {
+    Record rival{};
+    const auto compare = [&](Record earlier) {
+      if (!plainlyPrecedes(earlier, mine) && races(earlier, mine)) [[unlikely]]
+        rival = earlier;
+    };
+    std::array<Record, 2>& others = page.others[word];
+    if (kAction == Action::Write) {
+      if (page.hasOthers.load(std::memory_order_acquire)) {
+        compare(load(others[1]));
+        compare(load(others[0]));
+      }
+      compare(load(page.writes[word]));
+      store(page.writes[word], mine);
+      return rival;
     }
-    store(kAction == Action::Write ? cell.write : cell.others[first.bits == 0 || precedes(first, mine) ? 0 : 1], mine);
+    const Record first = load(others[0]);
+    for (const Record other : {load(others[1]), first}) {
+      if (kAction == Action::Read ? other.action() == Action::AtomicWrite
+                                  : kAction == Action::AtomicWrite && other.action() == Action::Read)
+        compare(other);
+    }
+    compare(load(page.writes[word]));
+    store(others[plainlyPrecedes(first, mine) || precedesInSubgroup(first, mine) ? 0 : 1], mine);
     return rival;
   }
 
  private:
-  /// By a barrier, or by the order of one invocation's instructions.
-  bool precedes(Record earlier, Record mine) const {
-    const Moment age = earlier.moment() - horizon_.start;
-    if (age < horizon_.workgroupBefore - horizon_.start) return true;
-    const uint32_t difference = earlier.place() ^ mine.place();
-    if (difference == 0) return horizon_.isOfWorkgroup(earlier.moment());
-    return difference >> laneBits_ == 0 && age < horizon_.subgroupBefore - horizon_.start;
+  /// It is none, or a workgroup barrier orders it, or the same invocation has only just made it.
+  bool plainlyPrecedes(Record earlier, Record mine) const {
+    return earlier.bits == 0 || earlier.bits - settledFrom_ < settledSpan_ ||
+           (earlier.bits ^ mine.bits) >> Record::kPlaceShift == 0;
   }
 
-  bool races(Record earlier, Record mine) const {
-    if ((earlier.bytes() & mine.bytes()) == 0 || precedes(earlier, mine)) return false;
+  /// By a subgroup barrier, or by the order of one invocation's instructions.
+  bool precedesInSubgroup(Record earlier, Record mine) const {
+    const uint32_t difference = earlier.place() ^ mine.place();
+    if (difference == 0) return horizon_.isOfWorkgroup(earlier.moment());
+    return difference >> laneBits_ == 0 && earlier.moment() - horizon_.start < horizon_.subgroupBefore - horizon_.start;
+  }
+
+  [[gnu::noinline]] bool races(Record earlier, Record mine) const {
+    if ((earlier.bytes() & mine.bytes()) == 0 || precedesInSubgroup(earlier, mine)) return false;
     return horizon_.acquired == 0 || !log_.isReleased(earlier.moment(), earlier.place() >> laneBits_, storage_,
                                                       !horizon_.isOfWorkgroup(earlier.moment()), horizon_.acquired);
   }
@@ -76,21 +98,32 @@ class WorkgroupWatch::Comparison {
   WorkgroupOrder::Horizon horizon_;
   uint32_t laneBits_;
   uint8_t storage_;
+  /// The records that are ordered before all that the workgroup does from now on, as a range of their bits.
+  uint64_t settledFrom_;
+  uint64_t settledSpan_;
 };
 
 void WorkgroupWatch::handle(const Event& event) {
-  if (watchOfDispatch != nullptr) return watchOfDispatch->see(event);
-  // The workgroup of a task or a mesh shader is watched on its own.
+  watchOfDispatch != nullptr ? watchOfDispatch->see(event) : watchAlone(event);
+}
+
+/// For task and mesh shaders, whose workgroups share nothing that is watched. The log must not grow for ever.
+void WorkgroupWatch::watchAlone(const Event& event) {
+  constexpr uint32_t kMaxWorkgroups = 1024;
   struct Alone {
     DispatchLog log{1};
-    WorkgroupWatch watch{log, nullptr, 0};
+    ShadowPages pages{spirv::kMaxSharedBytes / 4 / ShadowPage::kWords};
+    ShadowMemory memory{pages};
+    WorkgroupWatch watch{log, memory, 0};
+    uint32_t workgroups = 0;
   };
   thread_local std::unique_ptr<Alone> alone;
   if (event.site.role == Role::Begin && event.subgroup() == 0) {
-    alone.reset();
-    alone = std::make_unique<Alone>();
+    if (!alone || ++alone->workgroups == kMaxWorkgroups) alone = std::make_unique<Alone>();
+    alone->watch.races_ = {};
   }
-  if (alone) alone->watch.see(event);
+  const bool isAccess = event.site.role >= Role::Access;
+  if (alone && (!isAccess || isShared(event.site))) alone->watch.see(event);
 }
 
 /// Subgroups run in order, each up to its next barrier. So the first that is heard of after one ends the round.
@@ -118,12 +151,7 @@ void WorkgroupWatch::begin(const Event& event) {
     order_.beginWorkgroup(subgroups);
     localIndices_.resize(size_t{subgroups} * lanes);
     round_ = 0;
-    if (event.checks.checks(Check::Race)) {
-      log_.addWorkgroup(order_.start(), workgroup_);
-      thread_local std::vector<Cell> cells;
-      cells.assign(shader.interface.sharedBytes / 4, {});
-      shared_ = cells;
-    }
+    if (event.checks.checks(Check::Race)) log_.addWorkgroup(order_.start(), workgroup_);
     if (event.checks.checks(Check::Uninitialized) && shader.interface.sharedBytes != 0) {
       std::memset(std::bit_cast<std::byte*>(event.pointer(4, 0) + spirv::kSharedMirrorOffset), 0xff,
                   shader.interface.sharedBytes);
@@ -168,11 +196,20 @@ void WorkgroupWatch::pass(const Event& event, const spirv::Site& barrier) {
   });
 }
 
+/// Each thread's shared memory is given addresses that no real memory has.
 void WorkgroupWatch::accessMemory(const Event& event) {
+  const Event::Slot& low = event[0];
+  const Event::Slot& high = event[1];
+  const Event::Slot& offsets = event[2];
   Addresses addresses;
-  const bool hasBase = !isShared(event.site);
-  for (uint32_t lane = 0; lane < ir::kMaxLanes; ++lane)
-    addresses[lane] = (hasBase ? event.pointer(0, lane) : 0) + event[2][lane];
+  if (isShared(event.site)) {
+    const uint64_t base = (uint64_t{1} << 63) + uint64_t{thread_} * spirv::kMaxSharedBytes;
+    for (uint32_t lane = 0; lane < ir::kMaxLanes; ++lane)
+      addresses[lane] = base + offsets[lane] % spirv::kMaxSharedBytes;
+  } else {
+    for (uint32_t lane = 0; lane < ir::kMaxLanes; ++lane)
+      addresses[lane] = (uint64_t{high[lane]} << 32 | low[lane]) + offsets[lane];
+  }
   access(event, addresses, event.lanes(), event.site.number);
 }
 
@@ -194,12 +231,42 @@ void WorkgroupWatch::accessTexels(const Event& event) {
   access(event, addresses, inside, bytes);
 }
 
-Cell* WorkgroupWatch::cellOf(uint64_t word, bool isShared) {
-  if (isShared) return word < shared_.size() ? &shared_[word] : nullptr;
-  const uint64_t number = word / kCellsInPage;
-  CachedPage& cached = pages_[(number ^ number >> 7) % pages_.size()];
-  if (cached.number != number) cached = {number, memory_ != nullptr ? memory_->page(number) : nullptr};
-  return cached.page != nullptr ? &(*cached.page)[word % kCellsInPage] : nullptr;
+ShadowPage* WorkgroupWatch::pageOf(uint64_t number, bool needsOthers) {
+  CachedPage& cached = pages_[(number ^ number >> 8) % pages_.size()];
+  if (cached.number != number || (needsOthers && !cached.hasOthers)) [[unlikely]]
+    cached = {number, memory_.page(number, needsOthers), needsOthers};
+  return cached.page;
+}
+
+template <Action kAction>
+void WorkgroupWatch::compare(const Event& event, const Addresses& addresses, uint32_t lanes, uint32_t bytes) {
+  constexpr uint32_t kWords = ShadowPage::kWords;
+  const Comparison comparison(*this, event);
+  const Record first =
+      Record::of(comparison.now(), event.subgroup() * event.checks.lanes(), event.accessNumber, kAction);
+  uint64_t number = UINT64_MAX;
+  ShadowPage* page = nullptr;
+  for (const uint32_t lane : SetBits(lanes)) {
+    const uint64_t mine = first.bits | lane << Record::kPlaceShift;
+    const uint64_t address = addresses[lane];
+    Record rival{};
+    const auto visit = [&](uint64_t word, uint32_t mask) __attribute__((always_inline)) {
+      if (word / kWords != number) [[unlikely]]
+        page = pageOf(number = word / kWords, kAction != Action::Write);
+      if (page == nullptr) return;
+      if (const Record found = comparison.visit<kAction>(*page, word % kWords, {mine | mask}); found.bits != 0)
+        rival = found;
+    };
+    if ((address | bytes) % 4 == 0) [[likely]] {
+      for (uint32_t word = 0; word < bytes / 4; ++word) visit(address / 4 + word, 15);
+    } else {
+      // Two bytes at an address that ends in 1 give 0b0110.
+      for (uint64_t byte = address; byte < address + bytes; byte = (byte | 3) + 1)
+        visit(byte / 4, lowBits(std::min<uint64_t>(address + bytes - byte, 4)) << byte % 4 & 15);
+    }
+    if (rival.bits != 0) [[unlikely]]
+      reportRace(event, lane, rival);
+  }
 }
 
 void WorkgroupWatch::access(const Event& event, const Addresses& addresses, uint32_t lanes, uint32_t bytes) {
@@ -214,31 +281,11 @@ void WorkgroupWatch::access(const Event& event, const Addresses& addresses, uint
     for (const uint32_t lane : SetBits(lanes)) log_.publish(addresses[lane], number);
   }
   if (event.accessNumber >= Record::kMaxSites) return;
-
-  const Comparison comparison(*this, event);
-  const bool inShared = isShared(event.site);
-  const Record first = Record::of(comparison.now(), subgroup * event.checks.lanes(), event.accessNumber, action);
-  const auto visitAll = [&]<Action kAction>() {
-    for (const uint32_t lane : SetBits(lanes)) {
-      const uint64_t end = addresses[lane] + bytes;
-      Record rival;
-      for (uint64_t byte = addresses[lane]; byte < end; byte = (byte | 3) + 1) {
-        // Two bytes from an address that ends in 1 give 0b0110.
-        const uint32_t mask = lowBits(std::min<uint64_t>(end - byte, 4)) << byte % 4 & 15;
-        Cell* cell = cellOf(byte / 4, inShared);
-        if (cell == nullptr) continue;
-        const Record found = comparison.visit<kAction>(*cell, {first.bits | lane << Record::kPlaceShift | mask});
-        if (found.bits != 0) rival = found;
-      }
-      if (rival.bits != 0) [[unlikely]]
-        reportRace(event, lane, rival);
-    }
-  };
   switch (action) {
-    case Action::Read: return visitAll.operator()<Action::Read>();
-    case Action::Write: return visitAll.operator()<Action::Write>();
-    case Action::AtomicRead: return visitAll.operator()<Action::AtomicRead>();
-    default: return visitAll.operator()<Action::AtomicWrite>();
+    case Action::Read: return compare<Action::Read>(event, addresses, lanes, bytes);
+    case Action::Write: return compare<Action::Write>(event, addresses, lanes, bytes);
+    case Action::AtomicRead: return compare<Action::AtomicRead>(event, addresses, lanes, bytes);
+    default: return compare<Action::AtomicWrite>(event, addresses, lanes, bytes);
   }
 }
 
@@ -268,7 +315,7 @@ void WorkgroupWatch::reportRace(const Event& event, uint32_t lane, Record earlie
 
     const spirv::Site& other = event.checks.accessSite(earlier.site());
     Witness theirs{&other, invocationAt(event, log_.workgroupAt(earlier.moment()), earlier.place())};
-    theirs.deed = describeAccess(shader, other) + " there";
+    theirs.deed = describeAccess(shader, other) + " at the same bytes";
     const bool missedByBarrier = order_.isBeforeLastBarrier(earlier.moment());
     known = {sites,
              &event.checks.findings().report(
@@ -283,11 +330,11 @@ DispatchWatch::DispatchWatch(Device& device)
       log_(static_cast<uint32_t>(watches_.size())),
       memory_(device.part<ShadowPages>()) {}
 
-/// A thread beyond the limit watches each of its workgroups on its own.
+/// A thread beyond the limit watches only its shared memory.
 DispatchWatch::Scope::Scope(DispatchWatch& dispatch, uint32_t slot) {
   if (slot >= dispatch.watches_.size()) return;
   std::unique_ptr<WorkgroupWatch>& watch = dispatch.watches_[slot];
-  if (!watch) watch = std::make_unique<WorkgroupWatch>(dispatch.log_, &dispatch.memory_, slot);
+  if (!watch) watch = std::make_unique<WorkgroupWatch>(dispatch.log_, dispatch.memory_, slot);
   watchOfDispatch = watch.get();
 }
 

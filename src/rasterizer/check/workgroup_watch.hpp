@@ -14,9 +14,8 @@ namespace pumice::rast {
 
 class WorkgroupWatch {
  public:
-  /// Without `memory`, it sees only the races in shared memory.
-  WorkgroupWatch(DispatchLog& log, ShadowMemory* memory, uint32_t thread)
-      : log_(log), memory_(memory), order_(log, thread) {}
+  WorkgroupWatch(DispatchLog& log, ShadowMemory& memory, uint32_t thread)
+      : log_(log), memory_(memory), thread_(thread), order_(log, thread) {}
 
   /// Gives a workgroup's event to the watch of the calling thread.
   static void handle(const Event& event);
@@ -33,12 +32,14 @@ class WorkgroupWatch {
   struct CachedPage {
     uint64_t number = UINT64_MAX;
     ShadowPage* page = nullptr;
+    bool hasOthers = false;
   };
   struct KnownRace {
     uint32_t sites = UINT32_MAX;
     Occurrences* count = nullptr;
   };
 
+  static void watchAlone(const Event& event);
   void see(const Event& event);
   void begin(const Event& event);
   void arrive(const Event& event);
@@ -48,21 +49,23 @@ class WorkgroupWatch {
   void accessMemory(const Event& event);
   void accessTexels(const Event& event);
   void access(const Event& event, const Addresses& addresses, uint32_t lanes, uint32_t bytes);
-  /// Null for a word that is not followed.
-  Cell* cellOf(uint64_t word, bool isShared);
+  template <spirv::Action kAction>
+  void compare(const Event& event, const Addresses& addresses, uint32_t lanes, uint32_t bytes);
+  /// As ShadowMemory::page.
+  ShadowPage* pageOf(uint64_t number, bool needsOthers);
   void reportRace(const Event& event, uint32_t lane, Record earlier);
   std::array<uint32_t, 3> invocationAt(const Event& event, const std::array<uint32_t, 3>& workgroup,
                                        uint32_t place) const;
 
   DispatchLog& log_;
-  ShadowMemory* memory_;
+  ShadowMemory& memory_;
+  uint32_t thread_;
   WorkgroupOrder order_;
   std::array<uint32_t, 3> workgroup_{};
   std::vector<uint16_t> localIndices_;  ///< By Record::place.
   std::vector<Subgroup> subgroups_;
   uint32_t round_ = 0;
-  std::span<Cell> shared_;
-  std::array<CachedPage, 128> pages_;
+  std::array<CachedPage, 256> pages_;
   std::array<KnownRace, 16> races_;
 };
 

@@ -71,7 +71,12 @@ class AccessCheck {
     if (descriptor_ != kNone && !deref_.needsElement && isUse) checkDescriptor(c_, descriptor_, deref_.element, false);
     if (storage_ == spv::StorageClassPhysicalStorageBuffer && bytes_ != 0) return throughAddress(perform);
     checkIndices();
-    if (isBuffer() && bytes_ != 0) checkRange();
+    if (isBuffer() && address_ && address_->size) checkRange(address_->offset, *address_->size);
+    // A cooperative matrix reaches past the element that its pointer names.
+    const bool isMatrix =
+        c_.current.op() == spv::OpCooperativeMatrixLoadKHR || c_.current.op() == spv::OpCooperativeMatrixStoreKHR;
+    if (isMatrix && address_ && storage_ == spv::StorageClassWorkgroup && !mayBeAnyVariable())
+      checkRange(address_->offset - c_.item(deref_.variable->id).deref->offset, deref_.variable->type->bytes);
     if (deref_.space == Space::Input && c_.options.stage == Stage::Vertex) checkAttributes();
     const Item result = watched(perform);
     if (storage_ == spv::StorageClassWorkgroup && result.type != nullptr) noteOrigin(result);
@@ -81,6 +86,13 @@ class AccessCheck {
  private:
   bool isBuffer() const { return storage_ == spv::StorageClassUniform || storage_ == spv::StorageClassStorageBuffer; }
   bool reportsBounds() const { return sites_.checks(Check::OutOfBounds) && !(isBuffer() && c_.options.robustBuffers); }
+
+  /// Shared blocks all alias each other.
+  bool mayBeAnyVariable() const {
+    return deref_.variable == nullptr ||
+           (storage_ == spv::StorageClassWorkgroup &&
+            c_.module.isDecorated(deref_.variable->type->innermost().id(), spv::DecorationBlock));
+  }
 
   /// The name of what the first `count` steps lead to, such as "lights[].color".
   Text nameAfter(size_t count) const {
@@ -155,10 +167,9 @@ class AccessCheck {
     }
   }
 
-  void checkRange() {
-    if (!address_ || !address_->size) return;
-    const U32 size = *address_->size;
-    const Bool isInside = (address_->offset < max(size, U32(bytes_ - 1)) - (bytes_ - 1)) & !wraps_;
+  void checkRange(U32 offset, U32 size) {
+    if (bytes_ == 0) return;
+    const Bool isInside = (offset < max(size, U32(bytes_ - 1)) - (bytes_ - 1)) & !wraps_;
     if (reportsBounds()) {
       // A descriptor without bytes is null, which is defined, or was never written, which is another finding.
       rarely(isValid_ & !isInside & (size != 0), [&] {
@@ -166,9 +177,9 @@ class AccessCheck {
                         .action = action_,
                         .flags = static_cast<uint8_t>(unsizedArray_ ? kHasIndex : 0),
                         .number = bytes_,
-                        .variable = nameAfter(unsizedArray_.value_or(steps_.size()))};
+                        .variable = nameAfter(unsizedArray_.value_or(isBuffer() ? steps_.size() : 0))};
         sites_.emit(site, {unsizedArray_ ? steps_[*unsizedArray_]->index : U32(0),
-                           unsizedArray_ ? sizeOf(*unsizedArray_) : U32(0), address_->offset, size});
+                           unsizedArray_ ? sizeOf(*unsizedArray_) : U32(0), offset, size});
       });
     }
     isValid_ &= isInside;
@@ -218,7 +229,7 @@ class AccessCheck {
       site.order = {ir::Scope::Device, ir::Ordering::None, memory};
       if (deref_.isCoherent || memory == ir::kWorkgroupMemory)
         site.flags |= sites_.hasVulkanMemoryModel ? 0 : kAcquiresByItself;
-      sites_.descriptorOfSite[c_.shader.checks.sites.size()] = descriptor_;
+      sites_.variableOfSite[c_.shader.checks.sites.size()] = mayBeAnyVariable() ? kNone : deref_.variable->id;
       sites_.emit(site, {address_->pointer, address_->offset + piece.offset, lastIndex(), lastSize()}, 0, isValid_);
     }
   }

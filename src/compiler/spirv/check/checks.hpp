@@ -39,10 +39,13 @@ void watchWorkgroupEnd(Context& c);
 /// Call it before the barrier itself.
 void watchBarrier(Context& c, ir::MemoryOrder order, bool isOfWorkgroup);
 void watchFence(Context& c, ir::MemoryOrder order);
-/// Drops the events that cannot lead to a finding, once all of the shader has been seen.
-void pruneWorkgroupEvents(Context& c, ir::Function& function);
 /// Rules out the regroupings of invocations that the checks of the finished shader could tell.
 void reflectChecks(Shader& shader);
+
+// prune_events.cpp
+
+/// Drops the events that cannot lead to a finding, once all of the shader has been seen.
+void pruneWorkgroupEvents(Context& c, ir::Function& function);
 
 // unwritten.cpp
 

@@ -95,8 +95,12 @@ std::string nameOfVariable(const Context& c, Id variable) {
   return isNamedBlock ? "" : concat('%', variable);
 }
 
+const Variable& variableOf(const Context& c, uint32_t descriptor) {
+  return **std::ranges::find(c.variables, descriptor, &Variable::descriptor);
+}
+
 std::string nameOfDescriptor(const Context& c, uint32_t descriptor) {
-  const Variable& variable = **std::ranges::find(c.variables, descriptor, &Variable::descriptor);
+  const Variable& variable = variableOf(c, descriptor);
   const std::string name = nameOfVariable(c, variable.id);
   return name.empty() ? std::string(c.module.nameOf(variable.type->id())) : name;
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <map>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -35,8 +34,8 @@ class Sites {
 
   const SourceText source;
   const bool hasVulkanMemoryModel;
-  /// The variable that each site of an Access or a TexelAccess reaches, as a descriptor or else kNone.
-  std::map<uint32_t, uint32_t> descriptorOfSite;
+  /// The variable that each site of an Access or a TexelAccess reaches, or kNone if it could be any.
+  std::map<uint32_t, Id> variableOfSite;
   std::map<uint32_t, Place> lastStoreOfSlot;
 
  private:
@@ -46,6 +45,7 @@ class Sites {
   std::map<std::string, Text, std::less<>> texts_;
 };
 
+const Variable& variableOf(const Context& c, uint32_t descriptor);
 /// The name that the source has for a variable. Empty for a block whose members stand on their own.
 std::string nameOfVariable(const Context& c, Id variable);
 /// The same for a descriptor, where a block without a name of its own has that of its type.

@@ -107,7 +107,7 @@ class TexelCheck {
     const uint8_t memory = op_.dim == ImageDim::kBuffer ? ir::kImageMemory | ir::kBufferMemory : ir::kImageMemory;
     site.order = {ir::Scope::Device, ir::Ordering::None, memory};
     if (op_.isVolatile && !sites_.hasVulkanMemoryModel) site.flags |= kAcquiresByItself;
-    sites_.descriptorOfSite[c_.shader.checks.sites.size()] = op_.image;
+    sites_.variableOfSite[c_.shader.checks.sites.size()] = variableOf(c_, op_.image).id;
     const U32 slice = op_.dim == ImageDim::k3D ? coordinate(2) : operand(kLayer);
     sites_.emit(site, {operand(kImageElement), coordinate(0), coordinate(1), slice, operand(kSample)}, op_.image,
                 operand(kLod) == 0);

@@ -13,8 +13,7 @@ void addUnwritten(Context& c, const Type& type, Id id, Result& result) {
   } else if (type.isScalar() || type.isPhysicalPointer()) {
     const Operand scalar = c.operand(unwrittenScalar(c, leavesOf(c, type)[0], id));
     // The upper bits of a narrow integer are always zero, and so count as written.
-    // But a global OpUndef is made where it is first used, and must stay a leaf.
-    const bool isNarrow = type.kind == Kind::Int && type.bits < 32 && (!c.isInBody || c.frame.function != kNone);
+    const bool isNarrow = type.kind == Kind::Int && type.bits < 32;
     result.add(isNarrow ? Operand(U32(scalar) & lowBits(type.bits)) : scalar);
   } else {
     result.add(c.object(c.zero(type)).scalars());

@@ -4,14 +4,6 @@
 #include "compiler/spirv/stage_io.hpp"
 
 namespace pumice::spirv {
-namespace {
-
-bool writes(const Site& site) { return site.action == Action::Write || site.action == Action::AtomicWrite; }
-bool isShared(const Site& site) { return site.order.storage() == ir::kWorkgroupMemory; }
-bool isAccess(const Site& site) { return site.role == Role::Access || site.role == Role::TexelAccess; }
-
-}  // namespace
-
 void watchWorkgroupBegin(Context& c) {
   if (!c.stageHas(kHasWorkgroups)) return;
   c.sites->emit({.role = Role::Begin}, {readSlot(c, slot::kWorkgroupId), readSlot(c, slot::kWorkgroupId + 1),
@@ -33,43 +25,10 @@ void watchBarrier(Context& c, ir::MemoryOrder order, bool isOfWorkgroup) {
 }
 
 void watchFence(Context& c, ir::MemoryOrder order) {
-  if (c.stageHas(kHasWorkgroups)) c.sites->emit({.role = Role::Fence, .order = order});
-}
-
-void pruneWorkgroupEvents(Context& c, ir::Function& function) {
-  Sites& sites = *c.sites;
-  std::vector<Site>& all = c.shader.checks.sites;
-  std::set<uint32_t> written;
-  bool hasShared = false;
-  for (const auto& [index, descriptor] : sites.descriptorOfSite) {
-    hasShared |= isShared(all[index]);
-    if (writes(all[index]) && !isShared(all[index])) written.insert(descriptor);
-  }
-  for (const auto& [index, descriptor] : sites.descriptorOfSite) {
-    const bool isSettled = descriptor == kNone || written.contains(kNone) || written.contains(descriptor);
-    if (!isSettled && all[index].action == Action::Read) all[index].flags |= kNeedsAlias;
-  }
-
-  const auto any = [&](auto predicate) { return std::ranges::any_of(all, predicate); };
-  const bool findsRaces = hasShared || !written.empty();
-  const bool findsBarriers = sites.checks(Check::Barrier) && any([](const Site& site) {
-                               return site.role == Role::Barrier && (site.flags & kOfSubgroup) == 0;
-                             });
-  const bool releases = any([](const Site& site) {
-    return site.role == Role::Fence || (site.role == Role::Barrier && site.order.scope() == ir::Scope::Device);
-  });
-  const bool hasMirror = sites.checks(Check::Uninitialized) && c.shader.interface.sharedBytes != 0;
-  const auto isNeeded = [&](const Site& site) {
-    if (isAccess(site)) return (isShared(site) || !written.empty()) && (site.action != Action::Acquire || releases);
-    if (site.role == Role::Begin) return findsRaces || findsBarriers || hasMirror;
-    if (site.role == Role::End) return findsBarriers;
-    return findsRaces || (findsBarriers && site.role == Role::Barrier && (site.flags & kOfSubgroup) == 0);
-  };
-  for (ir::Inst& inst : function.insts) {
-    if (inst.op != ir::Op::Check) continue;
-    const Site& site = all[CheckOp::decode(inst.imm).site];
-    if (isWorkgroupEvent(site.role) && !isNeeded(site)) inst = {};
-  }
+  if (!c.stageHas(kHasWorkgroups)) return;
+  c.sites->emit({.role = Role::Fence, .order = order});
+  // The conformance tests require that subgroupMemoryBarrier() alone orders the lanes that come to it together.
+  if (order.scope() == ir::Scope::Subgroup && order.acquires() && order.releases()) watchBarrier(c, order, false);
 }
 
 void reflectChecks(Shader& shader) {
