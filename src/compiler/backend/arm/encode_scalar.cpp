@@ -1,7 +1,11 @@
 // Scalar arithmetic. An I32 or Bool in a register has its upper bits clear, and a Bool is 0 or 1.
 #include "compiler/backend/arm/encoder.hpp"
-// It relies on the rest of asmjit.
+// This header relies on the rest of asmjit, and has had its second name since Debian 13.
+#if __has_include(<asmjit/arm/a64utils.h>)
 #include <asmjit/arm/a64utils.h>
+#else
+#include <asmjit/arm/armutils.h>
+#endif
 
 #include "util/error.hpp"
 
