@@ -95,7 +95,8 @@ const Origin& Origin::of(const Key& key, FunctionRef<std::vector<ShaderName>()> 
   lock.unlock();
   std::vector<ShaderName> shaders = listShaders();
   std::ranges::sort(shaders, {}, orderOf);
-  shaders.erase(std::ranges::unique(shaders, {}, orderOf).begin(), shaders.end());
+  const auto isSame = [](const ShaderName& first, const ShaderName& second) { return first.key == second.key; };
+  shaders.erase(std::unique(shaders.begin(), shaders.end(), isSame), shaders.end());
   auto origin = std::make_unique<Origin>();
   origin->pipeline = kept.pipeline;
   origin->label = kept.label;
