@@ -19,7 +19,9 @@ ninja -C "$build" "tests/fuzz/fuzz_$target" tests/fuzz/make_seeds >&2
 cd "$build"
 mkdir -p seeds "corpus/$target"
 for seed in "$root"/tests/fuzz/seeds/*; do
-  glslangValidator --quiet --target-env vulkan1.3 "$seed" -o "seeds/${seed##*/}.spv"
+  translate=(glslangValidator --quiet)
+  [[ $seed != *.spvasm ]] || translate=(spirv-as)
+  "${translate[@]}" --target-env vulkan1.3 "$seed" -o "seeds/${seed##*/}.spv"
 done
 tests/fuzz/make_seeds seeds/*.spv
 cp seeds/*."${suffixes[$target]}" "corpus/$target"

@@ -42,6 +42,7 @@ std::optional<Entry> tryToDecode(std::span<const std::byte> bytes) {
 
 void check(std::span<const std::byte> input) {
   for (const std::span<const std::byte> piece : splitEntries(input)) keyIfIntact(piece);
+  decodeProvenance(seal(input));
   const std::optional<Entry> entry = tryToDecode(seal(input));
   if (!entry) return;
   ir::print(entry->shader.function);
