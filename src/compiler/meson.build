@@ -4,7 +4,6 @@ compiler_deps = [util_dep]
 subdir('ir')
 subdir('passes')
 subdir('backend')
-compiler_sources += files('backend/watched_kernel.cpp')
 subdir('spirv')
 subdir('cache')
 

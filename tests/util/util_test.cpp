@@ -28,6 +28,12 @@ TEST(Settings, DefaultToTheBestBackEndThatTheCpuRuns) {
 TEST(Settings, AreRead) {
   EXPECT_EQ(settingsWith("PUMICE_BACKEND", "interpreter").backend, Backend::Interpreter);
   EXPECT_EQ(settingsWith("PUMICE_THREADS", "7").threads, 7U);
+  EXPECT_EQ(settingsWith("PUMICE_TIMEOUT", "2.5").timeout, 2'500'000'000U);
+  EXPECT_EQ(settingsWith("PUMICE_TIMEOUT", "1").timeout, 1'000'000'000U);
+  EXPECT_EQ(settingsWith("PUMICE_TIMEOUT", "30 ms").timeout, 30'000'000U);
+  for (const char* never : {"", "0", "off"}) EXPECT_EQ(settingsWith("PUMICE_TIMEOUT", never).timeout, 0U) << never;
+  for (const char* bad : {"soon", "-1", "on", "1e99"})
+    EXPECT_TRUE(failsWith("PUMICE_TIMEOUT", [&] { settingsWith("PUMICE_TIMEOUT", bad); })) << bad;
   EXPECT_EQ(settingsWith("PUMICE_CONFORMANCE_VERSION", "1.3").conformanceVersion, (std::array<uint8_t, 4>{1, 3, 0, 0}));
   const Settings settings = settingsWith("PUMICE_DEBUG", "ir, no-dead-variables,");
   EXPECT_TRUE(settings.debug(Debug::Ir) && settings.debug(Debug::NoDeadVariables));

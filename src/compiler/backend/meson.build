@@ -26,6 +26,7 @@ compiler_sources += files(
   'lowering.cpp',
   'preamble.cpp',
   'targets.cpp',
+  'watched_kernel.cpp',
 )
 
 # These are built on any host, where the tests can read the code that they generate. Only an Arm driver links them.

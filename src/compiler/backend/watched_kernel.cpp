@@ -55,6 +55,22 @@ bool doesWork(Op op) { return !has(op, kControl | kUnscoped) && op != Op::Var &&
 /// Whether the next instruction may be reached from elsewhere. After a Barrier, another fiber has had its turn.
 bool endsStraightCode(Op op) { return has(op, kControl) || op == Op::Barrier; }
 
+/// For how long it keeps its unit busy, in quarters of a cycle, roughly.
+uint32_t costOf(const Inst& inst) {
+  switch (inst.op) {
+    case Op::Call:
+    case Op::CompareSwap:
+    case Op::FetchAdd: return 100;
+    case Op::FDiv:
+    case Op::FSqrt:
+    case Op::Scatter: return 32;
+    case Op::LoadChunks: return 16;
+    case Op::LoadVector:
+    case Op::StoreVector: return 4;
+    default: return inst.type == Type::Vec ? 2 : 1;
+  }
+}
+
 /// Fills in the loops and spans of a map.
 class SpanPlanner {
  public:
@@ -70,7 +86,8 @@ class SpanPlanner {
       const bool opensLoop = loopIsNew_ && inst.op != Op::Get;
       const bool mayStore = doesWork(inst.op) && (value == 0 || function_[value - 1].op != Op::Set);
       if (opensLoop || (mayStore && wantsSpanAt(value))) beginSpan(value);
-      if (marksLines_ && doesWork(inst.op)) map_.spans.back().locations.push_back(function_.sources.at(value));
+      if (marksLines_ && doesWork(inst.op))
+        map_.spans.back().instructions.push_back({function_.sources.at(value), costOf(inst)});
       isFirstOfBranch_ &= !doesWork(inst.op);
       if (endsStraightCode(inst.op)) control(value);
     }
@@ -82,8 +99,8 @@ class SpanPlanner {
     if (loopMayDiffer_) return true;
     if (!marksLines_) return false;
     if (isFirstOfBranch_) return straightCodeFrom(value) >= kLeastBranch;
-    const std::vector<LocationId>& locations = map_.spans.back().locations;
-    return locations.size() >= kLeastSpan && locations.back() != function_.sources.at(value);
+    const std::vector<KernelMap::Instruction>& span = map_.spans.back().instructions;
+    return span.size() >= kLeastSpan && span.back().location != function_.sources.at(value);
   }
 
   uint32_t straightCodeFrom(Value value) const {

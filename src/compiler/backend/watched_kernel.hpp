@@ -21,9 +21,13 @@ struct KernelMap {
     ir::LocationId location;
     uint32_t outer;  ///< An earlier index in `loops`, or kNoLoop.
   };
+  struct Instruction {
+    ir::LocationId location;
+    uint32_t cost;  ///< Relative to the others of its span.
+  };
   struct Span {
     uint32_t loop = kNoLoop;
-    std::vector<ir::LocationId> locations;  ///< One for each of its instructions, if it was cut for a profile.
+    std::vector<Instruction> instructions;  ///< Only if it was cut for a profile.
   };
 
   std::string name;

@@ -121,12 +121,13 @@ class Report {
 
   std::string text() {
     if (places_.empty()) return {};
-    text_ = concat("profile of ", printable(program_invocation_short_name), ": ", duration(total_), " of CPU time, in ",
+    text_ = concat("profile of ", printable(program_invocation_short_name), ": ", duration(total_), " of work, in ",
                    duration(static_cast<double>(profile_.busy)), " of the ",
                    duration(static_cast<double>(profile_.elapsed)), " for which it had a device, from ",
                    profile_.samples, " samples\n");
     printPlaces();
     printPipelines();
+    printPlainTable("Shaders that several pipelines have", sharedShaders());
     printPlainTable("Hottest source lines", lines_);
     printPlainTable("By kind of work", kinds_);
     text_ += '\n';
@@ -182,16 +183,17 @@ class Report {
     pipeline.parts[shader != nullptr ? shader->describe() : kind].nanoseconds += nanoseconds;
   }
 
-  /// The instructions of a span share its time equally.
+  /// The instructions of a span share its time by their usual costs.
   void addLines(const backend::KernelMap& kernel, const backend::KernelMap::Span& span, const ShaderName& shader,
                 double nanoseconds) {
     const auto hasLine = [](const ir::SourceLocation& location) { return location.line != 0; };
     lacksLines_ |= !kernel.sources || std::ranges::none_of(kernel.sources->locations, hasLine);
     const std::string suffix = ", " + shader.describeBriefly();
-    for (const ir::LocationId location : span.locations) {
+    double spanCost = 0;
+    for (const auto& instruction : span.instructions) spanCost += instruction.cost;
+    for (const auto& [location, cost] : span.instructions) {
       if (location != ir::kNoLocation)
-        lines_[lineOf(*kernel.sources, location) + suffix].nanoseconds +=
-            nanoseconds / static_cast<double>(span.locations.size());
+        lines_[lineOf(*kernel.sources, location) + suffix].nanoseconds += nanoseconds * cost / spanCost;
     }
   }
 
@@ -249,6 +251,20 @@ class Report {
             "  " + name);
       });
     });
+  }
+
+  /// One that is spread over many pipelines could be the slowest, and yet be near the top of no other table.
+  Rows sharedShaders() const {
+    Rows shaders;
+    for (const auto& [key, pipeline] : pipelines_) {
+      for (const auto& [name, part] : pipeline.parts) {
+        if (part.invocations == 0) continue;
+        shaders[name].nanoseconds += part.nanoseconds;
+        ++shaders[name].calls;
+      }
+    }
+    std::erase_if(shaders, [](const auto& row) { return row.second.calls == 1 || row.second.nanoseconds == 0; });
+    return shaders;
   }
 
   void printPlainTable(const char* title, const Rows& rows) {
