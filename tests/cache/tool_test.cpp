@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "fixture.hpp"
+#include "util/settings.hpp"
 
 namespace pumice::test {
 namespace {
@@ -119,7 +120,6 @@ TEST_F(Tool, ShowsAnEntryByAPrefixOfItsKey) {
   EXPECT_TRUE(refuses("show xyz", "no key"));
 }
 
-#if defined(__x86_64__)
 TEST_F(Tool, ShowsTheSourceLinesOfAStoredEntry) {
   const std::string listing = tool("show --ir " + keyOf(run(3))).out;
   for (const char* location : {"blur.comp:17 in main", "blur.comp:11 in weight, from ", "blur.comp:21 in main"})
@@ -137,10 +137,9 @@ TEST_F(Tool, ShowsMachineCodeForEveryStage) {
     const json code = answer(compile(readFile(shaderPath(name))) + "--asm")["machine_code"];
     EXPECT_GT(code["code_bytes"], 0);
     EXPECT_TRUE(code.contains("spills"));
-    EXPECT_TRUE(contains(code["assembly"].dump(), "vmov"));
+    EXPECT_TRUE(contains(code["assembly"].dump(), cpuSupports(Backend::Neon) ? ".4s" : "vmov"));
   }
 }
-#endif
 
 TEST_F(Tool, ValidatesAKernelThatHasNoVectorInIt) {
   const ScopedVariable debug("PUMICE_DEBUG", "validate");

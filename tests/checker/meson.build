@@ -18,7 +18,7 @@ checker_test = executable(
   override_options: ['optimization=0'],
 )
 
-foreach backend : ['avx512', 'avx2', 'interpreter']
+foreach backend : ['avx512', 'avx2', 'neon', 'interpreter']
   test(
     'checker-' + backend,
     checker_test,

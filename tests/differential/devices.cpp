@@ -21,7 +21,9 @@ void setEnvironment(const Setup& setup) {
   setenv("PUMICE_BACKEND", setup.backend.c_str(), 1);
   setenv("PUMICE_THREADS", std::to_string(setup.threads).c_str(), 1);
   setenv("PUMICE_CHECK", setup.checks ? "all" : "", 1);
-  setenv("PUMICE_DEBUG", ("stats," + setup.debug).c_str(), 1);
+  // The user's own words, such as `validate`, hold for every setup.
+  static const std::string kGiven = getenv("PUMICE_DEBUG") != nullptr ? getenv("PUMICE_DEBUG") : "";
+  setenv("PUMICE_DEBUG", ("stats," + setup.debug + "," + kGiven).c_str(), 1);
 }
 
 /// A peer may lack these, and ignores the structures of those that it does not know.

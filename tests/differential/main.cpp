@@ -33,15 +33,15 @@ struct Landmark {
   std::string_view family;
   std::string_view name;
   std::string_view words;
-  std::string_view backend;  ///< One that must be among those tested, if not all have it.
+  bool needsEightLanes = false;  ///< AVX2 or NEON must be among the back ends that are tested.
 };
 
 constexpr Landmark kLandmarks[] = {
-    {"compute", "compute kernels in lockstep", "compute in lockstep:", "avx2"},
-    {"compute", "compute kernels that take turns", "compute in lockstep in turns:", "avx2"},
-    {"graphics", "fragment kernels that take turns", "fragment_vectors in lockstep in turns:", "avx2"},
+    {"compute", "compute kernels in lockstep", "compute in lockstep:", true},
+    {"compute", "compute kernels that take turns", "compute in lockstep in turns:", true},
+    {"graphics", "fragment kernels that take turns", "fragment_vectors in lockstep in turns:", true},
     {"graphics", "fragment kernels for whole blocks", "fragment_vectors"},
-    {"graphics", "fragment kernels in lockstep", "fragment_quads in lockstep:", "avx2"},
+    {"graphics", "fragment kernels in lockstep", "fragment_quads in lockstep:", true},
     {"graphics", "a full geometry heap", "the geometry heap is full"},
 };
 
@@ -154,7 +154,8 @@ bool summarise(const Arguments& arguments, Sweep& result, double seconds) {
   }
   bool reachedAll = true;
   for (const Landmark& landmark : kLandmarks) {
-    const bool hasBackend = landmark.backend.empty() || std::ranges::count(arguments.backends, landmark.backend) != 0;
+    const auto hasEightLanes = [](const std::string& backend) { return backend == "avx2" || backend == "neon"; };
+    const bool hasBackend = !landmark.needsEightLanes || std::ranges::any_of(arguments.backends, hasEightLanes);
     if (landmark.family != arguments.family || !hasBackend) continue;
     const uint64_t count = result.casesByLandmark[landmark.name];
     fmt::print("{} cases reached {}\n", count, landmark.name);

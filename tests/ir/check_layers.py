@@ -13,8 +13,9 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "spirv": {"ir", "passes"},
     "cache": {"ir", "passes", "spirv"},
 }
-INSTRUCTION_SET = re.compile(r"avx|x86|neon(?![a-z])|aarch64|asmjit", re.IGNORECASE)
-MAY_NAME_INSTRUCTION_SETS = ("backend/x86/", "backend/targets.")
+INSTRUCTION_SET = re.compile(r"avx|x86|neon(?![a-z])|aarch64|a64(?![a-z0-9])", re.IGNORECASE)
+MAY_NAME_INSTRUCTION_SETS = ("backend/arm/", "backend/x86/", "backend/targets.")
+MAY_USE_ASMJIT = (*MAY_NAME_INSTRUCTION_SETS, "backend/jit/encoder.")
 
 
 def faults_of(path: Path, name: str) -> Iterator[str]:
@@ -26,6 +27,8 @@ def faults_of(path: Path, name: str) -> Iterator[str]:
             yield f"{name}:{number}: {folder}/ may not include {included[1]}/"
         if INSTRUCTION_SET.search(line.split("//")[0]) and not name.startswith(MAY_NAME_INSTRUCTION_SETS):
             yield f"{name}:{number}: shared code names an instruction set; ask TargetInfo"
+        if "asmjit" in line.split("//")[0] and not name.startswith(MAY_USE_ASMJIT):
+            yield f"{name}:{number}: only the encoders may use asmjit"
 
 
 def main() -> int:

@@ -1,4 +1,6 @@
 // Vector arithmetic, and the logic of masks.
+#include <utility>
+
 #include "compiler/backend/arm/encoder.hpp"
 #include "util/error.hpp"
 

@@ -2,6 +2,8 @@
 // is a vector with one constant word in every lane, which the encoder keeps in a single register, or in a lane of one.
 #include <sys/auxv.h>
 
+#include <algorithm>
+
 #include "compiler/backend/arm/float_facts.hpp"
 #include "compiler/backend/arm/forms.hpp"
 #include "compiler/backend/arm/targets.hpp"

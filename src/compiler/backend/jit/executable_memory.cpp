@@ -103,9 +103,7 @@ void ExecutableMemory::synchronise() const {
   thread_local uint64_t safePieces = 0;
   if (serial_ <= safePieces) return;
   safePieces = piecesWritten;
-#if defined(__aarch64__)
-  asm volatile("dsb ishld\n\tisb" : : : "memory");
-#endif
+  dropFetchedCode();
 }
 
 ExecutableMemory::~ExecutableMemory() { BlockPool::instance().give(address_, bytes_); }

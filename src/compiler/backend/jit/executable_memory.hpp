@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <span>
 
+#include "util/fetched_code.hpp"
+
 namespace pumice::backend {
 
 /// A private copy of machine code, which is never writable and executable at once.
@@ -25,11 +27,6 @@ class ExecutableMemory {
   }
 
  private:
-#if defined(__x86_64__)
-  static constexpr bool kFetchesStaleCode = false;
-#else
-  static constexpr bool kFetchesStaleCode = true;
-#endif
   void synchronise() const;
 
   size_t bytes_;
