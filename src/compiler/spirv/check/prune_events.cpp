@@ -100,11 +100,44 @@ std::vector<bool> findCandidates(Context& c, const ir::Function& function) {
   return mayRace;
 }
 
+/// In `x[i] += 1`, whatever races with the read also races with the write, so the read need not be watched.
+void dropReadsBeforeWrites(const ir::Function& function, const std::vector<Site>& sites, std::vector<bool>& mayRace) {
+  constexpr size_t kMaxReads = 16;
+  constexpr size_t kOperandsUpToOffset = firstOperandOf(Role::Access) + 2;
+  const auto siteOf = [&](Value check) { return CheckOp::decode(function[check].imm).site; };
+  // Those that every invocation here has made, since the last event of another kind.
+  std::vector<Value> reads;
+  for (Value value = 0; value < function.size(); ++value) {
+    const ir::Inst& inst = function[value];
+    if (inst.op == Op::If && (inst.flags & ir::kCold) != 0) {
+      value = function.endOf(value);
+      continue;
+    }
+    if (has(inst.op, ir::kControl)) reads.clear();
+    if (inst.op != Op::Check || !isWorkgroupEvent(sites[siteOf(value)].role)) continue;
+    const Site& site = sites[siteOf(value)];
+    if (site.role != Role::Access || site.action > Action::Write || reads.size() == kMaxReads) {
+      reads.clear();
+    } else if (site.action == Action::Read) {
+      reads.push_back(value);
+    } else {
+      for (const Value read : reads) {
+        const Site& other = sites[siteOf(read)];
+        if (other.number == site.number && other.place.line == site.place.line &&
+            std::ranges::equal(function.args(read).first(kOperandsUpToOffset),
+                               function.args(value).first(kOperandsUpToOffset)))
+          mayRace[siteOf(read)] = false;
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void pruneWorkgroupEvents(Context& c, ir::Function& function) {
   std::vector<Site>& sites = c.shader.checks.sites;
-  const std::vector<bool> mayRace = findCandidates(c, function);
+  std::vector<bool> mayRace = findCandidates(c, function);
+  dropReadsBeforeWrites(function, sites, mayRace);
   const bool findsRaces = std::ranges::find(mayRace, true) != mayRace.end();
   const bool findsBarriers = c.sites->checks(Check::Barrier) && std::ranges::any_of(sites, isWorkgroupBarrier);
   const bool hasMirror = c.sites->checks(Check::Uninitialized) && c.shader.interface.sharedBytes != 0;
