@@ -70,12 +70,12 @@ TEST(Tessellator, AFractionalLevelBlendsTheCutsOnEitherSide) {
   EXPECT_EQ(line.points[3].u, 0.5F);
 }
 
-TEST(Tessellator, AnUncutQuadHasTheDiagonalThatGpusGiveIt) {
+TEST(Tessellator, AnUncutQuadHasTheTrianglesThatGpusGiveIt) {
   const TessellatedPatches patch = patchOf({Primitive::Quads}, {{1, 1, 1, 1}, {1, 1}});
-  for (uint32_t index = 0; index < 4; ++index) {
-    const DomainPoint& point = patch.points.at(index);
-    EXPECT_EQ(std::ranges::count(patch.corners, index), point.u != point.v ? 2 : 1);
-  }
+  using Corners = std::vector<std::pair<float, float>>;
+  Corners corners;
+  for (const uint32_t index : patch.corners) corners.emplace_back(patch.points.at(index).u, patch.points.at(index).v);
+  EXPECT_EQ(corners, (Corners{{0, 0}, {1, 0}, {0, 1}, {0, 1}, {1, 0}, {1, 1}}));
 }
 
 TEST(Tessellator, AnOuterLevelThatIsNotPositiveDiscardsThePatch) {

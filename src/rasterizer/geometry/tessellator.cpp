@@ -116,7 +116,9 @@ class Tessellator {
                 });
     const std::array inner{cut(levels.inner[0]), cut(levels.inner[1])};
     if (isWhole(edges) && isWhole(inner)) {
-      addQuad(outer[1].first, outer[2].first, outer[3].first, outer[0].first);
+      // In Direct3D's order, which transform feedback and flat inputs show.
+      addTriangle(outer[0].first, outer[1].first, outer[3].first);
+      addTriangle(outer[3].first, outer[1].first, outer[2].first);
       return;
     }
 
