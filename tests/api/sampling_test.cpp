@@ -135,5 +135,25 @@ TEST(Sampling, LeavingOutTexelsOfNoWeightChangesNoBit) {
   EXPECT_EQ(std::ranges::mismatch(seen, expected).in1 - seen.begin(), expected.size());
 }
 
+TEST(Sampling, TheNearestLevelToAHalfIsTheSmallerImage) {
+  Gpu gpu;
+  const Image image = makeImage(gpu, {.format = VK_FORMAT_R32_UINT, .width = 4, .height = 4, .levels = 3});
+  run(gpu, [&](Commands& commands) {
+    for (uint32_t level = 0; level < image.levels; ++level) {
+      const VkClearColorValue color{.uint32 = {level}};
+      const VkImageSubresourceRange range{image.aspects, level, 1, 0, 1};
+      vkCmdClearColorImage(commands, image.handle, VK_IMAGE_LAYOUT_GENERAL, &color, 1, &range);
+    }
+  });
+  const Buffer levels = makeBuffer(gpu, 5 * sizeof(uint32_t));
+  gpu.compute(R"(
+    layout(binding = 0) buffer B { uint levels[]; };
+    layout(binding = 1) uniform usampler2D image;
+    const float lods[] = {0.49, 0.5, 1.49, 1.5, 2.5};
+    void main() { levels[gl_WorkGroupID.x] = textureLod(image, vec2(0.5), lods[gl_WorkGroupID.x]).r; })",
+              {storage(levels), sampled(image, makeSampler(gpu, {.filter = VK_FILTER_NEAREST}))}, {5, 1, 1});
+  EXPECT_EQ(levels.read<uint32_t>(), (std::vector<uint32_t>{0, 1, 1, 2, 2}));
+}
+
 }  // namespace
 }  // namespace api

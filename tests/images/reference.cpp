@@ -105,7 +105,7 @@ Color referenceSample(const TestImage& image, const SamplerState& sampler, spirv
   const bool linear = (lod <= 0 ? sampler.magFilter : sampler.minFilter) == VK_FILTER_LINEAR;
   const double level = std::clamp<double>(lod, 0, image.shape().levels - 1);
   if (sampler.mipmapMode == VK_SAMPLER_MIPMAP_MODE_NEAREST) {
-    return reference.sampleLevel(static_cast<uint32_t>(std::ceil(level + 0.5) - 1), linear);
+    return reference.sampleLevel(static_cast<uint32_t>(std::floor(level + 0.5)), linear);
   }
   Color color = reference.sampleLevel(static_cast<uint32_t>(level), linear);
   const Color next = reference.sampleLevel(static_cast<uint32_t>(std::ceil(level)), linear);

@@ -136,8 +136,8 @@ F32 withMinLod(const Operation& operation, F32 lod) {
   return operation.op.hasMinLod ? max(lod, operation.real(spirv::kMinLod) * kLevelSteps) : lod;
 }
 
-/// Halves round down, as Vulkan prefers: 384 steps are 1.5 levels, and give level 1.
-U32 nearestLevel(U32 steps) { return (steps + (kLevelSteps / 2 - 1)) >> kMipmapBits; }
+/// Vulkan lets halves round either way. They round up, as Direct3D has it: 384 steps are 1.5 levels, and give level 2.
+U32 nearestLevel(U32 steps) { return (steps + kLevelSteps / 2) >> kMipmapBits; }
 
 /// Whether a level with all of the weight gives the same bits as a blend of levels. A sum drops the sign of a zero.
 bool blendsExactly(const Operation& operation) {
