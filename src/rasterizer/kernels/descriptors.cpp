@@ -27,7 +27,9 @@ uint32_t storedCount(const BindingLayout& binding, uint32_t variableCount) {
 }  // namespace
 
 BufferDescriptor BufferDescriptor::null() {
-  alignas(64) static const std::array<std::byte, size_t{2} * ir::kOverread + 64> kNothing{};
+  // The address's low byte is zero. An image's format lies there, so a mutable element also reads as a null image.
+  static_assert(ir::kOverread % 256 == 0);
+  alignas(256) static const std::array<std::byte, size_t{2} * ir::kOverread + 64> kNothing{};
   return {kNothing.data() + ir::kOverread, 0};
 }
 

@@ -330,7 +330,9 @@ Value ResourceExpander::buffer(uint32_t index, U32 element) const {
     // A null descriptor ignores its offset.
     pointer += widen(select(size == 0, U32(0), ir::load<U32>(b_, {offsets, place * 4, ir::kInvariant})));
   }
-  const ir::Bool isGone = isDestroyed(index, element);
+  ir::Bool isGone = isDestroyed(index, element);
+  // On GPUs one null descriptor serves every type, and vkd3d relies on that. A null image has no address.
+  if (binding.isMutable()) isGone |= size == 0;
   if (isGone.constant() == 0) return tuple(pointer, size);
   return tuple(select(isGone, Pointer(reinterpret_cast<uintptr_t>(BufferDescriptor::null().address)), pointer),
                select(isGone, U32(0), size));
