@@ -17,25 +17,29 @@ constexpr uint64_t kLargest = 40 << 20;
 constexpr uint64_t kMostInAll = 2 * kLargest;
 // A program that frees only a few blocks, as it does while loading, would just be larger for our keeping them.
 constexpr uint64_t kFreesBeforeKeeping = 8;
-// On a GPU even the least allocation is a cleared page. So a shader that reads a little past a small buffer, as it does
-// where the host's structure lacks the padding of a vec3, finds zeros there, and not what the heap last held.
-constexpr uint64_t kClearedBelow = 4096;
 
 }  // namespace
 
 AlignedMemory SpareMemory::take(uint64_t bytes, bool ownPages) {
   if (ownPages) bytes = std::max<uint64_t>(bytes, AlignedMemory::kMappedFromBytes);
-  if (bytes >= kSmallest) {
-    const std::lock_guard lock(mutex_);
-    for (AlignedMemory& block : blocks_) {
-      if (block.size() >= bytes && block.size() - bytes <= bytes / 4) return std::exchange(block, {});
-    }
-    // What cannot be reused must not be the reason that memory runs out.
-    if (bytes > kLargest) blocks_ = {};
+  AlignedMemory block = reuse(bytes);
+  if (block.data() == nullptr) {
+    block = {bytes, ownPages ? static_cast<size_t>(sysconf(_SC_PAGESIZE)) : kMemoryAlignment, kPadding};
+    if (bytes >= AlignedMemory::kMappedFromBytes) return block;  // The kernel clears its pages.
   }
-  AlignedMemory block(bytes, ownPages ? static_cast<size_t>(sysconf(_SC_PAGESIZE)) : kMemoryAlignment, kPadding);
-  if (bytes < kClearedBelow) std::memset(block.data(), 0, bytes + kPadding);
+  std::memset(block.data(), 0, bytes + kPadding);
   return block;
+}
+
+AlignedMemory SpareMemory::reuse(uint64_t bytes) {
+  if (bytes < kSmallest) return {};
+  const std::lock_guard lock(mutex_);
+  for (AlignedMemory& block : blocks_) {
+    if (block.size() >= bytes && block.size() - bytes <= bytes / 4) return std::exchange(block, {});
+  }
+  // What cannot be reused must not be the reason that memory runs out.
+  if (bytes > kLargest) blocks_ = {};
+  return {};
 }
 
 void SpareMemory::give(AlignedMemory block) noexcept {

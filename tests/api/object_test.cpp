@@ -55,6 +55,21 @@ TEST(Object, ReusedMemoryNeverServesTwoAllocations) {
   for (const Allocation& allocation : live) vkFreeMemory(gpu, allocation.handle, nullptr);
 }
 
+TEST(Object, NewMemoryIsZeroWhateverWasFreedBefore) {
+  Gpu gpu;
+  for (const VkDeviceSize bytes : {256, 4096, 65536, 1 << 20}) {
+    for (int round = 0; round < 12; ++round) {
+      const Device::Scope scope(gpu);
+      void* mapped = nullptr;
+      check(vkMapMemory(gpu, gpu.allocate({bytes, 4, 1}, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT), 0, bytes, 0, &mapped),
+            "vkMapMemory");
+      const std::span words(static_cast<uint32_t*>(mapped), bytes / sizeof(uint32_t));
+      ASSERT_EQ(std::ranges::count(words, 0U), std::ssize(words)) << bytes << " bytes, round " << round;
+      std::ranges::fill(words, UINT32_MAX);
+    }
+  }
+}
+
 TEST(Object, AFailedAllocationUnwindsTheWholeCommand) {
   Gpu gpu;
   Heap heap{.allowed = 3};
@@ -157,6 +172,64 @@ TEST(Descriptors, AnUpdateRunsOnIntoTheNextBindingAndACopyCarriesIt) {
     vkCmdDispatch(commands, 1, 1, 1);
   });
   EXPECT_EQ(result.as<uint32_t>()[0], 320U);
+}
+
+// Vulkan wants the type that the shader reads, but Direct3D 12 programs bind any null descriptor.
+TEST(Descriptors, AMutableNullReadsAsZeroInEitherType) {
+  VkPhysicalDeviceRobustness2FeaturesEXT nulls{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT,
+                                               .nullDescriptor = VK_TRUE};
+  VkPhysicalDeviceMutableDescriptorTypeFeaturesEXT features{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MUTABLE_DESCRIPTOR_TYPE_FEATURES_EXT, &nulls, VK_TRUE};
+  const Instance instance;
+  Gpu gpu(instance, {.extensions = {"VK_EXT_robustness2", "VK_EXT_mutable_descriptor_type"}, .features = &features});
+  constexpr std::array kTypes{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE};
+  const VkMutableDescriptorTypeListEXT list{kTypes.size(), kTypes.data()};
+  const VkMutableDescriptorTypeCreateInfoEXT types{VK_STRUCTURE_TYPE_MUTABLE_DESCRIPTOR_TYPE_CREATE_INFO_EXT, nullptr,
+                                                   1, &list};
+  const VkDescriptorSetLayoutBinding binding{0, VK_DESCRIPTOR_TYPE_MUTABLE_EXT, 2, VK_SHADER_STAGE_ALL};
+  const VkDescriptorPoolSize size{VK_DESCRIPTOR_TYPE_MUTABLE_EXT, 2};
+  Set heap;
+  heap.layout = gpu.create(
+      vkCreateDescriptorSetLayout, vkDestroyDescriptorSetLayout,
+      VkDescriptorSetLayoutCreateInfo{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, &types, 0, 1, &binding});
+  VkDescriptorPool pool =
+      gpu.create(vkCreateDescriptorPool, vkDestroyDescriptorPool,
+                 VkDescriptorPoolCreateInfo{VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, nullptr, 0, 1, 1, &size});
+  const VkDescriptorSetAllocateInfo allocation{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, nullptr, pool, 1,
+                                               &heap.layout};
+  check(vkAllocateDescriptorSets(gpu, &allocation, &heap.handle), "vkAllocateDescriptorSets");
+  const VkDescriptorImageInfo noImage{};
+  const VkDescriptorBufferInfo noBuffer{.range = VK_WHOLE_SIZE};
+  for (uint32_t element = 0; element < kTypes.size(); ++element) {
+    const VkWriteDescriptorSet write{VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
+                                     nullptr,
+                                     heap.handle,
+                                     0,
+                                     element,
+                                     1,
+                                     kTypes[element],
+                                     &noImage,
+                                     &noBuffer};
+    vkUpdateDescriptorSets(gpu, 1, &write, 0, nullptr);
+  }
+
+  const Buffer result = makeBuffer(gpu, std::vector<uint32_t>(5, 1));
+  const std::vector sets{heap, makeSet(gpu, {storage(result)})};
+  const Pipeline pipeline = makePipeline(gpu, ComputeInfo{gpu.shader(VK_SHADER_STAGE_COMPUTE_BIT, R"(
+    #extension GL_EXT_samplerless_texture_functions : require
+    layout(binding = 0) uniform utexture2D images[2];
+    layout(binding = 0) buffer B { uint word; } buffers[2];
+    layout(set = 1, binding = 0) buffer Result { uvec4 texel; uint word; };
+    void main() {
+      texel = texelFetch(images[0], ivec2(0), 0);
+      word = buffers[1].word;
+    })"),
+                                                          sets});
+  run(gpu, [&](Commands& commands) {
+    commands.bind(pipeline, sets);
+    vkCmdDispatch(commands, 1, 1, 1);
+  });
+  EXPECT_EQ(result.read<uint32_t>(), std::vector<uint32_t>(5, 0));
 }
 
 TEST(PipelineState, BindingKeepsDynamicStateAndOverwritesTheRest) {
