@@ -37,7 +37,7 @@ constexpr uint32_t kSubtreeSize = 4096;
   }
   const VkAccelerationStructureInstanceKHR instance = geometry.instance(index);
   if (instance.accelerationStructureReference == 0) return std::nullopt;
-  const Box box = boundsOf(instance, Structure(input.addressOf(instance.accelerationStructureReference)));
+  const Box box = boundsOf(instance, Structure(input.addressOf(instance.accelerationStructureReference)), 1);
   return box.isEmpty() ? Box{Point{}, Point{}} : box;
 }
 

@@ -78,7 +78,13 @@ class Fitter {
     instance.recordOffsetAndFlags = given.instanceShaderBindingTableRecordOffset | uint32_t{given.flags} << 24;
     for (size_t i = 0; i < 12; ++i) instance.objectToWorld[i] = given.transform.matrix[i % 3][i / 3];
     instance.worldToObject = inverseOf(given.transform).value_or(std::array<float, 12>{});
-    return finite(boundsOf(given, Structure(instance.structure)));
+    return finite(boundsOf(given, Structure(instance.structure), levelsOfInstances()));
+  }
+
+  /// Each level costs several times the last, so all instances together get no more than about 10 ms of one core.
+  uint32_t levelsOfInstances() const {
+    const uint32_t count = input_.geometries[0].count;
+    return input_.prefersFastBuild || count > 16384 ? 1 : count > 4096 ? 2 : 3;
   }
 
   /// Bounds stay far enough from infinity that padding them makes no NaN.

@@ -36,6 +36,48 @@ Point transformed(const VkTransformMatrixKHR& m, Point p) {
   return columnOf(m, 0) * p[0] + columnOf(m, 1) * p[1] + columnOf(m, 2) * p[2] + columnOf(m, 3);
 }
 
+class InstanceBounds {
+ public:
+  InstanceBounds(const VkTransformMatrixKHR& transform, const Node* nodes) : transform_(transform), nodes_(nodes) {}
+
+  void add(uint32_t index, uint32_t levels) {
+    const Node& node = nodes_[index];
+    for (uint32_t slot = 0; slot < node.branch.childCount; ++slot) {
+      if (!(node.bounds[0][0][slot] <= node.bounds[0][1][slot])) continue;
+      const Box box = transformed(node, slot);
+      const Child child = node.branch.children[slot];
+      if (levels == 1 || !child.isNode()) {
+        world_.add(box);
+      } else if (largest(greater(world_.low - box.low, box.high - world_.high)) > 0) {
+        add(child.index(), levels - 1);
+      }
+    }
+  }
+
+  const Box& world() const { return world_; }
+
+ private:
+  Box transformed(const Node& node, uint32_t slot) const {
+    constexpr float kRoundingError = 0x1p-20F;
+    const Point translation = columnOf(transform_, 3);
+    Box box{translation, translation};
+    Point terms = magnitude(translation);
+    for (uint32_t axis = 0; axis < 3; ++axis) {
+      const Point a = columnOf(transform_, axis) * node.bounds[axis][0][slot];
+      const Point b = columnOf(transform_, axis) * node.bounds[axis][1][slot];
+      box.low += lesser(a, b);
+      box.high += greater(a, b);
+      terms += greater(magnitude(a), magnitude(b));
+    }
+    const float error = largest(terms) * kRoundingError;
+    return {greater(box.low - error, splat(-INFINITY)), lesser(box.high + error, splat(INFINITY))};
+  }
+
+  const VkTransformMatrixKHR& transform_;
+  const Node* nodes_;
+  Box world_;
+};
+
 }  // namespace
 
 Point Geometry::convertVertex(const std::byte* vertex) const {
@@ -53,28 +95,11 @@ VkAccelerationStructureInstanceKHR Geometry::instance(uint32_t index) const {
   return read<VkAccelerationStructureInstanceKHR>(holdsPointers ? read<const std::byte*>(element) : element);
 }
 
-/// The root's children are transformed one by one, which is much tighter under a rotation than their union is.
-Box boundsOf(const VkAccelerationStructureInstanceKHR& instance, Structure structure) {
-  constexpr float kRoundingError = 0x1p-20F;
-  Box world;
-  if (!inverseOf(instance.transform)) return world;
-  const Node& root = structure.nodes()[0];
-  for (uint32_t slot = 0; slot < root.branch.childCount; ++slot) {
-    if (!(root.bounds[0][0][slot] <= root.bounds[0][1][slot])) continue;
-    const Point translation = columnOf(instance.transform, 3);
-    Box box{translation, translation};
-    Point terms = magnitude(translation);
-    for (uint32_t axis = 0; axis < 3; ++axis) {
-      const Point a = columnOf(instance.transform, axis) * root.bounds[axis][0][slot];
-      const Point b = columnOf(instance.transform, axis) * root.bounds[axis][1][slot];
-      box.low += lesser(a, b);
-      box.high += greater(a, b);
-      terms += greater(magnitude(a), magnitude(b));
-    }
-    const float error = largest(terms) * kRoundingError;
-    world.add({greater(box.low - error, splat(-INFINITY)), lesser(box.high + error, splat(INFINITY))});
-  }
-  return world;
+Box boundsOf(const VkAccelerationStructureInstanceKHR& instance, Structure structure, uint32_t levels) {
+  if (!inverseOf(instance.transform)) return {};
+  InstanceBounds bounds(instance.transform, structure.nodes());
+  bounds.add(0, levels);
+  return bounds.world();
 }
 
 std::optional<std::array<float, 12>> inverseOf(const VkTransformMatrixKHR& transform) {

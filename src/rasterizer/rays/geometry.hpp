@@ -71,8 +71,9 @@ struct BuildInput {
   uint64_t addressOf(uint64_t reference) const { return resolve != nullptr ? resolve(reference) : reference; }
 };
 
-/// Holds all that the instance's structure does, in the world. Empty if its transform has no inverse.
-Box boundsOf(const VkAccelerationStructureInstanceKHR& instance, Structure structure);
+/// Holds all that the instance's structure does, in the world. Empty if its transform has no inverse. The boxes so many
+/// levels below the root are transformed one by one, as under a rotation small ones are much tighter than their union.
+Box boundsOf(const VkAccelerationStructureInstanceKHR& instance, Structure structure, uint32_t levels);
 /// Rounded from doubles, as columns. Nothing if there is none that floats can hold.
 std::optional<std::array<float, 12>> inverseOf(const VkTransformMatrixKHR& transform);
 
