@@ -84,6 +84,10 @@ class Run(unittest.TestCase):
         self.assertEqual(self.variables("--check")["PUMICE_CHECK"], "all")
         self.assertEqual(self.variables("--check=race,abort")["PUMICE_CHECK"], "race,abort")
 
+    def test_profile_joins_the_users_words(self) -> None:
+        self.assertEqual(self.variables("--profile", PUMICE_DEBUG="stats")["PUMICE_DEBUG"], "stats,profile")
+        self.assertIn("pumice: profile", self.run_tool("--profile", "sh", "-c", WORK).stderr)
+
     def test_arguments_streams_and_status_are_the_programs(self) -> None:
         for option in BOTH_WAYS:
             result = self.run_tool(option, "sh", "-c", 'cat; printf "%s|" "$@" >&2; exit 3', "sh", "--help", "a b", "")
