@@ -115,7 +115,7 @@ class Recorder {
 };
 
 pid_t threadId() {
-  thread_local const pid_t kThread = gettid();
+  thread_local const auto kThread = static_cast<pid_t>(syscall(SYS_gettid));  // glibc 2.28 has no gettid().
   return kThread;
 }
 
