@@ -143,13 +143,13 @@ def direct3d12(session: Session) -> Drawing:
 def kart_race(session: Session, renderer: str) -> Drawing:
     """A kart waits at the start. The game's own "Average FPS" counts steps of its physics, not frames."""
     command = ["supertuxkart", f"--render-driver={renderer}", "--no-start-screen", "--track=sandtrack", "--no-sound",
-               "--screensize=1280x720", "--windowed", "--numkarts=1", "--race-now"]
+               "--screensize=1280x720", "--windowed", "--numkarts=1", "--race-now", "--seed=1"]
     shots: list[bytes] = []
 
     def camera_rests() -> bool:
         time.sleep(1)
         shot = pictures.coarse_view(session.screen_bytes(), 320, 180, 1280, 720)
-        red, green, blue = shot[-3 * 40:][:3]
+        red, green, blue = shot[-3 * 640 // pictures.BLOCK:][:3]
         if min(red, green) > blue + 30 and shot not in shots:  # A new frame, with sand at the bottom.
             shots.append(shot)
         return len(shots) > 2 and not pictures.mismatch(shots[-3], shots[-1])

@@ -2,16 +2,18 @@
 
 from session import SCREEN_WIDTH
 
+BLOCK = 40
+
 
 def coarse_view(screen: bytes, left: int, top: int, width: int, height: int) -> bytes:
-    """A part of the screen, with the mean of each 16x16 block as one pixel, so that small movements do not count."""
+    """A part of the screen, with the mean of each block as one pixel, so that small movements do not count."""
     def mean(x: int, y: int, channel: int) -> int:
-        starts = (4 * (row * SCREEN_WIDTH + x) + channel for row in range(y, y + 16))
-        return sum(sum(screen[start:start + 64:4]) for start in starts) // 256
+        starts = (4 * (row * SCREEN_WIDTH + x) + channel for row in range(y, y + BLOCK))
+        return sum(sum(screen[start:start + 4 * BLOCK:4]) for start in starts) // BLOCK**2
 
-    pixels = bytes(mean(x, y, channel) for y in range(top, top + height, 16) for x in range(left, left + width, 16)
-                   for channel in (2, 1, 0))
-    return b"P6\n%d %d\n255\n" % (width // 16, height // 16) + pixels
+    corners = [(x, y) for y in range(top, top + height, BLOCK) for x in range(left, left + width, BLOCK)]
+    pixels = bytes(mean(x, y, channel) for x, y in corners for channel in (2, 1, 0))
+    return b"P6\n%d %d\n255\n" % (width // BLOCK, height // BLOCK) + pixels
 
 
 def mismatch(picture: bytes, reference: bytes) -> str:

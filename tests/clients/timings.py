@@ -11,7 +11,7 @@ Rates = dict[str, float]
 GLMARK2_SCENES = ["build", "texture:texture-filter=mipmap", "shading:shading=phong", "bump:bump-render=height",
                   "effect2d", "pulsar", "desktop:effect=blur", "buffer", "ideas", "jellyfish", "terrain", "shadow",
                   "refract", "conditionals:fragment-steps=5", "function:fragment-steps=5", "loop:fragment-steps=5"]
-FFMPEG_FILTERS = ["gblur_vulkan=sigma=2", "transpose_vulkan", "libplacebo=w=1920:h=1080"]
+FFMPEG_FRAMES = {"gblur_vulkan=sigma=2": 100, "transpose_vulkan": 1000, "libplacebo=w=1920:h=1080": 100}
 
 
 def steady_rate(run: Callable[[int], object], frames: int) -> float:
@@ -42,9 +42,9 @@ def ffmpeg(session: Session) -> Rates:
     def rate(name: str) -> float:
         return steady_rate(lambda frames: programs.ffmpeg(
             session, "-f", "lavfi", "-i", "color=s=1280x720", "-vf", programs.on_device(name),
-            "-frames:v", str(frames), "-f", "null", "-"), 100)
+            "-frames:v", str(frames), "-f", "null", "-"), FFMPEG_FRAMES[name])
 
-    return {f"ffmpeg {name.partition('=')[0]}": rate(name) for name in FFMPEG_FILTERS}
+    return {f"ffmpeg {name.partition('=')[0]}": rate(name) for name in FFMPEG_FRAMES}
 
 
 def llama(session: Session) -> Rates:
