@@ -162,6 +162,30 @@ TEST(Descriptor, ABufferMustBeWrittenAndAlive) {
   EXPECT_TRUE(contains(output, "uses buffers[4] (set 0, binding 0), which was never written"));
 }
 
+TEST(Descriptor, AMutableNullServesEveryType) {
+  VkPhysicalDeviceRobustness2FeaturesEXT nulls{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT,
+                                               .nullDescriptor = VK_TRUE};
+  VkPhysicalDeviceMutableDescriptorTypeFeaturesEXT mutables{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MUTABLE_DESCRIPTOR_TYPE_FEATURES_EXT, &nulls, VK_TRUE};
+  Checked checked(
+      "all", {{VK_EXT_ROBUSTNESS_2_EXTENSION_NAME, VK_EXT_MUTABLE_DESCRIPTOR_TYPE_EXTENSION_NAME}, &mutables, true});
+  Gpu& gpu = checked.gpu();
+  const Set set = emptySet(gpu, VK_DESCRIPTOR_TYPE_MUTABLE_EXT, 3);
+  write(gpu, set, 0, 0, storage(Buffer()));
+  write(gpu, set, 0, 1, storage(Image()));
+  dispatch(checked, R"(
+  layout(binding = 0) buffer B { float value; } buffers[3];
+  layout(binding = 0, r32f) uniform image2D images[3];
+  layout(set = 1, binding = 0) buffer O { float o; };
+  void main() {
+    o = buffers[0].value + buffers[1].value + imageLoad(images[0], ivec2(0)).x + imageLoad(images[1], ivec2(0)).x;
+    o += buffers[2].value; // descriptor
+    o += imageLoad(images[2], ivec2(0)).x; // descriptor
+  })",
+           {set, makeSet(gpu, {storage(makeBuffer(gpu, 4))})});
+  checked.finishAsMarked();
+}
+
 TEST(Descriptor, AnImageNeedsItsViewItsImageAndItsSampler) {
   Checked checked;
   Gpu& gpu = checked.gpu();

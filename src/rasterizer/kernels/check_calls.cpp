@@ -52,11 +52,16 @@ U32 ResourceExpander::ticket(uint32_t index, U32 element, bool isSampler) const 
   const DescriptorLocation& location = resources_.locations_[index];
   const BindingLayout& binding = location.binding;
   if (binding.inBuffer != VK_FALSE || binding.type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK) return kUntracked;
-  size_t offset =
-      isSampler ? binding.samplerOffset + offsetof(SamplerDescriptor, ticket) : offsetof(ImageDescriptor, ticket);
-  if (resources_.shader_.descriptors[index].kind <= spirv::DescriptorKind::StorageBuffer)
-    offset = offsetof(BufferDescriptor, ticket);
-  return ir::load<U32>(b_, descriptor(location, element) + offset);
+  const auto word = [&](size_t offset) { return ir::load<U32>(b_, descriptor(location, element) + offset); };
+  if (isSampler) return word(binding.samplerOffset + offsetof(SamplerDescriptor, ticket));
+  const bool isBuffer = resources_.shader_.descriptors[index].kind <= spirv::DescriptorKind::StorageBuffer;
+  const U32 ofBuffer = word(offsetof(BufferDescriptor, ticket));
+  if (isBuffer && !binding.isMutable()) return ofBuffer;
+  const U32 ofImage = word(offsetof(ImageDescriptor, ticket));
+  if (!binding.isMutable()) return ofImage;
+  // A mutable element that was written as null serves any type, so either ticket will do. A null image has no format.
+  const Bool isNull = isBuffer ? word(offsetof(BufferDescriptor, size)) == 0 : (word(0) & 0xff) == 0;
+  return select(isNull, min(ofBuffer | ofImage, U32(kUntracked)), isBuffer ? ofBuffer : ofImage);
 }
 
 Bool ResourceExpander::hasEnded(U32 ticket) const {
