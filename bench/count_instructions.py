@@ -88,14 +88,15 @@ def main() -> int:
     add_program_arguments(parser)
     parser.add_argument("--other", nargs=2, type=existing_file, required=True, metavar=("PROGRAM", "MANIFEST"),
                         help="the build for Arm: a script that runs pumice-bench under an emulator, and the driver")
-    parser.add_argument("--mca", default="llvm-mca", help="LLVM 17 or later models the core (default: %(default)s)")
+    parser.add_argument("--mca", default="llvm-mca", help="it must model the core, as that of LLVM 19 does (default: %(default)s)")
     parser.add_argument("--core", default="neoverse-v2", help="(default: %(default)s)")
     arguments = parser.parse_args()
     print_heading(["Loop", "AVX2", "NEON", "Ratio", "Calls", "Cycles"])
     worst = 0.0
     for scene, kernel, innermost in LOOPS:
         avx2 = hot_loop(listing_of(arguments.program, arguments.icd, "avx2", scene, kernel), innermost)
-        neon = disassemble(hot_loop(listing_of(arguments.other[0], arguments.other[1], "neon", scene, kernel), innermost))
+        program, manifest = arguments.other
+        neon = disassemble(hot_loop(listing_of(program, manifest, "neon", scene, kernel), innermost))
         ratio = len(neon) / len(avx2)
         worst = max(worst, ratio)
         calls = sum(line.split()[0] in ("bl", "blr") for line in neon)

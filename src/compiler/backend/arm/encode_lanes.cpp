@@ -183,7 +183,7 @@ void NeonEncoder::encodePermute(const MachineInst& inst) {
     Id id = A::kIdTbl_v;
     for (const Pair& operand : std::span(operands).first(operands[0] == operands[1] ? 1 : 2)) {
       const auto isWanted = [&](const Vec& reg) { return std::ranges::count(sources, reg) != 0; };
-      const Vec first = operand[isWanted(operand[0]) ? 0 : 1];
+      const Vec& first = operand[isWanted(operand[0]) ? 0 : 1];
       if (!isWanted(first)) continue;
       Row bytes{};
       for (uint32_t i = 0; i < 4; ++i) {

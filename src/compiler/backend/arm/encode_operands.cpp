@@ -74,7 +74,7 @@ NeonEncoder::Pair NeonEncoder::pair(Allocation where) const {
 }
 
 NeonEncoder::Pair NeonEncoder::wholePair(Allocation where) {
-  const Pair both = pairNumbered(where.reg - kFirstPair);
+  Pair both = pairNumbered(where.reg - kFirstPair);
   copy(both[1], pair(where)[1]);
   return both;
 }

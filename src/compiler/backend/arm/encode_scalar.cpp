@@ -57,7 +57,7 @@ NeonEncoder::Outcome NeonEncoder::encodeTest(const MachineInst& inst, Op test) {
   return outcome;
 }
 
-NeonEncoder::Condition NeonEncoder::inFlags(Outcome outcome) {
+NeonEncoder::Condition NeonEncoder::inFlags(const Outcome& outcome) {
   if (outcome.zeroTested.isValid()) as_.cmp(outcome.zeroTested, 0);
   return outcome.condition;
 }

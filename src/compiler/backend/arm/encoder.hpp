@@ -131,7 +131,7 @@ class NeonEncoder final : public Encoder {
 
   // encode_scalar.cpp
   Outcome encodeTest(const MachineInst& inst, ir::Op test);
-  Condition inFlags(Outcome outcome);
+  Condition inFlags(const Outcome& outcome);
   void encodeScalar(const MachineInst& inst);
 
   // encode_vector.cpp
