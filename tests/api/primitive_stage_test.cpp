@@ -140,5 +140,18 @@ TEST(PrimitiveStages, ALayerThatIsNotThereStandsForTheFirst) {
   EXPECT_EQ(pixels.count(1000), 16);
 }
 
+TEST(RasterizationStream, WithoutAGeometryShaderAllPrimitivesAreInStreamZero) {
+  VkPhysicalDeviceTransformFeedbackFeaturesEXT features{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TRANSFORM_FEEDBACK_FEATURES_EXT, nullptr, VK_TRUE, VK_TRUE};
+  Gpu gpu({.extensions = {VK_EXT_TRANSFORM_FEEDBACK_EXTENSION_NAME}, .features = &features});
+  for (const uint32_t stream : {0, 1}) {
+    const VkPipelineRasterizationStateStreamCreateInfoEXT chosen{
+        VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_STREAM_CREATE_INFO_EXT, nullptr, 0, stream};
+    const auto pixels = gpu.draw({.fragment = "layout(location = 0) out vec4 colour; void main() { colour = vec4(1); }",
+                                  .pipeline = {.edit = [&](GraphicsState& state) { state.raster.pNext = &chosen; }}});
+    EXPECT_EQ(pixels.count(0), stream == 0 ? 0 : pixels.texels.size());
+  }
+}
+
 }  // namespace
 }  // namespace api

@@ -247,8 +247,7 @@ void GeometryWorker::finish(const Primitives& primitives, uint32_t stream) {
     results_->captured.push_back({linkage_, draw_->feedback, draw_->counters, primitives.vertices.records, corners,
                                   primitives.count, primitives.cornersEach, stream});
   }
-  // Only a geometry shader has streams to choose from. Without one, shader objects need not set that state.
-  if (stream != state.stream && draw_->plan->linkage->geometryShader != nullptr) return;
+  if (stream != state.stream) return;
   (*counters_)[Statistic::ClipperInputs] += primitives.count;
   (*counters_)[Statistic::ClipperOutputs] += primitives.count;
   if (state.rasterizes) {
