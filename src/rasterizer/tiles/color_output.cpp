@@ -168,6 +168,8 @@ void writeColor(const ColorKey& key, const Format& format, const Fields& state, 
                                    : PackedTexel{moved(encodeTexel(format, color.first).words)};
   if (key.logicOp != VK_LOGIC_OP_COPY) {
     for (uint32_t i = 0; i < words; ++i) fresh.words[i] = applyLogicOp(key.logicOp, fresh.words[i], old.words[i]);
+    // A negation also sets the bits above the texel, which a later blend would read as part of its highest channel.
+    if (format.bytes % 4 != 0) fresh.words[words - 1] &= static_cast<uint32_t>(lowBits(format.bytes % 4 * 8));
   }
   if (key.writeMask != 0xf) fresh = mergeChannels(format, key.writeMask, fresh, old);
   for (uint32_t i = 0; i < words; ++i) pixels.store(firstPlane + i, fresh.words[i], covered);
