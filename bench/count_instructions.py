@@ -88,7 +88,8 @@ def main() -> int:
     add_program_arguments(parser)
     parser.add_argument("--other", nargs=2, type=existing_file, required=True, metavar=("PROGRAM", "MANIFEST"),
                         help="the build for Arm: a script that runs pumice-bench under an emulator, and the driver")
-    parser.add_argument("--mca", default="llvm-mca", help="it must model the core, as that of LLVM 19 does (default: %(default)s)")
+    parser.add_argument("--mca", default="llvm-mca",
+                        help="it must model the core, as that of LLVM 19 does (default: %(default)s)")
     parser.add_argument("--core", default="neoverse-v2", help="(default: %(default)s)")
     arguments = parser.parse_args()
     print_heading(["Loop", "AVX2", "NEON", "Ratio", "Calls", "Cycles"])

@@ -226,5 +226,31 @@ TEST(Fragment, AnInfiniteTexelIsFilteredToInfinity) {
   }
 }
 
+TEST(LogicOperations, ABlendSeesOnlyTheTexelOfANarrowTargetThatWasInverted) {
+  Gpu gpu;
+  const std::string fifth = "layout(location = 0) out vec4 colour; void main() { colour = vec4(0.2); }";
+  const Pipeline adding =
+      makePipeline(gpu, GraphicsInfo{.vertex = gpu.shader(VK_SHADER_STAGE_VERTEX_BIT, kFullScreenVertexShader),
+                                     .fragment = gpu.shader(VK_SHADER_STAGE_FRAGMENT_BIT, fifth),
+                                     .colors = {VK_FORMAT_R5G6B5_UNORM_PACK16},
+                                     .blend = Blend::Additive});
+  const auto invert = [](GraphicsState& state) {
+    state.blend.logicOpEnable = VK_TRUE;
+    state.blend.logicOp = VK_LOGIC_OP_INVERT;
+  };
+  const auto both = [&](Commands& commands) {
+    vkCmdDraw(commands, 3, 1, 0, 0);
+    commands.bind(adding, {});
+    vkCmdDraw(commands, 3, 1, 0, 0);
+  };
+  const auto pixels =
+      gpu.draw<uint16_t>({.fragment = fifth,
+                          .target = {.format = VK_FORMAT_R5G6B5_UNORM_PACK16, .width = 16, .height = 16},
+                          .clear = {{1, 1, 1}},
+                          .pipeline = {.edit = invert},
+                          .record = both});
+  EXPECT_EQ(pixels.count(6 << 11 | 13 << 5 | 6), pixels.texels.size());
+}
+
 }  // namespace
 }  // namespace api

@@ -5,4 +5,4 @@ test(
   depends: [driver, cache_tool, run_tool],
 )
 test('upgrade', python, args: [files('upgrade_test.py'), run_tool, cache_tool, bench_program], depends: driver)
-test('run', python, args: [files('run_test.py'), run_tool, bench_program], depends: driver, timeout: 300)
+test('run', python, args: [files('pumice_run_test.py'), run_tool, bench_program], depends: driver, timeout: 300)

@@ -241,7 +241,7 @@ class Traversal {
     while (depth-- > 0) {
       const Node& node = space.nodes[path[depth] / kWidth];
       const uint32_t place =
-          Vectors::signs((unpackIndices(orderOf(node, space)) & 7) == static_cast<int32_t>(path[depth] % kWidth));
+          Vectors::signs(equal(unpackIndices(orderOf(node, space)) & 7, static_cast<int32_t>(path[depth] % kWidth)));
       pushChildren(ray, space, node, place - 1);
     }
   }
@@ -265,7 +265,7 @@ class Traversal {
       exit = lesser(exit, distance(space.rises[axis]));
     }
     const uint32_t order = orderOf(node, space);
-    const uint32_t met = ~placesOf(entry > bitsOf(reinterpret_cast<Float8>(exit) * kSlack), order) & wanted;
+    const uint32_t met = ~placesOf(entry > bitsOf(floatsOf(exit) * kSlack), order) & wanted;
     Siblings* top = ray.top;
     assert(top != &ray.stack.back());
     top[1].distances = entry;

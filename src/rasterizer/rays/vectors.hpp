@@ -9,14 +9,13 @@
 
 #if defined(PUMICE_HOST_VECTORS)
 #include <immintrin.h>
+#elif defined(__aarch64__)
+#include "rasterizer/rays/neon_vectors.hpp"
 #endif
 
 #include "rasterizer/rays/box.hpp"
 
 namespace pumice::rast::rays {
-
-using Float8 = float __attribute__((vector_size(32)));
-using Int8 = int32_t __attribute__((vector_size(32)));
 
 template <typename Vector>
 Vector loadVector(const void* source) {
@@ -25,7 +24,13 @@ Vector loadVector(const void* source) {
   return vector;
 }
 
+#if !defined(__aarch64__)
+using Float8 = float __attribute__((vector_size(32)));
+using Int8 = int32_t __attribute__((vector_size(32)));
+
 inline Int8 bitsOf(const Float8& vector) { return reinterpret_cast<Int8>(vector); }
+inline Float8 floatsOf(const Int8& vector) { return reinterpret_cast<Float8>(vector); }
+inline Int8 equal(const Int8& vector, int32_t word) { return vector == word; }
 
 struct PlainVectors {
   static Int8 splat(uint32_t word) { return Int8{} + static_cast<int32_t>(word); }
@@ -82,5 +87,11 @@ class HostVectors {
 inline Int8 unpackIndices(uint32_t packed) {
   return (Int8{} + static_cast<int32_t>(packed)) >> Int8{0, 3, 6, 9, 12, 15, 18, 21};
 }
+#else
+template <>
+inline Float8 loadVector<Float8>(const void* source) {
+  return {loadVector<Point>(source), loadVector<Point>(static_cast<const float*>(source) + 4)};
+}
+#endif
 
 }  // namespace pumice::rast::rays
