@@ -176,6 +176,22 @@ TEST(Fragment, OnlySampleShadingMovesAPlainVaryingFromThePixelsCentre) {
   EXPECT_EQ(drawBesideASampleVarying(true).at(0, 0), (std::array{0.25F, 0.25F}));
 }
 
+TEST(Fragment, ManyUnitsOfDepthBiasAreWithinAPercentOfAsManyCodes) {
+  Gpu gpu;
+  const auto quarter = [](GraphicsState& state) {
+    state.raster.depthBiasEnable = VK_TRUE;
+    state.raster.depthBiasConstantFactor = 16384;
+  };
+  for (const std::string depth : {"0.7475", "0.7505"}) {
+    const auto pixels = gpu.draw(
+        {.vertex = "void main() { gl_Position = vec4(gl_VertexIndex * 2 % 4 * 2 - 1, gl_VertexIndex / 2 * 4 - 1, " +
+                   depth + ", 1); }",
+         .fragment = "layout(location = 0) out vec4 color; void main() { color = vec4(1); }",
+         .pipeline = {.depth = VK_FORMAT_D16_UNORM, .depthCompare = VK_COMPARE_OP_LESS, .edit = quarter}});
+    EXPECT_EQ(pixels.count(0), depth == "0.7475" ? 0 : pixels.texels.size());
+  }
+}
+
 TEST(Fragment, OneUnitOfDepthBiasDecidesBetweenEqualDepths) {
   for (const VkFormat format : {VK_FORMAT_D16_UNORM, VK_FORMAT_X8_D24_UNORM_PACK32, VK_FORMAT_D32_SFLOAT}) {
     Gpu gpu;

@@ -86,7 +86,7 @@ std::optional<float> depthBiasUnit(const DepthBiasFactors& bias, const Format& f
   if (bias.exact != VK_FALSE || format.isFloat()) return is16Bits ? 0x1p-16F : 0x1p-24F;
   // A step must change the stored depth. One of exactly a code would not: 19660.5 and 19659.5 round alike. So it is a
   // little more for 16 bits, and two codes for 24, since floats near one are themselves a code apart.
-  return is16Bits ? 1.0625F / 0xffff : 0x1p-23F;
+  return is16Bits ? (1 + 0x1p-7F) / 0xffff : 0x1p-23F;
 }
 
 DepthBias makeDepthBias(const RasterState& raster, VkFormat depthFormat) {
