@@ -15,7 +15,8 @@ build_packages=(
 )
 # chromium-common is here for its Vulkan loader, which is years newer than libvulkan1.
 test_packages=(
-  vulkan-validationlayers vulkan-tools xvfb mesa-utils libgl1-mesa-dri glmark2-x11 vkd3d-demos weston chromium-common
+  vulkan-validationlayers vulkan-tools xvfb xauth mesa-utils libgl1-mesa-dri glmark2-x11 vkd3d-demos weston
+  chromium-common
 )
 sanitizer_packages=(clang libclang-rt-dev llvm)
 lint_packages=(clang-format clang-tidy flake8 mypy shellcheck git)
