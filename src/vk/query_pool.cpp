@@ -116,14 +116,19 @@ void api::cmdCopyQueryPoolResults(CommandBuffer& commands, QueryPool* pool, uint
 
 VkResult api::getPhysicalDeviceCalibrateableTimeDomains(PhysicalDevice& /*device*/, uint32_t* count,
                                                         VkTimeDomainEXT* domains) {
-  return enumerate(std::array{VK_TIME_DOMAIN_DEVICE_EXT, VK_TIME_DOMAIN_CLOCK_MONOTONIC_EXT}, count, domains);
+  return enumerate(
+      std::array{VK_TIME_DOMAIN_DEVICE_EXT, VK_TIME_DOMAIN_CLOCK_MONOTONIC_EXT, VK_TIME_DOMAIN_CLOCK_MONOTONIC_RAW_EXT},
+      count, domains);
 }
 
-/// Both domains are one clock.
-void api::getCalibratedTimestamps(Device& /*device*/, uint32_t count, const VkCalibratedTimestampInfoEXT* /*infos*/,
+/// The device's clock is the monotonic one. The raw clock lies within the time that the call takes.
+void api::getCalibratedTimestamps(Device& /*device*/, uint32_t count, const VkCalibratedTimestampInfoEXT* infos,
                                   uint64_t* timestamps, uint64_t* maxDeviation) {
-  std::fill_n(timestamps, count, monotonicNanoseconds());
-  *maxDeviation = 1;
+  const uint64_t start = monotonicNanoseconds();
+  const uint64_t raw = readClock(CLOCK_MONOTONIC_RAW);
+  *maxDeviation = monotonicNanoseconds() - start + 1;
+  for (uint32_t index = 0; index < count; ++index)
+    timestamps[index] = infos[index].timeDomain == VK_TIME_DOMAIN_CLOCK_MONOTONIC_RAW_EXT ? raw : start;
 }
 
 }  // namespace pumice::vk

@@ -1,5 +1,6 @@
 // Submission, synchronisation and queries.
 #include "submission.hpp"
+#include "util/clock.hpp"
 
 namespace api {
 namespace {
@@ -117,6 +118,22 @@ TEST(Query, ComputeInvocationsAreCountedBetweenRisingTimestamps) {
   });
   EXPECT_EQ(readQueries(gpu, counts, 1)[0], 30U);
   EXPECT_LT(readQueries(gpu, times, 2)[0], readQueries(gpu, times, 2)[1]);
+}
+
+TEST(Query, ACalibratedTimestampIsOfTheClockThatWasAskedFor) {
+  Gpu gpu({.extensions = {VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME}});
+  for (const auto& [domain, clock] : {std::pair{VK_TIME_DOMAIN_DEVICE_EXT, CLOCK_MONOTONIC},
+                                      std::pair{VK_TIME_DOMAIN_CLOCK_MONOTONIC_EXT, CLOCK_MONOTONIC},
+                                      std::pair{VK_TIME_DOMAIN_CLOCK_MONOTONIC_RAW_EXT, CLOCK_MONOTONIC_RAW}}) {
+    const VkCalibratedTimestampInfoEXT info{VK_STRUCTURE_TYPE_CALIBRATED_TIMESTAMP_INFO_EXT, nullptr, domain};
+    uint64_t timestamp = 0;
+    uint64_t deviation = 0;
+    const uint64_t before = pumice::readClock(clock);
+    check(KIT_FUNCTION(gpu, vkGetCalibratedTimestampsEXT)(gpu, 1, &info, &timestamp, &deviation),
+          "vkGetCalibratedTimestampsEXT");
+    EXPECT_GE(timestamp, before) << domain;
+    EXPECT_LE(timestamp, pumice::readClock(clock)) << domain;
+  }
 }
 
 }  // namespace

@@ -122,8 +122,8 @@ class Executor {
   const rast::GraphicsProgram* graphicsProgram_ = nullptr;  ///< Null while `shaders_` wait to be linked.
   const rast::ComputeProgram* computeProgram_ = nullptr;
   const rast::RayProgram* rayProgram_ = nullptr;
-  const PipelineState* applied_ =
-      nullptr;  ///< If `state` has not changed since, so that applying it again does nothing.
+  /// If `state` has not changed since, so that applying it again does nothing.
+  const PipelineState* applied_ = nullptr;
   Changes changed_;
 
   std::optional<rast::RenderPass> pass_;
