@@ -57,11 +57,9 @@ class JsonObject {
   void add(const char* name, const std::string& json) {
     if (!json.empty()) text_ += concat(text_.empty() ? "" : ",", '"', name, "\":", json);
   }
-  /// `safe` has been through `printable`, and so has no control characters.
+  /// `safe` has been through `printable`.
   void addText(const char* name, std::string_view safe) {
-    std::string json;
-    for (const char c : safe) json += c == '"' || c == '\\' ? std::string{'\\', c} : std::string{c};
-    if (!safe.empty()) add(name, concat('"', json, '"'));
+    if (!safe.empty()) add(name, quoteForJson(safe));
   }
   void addNumbers(const char* name, const std::vector<int64_t>& numbers) {
     add(name, describeNumbers(numbers, "[", ",", "]"));

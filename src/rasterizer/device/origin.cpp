@@ -37,10 +37,7 @@ struct Registry {
 auto orderOf(const ShaderName& shader) { return std::tuple(shader.stage, shader.key); }
 
 std::string jsonMember(const char* name, std::string_view text) {
-  if (text.empty()) return {};
-  std::string member = concat(",\"", name, "\":\"");
-  for (const char c : printable(text)) member += c == '"' || c == '\\' ? std::string{'\\', c} : std::string{c};
-  return member + '"';
+  return text.empty() ? "" : concat(",\"", name, "\":", quoteForJson(printable(text)));
 }
 
 /// A ray pipeline may have thousands of shaders, and each event repeats this.
@@ -62,6 +59,12 @@ Name keepName(std::string_view text) {
   const std::lock_guard lock(registry.mutex);
   if (const auto found = registry.names.find(text); found != registry.names.end()) return found->c_str();
   return registry.names.size() < kMaxNames ? registry.names.emplace(text).first->c_str() : kTooMany;
+}
+
+std::string quoteForJson(std::string_view safe) {
+  std::string json = "\"";
+  for (const char c : safe) json += c == '"' || c == '\\' ? std::string{'\\', c} : std::string{c};
+  return json + '"';
 }
 
 const ShaderName* ShaderName::find(Hash128 key) {

@@ -30,6 +30,9 @@ inline constexpr char kNoName[] = "";
 /// A copy of the text's first 256 bytes. After 65,536 different names, all further ones are "(too many names)".
 Name keepName(std::string_view text);
 
+/// A JSON string, with its quotes. `safe` has been through `printable`, and so has no control characters.
+std::string quoteForJson(std::string_view safe);
+
 struct Origin;
 
 struct ShaderName {
