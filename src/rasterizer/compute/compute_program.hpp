@@ -20,7 +20,7 @@ namespace pumice::rast {
 /// A compute shader, and the kernels that it has become for the dispatches, images and samplers that it has met.
 class ComputeProgram {
  public:
-  /// Throws an Error if the shader exceeds a limit or does not fit the layout.
+  /// Throws an Error if the shader does not fit the layout.
   ComputeProgram(Device& device, std::shared_ptr<const spirv::Shader> shader, const PipelineLayout& layout);
 
   uint64_t invocationsOf(const Dispatch& dispatch) const;

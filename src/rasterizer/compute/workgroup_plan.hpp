@@ -29,11 +29,9 @@ constexpr uint32_t mainAxis(Tiling tiling) { return tiling == Tiling::StripsAlon
 
 class WorkgroupPlan {
  public:
-  /// Throws an Error if the shader exceeds a limit.
   WorkgroupPlan(const spirv::Shader& shader, const Settings& settings);
 
   const std::array<uint32_t, 3>& size() const { return size_; }
-  uint32_t invocations() const { return invocations_; }
   uint32_t lanes() const { return lanes_; }
   /// Subgroups meet at barriers, so each is a fiber, and the kernel runs one workgroup at a time.
   bool usesFibers() const { return usesFibers_; }

@@ -40,11 +40,6 @@ class KernelCache {
     return *node.second.built;
   }
 
-  size_t size() const {
-    const std::shared_lock lock(mutex_);
-    return entries_.size();
-  }
-
  private:
   struct Entry {
     std::mutex building;

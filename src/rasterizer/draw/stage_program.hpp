@@ -39,7 +39,6 @@ class StageProgram {
                                                 const PipelineLayout& layout);
   StageProgram(Device& device, std::shared_ptr<const spirv::Shader> shader, const PipelineLayout& layout);
 
-  const spirv::Shader& shader() const { return *shader_; }
   const ShaderResources& resources() const { return resources_; }
   bool hasKernels() const { return hasKernels_.load(std::memory_order_relaxed); }
 

@@ -1,5 +1,5 @@
-// Texels of compressed formats. BC1 to BC5 are decoded by builders, a texel at a
-// time, and the other schemes on the host, a block at a time.
+// Texels of compressed formats. BC1 to BC5 are decoded by builders, a texel at a time, and the other schemes on the
+// host, a block at a time.
 #pragma once
 
 #include <cstdint>

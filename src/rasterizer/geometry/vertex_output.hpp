@@ -37,8 +37,7 @@ enum Column : uint32_t {
   kPointSizeColumn = 4,
   kLayerColumn,
   kViewportColumn,
-  kDistanceColumn,
-  kColumnCount = kDistanceColumn + spirv::kMaxDistances
+  kDistanceColumn,  ///< The first of one for each clip distance.
 };
 
 struct VertexStore {

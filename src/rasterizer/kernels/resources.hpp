@@ -4,8 +4,7 @@
 //   at each execution:   key.resources = resources.keyFor(bindings);
 //   for a new key:       ResourceExpander expandResource(b, resources, key.resources, bindingsPointer);
 //                        b.inlineFunction(shader.function, [&](const ir::Inst& inst, std::span<const ir::Value> args) {
-//                          switch (inst.op) { /* the stage's own intrinsics */ default: return expandResource(inst,
-//                          args); }
+//                          return isOfThisStage(inst) ? expandStage(inst, args) : expandResource(inst, args);
 //                        });
 #pragma once
 

@@ -23,11 +23,11 @@ class Filter {
   /// The texel's channels, or the outcome of the comparison.
   Texel decode(const PackedTexel& texel) const;
   /// The weights are as in Axis.
+  Texel bilinear(const Quad& quad, ir::U32 weightX, ir::U32 weightY) const;
   /// The same bits as `bilinear`, but it leaves out the texels whose weight is zero in every lane. `quad` may be called
   /// twice, and `first` gives its top left texel alone.
   Texel bilinearSkipping(ir::Builder& b, FunctionRef<Quad()> quad, FunctionRef<PackedTexel()> first, ir::U32 weightX,
                          ir::U32 weightY) const;
-  Texel bilinear(const Quad& quad, ir::U32 weightX, ir::U32 weightY) const;
   /// The weight of `second` is as in Axis.
   Texel mix(const Texel& first, const Texel& second, ir::U32 weight) const;
   /// `coverage` of the sample, and for the rest the border.

@@ -132,11 +132,11 @@ Texel Sampler::sampleSlices(const Level& level, const Vector& at) const {
   if (operation_.op.dim != ImageDim::k3D) return sampleSlice(level, flat);
   const Axis z = address(2, at, level.depth);
   const auto sampleDepth = [&](uint32_t index) {
+    // An image has spare rows after its last, but no spare slice, hence the minimum.
     flat.slice = z.adjacent && index == 1 ? min(z.texels[1], level.depth - 1) : z.texels[index];
     flat.sliceIsBorder = z.isBorder[index];
     return sampleSlice(level, flat);
   };
-  // An image has spare rows after its last, but no spare slice, hence the minimum.
   const Texel front = sampleDepth(0);
   return linear_.constant() == 0 ? front
                                  : filter_.fadeTo(border_, filter_.mix(front, sampleDepth(1), z.weight), z.coverage);

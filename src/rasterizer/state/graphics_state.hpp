@@ -24,7 +24,7 @@ inline constexpr uint32_t kMaxFramebufferLayers = 2048;
 inline constexpr uint32_t kSubPixelBits = 8;
 /// Custom sample locations repeat in every pixel, on a grid of this many bits.
 inline constexpr uint32_t kSampleLocationBits = 4;
-/// Point sizes run from 0 to this, and line widths from 1.
+/// Point sizes and line widths run from 1 to these.
 inline constexpr float kMaxPointSize = 256;
 inline constexpr float kMaxLineWidth = 256;
 /// In pixels: how much further than it must conservative rasterization can be asked to reach.
