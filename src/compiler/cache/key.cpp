@@ -14,7 +14,7 @@ namespace {
 uint32_t switchesThatChangeIr(const Settings& settings) {
   Settings switches;
   for (const Debug flag : {Debug::NoUsedFunctions, Debug::NoReachability, Debug::NoPromotion, Debug::NoDeadVariables,
-                           Debug::NoGrafting, Debug::NoFastPaths}) {
+                           Debug::NoFastPaths}) {
     switches.set(flag);
   }
   return settings.debugBits & switches.debugBits;
