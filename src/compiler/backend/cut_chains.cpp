@@ -27,7 +27,7 @@ constexpr uint32_t kReach = 12;
 
 /// In cycles, roughly, on any processor of the last ten years.
 uint32_t latencyOf(const Inst& inst) {
-  if (has(inst.op, kUnscoped | kControl) || inst.op == Op::Var || inst.op == Op::Get || inst.op == Op::Set) return 0;
+  if (isFree(inst.op) || has(inst.op, kControl)) return 0;
   switch (inst.op) {
     case Op::LoadChunks: return 22;
     case Op::FDiv:

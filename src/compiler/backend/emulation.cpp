@@ -42,8 +42,7 @@ Operand selectAny(Bool condition, Operand a, Operand b) {
 
 U32 leadingZeros(U32 x) {
   // Clearing the bit below each set one keeps the conversion from rounding up to the next power of two. The exponent of
-  // 2^31 is 158, and that of 5 is 129, which gives 29. A set top bit becomes the sign, so the difference saturates at
-  // 0.
+  // 2^31 is 158, and that of 5 is 129, which gives 29. A set top bit becomes the sign, so the difference stops at 0.
   const U32 signAndExponent = U32(toFloat(I32(x & ~(x >> 1)))) >> 23;
   return min(U32::make(Op::SubSat16, {U32(158), signAndExponent}), U32(32));
 }

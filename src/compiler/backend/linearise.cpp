@@ -24,9 +24,6 @@ Function toSsa(const Function& function) {
 /// What a divergent If spends on its masks.
 constexpr uint32_t kMaskInstructions = 2;
 
-/// Leaves and phis, which are not counted as instructions.
-bool isFree(Op op) { return has(op, kUnscoped) || op == Op::Var || op == Op::Get || op == Op::Set; }
-
 class Lineariser {
  public:
   Lineariser(const Function& function, const LaneAnalysis& shapes, const TargetInfo& target, bool hasFibers)
@@ -289,8 +286,8 @@ class Lineariser {
   Builder& out_ = l_.out;
   AccessGroups groups_;
   bool hasFibers_;
-  uint32_t unguardedArms_ =
-      0;                   ///< How many are open. Control cannot jump out of one, since other lanes wait behind it.
+  /// How many are open. Control cannot jump out of one, since other lanes wait behind it.
+  uint32_t unguardedArms_ = 0;
   uint32_t untested_ = 0;  ///< The instructions that may run with an empty mask, since that was last tested for.
   std::vector<Value> reconvergencePoints_;
   std::unordered_map<Value, Value> defaults_;

@@ -51,7 +51,7 @@ class Maps {
   std::map<uint32_t, std::shared_ptr<const KernelMap>> byFirstNumber_;
 };
 
-bool doesWork(Op op) { return !has(op, kControl | kUnscoped) && op != Op::Var && op != Op::Get && op != Op::Set; }
+bool doesWork(Op op) { return !isFree(op) && !has(op, kControl); }
 /// Whether the next instruction may be reached from elsewhere. After a Barrier, another fiber has had its turn.
 bool endsStraightCode(Op op) { return has(op, kControl) || op == Op::Barrier; }
 

@@ -163,6 +163,9 @@ constexpr bool takesSlot(Op op) { return op >= Op::Input && op <= Op::ReadOutput
 
 constexpr bool opensConstruct(Op op) { return op == Op::Block || op == Op::Loop || op == Op::If; }
 
+/// Leaves and phis, which are not counted as instructions.
+constexpr bool isFree(Op op) { return has(op, kUnscoped) || op == Op::Var || op == Op::Get || op == Op::Set; }
+
 /// Whether the instruction is a function of its operands alone, wherever it stands.
 constexpr bool isPure(const Inst& inst) {
   return has(inst.op, kPure) || (inst.op == Op::Load && Access::decode(inst.imm).has(kInvariant));

@@ -114,7 +114,6 @@ void when(Bool condition, Body then, Body otherwise) { branch(condition, 0, then
 void rarely(Bool condition, Body then) { branch(condition, kCold, then, nullptr); }
 void rarely(Bool condition, Body then, Body otherwise) { branch(condition, kCold, then, &otherwise); }
 
-// The condition always holds, but nothing can know that it is the same for both fibers.
 // The condition always holds. It depends on the fiber, which is what parts twins in lockstep.
 void inTurn(Builder& b, Body body) {
   b.beginIf((fiberIndex(b) != 0xffff).in(b), kInTurn);

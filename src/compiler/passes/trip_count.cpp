@@ -116,7 +116,7 @@ void TripCounter::charge(Value value) {
     indexesArrays_ |= function_[slot].op != Op::Const && known(slot).has_value();
   } else if (inst.op == Op::ImageRead) {
     size_ += kImageRead;
-  } else if (!has(inst.op, kUnscoped) && inst.op != Op::Var && inst.op != Op::Get && inst.op != Op::Set) {
+  } else if (!isFree(inst.op)) {
     ++size_;
   }
 }

@@ -17,7 +17,7 @@ struct Specialization {
   uint64_t bits = 0;  ///< The application's bytes, zero-extended.
 };
 
-/// With the module's hash and Settings::debugBits and checkBits, all that a Shader depends on.
+/// With the module's hash and Settings::debugBits, checkBits and timeout, all that a Shader depends on.
 struct Options {
   std::string_view entryPoint = "main";
   Stage stage = Stage::Compute;

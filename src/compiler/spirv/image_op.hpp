@@ -45,6 +45,11 @@ enum class ImageAction : uint8_t {
 
 enum class ImageDim : uint8_t { k1D, k2D, k3D, kCube, kBuffer, kAttachment };
 
+/// Of a size. A sampled cube's coordinate has one more.
+constexpr uint32_t axesOf(ImageDim dim) {
+  return dim == ImageDim::k3D ? 3 : dim == ImageDim::k1D || dim == ImageDim::kBuffer ? 1 : 2;
+}
+
 /// Implicit and Bias occur only in shaders with derivatives, where the coordinates are valid in the whole quad. A
 /// gather is Explicit, at level 0.
 enum class LodMode : uint8_t { Implicit, Bias, Explicit, Gradient };

@@ -87,10 +87,7 @@ class ImageAccess {
   void set(ImageOperand operand, Id id) { operands_[operand] = wordOf(c_.object(id), 0); }
   void set(ImageOperand operand, U32 value) { operands_[operand] = value; }
 
-  /// Of a size. A sampled cube's coordinate has one more.
-  uint32_t axes() const {
-    return op_.dim == ImageDim::k3D ? 3 : op_.dim == ImageDim::k1D || op_.dim == ImageDim::kBuffer ? 1 : 2;
-  }
+  uint32_t axes() const { return axesOf(op_.dim); }
 
   void setCoordinate(const Object& coordinate, bool projective = false) {
     const uint32_t count = directions();

@@ -10,8 +10,6 @@
 namespace pumice::spirv {
 namespace {
 
-constexpr uint32_t kHeaderWords = 5;
-
 bool isReturn(spv::Op op) { return op == spv::OpReturn || op == spv::OpReturnValue; }
 
 bool isTerminator(spv::Op op) {

@@ -14,6 +14,8 @@
 namespace pumice::spirv {
 
 inline constexpr uint32_t kNone = ~uint32_t{0};
+/// Before a module's first instruction.
+inline constexpr uint32_t kHeaderWords = 5;
 
 enum class IdKind : uint8_t { Other, Type, Constant, Variable, Function, Label, Local, GlslSet, DebugSet, IgnoredSet };
 

@@ -124,7 +124,7 @@ Deref derefOf(Context& c, Id pointer) {
 ir::Address addressOf(Context& c, const Deref& deref) {
   if (deref.space != Space::Memory || deref.needsElement) fail("the pointer does not point into memory");
   const U32 offset = deref.dynamic + deref.offset;
-  const uint32_t storage = deref.variable != nullptr ? deref.variable->storage : deref.storage;
+  const uint32_t storage = deref.storageClass();
   if (storage == spv::StorageClassWorkgroup) {
     return {{c.b, c.b.emit(Op::SharedMemory, ir::Type::I64)}, offset, ir::kShared};
   }

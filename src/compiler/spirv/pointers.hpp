@@ -37,6 +37,8 @@ struct Deref {
 
   const TexelPointer* texel = nullptr;
   const Step* steps = nullptr;  ///< The indices that led here, last first. Only the checker keeps them.
+
+  uint32_t storageClass() const { return variable != nullptr ? variable->storage : storage; }
 };
 
 /// What a pointer points to. Its variable counts as accessed from now on.

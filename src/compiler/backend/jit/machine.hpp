@@ -84,7 +84,7 @@ struct MachineInst {
   Allocation result;
   std::array<Allocation, kMaxArgs> args;
   uint64_t imm = 0;
-  RegisterSet live = 0;  ///< Call: the registers to preserve.
+  RegisterSet live = 0;  ///< The registers whose values outlive it, which a Call must preserve.
 };
 
 struct Move {

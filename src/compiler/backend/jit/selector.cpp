@@ -39,7 +39,7 @@ void Selector::add(Value value) {
       out_.emplace_back(MachineInst{.op = inst.op, .type = inst.type, .flags = inst.flags, .imm = inst.imm});
   if (inst.type != Type::Void) m.result.value = value;
   if (has(inst.op, kControl)) {
-    // For now, which instruction of the source it is.
+    // Until linkControl has read it, this says which instruction of the source it is.
     m.live = value;
   }
   select(m, value);

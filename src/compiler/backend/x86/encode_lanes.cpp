@@ -31,14 +31,6 @@ Mem X86Encoder::laneOf(Allocation where, const Gp& lane) {
   return memory;
 }
 
-void X86Encoder::encodeBallot(const Gp& to, Allocation lanes) {
-  if (!lanes.inRegister()) {
-    as_.mov(to, (1u << target_.lanes) - 1);
-  } else {
-    isAvx512_ ? as_.kmovw(to, mask(lanes)) : as_.vmovmskps(to, vector(lanes));
-  }
-}
-
 void X86Encoder::encodeAcrossLanes(const MachineInst& inst) {
   const Allocation a = inst.args[0];
   const Allocation b = inst.args[1];
@@ -48,7 +40,7 @@ void X86Encoder::encodeAcrossLanes(const MachineInst& inst) {
       as_.movzx(gp(inst.result), al);
       break;
     case Op::Ballot:
-      encodeBallot(gp(inst.result), a);
+      isAvx512_ ? as_.kmovw(gp(inst.result), mask(a)) : as_.vmovmskps(gp(inst.result), vector(a));
       if (inst.invertsMask) as_.xor_(gp(inst.result), lowBits(target_.lanes));
       break;
     case Op::Splat:

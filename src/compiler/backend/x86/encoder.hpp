@@ -94,7 +94,6 @@ class X86Encoder final : public Encoder {
   void encodeSplat(const MachineInst& inst);
   void encodePermute(const MachineInst& inst);
   void encodeShuffle2(const MachineInst& inst);
-  void encodeBallot(const x86::Gp& to, Allocation lanes);
   x86::Mem laneOf(Allocation where, uint32_t lane);
   x86::Mem laneOf(Allocation where, const x86::Gp& lane);
 

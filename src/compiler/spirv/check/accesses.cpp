@@ -51,7 +51,7 @@ class AccessCheck {
         sites_(*c.sites),
         deref_(deref),
         action_(action),
-        storage_(deref.variable != nullptr ? deref.variable->storage : deref.storage),
+        storage_(deref.storageClass()),
         descriptor_(deref.variable != nullptr ? deref.variable->descriptor : kNone) {
     for (const Step* step = deref.steps; step != nullptr; step = step->before) steps_.insert(steps_.begin(), step);
     for (size_t i = 0; i < steps_.size(); ++i) {

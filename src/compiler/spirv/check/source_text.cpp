@@ -13,7 +13,6 @@
 namespace pumice::spirv {
 namespace {
 
-constexpr size_t kHeaderWords = 5;
 constexpr size_t kMaxLineBytes = 200;
 
 void forEachDeclaration(const ModuleIndex& module, FunctionRef<void(Instruction)> visit) {

@@ -66,9 +66,7 @@ class TexelCheck {
   }
 
   bool hasLayer() const { return op_.arrayed || op_.dim == ImageDim::kCube; }
-  uint32_t axes() const {
-    return op_.dim == ImageDim::k3D ? 3 : op_.dim == ImageDim::k1D || op_.dim == ImageDim::kBuffer ? 1 : 2;
-  }
+  uint32_t axes() const { return axesOf(op_.dim); }
   U32 coordinate(uint32_t axis) const { return operand(kCoordinate + axis) + operand(kOffset + axis); }
   Site siteFor(Role role, uint32_t number = 0) const {
     Site site = site_;

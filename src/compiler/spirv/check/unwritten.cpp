@@ -51,7 +51,7 @@ void requireWritten(Context& c, std::span<const ir::Value> values, std::string_v
 }
 
 void checkStoredValue(Context& c, const Deref& deref, const Object& value) {
-  const uint32_t storage = deref.variable != nullptr ? deref.variable->storage : deref.storage;
+  const uint32_t storage = deref.storageClass();
   if (storage == spv::StorageClassUniform || storage == spv::StorageClassStorageBuffer ||
       storage == spv::StorageClassPhysicalStorageBuffer)
     requireWritten(c, value.scalars(), "a buffer");
