@@ -144,7 +144,7 @@ TEST_F(HostMemory, ItsLastVertexIsFetched) {
   EXPECT_EQ(gpu.draw(draw).at(0, 0), 3 * (4 * 1021 + 2));
 }
 
-TEST_F(HostMemory, AnImageInItIsSampled) {
+TEST_F(HostMemory, AnImageInItIsLoadedFrom) {
   const VkExternalMemoryImageCreateInfo external{VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMAGE_CREATE_INFO, nullptr, kType};
   const VkImageCreateInfo info{.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
                                .pNext = &external,

@@ -171,12 +171,12 @@ Pixels<std::array<float, 2>> drawBesideASampleVarying(bool sampleShading) {
        }}});
 }
 
-TEST(Fragment, OnlySampleShadingMovesAPlainVaryingFromThePixelsCentre) {
+TEST(Fragments, OnlySampleShadingMovesAPlainVaryingFromThePixelsCentre) {
   EXPECT_EQ(drawBesideASampleVarying(false).at(0, 0), (std::array{0.0F, 0.25F}));
   EXPECT_EQ(drawBesideASampleVarying(true).at(0, 0), (std::array{0.25F, 0.25F}));
 }
 
-TEST(Fragment, ManyUnitsOfDepthBiasAreWithinAPercentOfAsManyCodes) {
+TEST(Fragments, ManyUnitsOfDepthBiasAreWithinAPercentOfAsManyCodes) {
   Gpu gpu;
   const auto quarter = [](GraphicsState& state) {
     state.raster.depthBiasEnable = VK_TRUE;
@@ -192,7 +192,7 @@ TEST(Fragment, ManyUnitsOfDepthBiasAreWithinAPercentOfAsManyCodes) {
   }
 }
 
-TEST(Fragment, OneUnitOfDepthBiasDecidesBetweenEqualDepths) {
+TEST(Fragments, OneUnitOfDepthBiasDecidesBetweenEqualDepths) {
   for (const VkFormat format : {VK_FORMAT_D16_UNORM, VK_FORMAT_X8_D24_UNORM_PACK32, VK_FORMAT_D32_SFLOAT}) {
     Gpu gpu;
     // Each instance covers one pixel, at a depth of its own, and the second half of them are the biased ones.
@@ -224,7 +224,7 @@ TEST(Fragment, OneUnitOfDepthBiasDecidesBetweenEqualDepths) {
   }
 }
 
-TEST(Fragment, AnInfiniteTexelIsFilteredToInfinity) {
+TEST(Fragments, AnInfiniteTexelIsFilteredToInfinity) {
   Gpu gpu;
   const Image wide = makeImage(gpu, {.format = VK_FORMAT_R32_SFLOAT, .width = 2});
   const Image half = makeImage(gpu, {.format = VK_FORMAT_R16_SFLOAT, .width = 2});

@@ -127,7 +127,6 @@ class Spinner {
       for (const StageCase& stage : kStages) {
         if ((stage.bit & stages) != 0) state.addStage(stage.bit, module(stage.bit));
       }
-      state.tessellation.patchControlPoints = 3;
     };
     target_ = makeImage(gpu, {.width = 16, .height = 16});
     recorded.beginPass({.colors = {{&target_}}});

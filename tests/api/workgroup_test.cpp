@@ -56,16 +56,9 @@ struct Grid {
                  : ""));
     const Buffer cells = makeBuffer(gpu, size_t{kSide} * kSide * kDepth * 4);
     const Set set = makeSet(gpu, {storage(cells)});
-    Pipeline pipeline = makePipeline(gpu, ComputeInfo{gpu.shader(VK_SHADER_STAGE_COMPUTE_BIT, source), {set}});
-    const VkComputePipelineCreateInfo info{.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
-                                           .flags = VK_PIPELINE_CREATE_DISPATCH_BASE_BIT,
-                                           .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-                                                     .stage = VK_SHADER_STAGE_COMPUTE_BIT,
-                                                     .module = gpu.shader(VK_SHADER_STAGE_COMPUTE_BIT, source),
-                                                     .pName = "main"},
-                                           .layout = pipeline.layout};
-    EXPECT_EQ(vkCreateComputePipelines(gpu, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline.handle), VK_SUCCESS);
-    gpu.own(pipeline.handle, vkDestroyPipeline);
+    const Pipeline pipeline = makePipeline(gpu, ComputeInfo{.shader = gpu.shader(VK_SHADER_STAGE_COMPUTE_BIT, source),
+                                                            .sets = {set},
+                                                            .flags = VK_PIPELINE_CREATE_DISPATCH_BASE_BIT});
     run(gpu, [&](Commands& commands) {
       commands.bind(pipeline, {set});
       vkCmdDispatchBase(commands, base[0], base[1], base[2], count[0], count[1], count[2]);

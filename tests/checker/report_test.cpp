@@ -101,7 +101,6 @@ TEST(Report, AShaderBinaryServesOnlyTheChecksThatItWasMadeWith) {
                                                     nullptr, VK_TRUE};
     Checked checked(kinds, {{VK_EXT_SHADER_OBJECT_EXTENSION_NAME}, &objects});
     Gpu& gpu = checked.gpu();
-    const auto find = [&](const char* name) { return vkGetDeviceProcAddr(gpu, name); };
     const Spirv code = checked.compile(VK_SHADER_STAGE_COMPUTE_BIT, "void main() {}");
     const bool isFirst = binary.empty();
     const VkShaderCreateInfoEXT info{
@@ -112,13 +111,11 @@ TEST(Report, AShaderBinaryServesOnlyTheChecksThatItWasMadeWith) {
         .pCode = isFirst ? static_cast<const void*>(code.data()) : binary.data(),
         .pName = "main"};
     VkShaderEXT shader = VK_NULL_HANDLE;
-    const VkResult result =
-        reinterpret_cast<PFN_vkCreateShadersEXT>(find("vkCreateShadersEXT"))(gpu, 1, &info, nullptr, &shader);
-    gpu.own(shader, reinterpret_cast<PFN_vkDestroyShaderEXT>(find("vkDestroyShaderEXT")));
+    const VkResult result = KIT_FUNCTION(gpu, vkCreateShadersEXT)(gpu, 1, &info, nullptr, &shader);
+    gpu.own(shader, KIT_FUNCTION(gpu, vkDestroyShaderEXT));
     if (isFirst) {
       binary.resize(bytes = 1 << 16);
-      reinterpret_cast<PFN_vkGetShaderBinaryDataEXT>(find("vkGetShaderBinaryDataEXT"))(gpu, shader, &bytes,
-                                                                                       binary.data());
+      KIT_FUNCTION(gpu, vkGetShaderBinaryDataEXT)(gpu, shader, &bytes, binary.data());
     }
     return result;
   };

@@ -15,7 +15,6 @@ void draw(Checked& checked, const Stages& stages, GraphicsInfo info, const std::
   const Image target = makeImage(gpu, {info.colors[0], 15, 15});
   info.sets = {makeSet(gpu, {storage(makeBuffer(gpu, 60))})};
   info.edit = [&](GraphicsState& state) {
-    state.tessellation.patchControlPoints = 3;
     for (const auto& [stage, glsl] : stages) state.addStage(stage, checked.shader(stage, glsl));
   };
   const Pipeline pipeline = makePipeline(gpu, info);
@@ -153,11 +152,8 @@ TEST(Stages, TaskAndMeshShadersHaveWorkgroups) {
            if (heights[31 - id] > 40) return; // uninitialized
            gl_MeshVerticesEXT[id].gl_Position = vec4(0); // out-of-bounds
          })"}},
-       {}, [&](Commands& commands) {
-         const auto drawMeshes =
-             reinterpret_cast<PFN_vkCmdDrawMeshTasksEXT>(vkGetDeviceProcAddr(checked.gpu(), "vkCmdDrawMeshTasksEXT"));
-         drawMeshes(commands, 3, 1, 1);
-       });
+       {}, [&](Commands& commands) { KIT_FUNCTION(checked.gpu(), vkCmdDrawMeshTasksEXT)
+                                     (commands, 3, 1, 1); });
   checked.finishAsMarked();
 }
 

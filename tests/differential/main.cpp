@@ -54,8 +54,7 @@ struct Sweep {
 
 std::vector<std::string> backendsOfThisCpu() {
   std::vector<std::string> names;
-  for (uint8_t index = 0; index <= static_cast<uint8_t>(pumice::Backend::Interpreter); ++index) {
-    const auto backend = static_cast<pumice::Backend>(index);
+  for (const pumice::Backend backend : pumice::kBackends) {
     if (pumice::cpuSupports(backend)) names.emplace_back(pumice::nameOf(backend));
   }
   return names;

@@ -1,4 +1,4 @@
-// The front end's four optimisations: what each does, what it must leave alone, and its switch.
+// The front end's optimisations: what each does, what it must leave alone, and its switch if it has one.
 #include "support.hpp"
 
 namespace pumice::test {

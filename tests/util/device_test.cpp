@@ -74,10 +74,13 @@ TEST(Job, RangesCoverEverythingAndBriefJobsStayOnTheirThread) {
 
   const auto caller = std::this_thread::get_id();
   Pace brief(Pace::Kind::Fixed, 100);
+  std::atomic<uint32_t> calls = 0;
   parallelRanges(device, brief, 19, [&](uint64_t first, uint64_t limit, uint32_t) {
+    ++calls;
     EXPECT_EQ(limit - first, 19U);
     EXPECT_EQ(std::this_thread::get_id(), caller);
   });
+  EXPECT_EQ(calls, 1U);
 }
 
 TEST(Job, OneThatTurnsOutLongGetsHelpAndIsRemembered) {

@@ -60,7 +60,6 @@ constexpr Layout kLayouts[] = {
     {VK_FORMAT_R8G8_UNORM, 2},
     {VK_FORMAT_R8G8_SNORM, 2},
     {VK_FORMAT_R5G6B5_UNORM_PACK16, 2},
-    {VK_FORMAT_B4G4R4A4_UNORM_PACK16, 2},
     {VK_FORMAT_R16_UNORM, 2},
     {VK_FORMAT_D16_UNORM, 2},
     {kRgba8, 4},

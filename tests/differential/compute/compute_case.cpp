@@ -49,8 +49,6 @@ std::string sourceOf(const Program& program) {
   return completeShader(kPreamble, body + code);
 }
 
-bool isBound(const Region& region) { return region.storage == Storage::Buffer || region.storage == Storage::Image; }
-
 /// Where an array starts in the region's buffer. That of an image only carries its texels in and out.
 size_t offsetOf(const Region& region, uint32_t array) {
   return (Region::kGuard + size_t{array} * region.stride()) * region.type->bytes();
@@ -99,7 +97,7 @@ Results runOnHost(const Program& program, uint32_t subgroupSize) {
   }
   Results results;
   for (const Region& region : program.regions) {
-    if (isBound(region)) results.push_back(resultOf(region, bytesOf(region, memory[region.number])));
+    if (region.isBound()) results.push_back(resultOf(region, bytesOf(region, memory[region.number])));
   }
   return results;
 }
@@ -199,7 +197,7 @@ class ComputeCase : public Case {
                     isRobust() ? "on" : "off", program_.isOptimised ? " The shader goes through spirv-opt -O." : "",
                     fmt::join(program_.push.word, ", "), program_.specialized);
     for (const Region& region : program_.regions) {
-      if (!isBound(region)) continue;
+      if (!region.isBound()) continue;
       const std::vector<uint64_t> elements = region.initialElements();
       text +=
           fmt::format("// m{0}a, m{0}b... alias. {1} x {2} elements, from {3} in the buffer and {4} apart: {5:#x}...\n",
@@ -220,7 +218,7 @@ class ComputeCase : public Case {
     std::vector<Resource> resources;
     std::vector<kit::Binding> bindings(program_.bindings);
     for (const Region& region : program_.regions) {
-      if (!isBound(region)) continue;
+      if (!region.isBound()) continue;
       const Resource& resource = resources.emplace_back(device, region);
       push.address[region.number] = kit::addressOf(device, resource.buffer) + offsetOf(region, 0);
       for (const View& view : region.views) {

@@ -23,14 +23,13 @@ std::string pastTheEnd(const Program& program, Dice& dice) {
       fmt::format("uint planted[3] = {{1, 2, 3}}; {}",
                   store(results, results.views[0], "0u", fmt::format("planted[{}]", beyond(3))))};
   for (const Region& region : program.regions) {
-    const bool isBound = region.storage == Storage::Buffer || region.storage == Storage::Image;
     for (const View& view : region.views) {
-      if (isBound && program.isRobust && view.kind->descriptor) continue;
+      if (region.isBound() && program.isRobust && view.kind->descriptor) continue;
       // A device address stays in its buffer as far as the guards go.
-      const uint32_t size = isBound && !view.kind->descriptor ? region.stride() * region.arrays : region.size;
+      const uint32_t size = region.isBound() && !view.kind->descriptor ? region.stride() * region.arrays : region.size;
       const std::string load = region.format(view.kind->load, {.view = &view, .index = {beyond(size), {}}});
       faults.push_back(store(results, results.views[0], "0u", load));
-      if (isBound && !view.isReadOnly && (view.kind->flags & ViewKind::kOnlyConstant) == 0)
+      if (region.isBound() && !view.isReadOnly && (view.kind->flags & ViewKind::kOnlyConstant) == 0)
         faults.push_back(store(region, view, beyond(size), "1"));
     }
   }

@@ -76,6 +76,7 @@ struct Region {
   std::vector<View> views;
   Sharing sharing;
 
+  bool isBound() const { return storage == Storage::Buffer || storage == Storage::Image; }
   bool isConstant() const { return !isPerWorkgroup && sharing.rule == Sharing::Read; }
   /// Out of bounds, Vulkan lets a load give either zero or what the invocation has stored there.
   bool mayLoad() const { return sharing.rule == Sharing::Read || (sharing.rule == Sharing::Own && !isCutShort); }

@@ -30,6 +30,7 @@ class Printer {
     std::string head = fmt::format("{} x {}, samples: {}", scene_.extent.width, scene_.extent.height,
                                    static_cast<int>(scene_.samples));
     for (const Target& target : scene_.targets) head += fmt::format(", {}: {}", target.name(), target.format->name);
+    if (scene_.isSparse) head += ", sparse";
     if (shaders_.find("picture") != std::string::npos) {
       const Texture& texture = scene_.texture;
       head += fmt::format("\npicture: {} x {} {}, levels: {}, filter: {}, address mode: {}, anisotropy: {}",
