@@ -40,6 +40,16 @@ TEST(Bounds, ArraysEndEvenInsideStructs) {
   EXPECT_TRUE(contains(output, "writes pairs[].first[4], but its size is 4"));
 }
 
+TEST(Bounds, ModfIsAStore) {
+  expectMarked(R"(
+  shared float wholes[63];
+  void main() {
+    o[id] = uint(4 * modf(id * 0.25, wholes[lid])); // out-of-bounds
+    barrier();
+    other[id] = uint(wholes[0]);
+  })");
+}
+
 TEST(Bounds, AnAccessThatIsNotMadeIsNoFinding) {
   expectMarked(R"(
   shared uint tile[8];

@@ -58,7 +58,9 @@ pumice: check: 1 finding
 }
 
 TEST(Report, WithoutLinesItGivesTheFunctionAndTheInstruction) {
-  EXPECT_TRUE(contains(outputOfFaulty("all", DebugInfo::None), "pumice: check: out-of-bounds at put, OpStore (word "));
+  const std::string output = outputOfFaulty("all", DebugInfo::None);
+  EXPECT_TRUE(contains(output, "pumice: check: out-of-bounds at put, OpStore (word "));
+  EXPECT_TRUE(contains(output, "in put, from main"));
 }
 
 TEST(Report, EachFindingIsAppendedAsALineOfJson) {

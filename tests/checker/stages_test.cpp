@@ -152,8 +152,10 @@ TEST(Stages, TaskAndMeshShadersHaveWorkgroups) {
            if (heights[31 - id] > 40) return; // uninitialized
            gl_MeshVerticesEXT[id].gl_Position = vec4(0); // out-of-bounds
          })"}},
-       {}, [&](Commands& commands) { KIT_FUNCTION(checked.gpu(), vkCmdDrawMeshTasksEXT)
-                                     (commands, 3, 1, 1); });
+       {}, [&](Commands& commands) {
+         KIT_FUNCTION(checked.gpu(), vkCmdDrawMeshTasksEXT)
+         (commands, 3, 1, 1);
+       });
   checked.finishAsMarked();
 }
 

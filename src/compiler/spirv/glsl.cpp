@@ -215,8 +215,8 @@ class FloatCall {
       return generate(c_, type, [&](uint32_t i) { return splitPart(i / size, i % size, type.child(1).bits); });
     }
     const Deref deref = derefOf(c_, call_.inst[6]);
-    storeTo(c_, deref,
-            c_.object(generate(c_, *deref.type, [&](uint32_t i) { return splitPart(1, i, deref.type->bits); })));
+    checkedStore(c_, deref,
+                 c_.object(generate(c_, *deref.type, [&](uint32_t i) { return splitPart(1, i, deref.type->bits); })));
     return generate(c_, type, [&](uint32_t i) { return splitPart(0, i, 0); });
   }
 

@@ -71,7 +71,7 @@ struct Place {
   Text source = 0;    ///< What stands on that line.
   Text function = 0;
   Text callers = 0;      ///< As "blur.comp:30 in main".
-  Text instruction = 0;  ///< As "OpStore at word 412". Only where there is no line.
+  Text instruction = 0;  ///< As "OpStore (word 412)". Only where there is no line.
 };
 
 struct Site {
