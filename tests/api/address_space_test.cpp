@@ -24,7 +24,9 @@ class AddressSpace : public testing::Test {
 void allowMoreMebibytes(rlim_t more) {
   rlim_t pages = 0;
   std::ifstream("/proc/self/statm") >> pages;
-  const rlimit limit{pages * getpagesize() + (more << 20), RLIM_INFINITY};
+  rlimit limit{};
+  getrlimit(RLIMIT_AS, &limit);
+  limit.rlim_cur = pages * getpagesize() + (more << 20);
   setrlimit(RLIMIT_AS, &limit);
 }
 

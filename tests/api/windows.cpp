@@ -94,6 +94,16 @@ xcb_visualid_t findVisual(const xcb_screen_t* screen, uint8_t bits) {
   throw std::runtime_error("Xvfb has no visual of that depth");
 }
 
+void* presentFeatures() {
+  static VkPhysicalDevicePresentIdFeaturesKHR ids{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PRESENT_ID_FEATURES_KHR, nullptr,
+                                                  VK_TRUE};
+  static VkPhysicalDevicePresentWaitFeaturesKHR waits{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PRESENT_WAIT_FEATURES_KHR, &ids,
+                                                      VK_TRUE};
+  static VkPhysicalDeviceSwapchainMaintenance1FeaturesEXT maintenance{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SWAPCHAIN_MAINTENANCE_1_FEATURES_EXT, &waits, VK_TRUE};
+  return &maintenance;
+}
+
 }  // namespace
 
 Server::Server(std::vector<std::string> command) {
@@ -207,6 +217,7 @@ Presenter::Presenter(const NativeWindow& window, VkPresentModeKHR mode, VkCompos
                          VK_EXT_SURFACE_MAINTENANCE_1_EXTENSION_NAME, window.extension()}),
       device(instance, {.extensions = {VK_KHR_SWAPCHAIN_EXTENSION_NAME, VK_EXT_SWAPCHAIN_MAINTENANCE_1_EXTENSION_NAME,
                                        VK_KHR_PRESENT_ID_EXTENSION_NAME, VK_KHR_PRESENT_WAIT_EXTENSION_NAME},
+                        .features = presentFeatures(),
                         .queueCount = 2}),
       surface(window.makeSurface(instance.handle)) {
   uint32_t count = images_.size();
