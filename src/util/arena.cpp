@@ -26,6 +26,12 @@ void* Arena::allocateInNextBlock(size_t bytes) {
   return base_;
 }
 
+size_t Arena::heldBytes() const {
+  size_t bytes = 0;
+  for (const AlignedMemory& block : blocks_) bytes += block.size();
+  return bytes;
+}
+
 void Arena::reset() {
   base_ = nullptr;
   used_ = capacity_ = bytesInEarlierBlocks_ = nextBlock_ = 0;

@@ -55,6 +55,8 @@ class Arena {
 
   /// How much has been handed out, or skipped, since the last reset.
   size_t usedBytes() const { return bytesInEarlierBlocks_ + used_; }
+  /// The size of its blocks, used or not.
+  size_t heldBytes() const;
   /// Takes everything back and keeps the blocks for reuse.
   void reset();
   /// Takes everything back and frees the blocks.

@@ -44,6 +44,23 @@ TEST(Queue, AWaitBeforeItsSignalHoldsBackLaterSubmissions) {
   EXPECT_EQ(buffer.as<uint32_t>()[0], 2U);
 }
 
+TEST(Queue, ACommandBufferInTheMemoryOfAFreedOneRunsOnlyItsOwnCommands) {
+  Gpu gpu;
+  constexpr uint32_t kWords = 20'000;
+  const Buffer buffer = makeBuffer(gpu, sizeof(uint32_t) * kWords);
+  const auto update = [&](uint32_t count, uint32_t value) {
+    run(gpu, [&](Commands& commands) {
+      for (uint32_t word = 0; word < count; ++word)
+        vkCmdUpdateBuffer(commands, buffer.handle, word * sizeof value, sizeof value, &value);
+    });
+    return std::count(buffer.as<uint32_t>().begin(), buffer.as<uint32_t>().end(), value);
+  };
+  EXPECT_EQ(update(kWords, 1), kWords);
+  EXPECT_EQ(update(3, 2), 3);
+  vkTrimCommandPool(gpu, gpu.commandPool, 0);
+  EXPECT_EQ(update(kWords / 2, 3), kWords / 2);
+}
+
 TEST(Queue, WaitingForAnyFenceEndsWithTheFirst) {
   Gpu gpu;
   const std::array fences{makeFence(gpu), makeFence(gpu)};

@@ -26,7 +26,7 @@ void copyRuns(const Box& source, const Box& target, size_t rowBytes, const Band&
 void forEachBand(Device& device, uint32_t slices, uint32_t rows, uint64_t rowCost,
                  FunctionRef<void(const Band&)> task) {
   constexpr double kBytesPerNanosecond = 24;
-  if (rowCost == 0) return;
+  if (rowCost == 0 || rows == 0) return;
   Pace pace(Pace::Kind::Fixed, static_cast<double>(rowCost) / kBytesPerNanosecond);
   parallelRanges(device, pace, uint64_t{slices} * rows, [&](uint64_t first, uint64_t limit, uint32_t /*slot*/) {
     while (first < limit) {
