@@ -10,5 +10,7 @@ build=$root/build-sanitize
 # shellcheck disable=SC2119
 configure_sanitized
 # LeakSanitizer cannot check a forked child, whose other threads are gone, and says so where that test wants silence.
-export GTEST_FILTER=-Guest.AForkedChildMakesItsOwnDevice UBSAN_OPTIONS=print_stacktrace=1
+# AddressSanitizer ends a process that has no mapping left for the sanitizer's own use.
+export GTEST_FILTER=-Guest.AForkedChildMakesItsOwnDevice:Sparse.RunningOutOfMappingsLosesTheDevice
+export UBSAN_OPTIONS=print_stacktrace=1
 meson test -C "$build" --print-errorlogs --timeout-multiplier 4 "$@"
