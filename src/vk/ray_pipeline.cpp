@@ -26,11 +26,11 @@ rast::ShaderId idOf(const cache::Entry& entry) {
 }
 
 rast::GroupHandle handleOfGroup(const VkRayTracingShaderGroupCreateInfoKHR& group,
-                                std::span<const rast::ShaderId> ids) {
+                                std::span<const std::shared_ptr<const cache::Entry>> shaders) {
   const auto id = [&](uint32_t stage) -> rast::ShaderId {
     if (stage == VK_SHADER_UNUSED_KHR) return 0;
-    if (stage >= ids.size()) fail("a shader group names stage ", stage, "; the pipeline has ", ids.size());
-    return ids[stage];
+    if (stage >= shaders.size()) fail("a shader group names stage ", stage, "; the pipeline has ", shaders.size());
+    return idOf(*shaders[stage]);
   };
   if (group.type == VK_RAY_TRACING_SHADER_GROUP_TYPE_GENERAL_KHR) return {.general = id(group.generalShader)};
   const bool isProcedural = group.type == VK_RAY_TRACING_SHADER_GROUP_TYPE_PROCEDURAL_HIT_GROUP_KHR;
@@ -44,23 +44,24 @@ rast::GroupHandle handleOfGroup(const VkRayTracingShaderGroupCreateInfoKHR& grou
 RayPipeline::RayPipeline(StageCompiler& compiler, const VkRayTracingPipelineCreateInfoKHR& info,
                          std::vector<std::shared_ptr<const cache::Entry>>& shaders)
     : program(rayFlagsOf(flagsOf(info))) {
-  std::vector<rast::ShaderId> ids;
   for (uint32_t index = 0; index < info.stageCount; ++index) {
     const auto& entry = shaders.emplace_back(compiler.compile(info.pStages[index], index));
     if (!has(entry->shader.interface.stage, spirv::kInRayPipeline))
       fail("a ray tracing pipeline cannot have a ", nameOf(entry->shader.interface.stage), " shader");
-    program.add(
-        ids.emplace_back(idOf(*entry)),
-        std::make_shared<rast::RayShader>(*compiler.device.rasterizer, shaderOf(entry), from(info.layout)->sets));
+    program.add(idOf(*entry), std::make_shared<rast::RayShader>(*compiler.device.rasterizer, shaderOf(entry),
+                                                                from(info.layout)->sets));
   }
-  for (const auto& group : spanOf(info.pGroups, info.groupCount)) groups.push_back(handleOfGroup(group, ids));
-  if (info.pLibraryInfo == nullptr) return;
-  for (VkPipeline handle : spanOf(info.pLibraryInfo->pLibraries, info.pLibraryInfo->libraryCount)) {
+  groups.resize(info.groupCount);
+  const auto libraries = info.pLibraryInfo != nullptr ? *info.pLibraryInfo : VkPipelineLibraryCreateInfoKHR{};
+  for (VkPipeline handle : spanOf(libraries.pLibraries, libraries.libraryCount)) {
     const Pipeline& library = *from(handle);
     program.add(library.rays->program);
     groups.insert(groups.end(), library.rays->groups.begin(), library.rays->groups.end());
     shaders.insert(shaders.end(), library.shaders.begin(), library.shaders.end());
   }
+  // A group may name the stages of libraries too, which are numbered after the pipeline's own.
+  for (uint32_t index = 0; index < info.groupCount; ++index)
+    groups[index] = handleOfGroup(info.pGroups[index], shaders);
 }
 
 void api::getRayTracingShaderGroupHandles(Device& /*device*/, Pipeline* pipeline, uint32_t first, uint32_t count,

@@ -258,5 +258,39 @@ TEST(RayPipeline, TheHandlesOfALibraryServeItsPipelines) {
   EXPECT_EQ(gpu.trace(pipeline, makeTables(gpu, pipeline, {}), {2, 1, 1}), (Numbers{7, 7}));
 }
 
+TEST(RayPipeline, AGroupMayNameTheStageOfALibrary) {
+  const Instance own;
+  Tracer gpu(own);
+  gpu.place({gpu.sheets({2})}, 1, 2);
+  const auto makeLibrary = [&](const char* statement) {
+    return makePipeline(gpu, RayPipelineInfo{.generation = shooting(gpu, statement),
+                                             .sets = {gpu.set},
+                                             .flags = VK_PIPELINE_CREATE_LIBRARY_BIT_KHR});
+  };
+  Pipeline pipeline = makeLibrary("value = 5");
+  const std::array handles{pipeline.handle, makeLibrary("value = 7").handle};
+  const VkPipelineLibraryCreateInfoKHR libraries{VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR, nullptr, 2,
+                                                 handles.data()};
+  const VkRayTracingPipelineInterfaceCreateInfoKHR sizes{
+      VK_STRUCTURE_TYPE_RAY_TRACING_PIPELINE_INTERFACE_CREATE_INFO_KHR, nullptr, 64, 32};
+  const VkRayTracingShaderGroupCreateInfoKHR group{.sType = VK_STRUCTURE_TYPE_RAY_TRACING_SHADER_GROUP_CREATE_INFO_KHR,
+                                                   .type = VK_RAY_TRACING_SHADER_GROUP_TYPE_GENERAL_KHR,
+                                                   .generalShader = 1,
+                                                   .closestHitShader = VK_SHADER_UNUSED_KHR,
+                                                   .anyHitShader = VK_SHADER_UNUSED_KHR,
+                                                   .intersectionShader = VK_SHADER_UNUSED_KHR};
+  const VkRayTracingPipelineCreateInfoKHR info{.sType = VK_STRUCTURE_TYPE_RAY_TRACING_PIPELINE_CREATE_INFO_KHR,
+                                               .groupCount = 1,
+                                               .pGroups = &group,
+                                               .maxPipelineRayRecursionDepth = 1,
+                                               .pLibraryInfo = &libraries,
+                                               .pLibraryInterface = &sizes,
+                                               .layout = pipeline.layout};
+  const auto make = KIT_FUNCTION(gpu, vkCreateRayTracingPipelinesKHR);
+  check(make(gpu, VK_NULL_HANDLE, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline.handle), "creating a ray pipeline");
+  gpu.own(pipeline.handle, vkDestroyPipeline);
+  EXPECT_EQ(gpu.trace(pipeline, makeTables(gpu, pipeline, {}), {2, 1, 1}), (Numbers{7, 7}));
+}
+
 }  // namespace
 }  // namespace api
