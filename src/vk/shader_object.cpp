@@ -36,7 +36,7 @@ cache::Bytes binaryOf(cache::Entry entry) {
 std::shared_ptr<const cache::Entry> load(const Device& device, const VkShaderCreateInfoEXT& info) {
   std::shared_ptr<const cache::Entry> entry;
   try {
-    entry = std::make_shared<cache::Entry>(cache::decode({static_cast<const std::byte*>(info.pCode), info.codeSize}));
+    entry = device.shaderCache->load({static_cast<const std::byte*>(info.pCode), info.codeSize});
   } catch (const Error&) {
     failWith(VK_INCOMPATIBLE_SHADER_BINARY_EXT);
   }
@@ -46,7 +46,6 @@ std::shared_ptr<const cache::Entry> load(const Device& device, const VkShaderCre
   if (entry->shader.checks.kinds != device.instance.settings.checkBits) failWith(VK_INCOMPATIBLE_SHADER_BINARY_EXT);
   if (interface.stage != stageOf(info.stage) || !suitsLanes || (needsRobustBuffers(device) && !entry->robustBuffers))
     failWith(VK_INCOMPATIBLE_SHADER_BINARY_EXT);
-  if (device.instance.settings.watchesKernels()) device.shaderCache->adopt(entry);
   return entry;
 }
 

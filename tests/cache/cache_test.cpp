@@ -63,6 +63,18 @@ TEST_F(Cache, SharesAShaderThatIsAliveAndWritesNothingWhenOff) {
   EXPECT_FALSE(std::filesystem::exists(path));
 }
 
+TEST_F(Cache, ABinarySharesAShaderThatIsAliveButOnlyIfItIsIntact) {
+  cache::ShaderCache cache({}, {.enabled = false, .path = path});
+  std::shared_ptr<const cache::Entry> entry = get(cache, 2).entry;
+  const Bytes binary = encode(*entry);
+  EXPECT_EQ(cache.load(binary), entry);
+  forEachDamage(binary, [&](const Bytes& damaged) { EXPECT_THROW(cache.load(damaged), Error); });
+  entry = nullptr;
+  entry = cache.load(binary);
+  EXPECT_EQ(encode(*entry), binary);
+  EXPECT_EQ(cache.load(binary), entry);
+}
+
 TEST_F(Cache, EachInputChangesTheKey) {
   const std::array<spirv::Specialization, 4> values = {{{1, 2}, {2, 2}, {1, 2}, {1, 3}}};
   const auto some = [&](size_t first, size_t count) {

@@ -120,6 +120,14 @@ Found ShaderCache::get(const spirv::Module& module, const spirv::Options& option
   return found;
 }
 
+std::shared_ptr<const Entry> ShaderCache::load(std::span<const std::byte> bytes) {
+  const std::optional<Hash128> key = keyIfIntact(bytes);
+  if (auto alive = key ? findAlive(*key) : nullptr) return alive;
+  auto entry = std::make_shared<const Entry>(decode(bytes));
+  adopt(entry);
+  return entry;
+}
+
 // A profile or a timeout prints keys for pumice-cache to show. So their entries go to disk even if the application
 // supplied them, and at once, since it may exit without destroying the device.
 void ShaderCache::adopt(const std::shared_ptr<const Entry>& entry) {

@@ -30,8 +30,9 @@ class ShaderCache {
   Found get(const spirv::Module& module, const spirv::Options& options, PipelineCache* application,
             bool mayCompile = true);
 
-  /// For a shader that may be neither alive nor on disk, such as one from a binary of the application's.
-  void adopt(const std::shared_ptr<const Entry>& entry);
+  /// The shader in a binary of the application's. One that is alive is shared, with its kernels. Throws as `decode`
+  /// does.
+  std::shared_ptr<const Entry> load(std::span<const std::byte> bytes);
   /// Records in the entry on disk what its pipeline is called, unless that has a name already.
   void notePipelineName(const std::shared_ptr<const Entry>& entry, std::string_view name);
 
@@ -45,6 +46,8 @@ class ShaderCache {
 
   std::shared_ptr<const Entry> findAlive(Hash128 key);
   void noteAlive(const std::shared_ptr<const Entry>& entry);
+  /// For a shader that may be neither alive nor on disk.
+  void adopt(const std::shared_ptr<const Entry>& entry);
   Found find(Hash128 key, const PipelineCache* application);
 
   Settings settings_;
