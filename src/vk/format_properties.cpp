@@ -19,7 +19,7 @@ struct UsageNeed {
   VkFormatFeatureFlags2 anyOf;
 };
 
-constexpr std::array<UsageNeed, 10> kUsageNeeds{{
+constexpr std::array<UsageNeed, 9> kUsageNeeds{{
     {VK_IMAGE_USAGE_TRANSFER_SRC_BIT, VK_FORMAT_FEATURE_TRANSFER_SRC_BIT},
     {VK_IMAGE_USAGE_TRANSFER_DST_BIT, VK_FORMAT_FEATURE_TRANSFER_DST_BIT},
     {VK_IMAGE_USAGE_SAMPLED_BIT, VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT},
@@ -28,7 +28,6 @@ constexpr std::array<UsageNeed, 10> kUsageNeeds{{
     {VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT, VK_FORMAT_FEATURE_DEPTH_STENCIL_ATTACHMENT_BIT},
     {VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT, kAttachmentFeatures},
     {VK_IMAGE_USAGE_ATTACHMENT_FEEDBACK_LOOP_BIT_EXT, kAttachmentFeatures},
-    {VK_IMAGE_USAGE_TRANSIENT_ATTACHMENT_BIT, kAttachmentFeatures},
     {VK_IMAGE_USAGE_FRAGMENT_SHADING_RATE_ATTACHMENT_BIT_KHR,
      VK_FORMAT_FEATURE_FRAGMENT_SHADING_RATE_ATTACHMENT_BIT_KHR},
 }};
@@ -60,7 +59,6 @@ bool hasFlag(const VkPhysicalDeviceImageFormatInfo2& info, VkImageCreateFlags an
 bool allowsResidency(const VkPhysicalDeviceImageFormatInfo2& info) {
   // A page of a 3D image holds several slices, so a slice cannot be viewed alone.
   return info.tiling == VK_IMAGE_TILING_OPTIMAL && info.type != VK_IMAGE_TYPE_1D &&
-         rast::canBePaged(rast::formatOf(info.format)) &&
          !hasFlag(info, VK_IMAGE_CREATE_2D_ARRAY_COMPATIBLE_BIT | VK_IMAGE_CREATE_2D_VIEW_COMPATIBLE_BIT_EXT);
 }
 
@@ -90,7 +88,7 @@ VkImageFormatProperties imageLimits(const VkPhysicalDeviceImageFormatInfo2& info
           .maxMipLevels = isYcbcr ? 1 : static_cast<uint32_t>(std::bit_width(side)),
           .maxArrayLayers = is3d ? 1 : rast::kMaxImageLayers,
           .sampleCounts = multisampled ? rast::kSampleCounts : 1,
-          .maxResourceSize = rast::kMaxImageBytes};
+          .maxResourceSize = rast::maxImageBytes(rast::formatOf(info.format))};
 }
 
 }  // namespace

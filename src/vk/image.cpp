@@ -48,7 +48,7 @@ const rast::ImageShape& checked(const rast::ImageShape& shape) {
              "the image's largest side", "maxExtent");
   checkLimit(shape.layers, is3d ? 1 : rast::kMaxImageLayers, "the image's layer count", "maxArrayLayers");
   checkLimit(shape.levels, rast::kMaxLevels, "the image's level count", "maxMipLevels");
-  if (shape.paged && (shape.samples != 1 || !rast::canBePaged(rast::formatOf(shape.format))))
+  if (shape.paged && (shape.samples != 1 || !rast::formatOf(shape.format).isKnown()))
     fail("sparse residency is not supported for the image's format or sample count");
   return shape;
 }
@@ -95,7 +95,8 @@ void reportSparseRequirements(const rast::Image& image, uint32_t* count, VkSpars
 }  // namespace
 
 Image::Image(const rast::ImageShape& shape, bool isSparse) : layout(checked(shape)) {
-  if (layout.bytes() > rast::kMaxImageBytes) failWith(VK_ERROR_OUT_OF_DEVICE_MEMORY);
+  if (layout.bytes() > rast::maxImageBytes(rast::formatOf(layout.shape().format)))
+    failWith(VK_ERROR_OUT_OF_DEVICE_MEMORY);
   if (!isSparse) return;
   sparse = std::make_unique<SparseRange>(layout.bytes());
   layout.bind(sparse->data());
@@ -107,9 +108,12 @@ std::vector<VkSparseImageFormatProperties> sparsePropertiesOf(VkFormat format, V
   const bool hasColorPlanes = whole.isColor() && whole.planeCount > 1;
   std::vector<VkSparseImageFormatProperties> planes(whole.planeCount);
   for (uint32_t plane = 0; plane < whole.planeCount; ++plane) {
+    VkSparseImageFormatFlags flags = VK_SPARSE_IMAGE_FORMAT_SINGLE_MIPTAIL_BIT;
+    if (!rast::PageShape::isStandard(whole.plane(plane).bytes))
+      flags |= VK_SPARSE_IMAGE_FORMAT_NONSTANDARD_BLOCK_SIZE_BIT;
     planes[plane] = {
         hasColorPlanes ? VkImageAspectFlags{VK_IMAGE_ASPECT_PLANE_0_BIT} << plane : whole.plane(plane).aspects,
-        rast::pageExtent(whole.plane(plane), type), VK_SPARSE_IMAGE_FORMAT_SINGLE_MIPTAIL_BIT};
+        rast::pageExtent(whole.plane(plane), type), flags};
   }
   return planes;
 }

@@ -220,5 +220,67 @@ TEST(WideTexels, BothWordsAreSampledSwizzledAndGathered) {
   EXPECT_EQ(result.read<uint32_t>(), (Words{1, 0, 3, 4, 0, 0, 1, 0, 1, 2, 3, 4, 3, 4, 1, 2}));
 }
 
+TEST(WideTexels, EveryChannelIsReadAndWritten) {
+  VkPhysicalDeviceShaderImageAtomicInt64FeaturesEXT wide{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_IMAGE_ATOMIC_INT64_FEATURES_EXT, nullptr, VK_TRUE};
+  Gpu gpu({.extensions = {VK_EXT_SHADER_IMAGE_ATOMIC_INT64_EXTENSION_NAME}, .features = &wide});
+  // Each invocation swaps a texel with the four channels that the buffer holds for it.
+  const Words swap = assembleSpirv(R"(
+    OpCapability Shader OpCapability Int64 OpCapability Int64ImageEXT
+    OpCapability StorageImageReadWithoutFormat OpCapability StorageImageWriteWithoutFormat
+    OpExtension "SPV_EXT_shader_image_int64"
+    OpMemoryModel Logical GLSL450
+    OpEntryPoint GLCompute %main "main" %image %list %index
+    OpExecutionMode %main LocalSize 19 1 1
+    OpDecorate %index BuiltIn LocalInvocationIndex
+    OpDecorate %image DescriptorSet 0 OpDecorate %image Binding 0
+    OpDecorate %list DescriptorSet 0 OpDecorate %list Binding 1
+    OpDecorate %List Block OpMemberDecorate %List 0 Offset 0 OpDecorate %Texels ArrayStride 32
+    %void = OpTypeVoid %Function = OpTypeFunction %void
+    %uint = OpTypeInt 32 0 %uvec2 = OpTypeVector %uint 2 %zero = OpConstant %uint 0
+    %ulong = OpTypeInt 64 0 %Texel = OpTypeVector %ulong 4
+    %Image = OpTypeImage %ulong 2D 0 0 0 2 Unknown
+    %Texels = OpTypeRuntimeArray %Texel %List = OpTypeStruct %Texels
+    %ImagePointer = OpTypePointer UniformConstant %Image %image = OpVariable %ImagePointer UniformConstant
+    %ListPointer = OpTypePointer StorageBuffer %List %list = OpVariable %ListPointer StorageBuffer
+    %IndexPointer = OpTypePointer Input %uint %index = OpVariable %IndexPointer Input
+    %TexelPointer = OpTypePointer StorageBuffer %Texel
+    %main = OpFunction %void None %Function %entry = OpLabel
+    %x = OpLoad %uint %index
+    %at = OpCompositeConstruct %uvec2 %x %zero
+    %place = OpAccessChain %TexelPointer %list %zero %x
+    %fresh = OpLoad %Texel %place
+    %loaded = OpLoad %Image %image
+    %old = OpImageRead %Texel %loaded %at
+    OpImageWrite %loaded %at %fresh
+    OpStore %place %old
+    OpReturn OpFunctionEnd)");
+  constexpr uint32_t kWidth = 19;
+  uint32_t words = 0;
+  for (const VkFormat format :
+       {VK_FORMAT_R64_UINT, VK_FORMAT_R64G64_UINT, VK_FORMAT_R64G64B64_UINT, VK_FORMAT_R64G64B64A64_UINT}) {
+    words += 2;
+    Words texels(size_t{kWidth} * words);
+    Words channels(size_t{kWidth} * 8);
+    std::iota(texels.begin(), texels.end(), 1000);
+    std::iota(channels.begin(), channels.end(), 2000);
+    const Image image = makeImage(gpu, {.format = format, .width = kWidth});
+    writeImage(gpu, image, texels);
+    const Buffer list = makeBuffer(gpu, channels);
+    gpu.compute(swap, {storage(image), storage(list)});
+
+    for (size_t x = 0; x < kWidth; ++x) {
+      for (size_t word = 0; word < 8; ++word) {
+        if (word < words) std::swap(texels[x * words + word], channels[x * 8 + word]);
+        if (word >= words) channels[x * 8 + word] = word == 6 ? 1 : 0;
+      }
+    }
+    Words written(texels.size());
+    readImageBytes(gpu, image, std::as_writable_bytes(std::span(written)), {});
+    EXPECT_EQ(written, texels) << format;
+    EXPECT_EQ(list.read<uint32_t>(), channels) << format;
+  }
+}
+
 }  // namespace
 }  // namespace api

@@ -171,6 +171,22 @@ TEST(Limits, AnImageOfEveryTypeCanBeMadeAtItsLargestExtent) {
   }
 }
 
+TEST(Limits, ACubeWhoseRowsAreTooLongForADescriptorIsRefused) {
+  const Instance instance;  // The validation layer would object to its size.
+  Device device(instance);
+  const VkImageCreateInfo info{.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
+                               .flags = VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT,
+                               .imageType = VK_IMAGE_TYPE_2D,
+                               .format = VK_FORMAT_R64G64B64A64_UINT,
+                               .extent = {32767, 32767, 1},
+                               .mipLevels = 1,
+                               .arrayLayers = 6,
+                               .samples = VK_SAMPLE_COUNT_1_BIT,
+                               .usage = VK_IMAGE_USAGE_SAMPLED_BIT};
+  VkImage image = VK_NULL_HANDLE;
+  EXPECT_EQ(vkCreateImage(device, &info, nullptr, &image), VK_ERROR_OUT_OF_DEVICE_MEMORY);
+}
+
 TEST(Limits, TheLastOfTheMostDescriptorsIsReached) {
   const Instance instance;  // The validation layer would take seconds over so many.
   Device device(instance);

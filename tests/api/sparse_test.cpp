@@ -119,6 +119,52 @@ TEST(Sparse, APageOfAnImageIsTheStandardBox) {
   EXPECT_EQ(readImage<uint32_t>(gpu, image), expected);
 }
 
+TEST(Sparse, NoTexelOfTwelveBytesStraddlesTwoPages) {
+  Gpu gpu;
+  const Image image =
+      makeImage(gpu, {.format = VK_FORMAT_R32G32B32_UINT, .width = 200, .height = 64, .flags = kSparse});
+  VkSparseImageMemoryRequirements needs{};
+  uint32_t count = 1;
+  vkGetImageSparseMemoryRequirements(gpu, image.handle, &count, &needs);
+  EXPECT_EQ(needs.formatProperties.imageGranularity.width, 64);
+  EXPECT_NE(needs.formatProperties.flags & VK_SPARSE_IMAGE_FORMAT_NONSTANDARD_BLOCK_SIZE_BIT, 0);
+
+  Words expected = noise(size_t{200} * 64 * 3);
+  writeImage(gpu, image, expected);
+  bindBox(gpu, image, {kFirstLevel, {64, 0, 0}, {64, 64, 1}});
+  for (size_t y = 0; y < 64; ++y) std::fill_n(&expected[(y * 200 + 64) * 3], 64 * 3, 0);
+  Words found(expected.size());
+  readImageBytes(gpu, image, std::as_writable_bytes(std::span(found)), {});
+  EXPECT_EQ(found, expected);
+
+  const Buffer result = makeBuffer(gpu, Words(200));
+  gpu.compute(R"(
+    #extension GL_ARB_sparse_texture2 : require
+    layout(binding = 0) uniform usampler2D image;
+    layout(binding = 1) buffer R { uint result[]; };
+    void main() {
+      uvec4 texel;
+      int code = sparseTexelFetchARB(image, ivec2(gl_WorkGroupID.x, 63), 0, texel);
+      result[gl_WorkGroupID.x] = sparseTexelsResidentARB(code) ? texel.b : 1;
+    })",
+              {sampled(image, makeSampler(gpu, {.filter = VK_FILTER_NEAREST})), storage(result)}, {200, 1, 1});
+  const Words blues = result.read<uint32_t>();
+  for (size_t x = 0; x < 200; ++x) EXPECT_EQ(blues[x], x / 64 == 1 ? 1 : expected[(size_t{63} * 200 + x) * 3 + 2]) << x;
+}
+
+TEST(Sparse, TexelsOf32BytesHaveAPageOfTheirOwn) {
+  Gpu gpu;
+  const Image image =
+      makeImage(gpu, {.format = VK_FORMAT_R64G64B64A64_UINT, .width = 70, .height = 64, .flags = kSparse});
+  Words expected = noise(size_t{70} * 64 * 8);
+  writeImage(gpu, image, expected);
+  bindBox(gpu, image, {kFirstLevel, {0, 32, 0}, {64, 32, 1}});
+  for (size_t y = 32; y < 64; ++y) std::fill_n(&expected[y * 70 * 8], 64 * 8, 0);
+  Words found(expected.size());
+  readImageBytes(gpu, image, std::as_writable_bytes(std::span(found)), {});
+  EXPECT_EQ(found, expected);
+}
+
 TEST(Sparse, ResidencyCodesCountTheTexelsThatHaveWeight) {
   Gpu gpu;
   const Image image = makeImage(gpu, {.width = 256, .height = 128, .flags = kSparse});
@@ -214,7 +260,7 @@ TEST(Sparse, RunningOutOfMappingsLosesTheDevice) {
 /// Uploads, blits down its levels, and samples all over.
 Words samplesOf(Gpu& gpu, const ImageInfo& info) {
   const Image image = makeImage(gpu, info);
-  const Buffer texels = makeBuffer(gpu, noise(size_t{info.width} * info.height * info.depth * info.layers * 2));
+  const Buffer texels = makeBuffer(gpu, noise(size_t{info.width} * info.height * info.depth * info.layers * 3));
   run(gpu, [&](Commands& commands) {
     commands.copy(texels, image);
     commands.barrier();
@@ -248,6 +294,13 @@ TEST(Sparse, APagedImageSamplesAsAnyOther) {
            .layers = 2,
            .type = kArray},
            {.format = VK_FORMAT_BC7_UNORM_BLOCK, .width = 516, .height = 260, .layers = 2, .type = kArray},
+           {.format = VK_FORMAT_R8G8B8_UNORM, .width = 390, .height = 260, .levels = 4, .layers = 2, .type = kArray},
+           {.format = VK_FORMAT_R16G16B16_UNORM,
+           .width = 70,
+           .height = 40,
+           .depth = 37,
+           .levels = 2,
+           .type = VK_IMAGE_VIEW_TYPE_3D},
            {.width = 130, .height = 130, .levels = 2, .layers = 6, .type = VK_IMAGE_VIEW_TYPE_CUBE},
            {.width = 70, .height = 64, .depth = 37, .levels = 3, .type = VK_IMAGE_VIEW_TYPE_3D},
        }) {

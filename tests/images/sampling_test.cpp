@@ -261,7 +261,7 @@ TEST(Access, NullDescriptorsGiveZeros) {
 TEST(Access, AWideTexelHasAnAlphaOfOne) {
   const TestImage image({.format = VK_FORMAT_R64_UINT});
   ImageOp read = opOf(ImageAction::Read);
-  read.wide = true;
+  read.words = spirv::TexelWords::Red;
   const Words stored = image.packed(0, 0, 0);
   EXPECT_EQ(runEverywhere(read, image.view(), {}, {Lane()})[0], (Words{stored[0], stored[1], 0, 1}));
 }

@@ -58,6 +58,14 @@ enum class LodMode : uint8_t { Implicit, Bias, Explicit, Gradient };
 /// the second asks for Residency, and its first result is zero if all texels that count were resident.
 enum class TexelKind : uint8_t { Float, Signed, Unsigned, Residency };
 
+/// Which words of 64-bit channels the four places of a texel hold. Four such channels take two operations.
+enum class TexelWords : uint8_t {
+  Narrow,  ///< The shader's channels have 32 bits or fewer.
+  Low,
+  High,
+  Red,  ///< Both words of the one channel, low first. For a storage image that is declared as R64, so for atomics too.
+};
+
 struct ImageOp {
   uint16_t image = 0;    ///< An index in Shader::descriptors.
   uint16_t sampler = 0;  ///< Likewise. The same as `image` if they are combined, or if the action takes no sampler.
@@ -72,11 +80,8 @@ struct ImageOp {
   bool multisampled : 1 = false;
   bool compare : 1 = false;
   bool hasMinLod : 1 = false;
-  /// One 64-bit channel, as two words with the low one first, in kTexel and in the results. But a sample, a gather or a
-  /// fetch may be swizzled, so it is two operations: one gives the low words of four channels, and one the `highWords`.
-  bool wide : 1 = false;
-  bool highWords : 1 = false;
-  ir::MemoryOrder order;  ///< Of an atomic instruction, which may also be a Read or a Write.
+  TexelWords words : 2 = TexelWords::Narrow;  ///< In kTexel and in the results.
+  ir::MemoryOrder order;                      ///< Of an atomic instruction, which may also be a Read or a Write.
 
   uint64_t encode() const { return std::bit_cast<uint64_t>(*this); }
   static ImageOp decode(uint64_t imm) { return std::bit_cast<ImageOp>(imm); }

@@ -71,7 +71,10 @@ class ImageAccess {
     op_.arrayed = type.definition[5] != 0;
     op_.multisampled = type.definition[6] != 0;
     op_.texel = channel.isFloat ? TexelKind::Float : channel.isSigned ? TexelKind::Signed : TexelKind::Unsigned;
-    op_.wide = channel.bits == 64;
+    if (channel.bits == 64) {
+      const bool isR64 = action > ImageAction::Fetch && type.definition[8] != spv::ImageFormatUnknown;
+      op_.words = isR64 ? TexelWords::Red : TexelWords::Low;
+    }
     op_.sampler = op_.image = descriptorOf(image[0], false);
     op_.isVolatile = std::ranges::any_of(c.variables, [&](const Variable* variable) {
       return variable->descriptor == op_.image && variable->isCoherent;
@@ -109,11 +112,22 @@ class ImageAccess {
     for (const uint32_t option : SetBits(words[0])) setOption(option, take);
   }
 
-  void setTexel(const Object& texel) {
-    if (op_.wide) return setWords(kTexel, texel[0]);
-    for (uint32_t i = 0; i < std::min(texel.size(), 4u); ++i) {
-      operands_[kTexel + i] = wordOf(texel, i, op_.texel == TexelKind::Signed);
+  void write(const Object& texel) {
+    const auto runWith = [&](auto word) {
+      for (uint32_t i = 0; i < std::min(texel.size(), 4u); ++i) operands_[kTexel + i] = word(i);
+      run();
+    };
+    if (op_.words == TexelWords::Narrow)
+      return runWith([&](uint32_t i) { return wordOf(texel, i, op_.texel == TexelKind::Signed); });
+    if (texel.type().bits != 64) fail("its texel is not of the image's type");
+    if (op_.words == TexelWords::Red) {
+      setWords(kTexel, texel[0]);
+      run();
+      return;
     }
+    runWith([&](uint32_t i) { return low32(as<U64>(texel[i])); });
+    op_.words = TexelWords::High;
+    runWith([&](uint32_t i) { return high32(as<U64>(texel[i])); });
   }
 
   void setWords(uint32_t first, const Operand& value) {
@@ -150,14 +164,15 @@ class ImageAccess {
   Item runForTexel(const Type& type) {
     const Texel texel = run();
     if (type.scalars > texel.size() || type.bits == 0) fail("its result is not a texel");
-    if (op_.wide && op_.action <= ImageAction::Fetch) {
-      op_.highWords = true;
+    if (op_.words == TexelWords::Low && op_.action != ImageAction::QueryLod) {
+      op_.words = TexelWords::High;
       const Texel high = run();
-      op_.highWords = false;
+      op_.words = TexelWords::Low;
       return generate(c_, type, [&](uint32_t i) -> Operand { return pack64(texel[i], high[i]); });
     }
     return generate(c_, type, [&](uint32_t i) -> Operand {
-      if (op_.wide) return i == 0 ? pack64(texel[0], texel[1]) : i == 3 ? widen(texel[3]) : U64(0);
+      if (op_.words == TexelWords::Red && op_.action == ImageAction::Read)
+        return i == 0 ? pack64(texel[0], texel[1]) : i == 3 ? widen(texel[3]) : U64(0);
       if (type.isFloat) return convertFloat(texel[i], type.bits);
       return convertInteger(texel[i], 32, type.bits, op_.texel == TexelKind::Signed);
     });
@@ -312,8 +327,7 @@ Item write(Context& c, Instruction inst) {
   ImageAccess access(c, c.object(inst[1]), ImageAction::Write);
   access.setCoordinate(c.object(inst[2]));
   access.setOptions(inst.from(4));
-  access.setTexel(c.object(inst[3]));
-  access.run();
+  access.write(c.object(inst[3]));
   return {};
 }
 
@@ -349,12 +363,13 @@ Operand accessTexel(Context& c, const Deref& deref, ImageAction action, ir::Atom
   access.op().atomic = atomic;
   access.op().order = deref.order;
   access.op().isVolatile = true;
+  if (access.op().words == TexelWords::Low) access.op().words = TexelWords::Red;
   access.setCoordinate(c.object(texel.coordinate));
   if (access.op().multisampled) access.set(kSample, asIndex(c.object(texel.sample)));
   access.setWords(kTexel, value);
   if (atomic == ir::AtomicOp::CompareExchange) access.setWords(kTexel + 2, comparator);
   const Texel old = access.run();
-  return access.op().wide ? Operand(pack64(old[0], old[1])) : Operand(old[0]);
+  return access.op().words == TexelWords::Red ? Operand(pack64(old[0], old[1])) : Operand(old[0]);
 }
 
 Item translateImage(Context& c, Instruction inst) {

@@ -31,13 +31,16 @@ FormatFeatures depthStencilFeatures(const Format& format) {
 }
 
 FormatFeatures featuresOf64BitChannels(const Format& format) {
-  if (format.bytes > sizeof(TexelBytes)) return {};
-  if (format.bytes != 8 || !format.isInteger()) return {kCopies, kCopies, 0};
-  constexpr Features kImage = kCopies | kUnformatted | VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_BIT |
-                              VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT | VK_FORMAT_FEATURE_2_STORAGE_IMAGE_ATOMIC_BIT;
-  return {kImage, kImage,
-          kUnformatted | VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT | VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_BIT |
-              VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_ATOMIC_BIT};
+  if (!format.isInteger()) return {kCopies, kCopies, 0};
+  Features image =
+      kCopies | kUnformatted | VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_BIT | VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT;
+  Features buffer =
+      kUnformatted | VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT | VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_BIT;
+  if (!format.hasChannel(1)) {
+    image |= VK_FORMAT_FEATURE_2_STORAGE_IMAGE_ATOMIC_BIT;
+    buffer |= VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_ATOMIC_BIT;
+  }
+  return {image, image, buffer};
 }
 
 /// Whether an acceleration structure can be built from it.

@@ -39,6 +39,8 @@ struct Channel {
   uint8_t bits = 0;
 };
 
+enum class Half : uint8_t { None, Low, High };
+
 inline constexpr uint32_t kMaxPlanes = 3;
 
 struct Format {
@@ -54,6 +56,7 @@ struct Format {
   uint8_t chromaShiftY = 0;
   std::array<Channel, 4> channels{};  ///< Red, green, blue, alpha. A depth or a stencil format has red alone.
   std::array<VkFormat, kMaxPlanes> planes{};
+  Half half = Half::None;  ///< See `halfOf`.
 
   bool isKnown() const { return encoding != Encoding::None; }
   bool isCompressed() const { return encoding >= Encoding::Bc1; }
@@ -81,6 +84,13 @@ uint8_t formatIndex(VkFormat format);
 /// VK_FORMAT_UNDEFINED for an index past the end.
 const Format& formatAt(uint32_t index);
 inline const Format& formatOf(VkFormat format) { return formatAt(formatIndex(format)); }
+
+/// One word of each 64-bit channel, as a format of 32-bit channels. Loads and stores step over the other words.
+inline Format halfOf(Format format, Half half) {
+  for (uint32_t c = 0; c < 4 && format.hasChannel(c); ++c) format.channels[c] = {static_cast<uint8_t>(32 * c), 32};
+  format.half = half;
+  return format;
+}
 
 struct FormatFeatures {
   VkFormatFeatureFlags2 linear = 0;

@@ -164,15 +164,34 @@ ir::Operand loadExactly(ir::Builder& b, const ir::Address& address, uint32_t byt
   return value;
 }
 
+namespace {
+
+/// Where a word of a PackedTexel lies in memory.
+struct WordPlace {
+  uint32_t at;
+  uint32_t bytes;
+};
+
+uint32_t packedWords(const Format& format) {
+  return format.half == Half::None ? std::min(wordsOf(format), 4U) : wordsOf(format) / 2;
+}
+
+WordPlace placeOf(const Format& format, uint32_t word) {
+  if (format.half != Half::None) return {8 * word + (format.half == Half::High ? 4 : 0), 4};
+  return {4 * word, std::min(format.bytes - 4 * word, 4U)};
+}
+
+}  // namespace
+
 PackedTexel loadTexel(ir::Builder& b, const Format& format, const ir::Address& address, bool exactly) {
   assert(format.encoding != Encoding::Planar);
   const auto load = [&](uint32_t at, uint32_t bytes) {
     return U32((exactly ? loadExactly : ir::loadBytes)(b, address + at, bytes));
   };
   PackedTexel packed;
-  for (uint32_t word = 0; word < std::min(wordsOf(format), 4U); ++word) {
-    const uint32_t bytes = std::min(format.bytes - 4 * word, 4U);
-    packed.words[word] = load(4 * word, bytes == 3 ? 2 : bytes);
+  for (uint32_t word = 0; word < packedWords(format); ++word) {
+    const auto [at, bytes] = placeOf(format, word);
+    packed.words[word] = load(at, bytes == 3 ? 2 : bytes);
     if (bytes == 3) packed.words[word] |= load(2, 1) << 16;
   }
   return packed;
@@ -180,9 +199,9 @@ PackedTexel loadTexel(ir::Builder& b, const Format& format, const ir::Address& a
 
 void storeTexel(ir::Builder& b, const Format& format, const ir::Address& address, const PackedTexel& packed) {
   assert(format.encoding != Encoding::Planar && !format.isCompressed());
-  for (uint32_t word = 0; word < std::min(wordsOf(format), 4U); ++word) {
-    const uint32_t bytes = std::min(format.bytes - 4 * word, 4U);
-    ir::store(b, address + 4 * word, packed.words[word], bytes == 3 ? 2 : bytes);
+  for (uint32_t word = 0; word < packedWords(format); ++word) {
+    const auto [at, bytes] = placeOf(format, word);
+    ir::store(b, address + at, packed.words[word], bytes == 3 ? 2 : bytes);
     if (bytes == 3) ir::store(b, address + 2, packed.words[word] >> 16, 1);
   }
 }

@@ -10,7 +10,7 @@
 namespace pumice::rast {
 
 /// Red, green, blue and alpha: integers for a UINT or SINT format, and otherwise the bits of floats. Depth or
-/// stencil is red. A 64-bit channel takes two places, low word first, and only two such channels fit.
+/// stencil is red. A 64-bit channel takes two places, low word first, so only two fit: see `halfOf` for more.
 using Texel = std::array<ir::U32, 4>;
 
 /// A texel as it lies in memory, in words. One of under four bytes is zero-extended.
@@ -52,7 +52,7 @@ ir::U32 encodeUnorm(ir::F32 value, uint32_t bits);
 ir::F32 decodeSrgb(ir::U32 code);
 ir::U32 encodeSrgb(ir::F32 linear);
 
-/// A texel's bytes on the host.
+/// A texel's bytes on the host. Of a larger texel, the rest are zero.
 using TexelBytes = std::array<uint32_t, 4>;
 /// What a clear writes to a plane: the colour, the depth or the stencil value, as the format says.
 TexelBytes packClearValue(const Format& format, const VkClearValue& value);

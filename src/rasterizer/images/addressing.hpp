@@ -27,10 +27,15 @@ struct RowAndOffset {
 };
 
 /// Mirrors PageShape::offsetOf. With both shifts zero it serves a level that is not paged.
-inline RowAndOffset pagedPlace(ir::U32 byte, ir::U32 y, ir::U32 slice, ir::U32 rows, ir::U32 heightShift,
-                               ir::U32 depthShift) {
+inline RowAndOffset pagedPlace(ir::U32 x, ir::U32 y, ir::U32 slice, uint32_t blockBytes, ir::U32 rows,
+                               ir::U32 heightShift, ir::U32 depthShift) {
   const auto maskOf = [](ir::U32 bits) { return (ir::U32(1) << bits) - 1; };
   const ir::U32 rowShift = kPageShift - (heightShift + depthShift);
+  ir::U32 byte = x * blockBytes;
+  if (const uint32_t room = std::bit_ceil(blockBytes); room != blockBytes) {
+    const ir::U32 inEarlierPages = x & ~maskOf(rowShift - static_cast<uint32_t>(std::countr_zero(room)));
+    byte += select(heightShift == 0, ir::U32(0), inEarlierPages * (room - blockBytes));
+  }
   const ir::U32 inY = y & maskOf(heightShift);
   const ir::U32 inZ = slice & maskOf(depthShift);
   const ir::U32 pagedRows = (rows + maskOf(heightShift)) & ~maskOf(heightShift);

@@ -23,14 +23,9 @@ bool fillsPage(const Surface& surface, const Format& format, VkImageType type) {
 
 }  // namespace
 
-bool canBePaged(const Format& format) {
-  const uint32_t bytes = format.plane(0).bytes;
-  return std::has_single_bit(bytes) && bytes <= 16;
-}
-
 VkExtent3D pageExtent(const Format& format, VkImageType type) {
-  const PageShape page = PageShape::standard(format.bytes, type == VK_IMAGE_TYPE_3D);
-  return {page.rowBytes() / format.bytes * format.blockWidth, page.height() * format.blockHeight, page.depth()};
+  const PageShape page = PageShape::of(format.bytes, type == VK_IMAGE_TYPE_3D);
+  return {page.width(format.bytes) * format.blockWidth, page.height() * format.blockHeight, page.depth()};
 }
 
 Image::Image(const ImageShape& shape) : shape_(shape) {
@@ -68,15 +63,15 @@ Surface Image::planeSurface(uint32_t plane, uint32_t level) const {
   surface.layers = std::max(shape_.extent.depth >> level, 1U) * shape_.layers;
   surface.samples = shape_.samples;
   surface.blockBytes = format.bytes;
-  const uint32_t rowBytes = divideRoundingUp(surface.width, format.blockWidth) * format.bytes;
+  const uint32_t columns = divideRoundingUp(surface.width, format.blockWidth);
   const uint32_t rows = divideRoundingUp(surface.height, format.blockHeight);
   if (shape_.paged && fillsPage(surface, format, shape_.type)) {
-    surface.page = PageShape::standard(format.bytes, shape_.type == VK_IMAGE_TYPE_3D);
+    surface.page = PageShape::of(format.bytes, shape_.type == VK_IMAGE_TYPE_3D);
     surface.rowPitch = surface.page.rowBytes();
-    surface.pagedPitch = alignUp(rowBytes, surface.rowPitch);
+    surface.pagedPitch = divideRoundingUp(columns, surface.page.width(format.bytes)) * surface.rowPitch;
     surface.samplePitch = uint64_t{surface.pagedPitch} * alignUp(rows, surface.page.height());
   } else {
-    surface.rowPitch = paddedPitch(rowBytes);
+    surface.rowPitch = paddedPitch(columns * format.bytes);
     surface.samplePitch = uint64_t{surface.rowPitch} * rows;
   }
   surface.layerPitch = surface.samplePitch * surface.samples;

@@ -22,7 +22,10 @@ inline constexpr uint32_t kMaxLevels = 16;
 inline constexpr VkSampleCountFlags kSampleCounts = 1 | 2 | 4 | 8;
 /// A descriptor has so many bits for the offset of a level. Creating a larger image must fail.
 inline constexpr uint32_t kImageOffsetBits = 44;
-inline constexpr uint64_t kMaxImageBytes = uint64_t{1} << kImageOffsetBits;
+/// The other bits hold its row pitch. Only the largest cubes of 32-byte texels exceed those, and take 192 GiB.
+inline uint64_t maxImageBytes(const Format& format) {
+  return uint64_t{1} << (format.bytes > 24 ? 37 : kImageOffsetBits);
+}
 inline constexpr uint32_t kImageAlignment = 64;
 /// So many rows past the last of any slice may be read, and ignored.
 inline constexpr uint32_t kSlackRows = 7;
@@ -36,7 +39,7 @@ struct ImageShape {
   uint32_t levels = 1;
   uint32_t layers = 1;
   uint32_t samples = 1;
-  bool paged = false;     ///< For sparse residency. It has one sample, and its blocks have a power of two of bytes.
+  bool paged = false;     ///< For sparse residency. It has one sample.
   bool disjoint = false;  ///< Each plane has memory of its own.
   uint32_t padding = 0;   ///< Bytes to leave free at either end of its memory.
 };
@@ -73,7 +76,7 @@ struct Surface {
   /// `x` and `y` count blocks.
   std::byte* at(uint32_t x, uint32_t y, uint32_t layer = 0, uint32_t sample = 0) const {
     assert(layer < layers && sample < samples);
-    if (page.isPaged()) return data + page.offsetOf(x * blockBytes, y, layer, pagedPitch, layerPitch);
+    if (page.isPaged()) return data + page.offsetOf(x, y, layer, blockBytes, pagedPitch, layerPitch);
     return data + layer * layerPitch + sample * samplePitch + size_t{y} * rowPitch + size_t{x} * blockBytes;
   }
 };
@@ -85,8 +88,6 @@ struct MipTail {
   uint64_t bytes;
 };
 
-/// Whether Vulkan has a standard shape for the pages of each of its planes.
-bool canBePaged(const Format& format);
 /// The texels that one page holds, of a format that is not planar.
 VkExtent3D pageExtent(const Format& format, VkImageType type);
 

@@ -36,7 +36,9 @@ Texel buildOnTexels(const Operation& operation) {
 
 /// A channel that is not the texel's own is zero or one, so its high word is zero.
 Texel highWords(const Operation& operation) {
-  const Texel isOwn = swizzle({UINT32_MAX, 0, 0, 0}, operation.imageKey.swizzle, operation.format());
+  Texel stored;
+  for (uint32_t c = 0; c < 4; ++c) stored[c] = operation.format().hasChannel(c) ? UINT32_MAX : 0;
+  const Texel isOwn = swizzle(stored, operation.imageKey.swizzle, operation.format());
   Texel words = buildOnTexels(operation);
   for (uint32_t c = 0; c < 4; ++c) {
     if (isOwn[operation.op.action == ImageAction::Gather ? operation.op.component : c].constant() != UINT32_MAX)
@@ -48,7 +50,8 @@ Texel highWords(const Operation& operation) {
 /// The same operation on the absence of texels, with nothing to change those on their way: see Pages::loadsAbsence.
 U32 residencyCode(Operation operation) {
   if (operation.imageKey.sparse == 0) return 0;
-  operation.op.compare = operation.op.wide = false;
+  operation.op.compare = false;
+  operation.op.words = spirv::TexelWords::Narrow;
   operation.op.component = 0;
   operation.imageKey.swizzle = operation.imageKey.ycbcr = 0;
   operation.samplerKey.reduction = VK_SAMPLER_REDUCTION_MODE_MAX;
@@ -65,7 +68,7 @@ Texel buildOperation(const Operation& operation) {
   if (!usesImageKey(operation.op)) return buildQuery(operation);
   if (!formatAllows(operation.format(), action)) return {};
   if (operation.asksForResidency()) return {residencyCode(operation)};
-  return operation.op.highWords ? highWords(operation) : buildOnTexels(operation);
+  return operation.movesHighWords() ? highWords(operation) : buildOnTexels(operation);
 }
 
 Texel buildImageAccess(ir::Builder& b, const ImageRoutines& routines, const ImageAccess& access,

@@ -31,13 +31,13 @@ struct Operation {
 
   const Format& format() const { return formatAt(imageKey.format); }
   bool asksForResidency() const { return op.texel == spirv::TexelKind::Residency; }
+  bool movesRed() const { return op.words == spirv::TexelWords::Red; }
+  bool movesHighWords() const { return op.words == spirv::TexelWords::High; }
   ImageFields fields() const { return {b, image, imageKey.wideOffsets != 0}; }
   TexelSource source(Format stored, uint8_t flags) const {
-    // Only half of a 64-bit channel goes through a sampler, or to a shader that asks for 32 bits.
-    const bool wantsHalf =
-        op.action <= spirv::ImageAction::Fetch || (op.action == spirv::ImageAction::Read && !op.wide);
-    if (stored.channels[0].bits == 64 && wantsHalf)
-      stored.channels = {Channel{op.highWords ? uint8_t{32} : uint8_t{0}, 32}};
+    // A shader that asks for 32 bits of a 64-bit channel gets the low ones.
+    if (stored.channels[0].bits == 64 && !movesRed())
+      stored = halfOf(stored, movesHighWords() ? Half::High : Half::Low);
     return {b,
             stored,
             fields().data(),

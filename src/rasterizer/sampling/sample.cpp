@@ -99,7 +99,9 @@ PackedTexel Sampler::loadBorder() const {
   for (uint32_t c = 0; c < 4; ++c) {
     color[c] = U32(operation_.samplerField(offsetof(SamplerDescriptor, border) + c * sizeof(uint32_t)));
   }
-  if (operation_.op.highWords) color[0] = source_.format().numeric == Numeric::Sint ? U32(I32(color[0]) >> 31) : U32(0);
+  if (operation_.movesHighWords()) {
+    for (U32& word : color) word = source_.format().numeric == Numeric::Sint ? U32(I32(word) >> 31) : U32(0);
+  }
   return encodeTexel(source_.format(), color);
 }
 

@@ -72,7 +72,7 @@ Bool isWritable(const TexelSource& source, const Location& location) {
 
 /// An atomic load or store of a 64-bit texel, whose words must not go one by one.
 bool isIndivisible(const Operation& operation, const TexelSource& source) {
-  return operation.op.wide && operation.op.isVolatile && source.format().bytes == 8;
+  return operation.movesRed() && operation.op.isVolatile && source.format().bytes == 8;
 }
 
 PackedTexel loadWhole(ir::Builder& b, const ir::Address& address) {
@@ -96,7 +96,7 @@ Texel read(const Operation& operation, const TexelSource& source, const Location
   if (operation.prefetches && operation.imageKey.mipmapped == 0) source.prefetchBelow(location.level, position, 1);
   const PackedTexel packed = select(location.inside, load(operation, source, location.level, position), {});
   // The alpha of a 64-bit texel is one, but zero for a null descriptor.
-  if (operation.op.wide && operation.op.action == ImageAction::Read) return {packed.words[0], packed.words[1], 0, 1};
+  if (operation.movesRed() && operation.op.action == ImageAction::Read) return {packed.words[0], packed.words[1], 0, 1};
   return swizzle(decodeTexel(source.format(), packed), operation.imageKey.swizzle, source.format());
 }
 
@@ -112,19 +112,19 @@ void write(const Operation& operation, const TexelSource& source, const Location
 
 Texel modify(const Operation& operation, const TexelSource& source, const Location& location) {
   const spirv::ImageOp op = operation.op;
-  if (source.format().bytes != (op.wide ? 8 : 4)) return {};
+  if (source.format().bytes != (operation.movesRed() ? 8 : 4)) return {};
   const auto operand = [&](uint32_t first) -> ir::Operand {
-    if (op.wide) return pack64(operation.operands[first], operation.operands[first + 1]);
+    if (operation.movesRed()) return pack64(operation.operands[first], operation.operands[first + 1]);
     return operation.operands[first];
   };
   std::optional<ir::Operand> comparator;
   if (op.atomic == ir::AtomicOp::CompareExchange) comparator = operand(spirv::kTexel + 2);
 
-  const TexelVariable result(operation.b, {}, op.wide ? 2 : 1);
+  const TexelVariable result(operation.b, {}, operation.movesRed() ? 2 : 1);
   when(isWritable(source, location), [&] {
     const ir::Operand old = ir::atomic(operation.b, op.atomic, source.address(location.level, location.position),
                                        operand(spirv::kTexel), comparator);
-    result.set(op.wide ? Texel{low32(ir::U64(old)), high32(ir::U64(old))} : Texel{U32(old)});
+    result.set(operation.movesRed() ? Texel{low32(ir::U64(old)), high32(ir::U64(old))} : Texel{U32(old)});
   });
   return result.get();
 }

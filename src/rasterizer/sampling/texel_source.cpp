@@ -104,9 +104,9 @@ ir::Address TexelSource::sparseAddress(Level level, const TexelPosition& positio
   level.rowPitch -= heightShift;
   // A filter may ask for the row below the last. There is slack for a row, but not for a row of pages.
   const U32 y = select(heightShift == 0, position.y, min(position.y, level.height - 1));
-  const RowAndOffset place = pagedPlace(position.x / stored_.blockWidth * stored_.bytes, y / stored_.blockHeight,
-                                        position.slice + pages_->firstSlice, rows, heightShift,
-                                        select(heightShift == 0, U32(0), pages_->depthShift));
+  const RowAndOffset place =
+      pagedPlace(position.x / stored_.blockWidth, y / stored_.blockHeight, position.slice + pages_->firstSlice,
+                 stored_.bytes, rows, heightShift, select(heightShift == 0, U32(0), pages_->depthShift));
   return addressInRow(level, place.offset, place.row, 1, position.inside);
 }
 
@@ -176,9 +176,10 @@ std::array<PackedTexel, 2> TexelSource::loadPair(const Level& level, const Texel
   const U32 heightShift = level.rowPitch & kPageHeightMask;
   const U32 pageRowBytes = kPageBytes >> (heightShift + select(heightShift == 0, U32(0), pages_->depthShift));
   const TexelVariable right(b_, pair[1].words, wordsOf(stored_));
-  rarely(anyMay(isActive(b_) & (((left.x + 1) * stored_.bytes & (pageRowBytes - 1)) == 0)), [&] {
-    right.set(load(level, {left.x + 1, left.y, left.slice}).words);
-  });
+  rarely(anyMay(isActive(b_) & (((left.x + 1) * std::bit_ceil(uint32_t{stored_.bytes}) & (pageRowBytes - 1)) == 0)),
+         [&] {
+           right.set(load(level, {left.x + 1, left.y, left.slice}).words);
+         });
   return {pair[0], {right.get()}};
 }
 

@@ -17,8 +17,9 @@ namespace {
 class Pattern {
  public:
   Pattern(const TexelBytes& texel, uint32_t texelBytes, size_t rowBytes) : rowBytes_(rowBytes) {
-    assert(texelBytes != 0 && texelBytes <= sizeof texel && bytes_.size() % texelBytes == 0);
+    assert(texelBytes != 0 && bytes_.size() % texelBytes == 0);
     std::memcpy(bytes_.data(), texel.data(), sizeof texel);
+    if (texelBytes > sizeof texel) std::memset(&bytes_[sizeof texel], 0, texelBytes - sizeof texel);
     // A texel whose bytes are all alike is one memset, and one of four bytes a wmemset. Any other is doubled until it
     // fills a row, or the buffer.
     isOneByte_ = std::equal(bytes_.begin() + 1, bytes_.begin() + texelBytes, bytes_.begin());

@@ -45,9 +45,12 @@ Box boxAt(const Surface& surface, VkOffset3D texel) {
 
 std::span<std::byte> Box::run(uint32_t slice, uint32_t y, size_t first, size_t limit) const {
   if (paged == nullptr) return {row(slice, y) + first, limit - first};
-  const auto x = static_cast<uint32_t>(size_t{paged->blockBytes} * origin.x + first);
-  const uint64_t offset = paged->page.offsetOf(x, origin.y + y, origin.z + slice, paged->pagedPitch, paged->layerPitch);
-  return {paged->data + offset, std::min(limit - first, rowPitch - (x & (rowPitch - 1)))};
+  const uint32_t blockBytes = paged->blockBytes;
+  assert(first % blockBytes == 0);
+  const uint32_t x = origin.x + static_cast<uint32_t>(first) / blockBytes;
+  const uint32_t width = paged->page.width(blockBytes);
+  return {paged->at(x, origin.y + y, origin.z + slice),
+          std::min(limit - first, size_t{width - (x & (width - 1))} * blockBytes)};
 }
 
 void copyBand(const Box& source, const Box& target, size_t rowBytes, const Band& band) {

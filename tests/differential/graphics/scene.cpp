@@ -110,10 +110,7 @@ class Generator {
     texture.sampler = {dice_.chance(65) ? VK_FILTER_LINEAR : VK_FILTER_NEAREST,
                        static_cast<VkSamplerAddressMode>(dice_.between(0, VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER)),
                        dice_.chance(20) && texture.levels > 1 ? 8.0F : 1.0F};
-    scene_.isSparse = dice_.chance(6) && std::has_single_bit(texture.format->bytes) &&
-                      std::ranges::all_of(scene_.targets, [](const Target& target) {
-                        return !target.isColor() || std::has_single_bit(target.format->bytes);
-                      });
+    scene_.isSparse = dice_.chance(6);
   }
 
   /// A level that is smaller than a page is laid out as in any image.

@@ -123,7 +123,7 @@ class TexelCheck {
 void checkImageOperation(Context& c, const ImageOp& op, std::span<const ir::Value> operands,
                          FunctionRef<void()> perform) {
   // These are the second halves of operations that have been checked.
-  if (op.texel == TexelKind::Residency || op.highWords) return perform();
+  if (op.texel == TexelKind::Residency || op.words == TexelWords::High) return perform();
   checkDescriptor(c, op.image, U32(c.b, operands[kImageElement]), false);
   if (op.action <= ImageAction::Gather || op.action == ImageAction::QueryLod)
     checkDescriptor(c, op.sampler, U32(c.b, operands[kSamplerElement]), true);
