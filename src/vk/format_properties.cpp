@@ -58,7 +58,7 @@ bool hasFlag(const VkPhysicalDeviceImageFormatInfo2& info, VkImageCreateFlags an
 
 bool allowsResidency(const VkPhysicalDeviceImageFormatInfo2& info) {
   // A page of a 3D image holds several slices, so a slice cannot be viewed alone.
-  return info.tiling == VK_IMAGE_TILING_OPTIMAL && info.type != VK_IMAGE_TYPE_1D &&
+  return info.type != VK_IMAGE_TYPE_1D &&
          !hasFlag(info, VK_IMAGE_CREATE_2D_ARRAY_COMPATIBLE_BIT | VK_IMAGE_CREATE_2D_VIEW_COMPATIBLE_BIT_EXT);
 }
 
@@ -79,12 +79,12 @@ bool isSupported(const VkPhysicalDeviceImageFormatInfo2& info) {
 VkImageFormatProperties imageLimits(const VkPhysicalDeviceImageFormatInfo2& info) {
   const bool is3d = info.type == VK_IMAGE_TYPE_3D;
   const bool isCube = hasFlag(info, VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT);
-  const uint32_t side = is3d ? rast::kMaxImageSide3d : isCube ? rast::kMaxImageSideCube : rast::kMaxImageSide;
+  const uint32_t side = isCube ? rast::kMaxImageSideCube : rast::kMaxImageSide;
   const bool isYcbcr = rast::formatOf(info.format).isYcbcr();
   const bool multisampled = info.type == VK_IMAGE_TYPE_2D && info.tiling == VK_IMAGE_TILING_OPTIMAL && !isCube &&
                             !hasFlag(info, VK_IMAGE_CREATE_SPARSE_RESIDENCY_BIT) &&
                             (featuresOf(info.format, info.tiling) & kAttachmentFeatures) != 0;
-  return {.maxExtent = {side, info.type == VK_IMAGE_TYPE_1D ? 1 : side, is3d ? side : 1},
+  return {.maxExtent = {side, info.type == VK_IMAGE_TYPE_1D ? 1 : side, is3d ? rast::kMaxImageDepth : 1},
           .maxMipLevels = isYcbcr ? 1 : static_cast<uint32_t>(std::bit_width(side)),
           .maxArrayLayers = is3d ? 1 : rast::kMaxImageLayers,
           .sampleCounts = multisampled ? rast::kSampleCounts : 1,

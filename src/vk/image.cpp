@@ -27,6 +27,7 @@ rast::ImageShape shapeOf(const VkImageCreateInfo& info) {
           .layers = info.arrayLayers,
           .samples = static_cast<uint32_t>(info.samples),
           .paged = (info.flags & VK_IMAGE_CREATE_SPARSE_RESIDENCY_BIT) != 0,
+          .allTail = info.tiling == VK_IMAGE_TILING_LINEAR,
           .disjoint = (info.flags & VK_IMAGE_CREATE_DISJOINT_BIT) != 0 && !isSparse(info),
           .padding = mayBeLent ? ir::kOverread : 0};
 }
@@ -39,13 +40,10 @@ uint32_t bindingOf(const rast::Image& image, VkImageAspectFlags aspect) {
 /// The layout's arithmetic is safe only within these limits.
 const rast::ImageShape& checked(const rast::ImageShape& shape) {
   const bool is3d = shape.type == VK_IMAGE_TYPE_3D;
-  const uint32_t side = std::max({shape.extent.width, shape.extent.height, shape.extent.depth});
+  const uint32_t side = std::max(shape.extent.width, shape.extent.height);
   const bool mayBeCube = shape.layers >= 6 && shape.extent.width == shape.extent.height;
-  checkLimit(side,
-             is3d        ? rast::kMaxImageSide3d
-             : mayBeCube ? rast::kMaxImageSideCube
-                         : rast::kMaxImageSide,
-             "the image's largest side", "maxExtent");
+  checkLimit(side, mayBeCube ? rast::kMaxImageSideCube : rast::kMaxImageSide, "the image's largest side", "maxExtent");
+  checkLimit(shape.extent.depth, rast::kMaxImageDepth, "the image's depth", "maxExtent.depth");
   checkLimit(shape.layers, is3d ? 1 : rast::kMaxImageLayers, "the image's layer count", "maxArrayLayers");
   checkLimit(shape.levels, rast::kMaxLevels, "the image's level count", "maxMipLevels");
   if (shape.paged && (shape.samples != 1 || !rast::formatOf(shape.format).isKnown()))

@@ -161,6 +161,7 @@ TEST(Limits, AnImageOfEveryTypeCanBeMadeAtItsLargestExtent) {
                                                    &most),
           "asking for limits");
     info.extent = most.maxExtent;
+    if (type == VK_IMAGE_TYPE_3D) info.extent.height /= 2;  // To stay within maxResourceSize.
     info.mipLevels = most.maxMipLevels;
     info.arrayLayers = most.maxArrayLayers;
     VkMemoryRequirements needs;

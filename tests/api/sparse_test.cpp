@@ -165,6 +165,30 @@ TEST(Sparse, TexelsOf32BytesHaveAPageOfTheirOwn) {
   EXPECT_EQ(found, expected);
 }
 
+TEST(Sparse, ALinearImageIsAllMipTail) {
+  const Instance instance;  // Vulkan forbids this use, which programs written for lavapipe may make.
+  Device device(instance);
+  const VkImageCreateInfo info{.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
+                               .flags = kSparse,
+                               .imageType = VK_IMAGE_TYPE_2D,
+                               .format = VK_FORMAT_R8G8B8A8_UNORM,
+                               .extent = {300, 256, 1},
+                               .mipLevels = 1,
+                               .arrayLayers = 1,
+                               .samples = VK_SAMPLE_COUNT_1_BIT,
+                               .tiling = VK_IMAGE_TILING_LINEAR,
+                               .usage = VK_IMAGE_USAGE_SAMPLED_BIT};
+  VkImage image = device.create(vkCreateImage, vkDestroyImage, info);
+  VkSparseImageMemoryRequirements needs{};
+  uint32_t count = 1;
+  vkGetImageSparseMemoryRequirements(device, image, &count, &needs);
+  VkSubresourceLayout layout;
+  vkGetImageSubresourceLayout(device, image, &kFirstLevel, &layout);
+  EXPECT_EQ(needs.imageMipTailFirstLod, 0);
+  EXPECT_GE(layout.rowPitch, 300 * 4);
+  EXPECT_GE(needs.imageMipTailSize, layout.rowPitch * 256);
+}
+
 TEST(Sparse, ResidencyCodesCountTheTexelsThatHaveWeight) {
   Gpu gpu;
   const Image image = makeImage(gpu, {.width = 256, .height = 128, .flags = kSparse});
@@ -301,6 +325,7 @@ TEST(Sparse, APagedImageSamplesAsAnyOther) {
            .depth = 37,
            .levels = 2,
            .type = VK_IMAGE_VIEW_TYPE_3D},
+           {.width = 16384, .height = 32, .depth = 17, .type = VK_IMAGE_VIEW_TYPE_3D},
            {.width = 130, .height = 130, .levels = 2, .layers = 6, .type = VK_IMAGE_VIEW_TYPE_CUBE},
            {.width = 70, .height = 64, .depth = 37, .levels = 3, .type = VK_IMAGE_VIEW_TYPE_3D},
        }) {

@@ -121,7 +121,7 @@ TEST_F(HugeImage, EveryLevelOfTheLastLayerIsFetchedAndSampled) {
 }
 
 TEST_F(HugeImage, AVolumeIsFilteredBetweenItsLastSlices) {
-  constexpr uint32_t kDepth = kMaxImageSide3d;
+  constexpr uint32_t kDepth = kMaxImageDepth;
   const Image image = make({VK_IMAGE_TYPE_3D, VK_FORMAT_R32_SFLOAT, {kDepth, kDepth, kDepth}});
   write(lastTexel(image), 8.0F);
   constexpr float kBetween = 1 - 1.0F / kDepth;

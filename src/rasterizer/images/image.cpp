@@ -65,7 +65,7 @@ Surface Image::planeSurface(uint32_t plane, uint32_t level) const {
   surface.blockBytes = format.bytes;
   const uint32_t columns = divideRoundingUp(surface.width, format.blockWidth);
   const uint32_t rows = divideRoundingUp(surface.height, format.blockHeight);
-  if (shape_.paged && fillsPage(surface, format, shape_.type)) {
+  if (shape_.paged && !shape_.allTail && fillsPage(surface, format, shape_.type)) {
     surface.page = PageShape::of(format.bytes, shape_.type == VK_IMAGE_TYPE_3D);
     surface.rowPitch = surface.page.rowBytes();
     surface.pagedPitch = divideRoundingUp(columns, surface.page.width(format.bytes)) * surface.rowPitch;

@@ -16,7 +16,7 @@ namespace pumice::rast {
 
 inline constexpr uint32_t kMaxImageSide = 16384;
 inline constexpr uint32_t kMaxImageSideCube = 32768;
-inline constexpr uint32_t kMaxImageSide3d = 4096;
+inline constexpr uint32_t kMaxImageDepth = 4096;
 inline constexpr uint32_t kMaxImageLayers = 2048;
 inline constexpr uint32_t kMaxLevels = 16;
 inline constexpr VkSampleCountFlags kSampleCounts = 1 | 2 | 4 | 8;
@@ -40,6 +40,7 @@ struct ImageShape {
   uint32_t layers = 1;
   uint32_t samples = 1;
   bool paged = false;     ///< For sparse residency. It has one sample.
+  bool allTail = false;   ///< If paged, every level is in the mip tail, and so stays row-major.
   bool disjoint = false;  ///< Each plane has memory of its own.
   uint32_t padding = 0;   ///< Bytes to leave free at either end of its memory.
 };

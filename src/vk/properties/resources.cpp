@@ -39,7 +39,7 @@ void describeImages(Properties& p) {
   VkPhysicalDeviceLimits& limits = p.core.limits;
   limits.maxImageDimension1D = limits.maxImageDimension2D = rast::kMaxImageSide;
   limits.maxImageDimensionCube = rast::kMaxImageSideCube;
-  limits.maxImageDimension3D = rast::kMaxImageSide3d;
+  limits.maxImageDimension3D = rast::kMaxImageDepth;
   limits.maxImageArrayLayers = rast::kMaxImageLayers;
   limits.maxSamplerAllocationCount = kMaxDescriptorsPerSet;
   limits.subTexelPrecisionBits = rast::kSubTexelBits;
