@@ -21,8 +21,6 @@ check '\.(cpp|hpp)$' clang-format --dry-run --Werror
 check '\.py$' flake8
 check '\.py$' mypy --no-error-summary
 check '\.sh$|^\.ci/run$' shellcheck --external-sources
-# Generated headers must exist, so this follows a build. The compiler's own warnings are the build's business.
-# shellcheck disable=SC2016
-check '\.cpp$' -n 1 -P "$(nproc)" bash -c \
-  'out=$(clang-tidy --quiet -p "$0" --extra-arg=-w "$1" 2>&1) || { grep -v " generated\.$" <<< "$out"; exit 1; }' "$build"
+# Generated headers must exist, so this follows a build.
+check '\.cpp$' scripts/tidy.py "$build"
 exit "$status"
