@@ -43,9 +43,10 @@ constexpr Operation kOperations[] = {
     {3, For::All, "({a} >> (uint({b}) & {top}u))",
      RESULT(o.type.isSigned ? o.signedA() >> o.shift() : o.a >> o.shift())},
     {2, For::Unsigned, "({a} / max({b}, {T}(1)))", RESULT(o.a / o.type.max(o.b, 1))},
-    {2, For::Unsigned, "({a} % max({b}, {T}(1)))", RESULT(o.a % o.type.max(o.b, 1))},
+    // glslang folds a remainder wrongly if the divisor's low word is zero, so this one gets a 0 that is not a constant.
+    {2, For::Unsigned, "(({a} | {T}(push.far & 1u)) % max({b}, {T}(1)))", RESULT(o.a % o.type.max(o.b, 1))},
     {3, For::Signed, "({a} / max({b}, {T}(1)))", RESULT(o.signedA() / static_cast<int64_t>(o.type.max(o.b, 1)))},
-    // glslang folds a 16-bit remainder wrongly, so this one gets a 0 that is not a constant.
+    // So does this one, which glslang also folds wrongly for 16 bits.
     {2, For::Signed, "(max({a}, {T}(push.far & 1u)) % max({b}, {T}(1)))",
      RESULT(o.type.max(o.a, 0) % o.type.max(o.b, 1))},
     {2, For::All, "min({a}, {b})", RESULT(o.type.min(o.a, o.b))},
