@@ -46,7 +46,7 @@ constexpr Operation kOperations[] = {
     // glslang folds a remainder wrongly if the divisor's low word is zero, so this one gets a 0 that is not a constant.
     {2, For::Unsigned, "(({a} | {T}(push.far & 1u)) % max({b}, {T}(1)))", RESULT(o.a % o.type.max(o.b, 1))},
     {3, For::Signed, "({a} / max({b}, {T}(1)))", RESULT(o.signedA() / static_cast<int64_t>(o.type.max(o.b, 1)))},
-    // So does this one, which glslang also folds wrongly for 16 bits.
+    // glslang folds a 16-bit remainder wrongly too, so this one also gets a 0 that is not a constant.
     {2, For::Signed, "(max({a}, {T}(push.far & 1u)) % max({b}, {T}(1)))",
      RESULT(o.type.max(o.a, 0) % o.type.max(o.b, 1))},
     {2, For::All, "min({a}, {b})", RESULT(o.type.min(o.a, o.b))},
